@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+ifneq ($(shell command -v uv),)
+CREATE := uv venv --quiet --python '>=3.11' $(VENV)
+INSTALL := uv pip install --quiet --python $(BIN)/python
+else
+CREATE := $(PYTHON) -m venv $(VENV)
+INSTALL := $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet
+endif
+
+.PHONY: run test lint live examples screenshots
+
+run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="--arch handoffs".
+	@$(BIN)/kestrel $(ARGS)
+
+test: $(VENV)/.has-dev  ## Run the tests; they need no network and no key.
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+
+lint: $(VENV)/.has-dev  ## Check style, types and the direction of imports.
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real installs; downloads a small model.
+	$(BIN)/pytest tests/live/test_*.py $(ARGS)
+
+examples: $(VENV)/.has-app  ## Remake the example transcripts and the transcript schema.
+	$(BIN)/python docs/examples.py
+
+screenshots: $(VENV)/.has-app  ## Redraw the README's pictures from the real app.
+	$(BIN)/python docs/screenshots.py
+
+$(BIN)/python:
+	$(CREATE)
+
+$(VENV)/.has-app: pyproject.toml | $(BIN)/python
+	@echo "Installing Kestrel into $(VENV) ..."
+	@$(INSTALL) --only-binary xllamacpp --editable '.[local]' 2>/dev/null || $(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	@echo "Installing Kestrel and its $* tools into $(VENV) ..."
+	@$(INSTALL) --editable '.[$*]'
+	@touch $@

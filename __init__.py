@@ -1,0 +1,1 @@
+"""Kestrel: a flight simulator for customer-support agents."""
