@@ -1,0 +1,95 @@
+"""Open the SQLite file safely, share it between processes, and say plainly when it cannot be used."""
+
+import os
+import sqlite3
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+from sqlite_utils import Database
+
+from .schema import migrations
+
+PATIENCE = 15
+ELSEWHERE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
+
+
+class LogError(Exception):
+    """The log cannot do what was asked. The message says why, and what to do."""
+
+
+class DamagedError(Exception):
+    """What was read is not what was written."""
+
+
+class Connection:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "sessions.db"
+        self.locks = folder / "locks"
+        self.checked = False
+        with self.explained():
+            self.refuse_read_only()
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.locks.mkdir(mode=0o700, exist_ok=True)
+            # Two first starts at once would race to create the tables and to change the journal mode.
+            with FileLock(self.locks / "open", timeout=PATIENCE, mode=0o600):
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+                self.db = Database(sqlite3.connect(self.path, timeout=PATIENCE), execute_plugins=False)
+                self.prepare()
+
+    def refuse_read_only(self) -> None:
+        # The mode is checked as well because root may write to anything, even what it was asked not to.
+        if self.path.exists() and not (os.access(self.path, os.W_OK) and self.path.stat().st_mode & stat.S_IWUSR):
+            raise LogError(f"{self.path} is read-only. Make it writable, or set KESTREL_HOME to another folder.")
+
+    def prepare(self) -> None:
+        applied = {migration.name for migration in migrations.applied(self.db)}
+        if not applied and self.db.table_names():
+            raise LogError(f"{self.path} is not a Kestrel database. {ELSEWHERE}")
+        if applied - {migration.name for migration in migrations.pending(Database(memory=True))}:
+            raise LogError(f"{self.path} was written by a newer Kestrel. It was left as it is. Upgrade to open it.")
+        for pragma in ("foreign_keys = on", "synchronous = normal", "secure_delete = on"):
+            self.db.execute(f"pragma {pragma}")
+        if migrations.pending(self.db):
+            with self.writing():
+                migrations.apply(self.db)
+        self.db.enable_wal()
+        for file in self.path.parent.glob(f"{self.path.name}*"):  # A restored copy may be open to others.
+            file.chmod(0o600)
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """One consistent view, whatever other processes write meanwhile."""
+        with self.explained(), self.db.atomic():
+            yield self.db
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        if self.db.conn.in_transaction:
+            yield self.db  # Part of a larger write.
+            return
+        with self.explained():
+            # The check reads the whole file, so it waits until something is about to be written.
+            if not self.checked and self.db.execute("pragma quick_check(1)").fetchall() != [("ok",)]:
+                raise DamagedError
+            self.checked = True
+            # A deferred transaction would fail at once, without waiting, if another process wrote first.
+            self.db.execute("begin immediate")
+            with self.db.conn:
+                yield self.db
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, DamagedError, ValidationError) as error:
+            code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+                raise LogError(f"{self.path} is damaged. {ELSEWHERE}") from error
+            raise LogError(f"Cannot use {self.path}: {error}.") from error
+        except OSError as error:
+            raise LogError(f"Cannot use {self.path}: {error.strerror or error}.") from error

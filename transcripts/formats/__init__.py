@@ -1,0 +1,1 @@
+"""Transcripts as files: ours, OpenAI's, Markdown and HTML."""

@@ -1,0 +1,99 @@
+"""Write a session as one page that needs nothing else: no script, no font, no request."""
+
+import json
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+from .. import text
+from ..events import Briefed
+from ..grading.diagnosis import diagnose
+from ..grading.verdict import judge
+from ..markup import as_html
+from ..state import State
+from ..story import sentence, spans
+from ..turns import Call, TurnRecord
+from .transcript import Transcript
+
+HEAD = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+
+
+class Html(str):
+    """Markup that has been built here. Any other string is escaped on its way into a tag."""
+
+
+def tag(name: str, *children: str, **attributes: str) -> Html:
+    attrs = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
+    inner = "".join(child if isinstance(child, Html) else escape(text.safe(child)) for child in children)
+    return Html(
+        f"<{name}{attrs}>{inner}</{name}>\n" if name not in ("b", "span", "a") else f"<{name}{attrs}>{inner}</{name}>"
+    )
+
+
+def folded(summary: str, *children: str, **attributes: str) -> Html:
+    return tag("details", tag("summary", summary), *children, **attributes)
+
+
+def write(transcript: Transcript) -> str:
+    style = Html(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
+    turns = (tag("section", *turn_parts(state, turn)) for state, turn in transcript.ends)
+    briefs = map(brief, transcript.archive.briefs.values())
+    since = (tag("p", change, class_="change") for change in transcript.state.changes)
+    heading = (tag("p", "Kestrel transcript", class_="brand"), tag("h1", transcript.title))
+    body = tag("body", *heading, *turns, *since, tag("section", tag("h2", "System prompts and tools"), *briefs))
+    return f"{HEAD}\n{tag('title', transcript.title)}{tag('style', style)}</head>\n{body}</html>\n"
+
+
+def turn_parts(state: State, turn: TurnRecord) -> Iterator[Html]:
+    yield from (tag("p", change, class_="change") for change in turn.changes)
+    yield tag("h2", f"Turn {turn.number} · {turn.architecture} · {text.model_label(state)}")
+    if turn.message:
+        yield tag("div", tag("b", "Customer"), tag("p", turn.message, class_="verbatim"), class_="customer")
+    for number, (call, span) in enumerate(zip(turn.calls.values(), spans(turn, 0), strict=True), 1):
+        yield folded(call_line(number, call, turn, span), *call_parts(call), class_="call")
+    if turn.reply:
+        speaker = tag("b", text.agent_name(turn.speaker).capitalize())
+        yield tag("div", speaker, Html(as_html(turn.reply)), class_="reply")
+    if turn.human_reply:
+        yield tag("div", tag("b", "Human agent"), tag("p", turn.human_reply, class_="verbatim"), class_="reply")
+    if stopped := text.why_stopped(turn):
+        yield tag("p", stopped, class_="note wrong")
+    findings = [tag("li", str(finding)) for finding in diagnose(turn)]
+    if turn.known and (verdict := judge(turn)):
+        working = folded("The working", tag("ol", *(tag("li", step.text) for step in turn.known.steps)))
+        passages = folded("The policy passages", *(Html(as_html(one)) for one in turn.known.passages.values()))
+        yield tag("div", tag("b", str(verdict)), tag("ul", *findings), working, passages, class_=f"note {verdict.mark}")
+    elif findings:
+        yield tag("ul", *findings, class_="note wrong")
+    yield tag("p", text.cost(turn), class_="cost")
+
+
+def call_line(number: int, call: Call, turn: TurnRecord, span: tuple[float, float]) -> Html:
+    bar = tag("span", style=f"margin-left: {span[0]:.1%}; width: {span[1] - span[0]:.1%}")
+    name, tokens = tag("span", f"{number}. {sentence(call, turn)}"), tag("span", text.total(call.usage))
+    return Html(name + tag("span", bar, class_="track") + tokens)
+
+
+def call_parts(call: Call) -> Iterator[Html]:
+    recipe = call.began.request
+    yield tag("p", f"Policies in view: {', '.join(call.began.policies) or 'none'}. ", *quotations(call))
+    earlier = f", then {text.count(recipe.kept, 'message')} shown above" if recipe.kept else ""
+    yield tag("p", "Sent ", tag("a", f"prompt {recipe.brief}", href=f"#prompt-{recipe.brief}"), f"{earlier}, then:")
+    for message in recipe.added:
+        uses = "".join(f"\n{use.name}({use.arguments})" for use in message.tool_calls)
+        yield tag("pre", tag("b", message.role), f"\n{message.content}".rstrip() + uses)
+    yield tag("p", "It wrote:")
+    uses = "".join(f"\n{use.name}({use.arguments})" for use in (call.ended.tool_calls if call.ended else ()))
+    yield tag("pre", (f"(thinking) {call.thinking}\n\n" if call.thinking else "") + (call.text + uses).strip())
+
+
+def quotations(call: Call) -> list[str]:
+    return [f"Quoted: {', '.join(call.began.sections)}."] if call.began.sections else []
+
+
+def brief(briefed: Briefed) -> Html:
+    prompt = tag("pre", "\n\n".join(part.text for part in briefed.system), id=f"prompt-{briefed.seq}")
+    tools = (tag("pre", json.dumps(vars(tool), indent=2, ensure_ascii=False)) for tool in briefed.tools)
+    return folded(f"Prompt {briefed.seq}: {text.agent_name(briefed.agent or 'assistant')}", prompt, *tools)

@@ -1,0 +1,32 @@
+"""A session apart from any database: what every format is read into and written from."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+from ..archive import Archive
+from ..events import Event
+from ..state import State, fold, turn_ends
+from ..turns import TurnRecord
+
+
+class FormatError(ValueError):
+    """A file cannot be read or written. The message says where, and why."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    id: str | None
+    title: str
+    events: list[Event]
+
+    @cached_property
+    def ends(self) -> list[tuple[State, TurnRecord]]:
+        return [(state, state.turn) for state in turn_ends(State(), self.events) if state.turn]
+
+    @property
+    def state(self) -> State:
+        return reduce(fold, self.events, State())
+
+    @cached_property
+    def archive(self) -> Archive:
+        return Archive(self.events)

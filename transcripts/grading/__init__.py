@@ -1,0 +1,1 @@
+"""Judge a reply and explain a wrong one, from events alone."""

@@ -1,0 +1,91 @@
+"""Right, wrong, or no verdict: a turn's reply against its known answer."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from ..events import AnswerKnown
+from ..turns import TurnRecord
+from .mentions import figures_in
+from .prose import Reading
+
+TOLERANCE = Decimal("0.005")
+MARKS = {"right": "✓ Right", "wrong": "✗ Wrong", None: "? No verdict"}
+AMOUNTS = ("price", "order_total", "shipping_paid")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    mark: Literal["right", "wrong"] | None
+    figure: Decimal | None
+    text: str
+
+    def __str__(self) -> str:
+        return f"{MARKS[self.mark]}. {self.text}"
+
+
+def judge(turn: TurnRecord) -> Verdict | None:
+    """None until the turn has ended and its answer is known. A server's failure is never a wrong answer."""
+    known = turn.known
+    if not (known and turn.ended):
+        return None
+    right = str(known.facts.get("answer")) if known.function == "words" else spell(known, known.figure)
+    if turn.stop in ("cut_off", "limit"):
+        return Verdict("wrong", None, f"The policy gives {right}, and the turn stopped short of an answer.")
+    if known.function == "words" and turn.stop == "answered":
+        mark = in_words(turn.reply, right)
+        return Verdict(
+            mark, None, f"The expected answer is “{right}”{'' if mark else ', and the reply may or may not say so'}."
+        )
+    figure = read(turn, turn.reply) if turn.stop == "answered" else None
+    if figure is None:
+        why = "The reply gives no clear figure" if turn.stop == "answered" else "The turn did not finish"
+        return Verdict(None, None, f"{why}. The policy gives {right}.")
+    if not is_right(known, figure):
+        return Verdict("wrong", figure, f"The policy gives {right}, not {spell(known, figure)}.")
+    copied = " That figure was already in the dialogue, so it may have been copied." if known.said_before else ""
+    return Verdict("right", figure, f"The policy gives {right}.{copied}")
+
+
+def headline(turn: TurnRecord) -> str:
+    """How a turn came out, in a word or two."""
+    verdict = judge(turn)
+    if not (turn.known and verdict):
+        return (turn.stop or "working…").replace("_", " ")
+    if verdict.figure is not None:
+        return f"{MARKS[verdict.mark][0]} {spell(turn.known, verdict.figure)}".replace("business ", "")
+    return f"{MARKS[verdict.mark][0]} {verdict.mark or 'unclear' if turn.stop == 'answered' else turn.stop}".replace(
+        "_", " "
+    )
+
+
+def read(turn: TurnRecord, text: str) -> Decimal | None:
+    """The answer to this turn's question that a text states."""
+    known = turn.known
+    assert known is not None
+    if known.function == "words":
+        return None
+    working = figures_in("\n".join(step.text for step in known.steps), known.function)
+    given = {Decimal(str(known.facts[name])) for name in AMOUNTS if isinstance(known.facts.get(name), int | float)}
+    return Reading(known.function, known.figure, given, working).stated(text)
+
+
+def in_words(reply: str, answer: str) -> Literal["right", "wrong"] | None:
+    """Words can be put another way, so only a plain yes for a no, or a no for a yes, is wrong."""
+    said, wanted = (" ".join(re.findall(r"[\w']+", text.casefold().replace("’", "'"))) for text in (reply, answer))
+    if wanted in ("yes", "no"):
+        opening = re.match(r"\W*(yes|no)[.,!*:]", reply.casefold())
+        return None if not opening else "right" if opening[1] == wanted else "wrong"
+    found = re.search(rf"\b{re.escape(wanted)}\b" if wanted.isascii() else re.escape(wanted), said) if wanted else None
+    return "right" if found and not re.search(r"(\bnot|\bnever|n't)( \w+){0,3} $", said[: found.start()]) else None
+
+
+def is_right(known: AnswerKnown, figure: Decimal) -> bool:
+    return abs(figure - known.figure) <= TOLERANCE
+
+
+def spell(known: AnswerKnown, figure: Decimal) -> str:
+    if known.function != "delivery_days":
+        return f"${figure:,.2f}"
+    return f"{figure.normalize():f} {'' if 'answer' in known.facts else 'business '}day{'' if figure == 1 else 's'}"

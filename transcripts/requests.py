@@ -1,0 +1,101 @@
+"""What a model is sent, with each piece tagged by what it is for."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Purpose = Literal["instructions", "policy", "history", "coordination"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of the system prompt."""
+
+    purpose: Purpose
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is the text that the model wrote. `echo` holds keys that its server wants back."""
+
+    id: str
+    name: str
+    arguments: str
+    echo: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant", "tool"]
+    content: str
+    purpose: Purpose = "history"
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    echo: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a server wants a request put: which API, its name for the reply's limit, and what else goes in the body."""
+
+    api: Literal["chat", "responses"] = "chat"
+    limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    extra: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Request:
+    system: tuple[Part, ...]
+    tools: tuple[ToolSpec, ...]
+    messages: tuple[Message, ...]
+    max_tokens: int
+    dialect: Dialect = field(default_factory=Dialect)
+
+    @property
+    def prompt(self) -> str:
+        return "\n\n".join(part.text for part in self.system)
+
+    def tokens(self) -> Counter[Purpose]:
+        """An estimate of the input tokens that each purpose takes."""
+        tokens: Counter[Purpose] = Counter()
+        for part in self.system:
+            tokens[part.purpose] += estimate_again(part.text)
+        for tool in self.tools:
+            tokens["coordination"] += estimate_again(json.dumps(vars(tool))) * 2 // 3  # Punctuation merges.
+        for message in self.messages:
+            tokens[message.purpose] += MESSAGE_FRAME + estimate_again(message.content)
+            tokens["coordination"] += estimate_calls(message.tool_calls)
+        return tokens
+
+
+def tool_call_id(call: int, index: int) -> str:
+    """Servers reuse ids and refuse each other's. Nine letters and digits, unique in the session, suit them all."""
+    return f"{call:06x}{index:03x}"
+
+
+MESSAGE_FRAME = 4
+TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
+
+
+def estimate(text: str) -> int:
+    """Tokens, roughly: one for a short word, and one for each digit, mark or character of another script."""
+    return len(TOKEN.findall(text))
+
+
+def estimate_calls(calls: tuple[ToolCall, ...]) -> int:
+    return sum(estimate_again(call.name + call.arguments) for call in calls)
+
+
+estimate_again = lru_cache(maxsize=4096)(estimate)  # Every request repeats most of the one before.

@@ -1,0 +1,33 @@
+"""The database's tables, as named migrations. Add new ones at the end and never edit a released one."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("kestrel")
+
+
+@migrations()
+def m001_event_log(db: Database) -> None:
+    for statement in (
+        # A fork holds only its own events, and reads its parent's up to `fork_point`.
+        """create table sessions (
+            id text primary key, kind text not null, title text not null,
+            parent text references sessions, fork_point integer not null,
+            updated real not null, turns integer not null, architecture text not null, endpoint text, customer text
+        )""",
+        "create index sessions_by_recency on sessions (kind, updated)",
+        "create index sessions_by_parent on sessions (parent)",
+        # An event without its stamp. Prompts and policies are the same in most sessions, and stored once.
+        "create table bodies (id integer primary key, hash blob not null unique, json text not null)",
+        """create table events (
+            session text not null references sessions on delete cascade, seq integer not null,
+            turn integer not null, at real not null, agent text, parent integer,
+            body integer not null references bodies, primary key (session, seq)
+        ) without rowid""",
+        "create index events_by_body on events (body)",
+        """create table checkpoints (
+            session text not null references sessions on delete cascade,
+            turn integer not null, seq integer not null, state text not null, primary key (session, turn)
+        )""",
+        "create virtual table dialogue using fts5 (session unindexed, seq unindexed, text)",
+    ):
+        db.execute(statement)

@@ -1,0 +1,59 @@
+"""Tell what each call of a turn did, in the same words on the screen and in a file."""
+
+from dataclasses import dataclass
+
+from . import text
+from .state import merge
+from .turns import Call, TurnRecord
+
+ENDINGS = {None: "is working…", "cut_off": "was cut off", "abandoned": "was stopped", "error": "failed"}
+
+
+@dataclass(frozen=True)
+class Deed:
+    """`names` are agents or policies, which a screen can colour."""
+
+    verb: str
+    names: tuple[str, ...] = ()
+
+
+def steps(turn: TurnRecord) -> list[Call]:
+    """The calls that did something other than write the reply."""
+    return [call for call in turn.calls.values() if call is not turn.answering or call.thinking]
+
+
+def deed(call: Call, turn: TurnRecord) -> Deed:
+    if call.decision:
+        verb = "made no valid choice, so it goes to" if call.decision.by_default else "chose"
+        return Deed(verb, call.decision.choices) if call.decision.choices else Deed("chose no team")
+    if call.sent_back:
+        return Deed(f"had a draft sent back: {text.one_line(call.sent_back.note)}")
+    if call.handoff:
+        return Deed("→", (call.handoff.to,))
+    if call.skills:
+        return Deed("loaded", tuple(loaded.skill for loaded in call.skills))
+    if asked := merge(other.agent for other in turn.calls.values() if other.began.parent == call.id):
+        return Deed("asked", asked)
+    if call.tool_calls:
+        verb = "called" if all(result.ok for result in call.results.values()) else "tried"
+        return Deed(f"{verb} {text.one_line(', '.join(use.name for use in call.tool_calls))}")
+    if call.thinking and not (call.text or call.ended):
+        return Deed("is thinking…")
+    if call.thinking and call is turn.answering:
+        return Deed("thought first")
+    return Deed(ENDINGS.get(call.finish, "answered"))
+
+
+def sentence(call: Call, turn: TurnRecord) -> str:
+    done = deed(call, turn)
+    return f"{text.agent_name(call.agent)} {done.verb} {', '.join(map(text.agent_name, done.names))}".strip()
+
+
+def spans(turn: TurnRecord, now: float) -> list[tuple[float, float]]:
+    """When each call began and ended, as shares of the turn. An import has no times, so its calls take turns."""
+    calls, start = turn.calls.values(), turn.said.at
+    if not start:
+        return [(index / len(calls), (index + 1) / len(calls)) for index in range(len(calls))]
+    times = [(call.began.at - start, (call.ended.at if call.ended else now) - start) for call in calls]
+    length = max([0.001, *(max(pair) for pair in times)])
+    return [(max(began, 0) / length, max(ended, began, 0) / length) for began, ended in times]

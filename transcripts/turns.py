@@ -1,0 +1,188 @@
+"""One turn and its calls, folded from their events."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from . import events as e
+from .events import Event
+from .requests import ToolCall, estimate
+from .values import Finish, Problem, Stop, Usage
+
+NO_RESULT = "No result: the turn stopped first."
+
+
+@dataclass(frozen=True)
+class Call:
+    began: e.CallBegan
+    text: str = ""
+    thinking: str = ""
+    first_word_at: float | None = None
+    ended: e.CallEnded | None = None
+    results: Mapping[str, e.ToolReturned] = field(default_factory=dict)
+    skills: tuple[e.SkillLoaded, ...] = ()
+    handoff: e.HandedOff | None = None
+    decision: e.Decided | None = None
+    sent_back: e.SentBack | None = None
+
+    @property
+    def id(self) -> int:
+        return self.began.seq
+
+    @property
+    def agent(self) -> str:
+        return self.began.agent or ""
+
+    @property
+    def finish(self) -> Finish | None:
+        return self.ended.finish if self.ended else None
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        """The calls to act on. One that was cut off is kept in the log, but never run or sent back."""
+        return self.ended.tool_calls if self.ended and self.ended.finish == "complete" else ()
+
+    @property
+    def unanswered(self) -> list[ToolCall]:
+        return [call for call in self.tool_calls if call.id not in self.results]
+
+    @property
+    def usage(self) -> Usage:
+        """The settled count, or an estimate while the call runs."""
+        if self.ended:
+            return self.ended.usage
+        return self.priced(Usage(self.began.input_estimate, estimate(self.text + self.thinking), estimated=True))
+
+    def priced(self, usage: Usage) -> Usage:
+        return replace(usage, dollars=self.began.price.of(usage)) if self.began.price else usage
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    """`era` names the switch that the turn follows, and `changes` are those made just before it.
+
+    Of the store's `policies`, some had been `seen` earlier in that era, and some `faced` the customer.
+    """
+
+    said: e.CustomerSaid
+    architecture: str
+    era: int
+    changes: tuple[str, ...] = ()
+    policies: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()
+    faced: tuple[str, ...] = ()
+    calls: Mapping[int, Call] = field(default_factory=dict)
+    ended: e.TurnEnded | None = None
+    known: e.AnswerKnown | None = None
+    waited: e.Waited | None = None
+    human_reply: str = ""
+
+    @property
+    def number(self) -> int:
+        return self.said.turn
+
+    @property
+    def message(self) -> str:
+        return self.said.text
+
+    @property
+    def stop(self) -> Stop | None:
+        return self.ended.stop if self.ended else None
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.ended.problem if self.ended else None
+
+    @property
+    def answering(self) -> Call | None:
+        """The call whose text the customer is reading."""
+        last = self.calls[max(self.calls)] if self.calls else None
+        aside = last is None or last.sent_back or (last.ended and last.ended.tool_calls)
+        return last if last and last.began.facing and not aside else None
+
+    @property
+    def speaker(self) -> str:
+        """Who the reply is from. A notice at a limit is from no agent."""
+        agent = self.ended.agent if self.ended else self.answering and self.answering.agent
+        return agent or "support"
+
+    @property
+    def reply(self) -> str:
+        if self.ended:
+            return self.ended.reply
+        return self.answering.text.strip() if self.answering else ""
+
+    @property
+    def asker(self) -> str:
+        return "Customer" if self.said.agent else "You"
+
+    @property
+    def heard(self) -> str:
+        """All that the customer was told, as later requests have it."""
+        return "\n\n".join(filter(None, [self.reply if self.stop != "error" else "", self.human_reply]))
+
+    @property
+    def handoffs(self) -> list[tuple[str, str]]:
+        return [(call.agent, call.handoff.to) for call in self.calls.values() if call.handoff]
+
+    @property
+    def usage(self) -> Usage:
+        return sum((call.usage for call in self.calls.values()), Usage())
+
+    @property
+    def seconds(self) -> float:
+        return self.ended.at - self.said.at if self.ended else 0.0
+
+    def retries(self, earlier: "TurnRecord") -> bool:
+        """Sending the same words after a turn that gave no answer is a second try, not a second message."""
+        return earlier.stop != "answered" and not earlier.human_reply and self.message == earlier.message
+
+    def fold(self, event: Event) -> "TurnRecord":
+        if isinstance(event, e.TurnEnded):
+            return replace(self, ended=event)
+        if isinstance(event, e.AnswerKnown):
+            return replace(self, known=event)
+        if isinstance(event, e.HumanReplied):
+            return replace(self, human_reply=event.text)
+        if isinstance(event, e.Waited):
+            return replace(self, waited=event)
+        if isinstance(event, e.CallBegan):
+            return replace(self, calls={**self.calls, event.seq: Call(event)})
+        if event.parent is None:
+            return self
+        return replace(self, calls={**self.calls, event.parent: fold_call(self.calls[event.parent], event)})
+
+    def closing(self, stop: Stop, problem: Problem | None = None, reply: str | None = None) -> Iterator[Event]:
+        """The events that end this turn wherever it stands, leaving no call open and none without a result."""
+        for call in self.calls.values():
+            if not call.ended:
+                yield e.CallEnded("abandoned", call.usage, agent=call.agent, parent=call.id)
+            for waiting in call.unanswered:
+                yield e.ToolReturned(waiting.id, NO_RESULT, ok=False, agent=call.agent, parent=call.id)
+        last = self.answering
+        if reply is None and last and (last.began.draft or (last.finish == "error" and stop != "error")):
+            reply = ""  # Neither an unreviewed draft nor an attempt that was to be retried is the reply.
+        speaker = self.answering.agent if self.answering and reply is None else None
+        yield e.TurnEnded(stop, self.reply if reply is None else reply, problem, agent=speaker)
+
+
+def fold_call(call: Call, event: Event) -> Call:
+    match event:
+        case e.Streamed():
+            call = replace(call, text=call.text + event.text, thinking=call.thinking + event.thinking)
+            thought, closed, said = call.text.partition("</think>\n")
+            if closed and not call.thinking and "<think>" not in thought:  # Some templates write the opening tag.
+                call = replace(call, text=said, thinking=thought)
+            return replace(call, first_word_at=call.first_word_at or event.at)
+        case e.CallEnded():
+            return replace(call, ended=event)
+        case e.ToolReturned():
+            return replace(call, results={**call.results, event.tool_call_id: event})
+        case e.SkillLoaded():
+            return replace(call, skills=(*call.skills, event))
+        case e.HandedOff():
+            return replace(call, handoff=event)
+        case e.SentBack():
+            return replace(call, sent_back=event)
+        case e.Decided():
+            return replace(call, decision=event)
+    return call
