@@ -1,0 +1,1 @@
+"""The engine: conversations, the agent loop, architectures and models."""

@@ -1,0 +1,47 @@
+"""Agents pass the conversation on; whoever keeps it answers."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from ...policies.store import Store
+from .. import prompts
+from ..agent import Agent, Words
+from ..tools import Handoff, Refusal, one_of, tool
+from ..turn import Turn
+
+OPTIONS = {"wording": ("plain", "study"), "carry": ("none", "policies")}
+
+FRONT_DESK = """\
+You are the front desk and hold no policy. Answer greetings yourself. For anything else, call `transfer_to` with \
+the specialist whose policy fits best."""
+SPECIALIST = """\
+You are the {0} specialist, and the {0} policy is below. Before you answer, check whether another team's policy \
+changes the result. If it does and its rules are not in front of you, call `transfer_to` with that team. Once you \
+have every rule you need, answer the customer yourself."""
+
+STUDY = "Transfer the conversation to another agent, who sees the whole conversation and the same files."
+PLAIN = {
+    "none": "Transfer the conversation to another agent, who sees all of it. Policies do not travel: first write "
+    "down, in the same message, every rule and figure of yours that the next agent will need.",
+    "policies": "Transfer the conversation to another agent, who sees all of it and the policies that you hold.",
+}
+
+
+def team(store: Store, options: Mapping[str, str], desk: str = "front_desk") -> list[Agent]:
+    async def transfer_to(turn: Turn, agent: Annotated[str, one_of([desk, *store.teams])]) -> Handoff | Refusal:
+        if agent == turn.active.name:
+            return Refusal(f"You are {agent}. Answer the customer, or transfer to someone else.")
+        return Handoff(agent, turn.active.policies if options["carry"] == "policies" else ())
+
+    transfer = tool(transfer_to, description=STUDY if options["wording"] == "study" else PLAIN[options["carry"]])
+
+    def agent(name: str, role: str, policies: tuple[str, ...] = (), lead: str | None = None) -> Agent:
+        instructions = f"{prompts.to_customer(store)}\n\n{role}\n\n{prompts.directory(store)}"
+        return Agent(name, instructions, policies, (transfer,), memory="shared", lead=lead)
+
+    specialists = (agent(name, SPECIALIST.format(name), (name,), desk) for name in store.teams)
+    return [agent(desk, FRONT_DESK), *specialists]
+
+
+async def respond(turn: Turn) -> Words:
+    return await turn.answer(turn.active)

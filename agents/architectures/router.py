@@ -1,0 +1,34 @@
+"""A classifier picks teams to ask at once; a merger replies."""
+
+from collections.abc import Mapping
+
+from ...policies.store import Store
+from .. import prompts
+from ..agent import Agent, Words
+from ..turn import Turn
+
+CLASSIFIER = """\
+You route messages for the customer support of {}. Read the customer's last message in the light of the whole \
+conversation, and call `choose` with every team whose policy could bear on the answer. Teams cannot be added \
+later, so when in doubt include one. Choose none for a message that needs no policy. Never answer the customer."""
+MERGER = """\
+You write the final reply and hold no policy yourself. Internal notes after the customer's last message give the \
+specialists' answers. Each specialist knows one policy only, so a figure of theirs may be partial: combine their \
+rules and work out the result yourself. If there are no notes, no policy fitted: reply without stating any rule, \
+and say what the store can help with."""
+
+
+def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    directory = prompts.directory(store)
+    return [
+        Agent("classifier", f"{CLASSIFIER.format(store.name)}\n\n{directory}", memory="dialogue"),
+        *(Agent(name, prompts.to_colleague(store, name), (name,), lead="classifier") for name in store.teams),
+        Agent("merger", f"{prompts.to_customer(store)}\n\n{MERGER}\n\n{directory}"),
+    ]
+
+
+async def respond(turn: Turn) -> Words:
+    everyone = turn.store.teams
+    chosen = await turn.choose(turn.active, among=everyone, default=everyone)
+    answers = await turn.together(turn.consult(turn.team[name]) for name in chosen)
+    return await turn.answer(turn.team["merger"], notes=answers)

@@ -1,0 +1,28 @@
+"""One agent loads the policies it needs, and keeps them."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from ...policies.store import Store
+from .. import prompts
+from ..agent import Agent, Words
+from ..tools import Skill, one_of, tool
+from ..turn import Turn
+
+INSTRUCTIONS = """\
+You start with only the catalogue below. Before you state a rule or a figure, load every policy that could bear \
+on it with `load_skill`, all in one message if you can. A loaded policy stays in the conversation, and may point \
+you to another."""
+
+
+def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    async def load_skill(turn: Turn, name: Annotated[str, one_of(store.teams)]) -> Skill | str:
+        """Read the full text of one policy."""
+        return f"{name} is already loaded: its text is above." if name in turn.desk.skills else Skill(name)
+
+    instructions = f"{prompts.to_customer(store)}\n\n{INSTRUCTIONS}\n\n{prompts.directory(store)}"
+    return [Agent("agent", instructions, tools=(tool(load_skill),))]
+
+
+async def respond(turn: Turn) -> Words:
+    return await turn.answer(turn.active)

@@ -1,0 +1,35 @@
+"""A manager briefs specialists who start fresh, then answers."""
+
+from collections.abc import Mapping
+
+from ...policies.store import Store
+from .. import prompts
+from ..agent import Agent, Words
+from ..tools import Tool, tool
+from ..turn import Turn
+
+MANAGER = """\
+You are the manager and hold no policy yourself. Each policy has a specialist, whom you reach with its `ask_` \
+tool. Ask every specialist whose policy could bear on the question, all in one message if you can. A specialist \
+sees only your request and remembers nothing, so put every relevant fact in it. If an answer points to another \
+team or leaves a gap, ask again. Then combine the rules yourself: the answer is yours."""
+
+
+def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    specialists = [
+        Agent(name, prompts.to_colleague(store, name), policies=(name,), memory="nothing", lead="manager")
+        for name in store.teams
+    ]
+    instructions = f"{prompts.to_customer(store)}\n\n{MANAGER}\n\n{prompts.directory(store)}"
+    return [Agent("manager", instructions, tools=tuple(map(asking, specialists))), *specialists]
+
+
+def asking(specialist: Agent) -> Tool:
+    async def ask(turn: Turn, request: str) -> str:
+        return (await turn.consult(specialist, [Words("manager", request)])).text
+
+    return tool(ask, f"ask_{specialist.name}", f"Put a self-contained request to the {specialist.name} specialist.")
+
+
+async def respond(turn: Turn) -> Words:
+    return await turn.answer(turn.active)

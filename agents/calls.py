@@ -1,0 +1,117 @@
+"""One model call: derive its request, record it, stream the reply and settle the tokens."""
+
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ..policies.store import Store
+from ..transcripts.events import Briefed, CallBegan, CallEnded
+from ..transcripts.requests import Part, Request, estimate_calls, tool_call_id
+from ..transcripts.turns import Call
+from ..transcripts.values import Usage
+from . import prompts
+from .actions import situation
+from .history import History
+from .limits import Limits
+from .models.protocol import Done, Model, ModelError
+from .oversight import Oversight
+from .recorder import Recorder
+from .retries import patiently
+from .tools import Tool
+
+
+@dataclass(frozen=True)
+class Caller:
+    recorder: Recorder
+    store: Store
+    model: Model
+    limits: Limits
+    max_tokens: int
+    tools: dict[str, tuple[Tool, ...]]
+    oversight: Oversight
+
+    async def call(self, history: History, parent: int | None, facing: bool) -> Call:
+        async def attempt() -> Call:
+            await self.model.prepare()
+            async with self.model.gate:  # A call begins, in the log and on the clock, when its turn in the queue comes.
+                return await self.attempt(history, parent, facing)
+
+        if self.oversight.step:
+            await self.oversight.step(history.agent.name)
+        return await patiently(attempt, self.model.retries, self.recorder.commit)
+
+    async def attempt(self, history: History, parent: int | None, facing: bool) -> Call:
+        if not self.oversight.part:
+            self.limits.check(self.recorder.turn)
+        request = self.request(history)
+        call = self.begin(request, history.agent.name, parent, facing)
+        try:
+            async with aclosing(self.model.stream(request)) as stream:
+                async for item in stream:
+                    if isinstance(item, Done):
+                        self.end(call.id, item)
+                    else:
+                        self.recorder.stream(call, item)
+        except ModelError as error:
+            call = self.recorder.turn.calls[call.id]
+            spent = call.priced(error.usage) if error.usage else call.usage if call.text or call.thinking else Usage()
+            self.recorder.commit(CallEnded("error", spent, agent=call.agent, parent=call.id))
+            raise
+        return self.recorder.turn.calls[call.id]
+
+    def request(self, history: History) -> Request:
+        agent = history.agent
+        held = (Part("policy", prompts.document(self.store.policy(name))) for name in agent.policies)
+        about = situation(self.recorder.session.state, self.tools)
+        system = (Part("instructions", agent.instructions), *held, *([Part("instructions", about)] if about else []))
+        messages = history.messages(self.recorder.session.remembered)
+        tools = tuple(tool.spec for tool in agent.tools)
+        return Request(system, tools, messages, self.max_tokens, self.model.dialect)
+
+    def begin(self, request: Request, agent: str, parent: int | None, facing: bool) -> Call:
+        archive = self.recorder.session.memory.archive
+        brief = archive.brief_for(request) or self.recorder.commit(
+            Briefed(request.system, request.tools, request.dialect, agent=agent)
+        )
+        policies, sections = knowledge(self.store, request)
+        tokens = request.tokens().total()
+        began = CallBegan(
+            model=self.model.name,
+            origin=self.model.origin,
+            facing=facing,
+            request=archive.recipe_for(request, brief),
+            input_estimate=tokens,
+            policies=policies,
+            sections=sections,
+            price=self.model.price(tokens),
+            context=self.model.context,
+            draft=facing and self.oversight.review is not None,
+            agent=agent,
+            parent=parent,
+        )
+        seq = self.recorder.commit(began)
+        return self.recorder.turn.calls[seq]
+
+    def end(self, seq: int, done: Done) -> None:
+        call = self.recorder.turn.calls[seq]
+        uses = tuple(replace(use, id=tool_call_id(seq, index)) for index, use in enumerate(done.tool_calls))
+        guess = call.usage + Usage(output_tokens=estimate_calls(uses))
+        usage = done.usage or guess
+        usage = call.priced(replace(usage, output_tokens=guess.output_tokens) if usage.estimated else usage)
+        ended = CallEnded("cut_off" if done.cut_off else "complete", usage, uses, done.echo)
+        self.recorder.commit(replace(ended, agent=call.agent, parent=seq))
+
+
+def knowledge(store: Store, request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The policies that are whole in a request, and the sections quoted from the others."""
+    texts = (*(part.text for part in request.system), *(message.content for message in request.messages))
+    found = set().union(*(sections_in(store, text) for text in texts))
+    whole = tuple(policy.name for policy in store.policies if all(part.id in found for part in policy.sections))
+    # A bare heading, which two policies may well share, is not a quotation.
+    rest = (one for one in store.sections.values() if one.policy not in whole and "\n" in one.text)
+    return whole, tuple(one.id for one in rest if one.id in found)
+
+
+@lru_cache(maxsize=4096)
+def sections_in(store: Store, text: str) -> frozenset[str]:
+    return frozenset(id for id, section in store.sections.items() if section.text in text)

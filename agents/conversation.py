@@ -1,0 +1,225 @@
+"""A session in use: send a message, switch architecture, and see every turn end with a named stop."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import astuple, replace
+
+from ..policies.cases import Case
+from ..policies.customers import CUSTOMERS
+from ..policies.store import Store
+from ..transcripts import events as e
+from ..transcripts.database import LogError
+from ..transcripts.requests import estimate_again
+from ..transcripts.session import Session
+from ..transcripts.state import State
+from ..transcripts.turns import TurnRecord
+from ..transcripts.values import Account, Document, Problem, Refund, Stop
+from . import actions
+from .answers import answer_to, case_of
+from .architectures import DEFAULT, Architecture, ArchitectureError
+from .calls import Caller
+from .limits import NOTICE, Limits, TurnStoppedError
+from .models.protocol import UNNAMED, Model
+from .models.secrets import Redactor
+from .oversight import Oversight
+from .recorder import Recorder
+from .retries import patiently
+from .trimming import trimming
+from .turn import Turn
+
+MESSAGE_LIMIT = 100_000
+
+
+class MessageError(ValueError):
+    """A message that cannot be sent."""
+
+
+def checked(text: str) -> str:
+    if len(text) > MESSAGE_LIMIT:
+        raise MessageError(f"The message is over the limit of {MESSAGE_LIMIT:,} characters. Shorten it and send again.")
+    if not text.strip():
+        raise MessageError("The message is empty.")
+    return e.storable(text).strip()
+
+
+class Conversation:
+    def __init__(self, session: Session, store: Store, model: Model, max_tokens: int | None = None) -> None:
+        self.session, self.store, self.model, self.max_tokens = session, store, model, max_tokens
+        self.recorder = Recorder(session)
+        self.wanted: Architecture | None = None
+        self.last: Architecture | None = None
+        self.account: Account | None = None
+        self.oversight = Oversight()
+        self.keys: tuple[str, ...] = ()
+        self.busy = self.simulated = False
+
+    @property
+    def state(self) -> State:
+        """What to show. Between turns it has the set-up that the next message will record."""
+        return self.recorder.state if self.session.state.mid_turn else self.session.preview(*self.setup(glance=True))
+
+    @property
+    def architecture(self) -> Architecture:
+        """The one that takes the next message. An imported session may name one that is not here."""
+        if not self.wanted and self.last and str(self.last) == self.session.state.desk.architecture:
+            return self.last
+        try:
+            return self.wanted or Architecture.parse(self.session.state.desk.architecture)
+        except ArchitectureError:
+            return Architecture(DEFAULT)
+
+    def switch(self, architecture: Architecture) -> None:
+        """Change architecture now or, during a turn, when it ends."""
+        if self.session.saved and not self.busy:
+            with self.session.writing():
+                self.recorder.commit(*self.switching(architecture))
+            self.wanted = None
+        else:
+            self.wanted = architecture
+        self.recorder.on_change()
+
+    def use(self, model: Model, endpoint: str) -> None:
+        """Change the model between turns. The active agent and its skills stay."""
+        with self.session.writing():
+            self.model, self.session.entry = model, replace(self.session.entry, endpoint=endpoint)
+            if self.session.saved:
+                self.recorder.commit(e.ModelChosen(model.name, model.rule_based))
+        self.recorder.on_change()
+
+    def sign_in(self, name: str | None) -> None:
+        """A session has one customer, from its start, so that nobody's orders show in another's dialogue."""
+        current = self.session.state.account
+        if name is None or name.strip().lower() == (current.customer if current else "guest"):
+            return
+        if self.session.saved:
+            raise MessageError("A session keeps the customer that it began with. Start a new one to be someone else.")
+        if not self.store.built_in:
+            raise MessageError("Only Kestrel Supply has customers. In your own store you are a guest.")
+        if not (one := CUSTOMERS.get(name.strip().lower())):
+            raise MessageError(f"There is no customer '{name}'. `kestrel customers` lists them.")
+        orders = {order.id: order.item for order in one.orders}
+        self.account = Account(one.id, one.tier, one.zone, one.postcode, orders)
+
+    def decide(self, refund: Refund, approved: bool) -> None:
+        with self.session.writing():
+            if refund not in self.session.state.pending:
+                raise MessageError(f"The refund for {refund.order} has already been decided.")
+            self.recorder.commit(e.RefundDecided(refund.order, approved))
+
+    def reply_as_human(self, text: str) -> None:
+        with self.session.writing():
+            if self.session.state.escalated is None:
+                raise MessageError("No human agent has been called for.")
+            self.recorder.commit(e.HumanReplied(self.redact(checked(text))))
+
+    def redact(self, text: str) -> str:
+        for key in self.keys:
+            text = Redactor(key).whole(text)
+        return self.model.redact(text)
+
+    def record(self, *events: e.Event) -> None:
+        with self.session.writing():
+            self.recorder.commit(*events)
+
+    def trim(self) -> None:
+        with self.session.writing():
+            if trimmed := trimming(self.session):
+                self.recorder.commit(trimmed)
+
+    async def ask(self, question: str | Case) -> TurnRecord:
+        """Send a message, or a case's messages up to the first that gets no answer."""
+        if isinstance(question, str):
+            return await self.send(question)
+        *opening, last = question.messages
+        for message in opening:
+            if (turn := await self.send(message, tools=False)).stop != "answered":
+                return turn
+        return await self.send(last, question)
+
+    def grade(self, case: Case) -> None:
+        """Make the right answer to the last turn known, after the fact."""
+        with self.session.writing():
+            *earlier, last = self.session.memory.turns.values()
+            if last.message != case.messages[-1]:
+                raise MessageError("Those facts are for another message than the last one in this session.")
+            self.recorder.commit(answer_to(case, earlier))
+
+    async def send(self, text: str, case: Case | None = None, tools: bool = True) -> TurnRecord:
+        """Run one turn. Cancelling this ends the turn as `cancelled`, keeping its partial reply and its cost."""
+        said = e.CustomerSaid(self.redact(checked(text)), agent="simulator" if self.simulated else None)
+        with self.session.writing():
+            self.last = architecture = self.architecture
+            last = self.session.state.turn
+            if not case and last and last.stop != "answered" and last.message == said.text:
+                case = case_of(last)  # A second try is at the same question.
+            known = [answer_to(case, self.session.memory.turns.values())] if case else []
+            self.recorder.commit(*self.setup(), said, *known)
+            self.wanted, self.busy = None, True
+            try:
+                await self.respond(architecture, tools and not case)  # A case is a test of the policies alone.
+            except asyncio.CancelledError:
+                self.close_turn("cancelled")
+                raise
+            finally:
+                self.busy = False
+                self.recorder.discard()
+        return self.recorder.turn
+
+    async def respond(self, architecture: Architecture, acting: bool) -> None:
+        dialogue = sum(estimate_again(turn.message) + estimate_again(turn.reply) for turn in self.session.remembered)
+        max_tokens = self.max_tokens or self.model.max_tokens
+        limits = Limits.sized(self.session.state, dialogue, max_tokens)
+        try:
+            await patiently(
+                self.model.prepare, self.model.retries, self.recorder.commit
+            )  # A download is not on the clock.
+            self.recorder.commit(*self.naming())
+            tools = actions.offered(self.store, self.session.state) if acting and self.model.takes_tools else {}
+            caller = Caller(self.recorder, self.store, self.model, limits, max_tokens, tools, self.oversight)
+            async with asyncio.timeout(None if self.oversight.attended else limits.seconds):
+                reply = await architecture.design.respond(Turn(caller, architecture.team(self.store)))
+        except TurnStoppedError as stopped:
+            self.close_turn(stopped.stop, stopped.problem)
+        except TimeoutError:
+            self.close_turn("limit", Problem("time", f"The turn reached its limit of {limits.seconds:g} seconds."))
+        except LogError:
+            raise
+        except Exception as error:
+            self.close_turn("error", Problem("bug", self.model.redact(f"The turn failed inside Kestrel: {error!r}.")))
+        else:
+            self.end_turn(e.TurnEnded("answered", reply.text, agent=reply.agent))
+
+    def close_turn(self, stop: Stop, problem: Problem | None = None) -> None:
+        self.end_turn(*self.recorder.turn.closing(stop, problem, NOTICE if stop == "limit" else None))
+
+    def end_turn(self, *events: e.Event) -> None:
+        self.recorder.commit(*events, *self.switching(self.architecture))
+        self.wanted = None
+
+    def setup(self, glance: bool = False) -> Iterator[e.Event]:
+        """The events that record how the next turn differs from the last. A glance does not read the whole log."""
+        opening = e.StoreOpened(self.store.name, tuple(Document(*astuple(one)) for one in self.store.policies))
+        if glance:
+            same = self.session.state.store == self.store.name
+        else:
+            opened = self.session.memory.store
+            same = opened is not None and (opened.name, opened.policies) == (opening.name, opening.policies)
+        if not same:
+            yield opening
+        if self.account and not self.session.state.account:
+            yield e.SignedIn(self.account)
+        yield from self.naming()
+        yield from self.switching(self.architecture)
+
+    def naming(self) -> Iterator[e.ModelChosen]:
+        """A server that has yet to name its only model is taken to have the same one as before."""
+        state, model = self.session.state, self.model
+        unsettled = model.name == UNNAMED and state.model and not state.rule_based
+        if (state.model, state.rule_based) != (model.name, model.rule_based) and not unsettled:
+            yield e.ModelChosen(model.name, model.rule_based)
+
+    def switching(self, architecture: Architecture) -> Iterator[e.Switched]:
+        desk = self.session.state.desk
+        team = tuple(agent.seat for agent in architecture.team(self.store).values())
+        if (str(architecture), team) != (desk.architecture, desk.team):
+            yield e.Switched(str(architecture), team)

@@ -1,0 +1,95 @@
+"""Build an agent's messages from the session's turns, in a form that every server accepts."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..transcripts.requests import Json, Message, ToolCall
+from ..transcripts.turns import Call, TurnRecord
+from . import prompts
+from .agent import Agent, Words
+
+JSON_OBJECT = TypeAdapter(Json)
+
+
+@dataclass(frozen=True)
+class History:
+    """`notes` open the agent's present task, and `thread` holds the calls it has made on that task so far."""
+
+    agent: Agent
+    origin: str
+    notes: Sequence[Words] = ()
+    thread: Collection[int] = ()
+
+    def messages(self, turns: Sequence[TurnRecord]) -> tuple[Message, ...]:
+        task = [call for call in turns[-1].calls.values() if call.id in self.thread]
+        past = self.past(turns) if self.agent.memory != "nothing" else ()
+        return tuple(bridged([*past, *map(as_note, self.notes), *self.exchanges(task)]))
+
+    def past(self, turns: Sequence[TurnRecord]) -> Iterator[Message]:
+        earlier = None
+        for turn in (turn for turn in turns if not unreadable(turn)):
+            # A second try takes the place of the first one's reply, and goes on from its tool results.
+            if not (earlier and turn.retries(earlier)):
+                if earlier and earlier.heard:
+                    yield Message("assistant", earlier.heard)
+                yield Message("user", turn.message)
+            if turn.era == turns[-1].era:
+                yield from self.exchanges(call for call in turn.calls.values() if self.remembers(call))
+            earlier = turn
+
+    def remembers(self, call: Call) -> bool:
+        mine = self.agent.memory == "own" and call.agent == self.agent.name
+        return (mine or self.agent.memory == "shared") and call.id not in self.thread and not call.unanswered
+
+    def exchanges(self, calls: Iterable[Call]) -> Iterator[Message]:
+        """Each tool call with its one result. A model would imitate a call to a tool it lacks, so those are told."""
+        offered = {tool.spec.name for tool in self.agent.tools}
+        for call in calls:
+            if native := [use for use in call.tool_calls if use.name in offered]:
+                same_server = call.began.origin == self.origin
+                uses = tuple(sendable(use, same_server) for use in native)
+                echo = call.ended.echo if call.ended and same_server else {}
+                yield Message("assistant", call.text.strip(), "coordination", uses, echo=echo)
+                yield from (result(call, use) for use in native)
+            for use in call.tool_calls:
+                if use.name not in offered:
+                    told = f"I called {use.name}({use.arguments}). It returned: {call.results[use.id].content}"
+                    yield as_note(Words(call.agent, told))
+
+
+def unreadable(turn: TurnRecord) -> bool:
+    """A message too long for the model would spoil every later request too.
+
+    So would the empty one before an imported greeting.
+    """
+    refused = turn.problem is not None and turn.problem.cause == "too_long"
+    return not turn.message or (refused and not any(call.tool_calls for call in turn.calls.values()))
+
+
+def sendable(use: ToolCall, same_server: bool) -> ToolCall:
+    try:
+        JSON_OBJECT.validate_json(use.arguments)
+    except ValidationError:
+        use = replace(use, arguments="{}")
+    return use if same_server else replace(use, echo={})
+
+
+def result(call: Call, use: ToolCall) -> Message:
+    is_skill = any(loaded.tool_call_id == use.id for loaded in call.skills)
+    return Message("tool", call.results[use.id].content, "policy" if is_skill else "coordination", (), use.id)
+
+
+def as_note(words: Words) -> Message:
+    return Message("user", prompts.note(words), "coordination")
+
+
+def bridged(messages: Iterable[Message]) -> Iterator[Message]:
+    """Some servers refuse a user message straight after a tool result."""
+    previous = None
+    for message in messages:
+        if previous == "tool" and message.role == "user":
+            yield Message("assistant", prompts.BRIDGE, "coordination")
+        yield message
+        previous = message.role

@@ -1,0 +1,51 @@
+"""How much a turn may spend, and when it is going round in circles."""
+
+from dataclasses import dataclass
+
+from ..transcripts.state import State
+from ..transcripts.turns import TurnRecord
+from ..transcripts.values import Cause, Problem, Stop
+from .models.protocol import REPLY_TOKENS
+
+NOTICE = "Sorry, we could not finish answering that. Please try again, or ask it another way."
+
+
+class TurnStoppedError(Exception):
+    def __init__(self, stop: Stop, problem: Problem) -> None:
+        super().__init__(problem.text)
+        self.stop, self.problem = stop, problem
+
+
+@dataclass(frozen=True)
+class Limits:
+    calls: int
+    tokens: int
+    seconds: float
+
+    @classmethod
+    def sized(cls, state: State, dialogue_tokens: int, reply_tokens: int) -> "Limits":
+        """Room for each agent and each policy to be visited twice, with half of those calls at full size."""
+        calls = 4 + 2 * (len(state.desk.team) + len(state.policies))
+        full_call = sum(state.policies.values()) + dialogue_tokens + max(reply_tokens, REPLY_TOKENS)
+        return cls(calls, tokens=calls * full_call // 2, seconds=calls * 120)
+
+    def check(self, turn: TurnRecord) -> None:
+        made = [
+            call for call in turn.calls.values() if call.finish != "error"
+        ]  # A server's failures are not the team's.
+        if len(made) >= self.calls:
+            raise limit("calls", f"The turn reached its limit of {self.calls} model calls.")
+        if sum(call.usage.total for call in made) >= self.tokens:
+            raise limit("tokens", f"The turn reached its limit of {self.tokens:,} tokens.")
+
+
+def check_ping_pong(handoffs: list[tuple[str, str]], source: str, target: str) -> None:
+    """There and back is a sound route, and so is doing it twice. The third time is a loop."""
+    repeats = [index for index, handoff in enumerate(handoffs) if handoff == (source, target)]
+    if len(repeats) >= 2:
+        cycle = " → ".join([source, *(to for _, to in handoffs[repeats[-1] :])])
+        raise limit("ping_pong", f"The agents kept passing the question round: {cycle}.")
+
+
+def limit(cause: Cause, text: str) -> TurnStoppedError:
+    return TurnStoppedError("limit", Problem(cause, text))

@@ -1,0 +1,1 @@
+"""Whatever answers a request: a server, or the offline reader."""

@@ -1,0 +1,106 @@
+"""The `openai` client for one server, with every failure turned into a ModelError."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ...transcripts.requests import Json
+from .failures import BROKE_OFF, explain
+from .profiles import PRESETS, Profile
+from .protocol import ModelError
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+CONNECT_SECONDS = 10
+QUESTION_SECONDS = 15
+
+
+class Client:
+    def __init__(self, profile: Profile, key: str | None = None) -> None:
+        self.profile = profile
+        self.key = key or os.environ.get(profile.key_variable or "", "").strip()
+        self.openai: AsyncOpenAI | None = None
+
+    async def stream(self, path: str, body: Json, patience: Callable[[], float]) -> AsyncGenerator[object]:
+        """`patience` says how many seconds to wait for the next chunk."""
+        client, begun = await self.connect(), False
+        import openai
+
+        # Not the client's read timeout, which a server's keep-alive comments would put off for ever.
+        try:
+            async with asyncio.timeout(patience()):
+                # `post` skips the typed helper's walk over the whole history, and its merging of tool calls.
+                chunks = await client.post(
+                    path, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+                )
+            async with chunks:
+                while True:
+                    async with asyncio.timeout(patience()):
+                        chunk = await anext(chunks, END)
+                    if chunk is END:
+                        return
+                    begun = True
+                    yield chunk
+        except (openai.APIError, TimeoutError) as error:
+            raise explain(error, self.profile, self.key, begun) from None
+
+    async def ask(self, path: str, body: Json | None = None) -> Any:
+        """The JSON at a path. One that starts with `../` is beside /v1, where servers describe themselves."""
+        client = await self.connect()
+        import openai
+
+        url = self.profile.base_url.removesuffix("/v1") + path[2:] if path.startswith("../") else path
+        try:
+            async with asyncio.timeout(QUESTION_SECONDS if body is None else self.profile.first_byte_seconds):
+                return await (client.post(url, body=body, cast_to=object) if body else client.get(url, cast_to=object))
+        except (openai.APIError, TimeoutError) as error:
+            raise explain(error, self.profile, self.key, begun=False) from None
+        except ValueError:
+            raise self.nonsense(begun=False) from None
+
+    def nonsense(self, begun: bool) -> ModelError:
+        if begun:
+            return ModelError("broken", BROKE_OFF)
+        cure = "check that the base URL is the server's API, which often ends in /v1"
+        return ModelError("garbled", f"The server's answer was empty, or was not a chat stream: {cure}.")
+
+    async def connect(self) -> "AsyncOpenAI":
+        variable = self.profile.key_variable or "key_variable in its profile"
+        if self.profile.hosted and not self.key:
+            raise ModelError("key", f"This server needs a key: set {variable} and start again.")
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise ModelError("key", f"{variable} holds a character that no key has: copy the key again.")
+        if self.openai is None:
+            await asyncio.to_thread(import_module, "openai")  # It takes long enough to freeze a screen.
+        import openai
+
+        key = self.key or "no-key"
+        headers: dict[str, Any] = dict.fromkeys(self.foreign_headers(), openai.omit)
+        if self.profile.base_url == PRESETS["anthropic"].base_url:
+            headers["anthropic-version"] = "2023-06-01"  # Its list of models is on its own API, which requires this.
+        self.openai = self.openai or openai.AsyncOpenAI(
+            base_url=self.profile.base_url,
+            api_key=key,
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
+            default_headers=headers | {"Authorization": f"Bearer {key}"},
+        )
+        return self.openai
+
+    def foreign_headers(self) -> list[str]:
+        """The client adds these from OPENAI_* variables, which are not meant for any other server."""
+        if self.profile.key_variable == "OPENAI_API_KEY":
+            return []
+        custom = [line.split(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        return ["OpenAI-Organization", "OpenAI-Project", *(name for name in custom if name.lower() != "authorization")]
+
+    async def close(self) -> None:
+        if self.openai:
+            await self.openai.close()
+            self.openai = None
+
+
+END = object()

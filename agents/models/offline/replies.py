@@ -1,0 +1,129 @@
+"""What the offline model says and does next."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ....policies.calculator import calculate
+from ....policies.loader import kestrel_supply
+from ....policies.question import Question, follow
+from ....policies.reader import read_facts
+from ....transcripts.state import merge
+from .errands import CONFIRM, OFFER, agrees, denies, errand, orders
+from .view import ORDER, Reply, View, is_transfer, quote
+
+EXAMPLES = """\
+- How much to send 8 kg to zone 5? I'm Silver, zip 98101.
+- How many days does express take to zone 3 if I order at 3pm?
+- What do I get back for an opened $200 camera, 10 days ago, dropped off?
+- What is the return window for furniture?"""
+SMALL_TALK = {
+    r"\b(thanks?|thx|cheers|great|perfect|ok(ay)?|cool|got it)\b": "You're welcome. Is there anything else?",
+    r"\b(bye|goodbye|that'?s all)\b": "Goodbye, and thank you for shopping with us.",
+    r"\b(hi|hello|hey|good (morning|afternoon|evening)|how are you)\b": "Hello! What can I help you with today?",
+    r"\b(who|what) are you|what can you|\bhelp\b": "I'm a rule-based stand-in for a model. Try:\n\n{}",
+}
+PUZZLED = "I didn't understand that: I'm a rule-based stand-in, not a language model. Try:\n\n{}"
+RESULTS = {"shipping_fee": "The shipping fee is", "delivery_days": "Delivery takes", "refund": "Your refund is"}
+FILLER = "the and for you your are can how what does with that this have get about much many when policy there tell"
+
+
+def reply(view: View) -> Reply:
+    question = on_record(view, follow(said(view), view.account))
+    if action := errand(view) or orders(view, question):
+        return action
+    # Only Kestrel Supply has a calculator.
+    if isinstance(question, Question) and view.built_in:
+        return figure(view, question)
+    return passage(view, question if isinstance(question, str) else view.questions[-1].lower())
+
+
+def on_record(view: View, question: Question | str) -> Question | str:
+    """What the store knows of an order outranks what the customer says of it."""
+    lines = {order[1]: order[2] for _, text in view.replies if text.endswith(CONFIRM) for order in ORDER.finditer(text)}
+    if isinstance(question, Question) and question.function == "refund" and question.known.get("order") in lines:
+        return replace(question, known=question.known | read_facts(lines[str(question.known["order"])]))
+    return question
+
+
+def said(view: View) -> list[str]:
+    """The customer's messages, with the facts of each order that a reply settled on in their place among them."""
+    messages = [[message] for message in view.questions]
+    for place, text in view.replies:
+        answer = messages[place] if 0 < place < len(messages) else []
+        if text.endswith(CONFIRM) and (order := ORDER.search(text)) and answer and not denies(answer[0]):
+            messages[place - 1].append(f"refund for {order[1]}: {order[2]}")
+            if agrees(answer[0]):
+                answer.pop(0)
+    return [message for group in messages for message in group]
+
+
+def figure(view: View, question: Question) -> Reply:
+    """Give the calculator's answer, but only once the text of every rule it used is in the request."""
+    if request := question.request_for_facts():
+        return (request, ()) if not (routed := view.choice([question.policy])) else ("", routed)
+    try:
+        working = calculate(question.function, question.facts)
+        steps = "\n".join(f"- {step.text}" for step in working.steps)
+        ids, answer = (
+            working.sections,
+            f"For {question.details}:\n\n{steps}\n\n{RESULTS[question.function]} **{working.figure}**.",
+        )
+        if (order := question.known.get("order")) and question.function == "refund" and working.answer:
+            answer += f"\n\n{OFFER.format(working.figure, order, question.condition)}"
+    except ValueError as error:
+        ids, answer = ("shipping/Services", "shipping/Heavy parcels"), f"I can't work that out: {error}."
+    needed = [kestrel_supply().sections[id] for id in ids]
+    if routed := view.choice(merge(section.policy for section in needed)):
+        return "", routed
+    mine = [section for section in needed if section in view.held]
+    lacking = merge(section.policy for section in needed if section not in mine and section not in view.quoted)
+    if calls := view.reach(lacking, str(question)):
+        unsaid = [section for section in mine if section not in view.quoted]
+        return quote(unsaid) if is_transfer(calls[0]) else "", calls
+    if lacking:
+        answer = f"I can't finish this without the {' and '.join(lacking)} policy."
+    return f"{answer}\n\n{quote(mine)}" if view.to_colleague else answer, ()
+
+
+def passage(view: View, message: str) -> Reply:
+    """For a question with no figure, the best-matching section of the best-matching policy."""
+    chat = next((said for cue, said in SMALL_TALK.items() if re.search(cue, message)), None)
+    topic = re.sub("|".join(SMALL_TALK), "", message)
+    policy = best_match(topic, {name: (name, description) for name, description in view.directory.items()})
+    wanted = [policy] if policy else []
+    if routed := view.choice(wanted):
+        return "", routed
+    if policy is None:
+        return (chat or PUZZLED).format(examples(view)), ()
+    sections = [section for section in view.held + view.quoted_this_turn if section.policy == policy]
+    if not sections:
+        return ("", calls) if (calls := view.reach(wanted, message)) else (PUZZLED.format(examples(view)), ())
+    # A title's section is the preamble: the answer only when no other fits.
+    others = {section.id: section for section in sections if not section.text.startswith("# ")}
+    best = best_match(topic.replace(policy, ""), {id: (s.heading, s.text) for id, s in others.items()})
+    return f"This is the closest passage I can find.\n\n{quote([others[best] if best else sections[0]])}", ()
+
+
+def examples(view: View) -> str:
+    own = (f"- Tell me about {name.replace('_', ' ')}." for name in list(view.directory)[:4])
+    return EXAMPLES if view.built_in else "\n".join(own)
+
+
+def best_match(message: str, candidates: Mapping[str, tuple[str, str]]) -> str | None:
+    """A word counts for more when it is rare, when it is in the title, and when it comes early in the text."""
+    words = {name: (stems(title), stems(f"{title} {text}")) for name, (title, text) in candidates.items()}
+    scores = dict.fromkeys(candidates, 0.0)
+    for stem in set(stems(re.sub(r"how much (is|are)|\bcosts?\b", "price", message))):
+        holders = [name for name, (_, everywhere) in words.items() if stem in everywhere]
+        for name in holders:
+            title, everywhere = words[name]
+            weight = 1 + (stem in title) + 1 / (2 + everywhere.index(stem))
+            scores[name] += weight * math.log(1 + len(words) / len(holders))
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
+
+
+def stems(text: str) -> list[str]:
+    words = (word for word in re.findall(r"\w{3,}|[^\W\x00-\x7f]{2}", text.lower()) if word not in FILLER.split())
+    return [re.sub(r"(ping|ing|s)$", "", word)[:6] if word.isalpha() else word for word in words]

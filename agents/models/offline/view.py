@@ -1,0 +1,126 @@
+"""What the offline model can tell from a request, reading only what a server would be sent."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from ....policies.reader import Stated, read_facts
+from ....policies.store import BUILT_IN, Policy, Section
+from ....transcripts.requests import Request, ToolCall, ToolSpec
+from ....transcripts.turns import NO_RESULT
+from ... import prompts
+
+NOTE = re.compile(re.escape(prompts.NOTE_LABEL).replace(r"\{\}", ".*?"))
+DOCUMENT = re.compile(r'<policy name="([^"\n]+)">\n(.*?)\n</policy>', re.DOTALL)
+QUOTATION = re.compile(
+    r"^From the ([^\n]+) policy:\n\n(.*?)(?=\n\nFrom the [^\n]+ policy:|\Z)", re.DOTALL | re.MULTILINE
+)
+ORDER = re.compile(r"^Order (KS-\d+) \([^)\n]*\): (.*?(?:ago|yet))\..*$", re.MULTILINE)
+Reply = tuple[str, tuple[ToolCall, ...]]
+
+
+def quote(sections: Iterable[Section]) -> str:
+    return "\n\n".join(f"From the {section.policy} policy:\n\n{section.text}" for section in sections)
+
+
+class View:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.to_colleague = prompts.TO_COLLEAGUE in request.prompt
+        self.built_in = f" {BUILT_IN}." in request.prompt[:200]
+        self.directory = dict(re.findall(r"(?m)^- ([^:\n]+): (.+)$", DOCUMENT.sub("", request.prompt)))
+        asked = [index for index, message in enumerate(request.messages) if self.is_customer(index)]
+        self.this_turn = request.messages[asked[-1] + 1 :] if asked else request.messages
+
+    def is_customer(self, index: int) -> bool:
+        message = self.request.messages[index]
+        return message.role == "user" and not NOTE.match(message.content)
+
+    @property
+    def questions(self) -> list[str]:
+        """The customer's messages or, for an agent that is shown none, the request from its colleague."""
+        messages = self.request.messages
+        said = [message.content for index, message in enumerate(messages) if self.is_customer(index)]
+        return said or [NOTE.sub("", messages[0].content)]
+
+    @property
+    def replies(self) -> list[tuple[int, str]]:
+        """Earlier replies to the customer, each with how many of their messages came before it."""
+        asked, found = 0, []
+        for index, message in enumerate(self.request.messages):
+            asked += self.is_customer(index)
+            if message.role == "assistant" and not message.tool_calls and message.content != prompts.BRIDGE:
+                found.append((asked, message.content))
+        return found
+
+    @property
+    def last_reply(self) -> str:
+        return self.replies[-1][1] if self.replies else ""
+
+    @property
+    def told_this_turn(self) -> list[str]:
+        return [NOTE.sub("", message.content) for message in self.this_turn]
+
+    @property
+    def account(self) -> Stated:
+        line = re.search(r"(?m)^The customer's account.*: (.*)$", self.request.prompt)
+        return read_facts(line[1]) if line else {}
+
+    def holders(self, tool: str) -> list[str]:
+        """The teams that have a tool, those with the most tools first."""
+        teams = re.findall(r"(?m)^Tools of (\S+): (.*)\.$", self.request.prompt)
+        return [team for team, tools in sorted(teams, key=lambda one: -len(one[1])) if tool in tools.split(", ")]
+
+    @cached_property
+    def held(self) -> list[Section]:
+        """The sections of whole policies, in the prompt or loaded by a tool."""
+        loaded = (message.content for message in self.request.messages if message.role == "tool")
+        return sections_of(DOCUMENT, [self.request.prompt, *loaded])
+
+    @cached_property
+    def quoted(self) -> list[Section]:
+        told = (NOTE.sub("", m.content) for index, m in enumerate(self.request.messages) if not self.is_customer(index))
+        return sections_of(QUOTATION, told)
+
+    @property
+    def quoted_this_turn(self) -> list[Section]:
+        return sections_of(QUOTATION, (NOTE.sub("", message.content) for message in self.this_turn))
+
+    def choice(self, policies: Sequence[str]) -> tuple[ToolCall, ...]:
+        """A call that names the policies' teams, if a tool asks for a list of them."""
+        for tool in self.request.tools:
+            for name, schema in tool.parameters["properties"].items():
+                if among := schema.get("items", {}).get("enum"):
+                    return (call(tool, {name: [policy for policy in policies if policy in among]}),)
+        return ()
+
+    def reach(self, policies: Sequence[str], request: str) -> tuple[ToolCall, ...]:
+        """Calls that lead to these policies and have not been tried in this turn. A transfer goes alone."""
+        answered = {message.tool_call_id for message in self.this_turn if message.content != NO_RESULT}
+        uses = (use for message in self.this_turn for use in message.tool_calls)
+        tried = {(use.name, use.arguments) for use in uses if use.id in answered}
+        ways = (way_to(policy, tool, request) for policy in policies for tool in self.request.tools)
+        calls = tuple(way for way in ways if way and (way.name, way.arguments) not in tried)
+        return calls[:1] if calls and is_transfer(calls[0]) else calls
+
+
+def way_to(policy: str, tool: ToolSpec, request: str) -> ToolCall | None:
+    parameters = tool.parameters["properties"]
+    for name, schema in parameters.items():
+        if policy in schema.get("enum", ()):
+            return call(tool, {name: policy})
+    return call(tool, dict.fromkeys(parameters, request)) if tool.name.endswith(f"_{policy}") else None
+
+
+def is_transfer(use: ToolCall) -> bool:
+    return use.name.startswith("transfer")
+
+
+def call(tool: ToolSpec, arguments: Mapping[str, object]) -> ToolCall:
+    return ToolCall("", tool.name, json.dumps(arguments, ensure_ascii=False))
+
+
+def sections_of(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Section]:
+    found = (match for text in texts for match in pattern.findall(text))
+    return [section for name, text in found for section in Policy(name, "", text).sections]

@@ -1,0 +1,76 @@
+"""What a model is to the loop: a request in, a stream of deltas out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+
+from ...transcripts.requests import Dialect, Json, Request, ToolCall
+from ...transcripts.values import Cause, Price, Problem, Usage
+
+REPLY_TOKENS = 4096
+UNNAMED = "the server's model"
+
+
+@dataclass(frozen=True)
+class Delta:
+    text: str = ""
+    thinking: str = ""
+
+
+@dataclass(frozen=True)
+class Done:
+    """The last item of a stream. `usage` is None when the server counted nothing."""
+
+    tool_calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    usage: Usage | None = None
+    echo: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a model is doing before it can answer. `total` is 0 when there is nothing to count."""
+
+    text: str
+    done: int = 0
+    total: int = 0
+
+
+class ModelError(Exception):
+    """`wait` is how long the server asked us to wait, and `usage` what it counted before the fault came to light."""
+
+    def __init__(self, cause: Cause, text: str, wait: float | None = None, usage: Usage | None = None) -> None:
+        super().__init__(text)
+        self.problem, self.wait, self.usage = Problem(cause, text), wait, usage
+
+
+class Model(ABC):
+    """Only `stream` is required. The rest describes a server, and has defaults for a model that has none."""
+
+    name: str
+    origin = ""
+    rule_based = False
+    dialect = Dialect()
+    max_tokens = REPLY_TOKENS
+    retries = 0
+    takes_tools = True
+    context: int | None = None
+    progress: Progress | None = None
+    gate: AbstractAsyncContextManager[None] = nullcontext()
+
+    @abstractmethod
+    def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
+        """Yield deltas and then one Done, or raise ModelError."""
+
+    async def prepare(self) -> None:
+        """Get ready to answer, which may settle `name` and `context`. It is quick once it has succeeded."""
+
+    def price(self, input_tokens: int) -> Price | None:
+        return None
+
+    def redact(self, text: str) -> str:
+        return text
+
+    async def close(self) -> None:
+        """Hang up. The model can be prepared again."""

@@ -1,0 +1,86 @@
+"""A tool is a typed function. What it returns can load a skill, make a choice or hand the conversation over."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, GetPydanticSchema, ValidationError, create_model
+
+from ..transcripts.events import Event
+from ..transcripts.requests import ToolSpec
+
+if TYPE_CHECKING:
+    from .turn import Turn
+
+
+@dataclass(frozen=True)
+class Handoff:
+    to: str
+    carried: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A call that went wrong in a way that the model can mend."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A result, and the events that are committed with it."""
+
+    text: str
+    events: tuple[Event, ...] = ()
+
+
+Outcome = str | Effect | Handoff | Skill | Choice | Refusal
+Function = Callable[..., Awaitable[Outcome]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    function: Function
+    arguments: type[BaseModel]
+
+    async def run(self, turn: "Turn", arguments: str) -> Outcome:
+        try:
+            valid = self.arguments.model_validate_json(arguments.strip() or "{}")
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in error.errors())
+            return Refusal(f"Bad arguments. {'; '.join(faults)}.")
+        return await self.function(turn, **dict(valid))
+
+
+def tool(function: Function, name: str | None = None, description: str | None = None) -> Tool:
+    """Make a tool of an async function whose first parameter is the turn. The model supplies the others."""
+    _, *parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters}
+    arguments = create_model("Arguments", **fields)
+    schema = arguments.model_json_schema()
+    for part in (schema, *schema["properties"].values()):
+        part.pop("title", None)  # Titles cost tokens and tell the model nothing.
+    description = description or " ".join((function.__doc__ or "").split())
+    return Tool(ToolSpec(name or function.__name__, description, schema), function, arguments)
+
+
+def one_of(names: Iterable[str]) -> GetPydanticSchema:
+    """For `Annotated[str, one_of(names)]`: an enum whose members are known only once a store is loaded."""
+    members: Any = Literal
+    enum = members[tuple(names)]
+    return GetPydanticSchema(
+        lambda _, handler: handler(enum),
+        lambda *_: {"type": "string", "enum": list(enum.__args__)},
+    )

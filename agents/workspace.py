@@ -1,0 +1,113 @@
+"""What one run of Kestrel works with: the log, the store, and the choices made when it started."""
+
+import json
+import os
+from dataclasses import asdict, astuple, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from ..policies.loader import kestrel_supply, load_store
+from ..policies.store import BUILT_IN, Policy, Store
+from ..policies.userfiles import FileError
+from ..transcripts.catalogue import Entry, UnknownSessionError
+from ..transcripts.log import Log
+from ..transcripts.session import Session
+from ..transcripts.sources import at_home
+from .architectures import Architecture, ArchitectureError, reserved_names
+from .config import Config, ConfigError, data_folder, read_config, remember
+from .conversation import Conversation, MessageError
+from .models.endpoint import Endpoint, EndpointError, choose
+from .models.profiles import PRESETS
+from .models.protocol import Model
+from .models.server import Server
+
+MISTAKES = (ArchitectureError, ConfigError, EndpointError, FileError, MessageError, UnknownSessionError)
+
+
+def endpoint_of(entry: Entry) -> Endpoint | None:
+    return Endpoint(**json.loads(entry.endpoint)) if entry.endpoint else None
+
+
+@dataclass
+class Workspace:
+    log: Log = field(default_factory=lambda: Log(data_folder()))
+    folder: Path | None = None
+    model: str | None = None
+    base_url: str | None = None
+    max_tokens: int | None = None
+    pace: float = 0
+    config: Config = field(default_factory=read_config)
+    models: dict[Endpoint, Model] = field(default_factory=dict)
+
+    def start(self, architecture: Architecture | None = None, like: Session | None = None) -> Conversation:
+        """A new session. It goes on with the model of the one that it is `like`."""
+        return self.converse(Session(self.log), architecture, like)
+
+    def resume(self, prefix: str, architecture: Architecture | None = None) -> Conversation:
+        """Going on with a lane adopts it."""
+        session = Session.resume(self.log, prefix)
+        if session.entry.kind == "lane":
+            session.adopt()
+        return self.converse(session, architecture)
+
+    def converse(
+        self, session: Session, architecture: Architecture | None, like: Session | None = None
+    ) -> Conversation:
+        remembered = endpoint_of((like or session).entry)
+        endpoint = choose(self.model, self.base_url, remembered, self.config)
+        session.entry = replace(session.entry, endpoint=json.dumps(asdict(endpoint)))
+        conversation = Conversation(session, self.store_for(like or session), self.connect(endpoint), self.max_tokens)
+        conversation.wanted, conversation.keys = architecture, self.keys
+        return conversation
+
+    @cached_property
+    def store(self) -> Store:
+        return load_store(self.folder.expanduser(), reserved_names()) if self.folder else kestrel_supply()
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """Every key that Kestrel knows of, so that one pasted by mistake is masked whichever model is in use."""
+        variables = {
+            "KESTREL_API_KEY",
+            *(one.key_variable for one in (*PRESETS.values(), *self.config.profiles.values())),
+        }
+        return tuple(key for name in variables if (key := os.environ.get(name or "", "").strip()))
+
+    def store_for(self, session: Session) -> Store:
+        """Without a folder, a session from someone's own store goes on with the policies that it recorded."""
+        state = session.state
+        if self.folder or state.store == BUILT_IN or not state.policies or not (opened := session.memory.store):
+            return self.store
+        return Store(opened.name, tuple(Policy(*astuple(document)) for document in opened.policies))
+
+    def connect(self, endpoint: Endpoint) -> Model:
+        """Every lane and session shares one connection to a model, and all the models at a server share one queue."""
+        if endpoint not in self.models:
+            model = endpoint.connect(self.config, self.pace)
+            servers = [one for one in (*self.models.values(), model) if isinstance(one, Server)]
+            if isinstance(model, Server):
+                model.gate = next(one.gate for one in servers if one.profile.base_url == model.profile.base_url)
+            self.models[endpoint] = model
+        return self.models[endpoint]
+
+    async def change_model(self, conversation: Conversation, endpoint: Endpoint) -> None:
+        """The choice outranks the flags that Kestrel was started with, and is remembered for next time."""
+        before = conversation.model
+        conversation.use(self.connect(endpoint), json.dumps(asdict(endpoint)))
+        self.model = self.base_url = None
+        if before is not conversation.model:
+            await before.close()
+        variable = endpoint.key_variable if endpoint.base_url else None
+        remember(model=endpoint.model, base_url=endpoint.base_url, key_variable=variable)
+
+    def fork(self, session: Session, point: int) -> Conversation:
+        fork = at_home(self.log, session).fork(point)
+        return self.converse(fork, None)
+
+    async def hang_up(self) -> None:
+        for model in self.models.values():
+            await model.close()
+
+    async def close(self) -> None:
+        await self.hang_up()
+        self.log.close()

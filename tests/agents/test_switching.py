@@ -1,0 +1,65 @@
+import asyncio
+import threading
+
+import pytest
+
+from kestrel.agents.architectures import DESIGNS, Architecture
+from support import QUESTION
+from support.reading import dialogue, until
+from support.server import says
+
+
+@pytest.mark.parametrize("other", DESIGNS)
+async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, start, arch, other):
+    other = "handoffs:wording=study" if other == arch else other
+    chat = start(arch)
+    entry = chat.state.desk.active_agent
+    said = []
+    for spec, message, figure in (
+        (arch, QUESTION, "28.40"),
+        (other, "and for Gold?", "25.70"),
+        (arch, "Bronze?", "30.20"),
+    ):
+        chat.switch(Architecture.parse(spec))
+        assert (chat.state.desk.skills, chat.state.desk.trail) == ((), ())
+        first = len(server.requests)
+        turn = await chat.send(message)
+        assert dialogue(server.requests[first]) == [*said, ("user", message)]
+        assert (turn.architecture, figure in turn.reply) == (spec, True)
+        said += [("user", message), ("assistant", turn.reply)]
+    assert next(iter(turn.calls.values())).agent == entry
+    assert list(chat.state.ledger) == [arch, other]
+    assert turn.changes[0].startswith(f"Switched to {arch}")
+
+
+async def test_a_switch_asked_for_during_a_turn_applies_when_it_ends(server, start, workspace):
+    go = threading.Event()
+    server.script(says("One moment.", hold=go))
+    chat = start("single")
+    sending = asyncio.create_task(chat.send("hi"))
+    await until(lambda: chat.busy)
+    chat.switch(Architecture("router"))
+    assert chat.state.desk.architecture == "single"
+    go.set()
+    assert (await sending).architecture == "single"
+    assert workspace.resume(chat.session.id).state.desk.architecture == "router"
+
+
+async def test_resuming_restores_everything_with_no_model_call(server, start, workspace, arch):
+    chat = start(arch)
+    for message in (QUESTION, "and for Gold?", "thanks"):
+        await chat.send(message)
+    made = len(server.requests)
+    assert workspace.resume(chat.session.id[:5]).state == chat.state
+    assert len(server.requests) == made
+
+
+@pytest.mark.parametrize(("arch", "agent", "skills"), [("handoffs", "membership", 0), ("skills", "agent", 2)])
+async def test_changing_the_model_keeps_the_agent_and_its_skills(server, start, workspace, arch, agent, skills):
+    chat = start(arch)
+    await chat.send(QUESTION)
+    workspace.model = "another"
+    chat = workspace.resume(chat.session.id)
+    turn = await chat.send("and for Gold?")
+    assert [(call.agent, call.began.model) for call in turn.calls.values()] == [(agent, "another")]
+    assert (len(chat.state.desk.skills), turn.changes) == (skills, ("The model is now another",))

@@ -1,0 +1,94 @@
+import json
+import os
+import subprocess
+import sys
+
+import pyperclip
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.config import read_config
+from kestrel.agents.workspace import Workspace
+from support.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's sessions, keys, proxy or clipboard."""
+    for name in list(os.environ):
+        if name.upper().startswith(
+            ("KESTREL_", "OPENAI_", "OLLAMA_", "LLAMA_", "HF_", "XDG_", "TMUX", "NO_COLOR", "TEXTUAL")
+        ) or name.endswith(("_API_KEY", "_TOKEN")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("KESTREL_HOME", str(tmp_path / "kestrel"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    monkeypatch.setattr(pyperclip, "copy", lambda text: None)
+    return tmp_path / "kestrel"
+
+
+@pytest.fixture
+def configure(home):
+    def configure(text):
+        home.mkdir(exist_ok=True, mode=0o700)
+        (home / "config.toml").write_text(text)
+        return read_config()
+
+    return configure
+
+
+@pytest.fixture
+def server(configure):
+    """Unless a test says otherwise, a failure is final and no call has to queue."""
+    configure("[defaults]\nretries = 0\nparallel = 16\n")
+    server = Server()
+    yield server
+    server.stop()
+    assert not server.faults, "a request broke a rule"
+    assert not server.steps, "the script was not played to its end"
+
+
+@pytest.fixture
+async def workspace(server):
+    workspace = Workspace(model="test-model", base_url=server.url)
+    yield workspace
+    await workspace.close()
+
+
+@pytest.fixture
+async def offline():
+    workspace = Workspace()
+    yield workspace
+    await workspace.close()
+
+
+@pytest.fixture
+def start(workspace):
+    return lambda spec="skills": workspace.start(Architecture.parse(spec))
+
+
+@pytest.fixture(params=DESIGNS)
+def arch(request):
+    return request.param
+
+
+@pytest.fixture
+def kestrel():
+    """Run the real command. With --json, the parsed output is in `.json`."""
+
+    def run(*arguments, stdin=b"", code=0):
+        done = subprocess.run([sys.executable, "-m", "kestrel.tui", *arguments], input=stdin, capture_output=True)
+        done.out, done.err = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == code, done.err
+        assert "Traceback" not in done.err
+        assert "fault in Kestrel" not in done.err
+        done.json = json.loads(done.out) if "--json" in arguments and done.out else None
+        return done
+
+    return run

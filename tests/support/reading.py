@@ -1,0 +1,31 @@
+"""Read requests and wait for things, in the tests' own terms."""
+
+import asyncio
+
+from kestrel.policies.loader import kestrel_supply
+
+
+def text_of(body):
+    return "\n".join(message["content"] or "" for message in body["messages"])
+
+
+def policies_in(body):
+    return [policy.name for policy in kestrel_supply().policies if policy.text in text_of(body)]
+
+
+def tools_of(body):
+    return [tool["function"]["name"] for tool in body.get("tools", [])]
+
+
+def dialogue(body):
+    return [(message["role"], message["content"]) for message in body["messages"][1:]]
+
+
+def results(body):
+    return [content for role, content in dialogue(body) if role == "tool"]
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.01)
