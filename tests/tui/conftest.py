@@ -1,0 +1,57 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from kestrel.agents.architectures import Architecture
+from kestrel.tui.app import KestrelApp
+from support.reading import until
+
+
+class User:
+    """Drives the real app, and reads what is on its screen."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+
+    @property
+    def chat(self):
+        return self.app.chat
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def sees(self, *texts):
+        try:
+            await until(lambda: all(text in self.screen for text in texts))
+        except TimeoutError:
+            pytest.fail(f"{texts} never showed:\n{self.screen}")
+
+    async def types(self, text):
+        self.chat.composer.insert(text)
+        await self.press("enter")
+
+    async def asks(self, text):
+        turns = self.chat.conversation.state.turns
+        await self.types(text)
+        await until(
+            lambda: self.chat.conversation.state.turns > turns and not self.chat.job.running and not self.chat.stale
+        )
+        await self.pilot.pause()
+
+    async def commands(self, words):
+        await self.press("ctrl+p", *words)
+        await self.app.workers.wait_for_complete()
+        await until(lambda: self.app.screen.query_one("CommandList").highlighted is not None)
+        await self.press("enter")
+
+
+@pytest.fixture
+def using(workspace):
+    @asynccontextmanager
+    async def run(arch="skills", size=(120, 40), chat=None):
+        app = KestrelApp(workspace, chat or workspace.start(Architecture.parse(arch)))
+        async with app.run_test(size=size, notifications=True) as pilot:
+            yield User(pilot)
+
+    return run

@@ -1,0 +1,5 @@
+"""`python -m kestrel.tui` is the `kestrel` command."""
+
+from .cli import main
+
+main()

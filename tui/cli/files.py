@@ -1,0 +1,55 @@
+"""The commands that move sessions to and from files."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ...agents.config import data_folder
+from ...transcripts import files
+from ...transcripts.formats.transcript import FormatError
+from ...transcripts.log import Log
+from .options import AsJson, Source
+from .output import WrongCallError, aside, say_json, say_table
+from .sessions import first_of
+
+Format = Annotated[
+    Literal["jsonl", "openai", "md", "html"] | None,
+    typer.Option(case_sensitive=False, help="By default the one that --output's name suggests, or else jsonl."),
+]
+
+
+def export(
+    source: Source,
+    format: Format = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")] = False,
+) -> None:
+    """Write a session as JSON Lines (lossless), OpenAI messages, Markdown or one HTML page."""
+    try:
+        chosen = format or (files.format_of(output) if output else "jsonl")
+    except FormatError as error:
+        raise WrongCallError(error) from None
+    with closing(Log(data_folder())) as log:
+        content = files.export(first_of(log, source), chosen)
+    if output is None:
+        sys.stdout.buffer.write(content.encode())
+        return
+    try:
+        files.save(content, output, overwrite=force)
+    except FileExistsError:
+        raise FormatError(f"{output} exists. Choose another name, or add --force to overwrite it.") from None
+    aside(f"Wrote {output}.")
+
+
+def import_file(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: AsJson = False) -> None:
+    """Add the conversations in a Kestrel transcript or an OpenAI-format file to your sessions."""
+    transcripts = files.read(files.EXAMPLES.get(str(file), file))
+    with closing(Log(data_folder())) as log:
+        ids = files.keep(log, transcripts)
+        if as_json:
+            say_json(ids)
+        else:
+            say_table((id, log.sessions.find(id).title) for id in ids)

@@ -1,0 +1,56 @@
+"""Print results to standard output, and errors, as one sentence, to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+from rich.cells import cell_len
+
+from ...agents.workspace import MISTAKES
+from ...transcripts.database import LogError
+from ...transcripts.formats.transcript import FormatError
+from ...transcripts.text import in_words, safe
+
+FAILED, WRONG_CALL = 1, 2
+
+
+class WrongCallError(Exception):
+    """The command line asks for something that cannot be done."""
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    try:
+        yield
+    except (WrongCallError, *MISTAKES) as error:
+        aside(f"kestrel: {error}")
+        sys.exit(WRONG_CALL)
+    except (LogError, FormatError, OSError) as error:
+        aside(f"kestrel: {in_words(error)}")
+        sys.exit(FAILED)
+    except Exception as error:
+        aside(f"kestrel: this is a fault in Kestrel, and not in what you did: {error!r}")
+        sys.exit(FAILED)
+
+
+def say(text: str = "", bold: bool = False) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    typer.secho(safe(text).encode(encoding, "replace").decode(encoding), bold=bold or None)
+
+
+def aside(text: str) -> None:
+    typer.echo(safe(text), err=True)
+
+
+def say_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def say_table(rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns, one row a line whatever the terminal's width, so that the output can be piped."""
+    table = list(rows)
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())

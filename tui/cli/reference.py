@@ -1,0 +1,47 @@
+"""The commands that list what Kestrel comes with: architectures and cases."""
+
+from typing import Annotated
+
+import typer
+
+from ...agents.architectures import DESIGNS, Architecture, reserved_names
+from ...policies.cases import STANDARD
+from ...policies.generator import generate
+from ...policies.loader import load_store
+from .options import AsJson, StoreFolder
+from .output import WrongCallError, say, say_json, say_table
+from .shapes import case_json
+
+
+def architectures(as_json: AsJson = False) -> None:
+    """List the architectures and their options."""
+    listed = [Architecture(name) for name in DESIGNS]
+    if as_json:
+        say_json([{"name": one.name, "summary": one.summary, "options": one.options} for one in listed])
+        return
+    rows = []
+    for one in listed:
+        rows.append((one.name, one.summary))
+        rows += [("", f"  :{option}={'|'.join(values)}") for option, values in one.options.items()]
+    say_table(rows)
+
+
+def cases(
+    count: Annotated[int | None, typer.Option(min=1, max=100_000, metavar="N", help="Generate this many.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="The same seed gives the same cases.")] = None,
+    store: StoreFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List questions whose answers are known: the standard sixteen, or generated ones."""
+    if seed is not None and count is None:
+        raise WrongCallError("--seed is for generated cases: add --count N.")
+    if store and count:
+        raise WrongCallError("Cases can be generated only for Kestrel Supply.")
+    own = load_store(store.expanduser(), reserved_names()).cases if store else STANDARD
+    listed = own if count is None else generate(count, seed or 0)
+    if as_json:
+        say_json([case_json(case) for case in listed])
+        return
+    for case in listed:
+        say(f"{case.id} · {case.answer} · needs {', '.join(case.needs) or 'no named policy'}", bold=True)
+        say("".join(f"  {message}\n" for message in case.messages))

@@ -1,0 +1,31 @@
+"""Turns as plain text."""
+
+from collections.abc import Iterator
+
+from ...transcripts import text
+from ...transcripts.grading.diagnosis import diagnose
+from ...transcripts.grading.verdict import judge
+from ...transcripts.state import State
+from ...transcripts.story import sentence, steps
+
+
+def work(state: State) -> Iterator[str]:
+    """The team's steps and its reply."""
+    turn = state.latest
+    yield from (f"  {sentence(call, turn)}" for call in steps(turn))
+    if turn.reply:
+        yield f"{text.agent_name(turn.speaker).capitalize()}: {turn.reply}"
+
+
+def assessment(state: State) -> Iterator[str]:
+    if verdict := judge(state.latest):
+        yield str(verdict)
+    yield from (f"  {finding}" for finding in diagnose(state.latest))
+
+
+def outcome(state: State) -> str:
+    """All of a turn but its message."""
+    turn = state.latest
+    human = turn.human_reply and f"Human agent: {turn.human_reply}"
+    cost = f"[{text.cost(turn) if turn.ended else 'still running'}]"
+    return "\n".join(filter(None, [*work(state), text.why_stopped(turn), *assessment(state), cost, human]))

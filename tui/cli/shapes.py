@@ -1,0 +1,58 @@
+"""The JSON that commands print."""
+
+from ...policies.cases import Case
+from ...transcripts.grading.diagnosis import diagnose
+from ...transcripts.grading.verdict import judge
+from ...transcripts.requests import Json
+from ...transcripts.state import State
+from ...transcripts.values import Refund
+
+
+def turn_json(session: str, state: State) -> Json:
+    """`state` is the one that the turn left behind."""
+    turn, verdict = state.latest, judge(state.latest)
+    return {
+        "session": session,
+        "architecture": turn.architecture,
+        "model": state.model,
+        "rule_based": state.rule_based,
+        "message": turn.message,
+        "reply": turn.reply,
+        "stop": turn.stop,
+        "problem": vars(turn.problem) if turn.problem else None,
+        "active_agent": state.desk.active_agent,
+        "skills": state.desk.skills,
+        "handoffs": turn.handoffs,
+        **context_json(state),
+        "human_reply": turn.human_reply or None,
+        "findings": [vars(finding) for finding in diagnose(turn)],
+        "verdict": verdict and verdict.mark,
+        "expected": float(turn.known.figure) if turn.known and turn.known.function != "words" else None,
+        "stated": float(verdict.figure) if verdict and verdict.figure is not None else None,
+        "said_before": turn.known and turn.known.said_before,
+        "dollars": turn.usage.dollars,
+        "seconds": round(turn.seconds, 3),
+        "calls": [
+            {"agent": call.agent, **vars(call.usage), "policies": call.began.policies, "sections": call.began.sections}
+            for call in turn.calls.values()
+        ],
+    }
+
+
+def refund_json(refund: Refund) -> Json:
+    return vars(refund) | {"amount": float(refund.amount), "calculated": float(refund.calculated)}
+
+
+def context_json(state: State) -> Json:
+    """The context variables, and what the store has done."""
+    account = state.account
+    known = {"customer": account and account.customer, "tier": account and account.tier, "order": state.order}
+    return known | {"refunds": [refund_json(one) for one in state.refunds.values()], "escalated": state.escalated}
+
+
+def case_json(case: Case) -> Json:
+    answer: str | float = case.answer
+    if case.function != "given":
+        answer = int(case.working.answer) if case.function == "delivery_days" else float(case.working.answer)
+    shown = {"id": case.id, "messages": case.messages, "function": case.function, "facts": case.facts}
+    return shown | {"needs": case.needs, "answer": answer}

@@ -1,0 +1,187 @@
+"""The main screen: the live conversation, and the ways from it to every other screen."""
+
+from typing import ClassVar
+
+from textual import on, work
+from textual.binding import Binding, BindingType
+from textual.widgets import OptionList
+
+from ...agents.answers import case_of
+from ...agents.architectures import STANDARD, Architecture
+from ...agents.comparison import Comparison
+from ...agents.conversation import Conversation
+from ...agents.customer.casting import Casting
+from ...agents.models.endpoint import Endpoint
+from ...agents.workspace import Workspace, endpoint_of
+from ...policies.cases import Case
+from ...policies.scenario import Scenario
+from ...transcripts.session import Session
+from ...transcripts.sources import open_source
+from ..trouble import reported
+from ..widgets.welcome import EXAMPLES
+from .architectures import ArchitecturePicker, LanePicker
+from .cases import CasePicker
+from .compare import CompareScreen
+from .customers import CustomerPicker
+from .export import export
+from .facts import ask_for_answer
+from .models import pick_model
+from .overseen import Overseen
+from .replay import ReplayScreen
+from .role_play import role_play
+from .scenarios import Role
+from .sessions import SessionList
+
+
+class ChatScreen(Overseen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+t", "architecture", "architecture", tooltip="Switch architecture, keeping the dialogue"),
+        Binding("ctrl+g", "compare", "compare", tooltip="Run your draft, or your last message, in several lanes"),
+        Binding("ctrl+o", "sessions", "sessions", tooltip="Open, replay, search, rename or delete a session"),
+        Binding("ctrl+n", "new", "new", tooltip="Start a new session"),
+        Binding("ctrl+l", "cases", "cases", show=False, tooltip="Ask a question whose answer is known"),
+        Binding("ctrl+s", "check", "check", show=False, tooltip="Give the last question's facts, for a verdict"),
+        Binding("f5", "model", "model", show=False, tooltip="Choose another model, keeping the agent and its skills"),
+        Binding("f8", "customer", "customer", show=False, tooltip="Choose who to be, and see their orders"),
+        Binding(
+            "f9", "scenarios", "scenarios", show=False, tooltip="Take the agent's seat, or watch a simulated customer"
+        ),
+    ]
+
+    def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
+        super().__init__(workspace, conversation)
+        self.lanes = [Architecture(name) for name in STANDARD]
+
+    @on(OptionList.OptionSelected, "#samples")
+    def try_sample(self, chosen: OptionList.OptionSelected) -> None:
+        if (sample := chosen.option_id or "") in EXAMPLES:
+            self.replay(open_source(self.workspace.log, sample)[0])
+        else:
+            self.send(sample)
+
+    @work
+    async def action_model(self) -> None:
+        if self.busy():
+            return
+        with reported(self):
+            if endpoint := await pick_model(self.app, self.workspace, endpoint_of(self.session.entry) or Endpoint()):
+                await self.warming.stop()
+                await self.workspace.change_model(self.conversation, endpoint)
+                self.warm_up()
+
+    def action_architecture(self) -> None:
+        self.app.push_screen(ArchitecturePicker(self.conversation.architecture), self.switch)
+
+    def switch(self, architecture: Architecture | None) -> None:
+        if architecture:
+            with reported(self):
+                self.conversation.switch(architecture)
+
+    @property
+    def customer(self) -> str:
+        return account.customer if (account := self.conversation.state.account) else "guest"
+
+    def fresh(self, customer: str | None = None) -> Conversation:
+        conversation = self.workspace.start(self.conversation.architecture, like=self.session)
+        conversation.sign_in(customer or self.customer)
+        return conversation
+
+    @work
+    async def action_customer(self) -> None:
+        if customer := await self.app.push_screen_wait(CustomerPicker(self.customer)):
+            with reported(self):
+                await self.open(self.fresh(customer))
+
+    def action_scenarios(self) -> None:
+        self.role_play(Casting(self.workspace, like=self.session))
+
+    @work
+    async def role_play(self, casting: Casting, role: Role = "train", scenario: Scenario | None = None) -> None:
+        with reported(self):
+            if id := await role_play(self.app, casting, role, scenario, self.conversation.architecture, self.lanes):
+                self.replay(Session.resume(self.workspace.log, id))
+
+    async def action_new(self) -> None:
+        with reported(self):
+            await self.open(self.fresh())
+
+    @work
+    async def action_sessions(self) -> None:
+        chosen = await self.app.push_screen_wait(SessionList(self.workspace.log.sessions, self.session.id))
+        with reported(self):
+            if self.session.saved and not self.workspace.log.sessions.exists(self.session.id):
+                await self.open(self.fresh())
+            match chosen:
+                case "replay", id:
+                    self.replay(Session.resume(self.workspace.log, id))
+                case "open", id if id != self.session.id:
+                    await self.open(self.workspace.resume(id))
+
+    @work
+    async def action_cases(self) -> None:
+        """A case gets a new session, as a guest, because anything already known could change its answer."""
+        if not (cases := self.conversation.store.cases):
+            self.notify("This store has no questions. Add a questions.csv to its folder, and name it with --store.")
+        elif chosen := await self.app.push_screen_wait(CasePicker(cases)):
+            with reported(self):
+                await self.open(self.fresh("guest"))
+                (self.compare if chosen[0] == "compare" else self.send)(chosen[1])
+
+    @work
+    async def action_check(self) -> None:
+        if not self.session.state.turn:
+            self.notify("Ask something first, or press ctrl+l for a question whose answer is known.")
+        elif not self.busy():
+            with reported(self):
+                if case := await ask_for_answer(self.app, self.conversation):
+                    self.conversation.grade(case)
+
+    def action_compare(self) -> None:
+        if not self.busy():
+            self.compare(self.question(self.composer.draft) if self.composer.text.strip() else None)
+
+    def compare(self, question: str | Case | None) -> None:
+        if question is None and not self.session.state.turn:
+            self.last_comparison()
+            return
+        with reported(self):
+            self.show_lanes(Comparison(self.workspace, self.conversation, question))
+
+    def last_comparison(self) -> None:
+        with reported(self):
+            self.show_lanes(Comparison.reopened(self.workspace, self.conversation))
+
+    @work
+    async def show_lanes(self, comparison: Comparison) -> None:
+        screen = CompareScreen(comparison, self.lanes)
+        adopted = await self.app.push_screen_wait(screen)
+        self.lanes = screen.architectures
+        if adopted:
+            with reported(self):
+                await self.open(self.workspace.resume(adopted))
+            if self.composer.draft.strip() == comparison.message:
+                self.composer.clear()
+
+    @work
+    async def choose_lanes(self) -> None:
+        if chosen := await self.app.push_screen_wait(LanePicker(self.lanes)):
+            self.lanes = chosen
+
+    def replay_this(self) -> None:
+        if self.session.saved:
+            self.replay(Session.resume(self.workspace.log, self.session.id))
+        else:
+            self.notify("There is nothing to replay yet.")
+
+    @work
+    async def replay(self, session: Session) -> None:
+        with reported(self):
+            if fork := await self.app.push_screen_wait(ReplayScreen(session)):
+                await self.open(self.workspace.fork(session, fork.point))
+                if fork.again:
+                    self.composer.restore(fork.again.message)
+                    self.drafted = case_of(fork.again)
+
+    @work
+    async def export(self) -> None:
+        await export(self, self.session)

@@ -1,0 +1,28 @@
+"""The way through a scenario: pick it, play it, and see its scorecard."""
+
+from textual.app import App
+
+from ...agents.architectures import Architecture
+from ...agents.customer.casting import Casting
+from ...policies.scenario import Scenario
+from .scenario import ScenarioScreen
+from .scenarios import Role, ScenarioPicker
+from .scorecard import ScorecardScreen
+
+
+async def role_play(
+    app: App[object],
+    casting: Casting,
+    role: Role,
+    scenario: Scenario | None,
+    watched: Architecture,
+    lanes: list[Architecture],
+) -> str | None:
+    """Goes back to the list after each scenario. Returns the id of a session, if one is chosen for replay."""
+    while chosen := (role, scenario) if scenario else await app.push_screen_wait(ScenarioPicker(casting)):
+        (role, picked), scenario = chosen, None
+        simulation, seat = casting.training(picked) if role == "train" else (casting.simulation(picked, watched), None)
+        scored = await app.push_screen_wait(ScenarioScreen(simulation, seat))
+        if scored and (id := await app.push_screen_wait(ScorecardScreen(casting, simulation, lanes))):
+            return id
+    return None

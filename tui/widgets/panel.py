@@ -1,0 +1,190 @@
+"""The side panel: the team, its handoffs, the policies in view and the tokens spent."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+
+from ...transcripts import text
+from ...transcripts.state import Standing, State
+from ...transcripts.text import count
+from ...transcripts.values import Usage
+from ..theme import colour
+from .label import QUIET, Label, bar, lines, named, quiet, row
+
+WIDTH = 32
+TRAIL_SHOWN = 4
+CROWD = 8  # A store with more teams than this shows only those that take part.
+MARKS: dict[Standing, str] = {
+    "loaded": "■",
+    "in view": "■",
+    "quoted": "◧",
+    "consulted": "◫",
+    "lost": "✗",
+    "unseen": "□",
+}
+
+
+class Panel(VerticalScroll, can_focus=False):
+    def compose(self) -> ComposeResult:
+        for title in SECTIONS:
+            section = Label(id=title.lower())
+            section.border_title = title
+            yield section
+
+    def show(self, state: State) -> None:
+        for title, draw in SECTIONS.items():
+            self.query_one(f"#{title.lower()}", Label).show(lines(*draw(state)))
+
+
+def activities(state: State) -> dict[str, str]:
+    """What each agent that is doing something is doing."""
+    if not (state.turn and state.mid_turn):
+        return {state.desk.active_agent: "active"}
+    waiting = {call.agent: "waiting" for call in state.turn.calls.values() if call.unanswered}
+    working = {call.agent: "answering" if call.began.facing and call.text else "working" for call in state.running}
+    return waiting | working or {state.desk.active_agent: "active"}
+
+
+def customer(state: State) -> Iterator[Content]:
+    """The context variables, and each order with what has become of its refund. A guest has none."""
+    if account := state.account:
+        tier = "no tier" if account.tier == "none" else account.tier.title()
+        yield row(
+            Content.styled(text.one_line(account.customer), "bold"), quiet(f"{tier} · zone {account.zone}"), WIDTH
+        )
+        for order, item in account.orders.items():
+            yield Content(text.one_line(f"{'▸' if order == state.order else '·'} {order} {item}"))
+            if refund := state.refunds.get(order):
+                tone = {"pending": "$text-warning", "approved": "$text-success"}.get(refund.status, QUIET)
+                yield Content.styled(f"  ${refund.amount:,.2f} refund {refund.status}", tone)
+
+
+def team(state: State, lead: str | None = None, indent: str = "") -> Iterator[Content]:
+    doing = activities(state)
+    everyone = [seat for seat in state.desk.team if seat.lead == lead]
+    busy = {*doing, *(call.agent for call in (state.turn.calls.values() if state.turn else ()))}
+    seats = everyone if len(everyone) <= CROWD else [seat for seat in everyone if seat.name in busy]
+    for seat in seats:
+        branch, below = ("", "") if lead is None else ("╰─", "  ") if seat is seats[-1] else ("├─", "│ ")
+        activity = doing.get(seat.name, "")
+        lit = activity not in ("", "waiting")
+        dot = Content.styled("● " if lit else "○ ", colour(seat.name, state.policies))
+        name = named(seat.name, state, "bold" if lit else "")
+        yield row(quiet(indent + branch) + dot + name, Content.styled(activity, "" if lit else QUIET), WIDTH)
+        yield from team(state, seat.name, indent + below)
+    if len(seats) < len(everyone):
+        yield quiet(f"{indent}  {len(everyone) - len(seats)} idle")
+
+
+def handoffs(state: State) -> Iterator[Content]:
+    trail = state.desk.trail[-TRAIL_SHOWN:]
+    for number, (source, target) in enumerate(trail, state.desk.handoff_count - len(trail) + 1):
+        yield quiet(f"{number:<3}") + named(source, state) + quiet(" → ") + named(target, state)
+    if not trail:
+        yield quiet("none")
+
+
+def skills(state: State) -> Iterator[Content]:
+    if not state.policies:
+        yield quiet("not recorded")
+    shown = [name for name in state.policies if len(state.policies) <= CROWD or state.standing(name) != "unseen"][
+        :CROWD
+    ]
+    for policy in shown:
+        standing, size = state.standing(policy), state.policies[policy]
+        whole = standing in ("loaded", "in view")
+        mark = Content.styled(f"{MARKS[standing]} ", colour(policy, state.policies))
+        status = Content.styled(standing, "" if whole else "$text-error" if standing == "lost" else QUIET)
+        weight = quiet(f"{text.tokens(size, estimated=True) if whole else '':>7}")
+        yield row(mark + named(policy, state), Content() if standing == "unseen" else status + weight, WIDTH)
+    if rest := [state.standing(name) for name in state.policies if name not in shown]:
+        yield quiet(
+            ", ".join(f"{number} {'more ' if shown else ''}{standing}" for standing, number in Counter(rest).items())
+        )
+
+
+def tokens(state: State) -> Iterator[Content]:
+    by_agent: dict[str, Usage] = {}
+    for call in state.turn.calls.values() if state.turn else ():
+        by_agent[call.agent] = by_agent.get(call.agent, Usage()) + call.usage
+    yield heading("turn", sum(by_agent.values(), Usage()))
+    yield from bars(by_agent, state)
+    yield heading("session", state.usage)
+    for architecture, agents in state.ledger.items():
+        spent = Content(text.total(sum(agents.values(), Usage())))
+        yield row(Content(text.one_line(architecture)), spent, WIDTH)
+        if architecture == state.desk.architecture and len(agents) > 1:
+            yield from bars(agents, state)
+    if state.customer_usage.total:
+        yield row(quiet("the customer, apart"), quiet(text.total(state.customer_usage)), WIDTH)
+    if state.compared.total:
+        yield row(Content("compared lanes"), Content(text.total(state.compared)), WIDTH)
+
+
+def model(state: State) -> Iterator[Content]:
+    """The latest turn's figures. What a server does not report is unknown, and never zero."""
+    calls = list(state.turn.calls.values()) if state.turn else []
+    usage = state.turn.usage if state.turn else Usage()
+    cost = text.money(state.usage)
+    yield row(quiet("cost"), Content(f"{text.money(usage)} of {cost}" if state.usage.dollars else cost), WIDTH)
+    if state.rule_based or not calls:
+        return
+    fullest = max(calls, key=lambda call: call.usage.total or call.began.input_estimate)
+    full = Content("unknown")
+    if size := fullest.began.context:
+        share = min((fullest.usage.total or fullest.began.input_estimate) / size, 1)
+        full = bar(share, 7, "$error" if share > 0.85 else "$primary") + f" {share:.0%} of {size:,}"
+    yield row(quiet("context"), full, WIDTH)
+    waits = [call.first_word_at - call.began.at for call in calls if call.first_word_at]
+    yield row(
+        quiet("first token"), Content(f"{waits[-1]:.2f} s" if waits else "…" if state.mid_turn else "unknown"), WIDTH
+    )
+    for name, number in (("cached", usage.cached_tokens), ("reasoning", usage.reasoning_tokens)):
+        yield row(quiet(name), Content("unknown" if number is None else f"{number:,}"), WIDTH)
+
+
+def heading(title: str, usage: Usage) -> Content:
+    spent = Content.assemble(
+        text.tokens(usage.input_tokens, usage.estimated),
+        quiet(" in "),
+        f"{text.tokens(usage.output_tokens, usage.estimated):>5}",
+        quiet(" out"),
+    )
+    return row(Content.styled(title, "bold"), spent, WIDTH)
+
+
+def bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
+    most = max((usage.total for usage in by_agent.values()), default=0) or 1
+    for agent, usage in by_agent.items():
+        drawn = bar(usage.total / most, 10, colour(agent, state.policies))
+        yield row(Content(" ") + named(agent, state), drawn + quiet(f"{text.total(usage):>9}"), WIDTH)
+
+
+def summary(state: State) -> Content:
+    """The panel in one line, for a terminal with no room for it."""
+    lit = [named(agent, state, "bold") for agent, activity in activities(state).items() if activity != "waiting"]
+    held = [policy for policy in state.policies if state.standing(policy) in ("loaded", "in view")]
+    return quiet(" · ").join(
+        [
+            Content("● ") + Content(", ").join(lit),
+            *([Content.styled("refund waiting", "$text-warning")] if state.pending else []),
+            quiet(f"{text.total(state.usage)} tokens"),
+            quiet(count(state.desk.handoff_count, "handoff")),
+            quiet("sees ") + Content(", ").join(named(policy, state) for policy in held)
+            if held
+            else quiet("no policy"),
+        ]
+    )
+
+
+SECTIONS = {
+    "Customer": customer,
+    "Team": team,
+    "Handoffs": handoffs,
+    "Skills": skills,
+    "Tokens": tokens,
+    "Model": model,
+}

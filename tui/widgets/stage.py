@@ -1,0 +1,52 @@
+"""A session on show: its heading, its chat and its side panel, all drawn from one state."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widget import Widget
+
+from ...transcripts import text
+from ...transcripts.state import State
+from .label import Label, quiet
+from .panel import Panel, summary
+from .transcript import Pages, Transcript
+
+
+class Stage(Vertical):
+    """`above` and `below` are the widgets that a screen puts on either side of the chat."""
+
+    def __init__(self, pages: Pages, above: list[Widget], below: list[Widget]) -> None:
+        super().__init__()
+        self.above, self.below = above, below
+        self.heading, self.summary = Label(id="heading"), Label(id="summary")
+        self.state = State()
+        self.transcript, self.panel = Transcript(pages), Panel()
+
+    def compose(self) -> ComposeResult:
+        yield self.heading
+        with Horizontal():
+            with Vertical(id="chat"):
+                yield from (*self.above, self.transcript, self.summary, *self.below)
+            yield self.panel
+
+    def on_mount(self) -> None:
+        self.transcript.anchor()
+
+    def show(self, state: State, remark: str = "") -> None:
+        self.state = state
+        self.heading.show(heading(state, state.desk.architecture, remark))
+        self.transcript.show(state)
+        self.summary.show(summary(state))
+        self.panel.show(state)
+
+
+def heading(state: State, subject: str, remark: str) -> Content:
+    store = Content.styled(text.one_line(state.store), "bold $text-primary")
+    parts = (store, Content.styled(text.one_line(subject), "bold"), Content(text.model_label(state)))
+    return Content("    ").join(
+        [
+            *parts,
+            Content(text.one_line(state.account.customer if state.account else "guest")),
+            quiet(text.one_line(remark)),
+        ]
+    )

@@ -1,0 +1,89 @@
+"""One turn of the chat: the customer's message, the team's steps, the reply and what it cost."""
+
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
+
+from ...transcripts import text
+from ...transcripts.session import now
+from ...transcripts.state import State
+from ...transcripts.story import steps
+from ..markdown import markdown
+from ..theme import colour
+from .assessment import Assessment
+from .label import Label, lines, quiet
+from .step import Step
+
+
+class Prose(Widget):
+    """Markdown, wrapped to whatever width it is given."""
+
+    source = ""
+
+    def show(self, source: str) -> None:
+        self.display = bool(source)
+        if source != self.source:
+            self.source = source
+            self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return markdown(self.source, width).plain.count("\n") + 1
+
+    def render(self) -> Content:
+        return markdown(self.source, self.size.width)
+
+
+class TurnView(VerticalGroup):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+        self.changes, self.message = Label(classes="change"), Label(classes="customer")
+        self.work, self.speaker, self.reply = VerticalGroup(classes="work"), Label(classes="speaker"), Prose()
+        self.problem, self.cost = Label(classes="problem"), Label(classes="cost")
+        self.assessment, self.human = Assessment(), Label(classes="speaker")
+        self.steps: dict[int, Step] = {}
+
+    def compose(self) -> ComposeResult:
+        yield from (self.changes, self.message, self.work, self.speaker, self.reply)
+        yield from (self.problem, self.assessment, self.cost, self.human)
+
+    def on_mount(self) -> None:
+        self.draw()
+
+    def show(self, state: State) -> None:
+        changed = state.turn is not self.state.turn or (state.mid_turn and state.latest.waited is not None)
+        self.state = state
+        if changed and self.work.is_mounted:
+            self.draw()
+
+    def draw(self) -> None:
+        state, turn = self.state, self.state.latest
+        self.changes.show(announced(turn.changes))
+        self.message.show(
+            lines(Content.styled(turn.asker, "bold"), Content(text.safe(turn.message))) if turn.message else ""
+        )
+        inner = {call.id: call for call in steps(turn)}
+        for id in self.steps.keys() - inner.keys():
+            self.steps.pop(id).remove()
+        for id, call in inner.items():
+            if id not in self.steps:
+                self.work.mount(self.steps.setdefault(id, Step()))
+            self.steps[id].draw(call, state)
+        self.work.display = bool(inner)
+        speaker = Content.styled(
+            text.agent_name(turn.speaker).capitalize(), f"bold {colour(turn.speaker, state.policies)}"
+        )
+        self.speaker.show(speaker if turn.reply or (turn.answering and not turn.ended) else "")
+        self.reply.show(turn.reply)
+        self.problem.show(text.why_stopped(turn) or text.waiting(turn, now()))
+        self.problem.set_class(turn.problem is None, "mild")
+        self.assessment.show(state)
+        human = lines(Content.styled("Human agent", "bold $text-warning"), Content(text.safe(turn.human_reply)))
+        self.human.show(human if turn.human_reply else "")
+        self.cost.show(text.cost(turn) if turn.ended else "…")
+
+
+def announced(changes: tuple[str, ...]) -> Content:
+    return lines(*(quiet(f"── {text.one_line(change)} ──") for change in changes))
