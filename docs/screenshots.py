@@ -1,0 +1,48 @@
+"""Redraw the pictures in this folder from the real app, on the offline model."""
+
+import asyncio
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from textual.events import Paste
+from textual.pilot import Pilot
+
+from kestrel.agents.architectures import Architecture
+from kestrel.agents.workspace import Workspace
+from kestrel.transcripts.sources import open_source
+from kestrel.tui.app import KestrelApp
+
+
+async def save(pilot: Pilot[None], name: str) -> None:
+    await pilot.pause(0.5)
+    picture = re.sub(r"@font-face \{.*?\}", "", pilot.app.export_screenshot(simplify=True), flags=re.DOTALL)
+    Path(__file__).with_name(f"{name}.svg").write_text(picture, encoding="utf-8")
+
+
+async def main() -> None:
+    workspace = Workspace(pace=0.015)
+    chat = workspace.start(Architecture("skills"))
+    await chat.send("I'm Silver. What does 8 kg to zone 5 cost? Zip 98101.")
+    chat.switch(Architecture("handoffs"))
+    await chat.send("And for Gold?")
+    async with KestrelApp(workspace, chat).run_test(size=(120, 40)) as pilot:
+        await save(pilot, "chat")
+        pilot.app.post_message(Paste("And for Bronze?"))
+        await pilot.press("ctrl+g")
+        await pilot.pause(6)
+        await save(pilot, "compare")
+    workspace = Workspace()
+    [example] = open_source(workspace.log, "missed-handoff")
+    async with KestrelApp(workspace, workspace.start(), lambda chat: chat.replay(example)).run_test(
+        size=(120, 33)
+    ) as pilot:
+        await pilot.pause(0.5)
+        await pilot.press("end")
+        await save(pilot, "replay")
+
+
+with tempfile.TemporaryDirectory() as home:
+    os.environ |= {"KESTREL_HOME": home, "KESTREL_MODEL": "offline"}
+    asyncio.run(main())
