@@ -3,6 +3,7 @@
 The rules here are the store's own, so they hold whatever a model has been told or talked into.
 """
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated
 
@@ -105,7 +106,7 @@ def standing(refund: Refund) -> str:
     return f"{REQUESTED} ${refund.amount:.2f} for order {refund.order} {STATUS[refund.status]}."
 
 
-def situation(state: State, tools: dict[str, tuple[Tool, ...]]) -> str:
+def situation(state: State, tools: Mapping[str, tuple[Tool, ...]]) -> str:
     """The context variables, and where the store's tools are, for every agent's instructions."""
     lines = []
     if account := state.account:

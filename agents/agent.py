@@ -13,26 +13,30 @@ Memory = Literal["nothing", "dialogue", "own", "shared"]
 class Agent:
     """Beside the dialogue, an agent remembers its `own` tool calls or the `shared` ones of the whole team.
 
-    `lead` is the agent that it is drawn under. It has the store's tools of the teams whose policies it holds or has
-    loaded, and of those that it `serves`.
+    It has the store's tools of the teams whose policies it holds or has loaded, and of those that it `serves`.
+    `model` names one other than the session's. `lead` and `task` are for drawing it: whom it is under, and its entry
+    in a task list. An agent with no instructions is a step in code.
     """
 
     name: str
-    instructions: str
+    instructions: str = ""
     policies: tuple[str, ...] = ()
     tools: tuple[Tool, ...] = ()
     memory: Memory = "own"
     lead: str | None = None
     serves: tuple[str, ...] = ()
+    task: str = ""
+    model: str | None = None
 
     @property
     def seat(self) -> Seat:
-        return Seat(self.name, self.lead, self.policies)
+        return Seat(self.name, self.lead, self.policies, self.task, coded=not self.instructions)
 
 
 @dataclass(frozen=True)
 class Words:
-    """What an agent said: the reply to the customer, or a note for a colleague."""
+    """What an agent said, and in which call: the reply to the customer, or a note for a colleague."""
 
     agent: str
     text: str
+    call: int | None = None

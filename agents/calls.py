@@ -1,5 +1,6 @@
 """One model call: derive its request, record it, stream the reply and settle the tokens."""
 
+from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,6 +13,7 @@ from ..transcripts.values import Usage
 from . import prompts
 from .actions import situation
 from .history import History
+from .job import Job
 from .limits import Limits
 from .models.protocol import Done, Model, ModelError
 from .oversight import Oversight
@@ -22,31 +24,36 @@ from .tools import Tool
 
 @dataclass(frozen=True)
 class Caller:
+    """`models` has one for each agent, and `tools` the store's for each team."""
+
     recorder: Recorder
     store: Store
-    model: Model
+    job: Job
+    models: Mapping[str, Model]
     limits: Limits
-    max_tokens: int
-    tools: dict[str, tuple[Tool, ...]]
+    max_tokens: int | None
+    tools: Mapping[str, tuple[Tool, ...]]
     oversight: Oversight
 
-    async def call(self, history: History, parent: int | None, facing: bool) -> Call:
+    async def call(self, history: History, facing: bool, task: str) -> Call:
+        model = self.models[history.agent.name]
+
         async def attempt() -> Call:
-            await self.model.prepare()
-            async with self.model.gate:  # A call begins, in the log and on the clock, when its turn in the queue comes.
-                return await self.attempt(history, parent, facing)
+            await model.prepare()
+            async with model.gate:  # A call begins, in the log and on the clock, when its turn in the queue comes.
+                return await self.attempt(model, history, facing, task)
 
         if self.oversight.step:
             await self.oversight.step(history.agent.name)
-        return await patiently(attempt, self.model.retries, self.recorder.commit)
+        return await patiently(attempt, model.retries, self.recorder.commit)
 
-    async def attempt(self, history: History, parent: int | None, facing: bool) -> Call:
+    async def attempt(self, model: Model, history: History, facing: bool, task: str) -> Call:
         if not self.oversight.part:
             self.limits.check(self.recorder.turn)
-        request = self.request(history)
-        call = self.begin(request, history.agent.name, parent, facing)
+        request = self.request(model, history, facing)
+        call = self.begin(model, request, history, facing, task)
         try:
-            async with aclosing(self.model.stream(request)) as stream:
+            async with aclosing(model.stream(request)) as stream:
                 async for item in stream:
                     if isinstance(item, Done):
                         self.end(call.id, item)
@@ -59,16 +66,19 @@ class Caller:
             raise
         return self.recorder.turn.calls[call.id]
 
-    def request(self, history: History) -> Request:
+    def request(self, model: Model, history: History, facing: bool) -> Request:
         agent = history.agent
+        audience = self.job.manner if facing else prompts.TO_COLLEAGUE
+        briefing = (f"{self.job.goal(self.store)} {audience}", agent.instructions, prompts.directory(self.store))
         held = (Part("policy", prompts.document(self.store.policy(name))) for name in agent.policies)
         about = situation(self.recorder.session.state, self.tools)
-        system = (Part("instructions", agent.instructions), *held, *([Part("instructions", about)] if about else []))
+        system = [Part("instructions", "\n\n".join(briefing)), *held, *([Part("instructions", about)] if about else [])]
         messages = history.messages(self.recorder.session.remembered)
         tools = tuple(tool.spec for tool in agent.tools)
-        return Request(system, tools, messages, self.max_tokens, self.model.dialect)
+        return Request(tuple(system), tools, messages, self.max_tokens or model.max_tokens, model.dialect)
 
-    def begin(self, request: Request, agent: str, parent: int | None, facing: bool) -> Call:
+    def begin(self, model: Model, request: Request, history: History, facing: bool, task: str) -> Call:
+        agent = history.agent.name
         archive = self.recorder.session.memory.archive
         brief = archive.brief_for(request) or self.recorder.commit(
             Briefed(request.system, request.tools, request.dialect, agent=agent)
@@ -76,18 +86,19 @@ class Caller:
         policies, sections = knowledge(self.store, request)
         tokens = request.tokens().total()
         began = CallBegan(
-            model=self.model.name,
-            origin=self.model.origin,
+            model=model.name,
+            origin=model.origin,
             facing=facing,
             request=archive.recipe_for(request, brief),
             input_estimate=tokens,
             policies=policies,
             sections=sections,
-            price=self.model.price(tokens),
-            context=self.model.context,
+            price=model.price(tokens),
+            context=model.context,
             draft=facing and self.oversight.review is not None,
+            task=task,
             agent=agent,
-            parent=parent,
+            parent=history.within[-1] if history.within else None,
         )
         seq = self.recorder.commit(began)
         return self.recorder.turn.calls[seq]

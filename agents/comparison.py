@@ -10,7 +10,7 @@ from ..transcripts.events import LaneEnded
 from ..transcripts.session import Session
 from ..transcripts.values import Usage
 from .answers import case_of
-from .architectures import Architecture
+from .architectures import DEFAULT, Architecture
 from .conversation import Conversation, MessageError, checked
 from .workspace import Workspace
 
@@ -60,11 +60,15 @@ class Comparison:
         comparison = cls(workspace, origin, replace(case, messages=messages) if case else last.message)
         comparison.point = entries[-1].fork_point
         for name, fork in {fork.state.latest.architecture: fork for fork in begun}.items():
-            comparison.lanes.append(Lane(Architecture.parse(name), workspace.converse(fork, None), inherited))
+            comparison.lanes.append(
+                Lane(Architecture(name), workspace.converse(fork, Architecture(DEFAULT)), inherited)
+            )
         return comparison
 
     async def run(self, architectures: Sequence[Architecture]) -> None:
         session = self.origin.session
+        for architecture in architectures:
+            self.origin.cast(architecture)
         with session.writing():
             if not session.saved:
                 session.entry = replace(session.entry, title=headline(self.message))

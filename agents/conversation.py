@@ -1,7 +1,7 @@
 """A session in use: send a message, switch architecture, and see every turn end with a named stop."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, replace
 
 from ..policies.cases import Case
@@ -14,11 +14,13 @@ from ..transcripts.session import Session
 from ..transcripts.state import State
 from ..transcripts.turns import TurnRecord
 from ..transcripts.values import Account, Document, Problem, Refund, Stop
-from . import actions
 from .answers import answer_to, case_of
 from .architectures import DEFAULT, Architecture, ArchitectureError
+from .architectures.design import place
 from .calls import Caller
+from .job import Job
 from .limits import NOTICE, Limits, TurnStoppedError
+from .loop import spoken
 from .models.protocol import UNNAMED, Model
 from .models.secrets import Redactor
 from .oversight import Oversight
@@ -43,8 +45,12 @@ def checked(text: str) -> str:
 
 
 class Conversation:
+    """`find_model` gives the one that an agent names, for an agent that does not use the session's."""
+
     def __init__(self, session: Session, store: Store, model: Model, max_tokens: int | None = None) -> None:
         self.session, self.store, self.model, self.max_tokens = session, store, model, max_tokens
+        self.find_model: Callable[[str], Model] = lambda name: self.model
+        self.job = Job()
         self.recorder = Recorder(session)
         self.wanted: Architecture | None = None
         self.last: Architecture | None = None
@@ -64,19 +70,29 @@ class Conversation:
         if not self.wanted and self.last and str(self.last) == self.session.state.desk.architecture:
             return self.last
         try:
-            return self.wanted or Architecture.parse(self.session.state.desk.architecture)
+            return self.wanted or Architecture.recorded(self.session.state.desk.architecture)
         except ArchitectureError:
             return Architecture(DEFAULT)
 
     def switch(self, architecture: Architecture) -> None:
         """Change architecture now or, during a turn, when it ends."""
+        self.cast(architecture)
         if self.session.saved and not self.busy:
             with self.session.writing():
-                self.recorder.commit(*self.switching(architecture))
-            self.wanted = None
+                self.take_up(architecture)
         else:
             self.wanted = architecture
         self.recorder.on_change()
+
+    def cast(self, architecture: Architecture) -> dict[str, Model]:
+        """Each agent's model. It raises if the team cannot be formed, so it is tried before a turn depends on it."""
+        agents = architecture.team(self.store).values()
+        return {agent.name: self.find_model(agent.model) if agent.model else self.model for agent in agents}
+
+    def take_up(self, architecture: Architecture, *first: e.Event) -> None:
+        self.session.entry = replace(self.session.entry, spec=architecture.spec)
+        self.recorder.commit(*first, *self.switching(architecture))
+        self.wanted, self.last = None, architecture
 
     def use(self, model: Model, endpoint: str) -> None:
         """Change the model between turns. The active agent and its skills stay."""
@@ -153,6 +169,7 @@ class Conversation:
             if not case and last and last.stop != "answered" and last.message == said.text:
                 case = case_of(last)  # A second try is at the same question.
             known = [answer_to(case, self.session.memory.turns.values())] if case else []
+            self.session.entry = replace(self.session.entry, spec=architecture.spec)
             self.recorder.commit(*self.setup(), said, *known)
             self.wanted, self.busy = None, True
             try:
@@ -167,17 +184,19 @@ class Conversation:
 
     async def respond(self, architecture: Architecture, acting: bool) -> None:
         dialogue = sum(estimate_again(turn.message) + estimate_again(turn.reply) for turn in self.session.remembered)
-        max_tokens = self.max_tokens or self.model.max_tokens
-        limits = Limits.sized(self.session.state, dialogue, max_tokens)
+        limits = Limits.sized(
+            self.session.state, dialogue, self.max_tokens or self.model.max_tokens, architecture.visits
+        )
         try:
-            await patiently(
-                self.model.prepare, self.model.retries, self.recorder.commit
-            )  # A download is not on the clock.
+            models = self.cast(architecture)
+            for model in dict.fromkeys(models.values()):  # A download is not on the clock.
+                await patiently(model.prepare, model.retries, self.recorder.commit)
             self.recorder.commit(*self.naming())
-            tools = actions.offered(self.store, self.session.state) if acting and self.model.takes_tools else {}
-            caller = Caller(self.recorder, self.store, self.model, limits, max_tokens, tools, self.oversight)
+            tools = self.job.tools(self.store, self.session.state) if acting and self.model.takes_tools else {}
+            caller = Caller(self.recorder, self.store, self.job, models, limits, self.max_tokens, tools, self.oversight)
+            turn = Turn(caller, architecture.team(self.store), architecture.settings)
             async with asyncio.timeout(None if self.oversight.attended else limits.seconds):
-                reply = await architecture.design.respond(Turn(caller, architecture.team(self.store)))
+                reply = await turn.reviewed(spoken(await architecture.design.respond(turn)))
         except TurnStoppedError as stopped:
             self.close_turn(stopped.stop, stopped.problem)
         except TimeoutError:
@@ -185,7 +204,8 @@ class Conversation:
         except LogError:
             raise
         except Exception as error:
-            self.close_turn("error", Problem("bug", self.model.redact(f"The turn failed inside Kestrel: {error!r}.")))
+            where = place(architecture.file, error) if architecture.file else "Kestrel"
+            self.close_turn("error", Problem("bug", self.redact(f"The turn failed inside {where}: {error!r}.")))
         else:
             self.end_turn(e.TurnEnded("answered", reply.text, agent=reply.agent))
 
@@ -193,8 +213,7 @@ class Conversation:
         self.end_turn(*self.recorder.turn.closing(stop, problem, NOTICE if stop == "limit" else None))
 
     def end_turn(self, *events: e.Event) -> None:
-        self.recorder.commit(*events, *self.switching(self.architecture))
-        self.wanted = None
+        self.take_up(self.architecture, *events)
 
     def setup(self, glance: bool = False) -> Iterator[e.Event]:
         """The events that record how the next turn differs from the last. A glance does not read the whole log."""
@@ -219,7 +238,6 @@ class Conversation:
             yield e.ModelChosen(model.name, model.rule_based)
 
     def switching(self, architecture: Architecture) -> Iterator[e.Switched]:
-        desk = self.session.state.desk
-        team = tuple(agent.seat for agent in architecture.team(self.store).values())
-        if (str(architecture), team) != (desk.architecture, desk.team):
-            yield e.Switched(str(architecture), team)
+        desk, switched = self.session.state.desk, architecture.switched(self.store)
+        if (switched.architecture, switched.team, switched.shape) != (desk.architecture, desk.team, desk.shape):
+            yield switched

@@ -15,12 +15,16 @@ JSON_OBJECT = TypeAdapter(Json)
 
 @dataclass(frozen=True)
 class History:
-    """`notes` open the agent's present task, and `thread` holds the calls it has made on that task so far."""
+    """`notes` open the agent's present task, and `thread` holds the calls it has made on that task so far.
+
+    `within` are the calls that it is working inside, outermost first.
+    """
 
     agent: Agent
     origin: str
     notes: Sequence[Words] = ()
     thread: Collection[int] = ()
+    within: tuple[int, ...] = ()
 
     def messages(self, turns: Sequence[TurnRecord]) -> tuple[Message, ...]:
         task = [call for call in turns[-1].calls.values() if call.id in self.thread]
@@ -40,8 +44,10 @@ class History:
             earlier = turn
 
     def remembers(self, call: Call) -> bool:
+        """What a colleague did inside a call is not shared once that call is over."""
         mine = self.agent.memory == "own" and call.agent == self.agent.name
-        return (mine or self.agent.memory == "shared") and call.id not in self.thread and not call.unanswered
+        shared = self.agent.memory == "shared" and call.began.parent in (None, *self.within)
+        return (mine or shared) and call.id not in self.thread and not call.unanswered
 
     def exchanges(self, calls: Iterable[Call]) -> Iterator[Message]:
         """Each tool call with its one result. A model would imitate a call to a tool it lacks, so those are told."""
@@ -53,10 +59,20 @@ class History:
                 echo = call.ended.echo if call.ended and same_server else {}
                 yield Message("assistant", call.text.strip(), "coordination", uses, echo=echo)
                 yield from (result(call, use) for use in native)
-            for use in call.tool_calls:
-                if use.name not in offered:
-                    told = f"I called {use.name}({use.arguments}). It returned: {call.results[use.id].content}"
-                    yield as_note(Words(call.agent, told))
+            elif call.tool_calls and call.text.strip():
+                yield as_note(Words(call.agent, call.text.strip()))
+            yield from (as_note(told(call, use)) for use in call.tool_calls if use.name not in offered)
+            if back := call.handback:
+                for text in (back.text, prompts.HANDING_BACK.format(back.to)):
+                    yield as_note(Words(back.agent or "", text))
+
+
+def told(call: Call, use: ToolCall) -> Words:
+    """A transfer is told without the tool's name, which is what a worker would be tempted to write."""
+    result = call.results[use.id].content
+    if call.handoff and result == prompts.TRANSFERRED.format(call.handoff.to):
+        return Words(call.agent, f"I passed the conversation to {call.handoff.to}.")
+    return Words(call.agent, f"I called {use.name}({use.arguments}). It returned: {result}")
 
 
 def unreadable(turn: TurnRecord) -> bool:

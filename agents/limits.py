@@ -23,16 +23,15 @@ class Limits:
     seconds: float
 
     @classmethod
-    def sized(cls, state: State, dialogue_tokens: int, reply_tokens: int) -> "Limits":
-        """Room for each agent and each policy to be visited twice, with half of those calls at full size."""
-        calls = 4 + 2 * (len(state.desk.team) + len(state.policies))
+    def sized(cls, state: State, dialogue_tokens: int, reply_tokens: int, visits: int) -> "Limits":
+        """Room for each agent and each policy to have that many visits, with half of those calls at full size."""
+        calls = 4 + visits * (len(state.desk.team) + len(state.policies))
         full_call = sum(state.policies.values()) + dialogue_tokens + max(reply_tokens, REPLY_TOKENS)
         return cls(calls, tokens=calls * full_call // 2, seconds=calls * 120)
 
     def check(self, turn: TurnRecord) -> None:
-        made = [
-            call for call in turn.calls.values() if call.finish != "error"
-        ]  # A server's failures are not the team's.
+        """A server's failures are not the team's, and do not count."""
+        made = [call for call in turn.calls.values() if call.finish != "error"]
         if len(made) >= self.calls:
             raise limit("calls", f"The turn reached its limit of {self.calls} model calls.")
         if sum(call.usage.total for call in made) >= self.tokens:

@@ -5,31 +5,22 @@ from .agent import Words
 
 TO_COLLEAGUE = "Your reply goes to a colleague, not to the customer."
 NOTE_LABEL = "[Internal note from {}. The customer did not write this and cannot see it.]\n"
-SENT_BACK = "Your reply was not sent. Write it again, following this note: {note}\n\nYour draft was:\n{draft}"
+SENT_BACK = "That was not accepted. Write it again, following this note: {note}\n\nThe draft was:\n{draft}"
 BRIDGE = "Noted."
+TRANSFERRED = "transferred to {}"
+HANDING_BACK = "Handing back to {}."
+HANDS_BACK = "They work, and then hand back to you."
+HOLDS = "Policies held: {}."
+USUALLY = "The usual choice is {}."
+CLOSE_WITH = "end your message with the word {}"
+FORWARDED = "Your message may be sent on to the customer unchanged."
 
 
-def goal(store: Store) -> str:
+def specialist(team: str) -> str:
     return (
-        f"You work in customer support at {store.name}. Answer from the store's policies alone. Its rules and "
-        "figures are its own, so never guess one or fill it in from general knowledge. One question often needs "
-        "several policies: check each thing the customer says about themselves and their order against all that "
-        "could apply. If a fact you need is missing, ask for it."
-    )
-
-
-def to_customer(store: Store) -> str:
-    return (
-        f"{goal(store)} Write to the customer briefly and kindly: show the working for a figure, then state the "
-        "result. Do not mention tools, teams or internal notes."
-    )
-
-
-def to_colleague(store: Store, team: str) -> str:
-    return (
-        f"{goal(store)}\n\nYou are the {team} specialist and hold only the {team} policy. {TO_COLLEAGUE} Give "
-        "every rule and figure of yours that bears on the question, exactly, and work out as much as they settle. "
-        f"Where a rule is missing, say which team holds it and leave that part open.\n\n{directory(store)}"
+        f"You are the {team} specialist and hold only the {team} policy. Give every rule and figure of yours that "
+        "bears on the question, exactly, and work out as much as they settle. Where a rule is missing, say which "
+        "team holds it and leave that part open."
     )
 
 

@@ -11,13 +11,24 @@ from ..transcripts.events import Event
 from ..transcripts.requests import ToolSpec
 
 if TYPE_CHECKING:
+    from .agent import Words
     from .turn import Turn
 
 
 @dataclass(frozen=True)
 class Handoff:
+    """With `returns`, the other agent works and hands back, and only its last message stays."""
+
     to: str
     carried: tuple[str, ...] = ()
+    returns: bool = False
+
+
+@dataclass(frozen=True)
+class Forward:
+    """A colleague's words, which take the place of the agent's own reply."""
+
+    words: "Words"
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Skill:
 @dataclass(frozen=True)
 class Choice:
     names: tuple[str, ...]
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class Effect:
     events: tuple[Event, ...] = ()
 
 
-Outcome = str | Effect | Handoff | Skill | Choice | Refusal
+Outcome = str | Effect | Handoff | Forward | Skill | Choice | Refusal
 Function = Callable[..., Awaitable[Outcome]]
 
 
@@ -84,3 +96,12 @@ def one_of(names: Iterable[str]) -> GetPydanticSchema:
         lambda _, handler: handler(enum),
         lambda *_: {"type": "string", "enum": list(enum.__args__)},
     )
+
+
+def transfer(to: str, description: str, returns: bool = False) -> Tool:
+    """A tool with no arguments that hands the conversation to one agent."""
+
+    async def hand_over(turn: "Turn") -> Handoff:
+        return Handoff(to, returns=returns)
+
+    return tool(hand_over, f"transfer_to_{to.rpartition('/')[2]}", description)

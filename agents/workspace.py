@@ -30,6 +30,8 @@ def endpoint_of(entry: Entry) -> Endpoint | None:
 
 @dataclass
 class Workspace:
+    """`own` are the architectures from the user's files that this run has met."""
+
     log: Log = field(default_factory=lambda: Log(data_folder()))
     folder: Path | None = None
     model: str | None = None
@@ -38,6 +40,7 @@ class Workspace:
     pace: float = 0
     config: Config = field(default_factory=read_config)
     models: dict[Endpoint, Model] = field(default_factory=dict)
+    own: list[Architecture] = field(default_factory=list)
 
     def start(self, architecture: Architecture | None = None, like: Session | None = None) -> Conversation:
         """A new session. It goes on with the model of the one that it is `like`."""
@@ -58,6 +61,14 @@ class Workspace:
         session.entry = replace(session.entry, endpoint=json.dumps(asdict(endpoint)))
         conversation = Conversation(session, self.store_for(like or session), self.connect(endpoint), self.max_tokens)
         conversation.wanted, conversation.keys = architecture, self.keys
+        conversation.find_model = lambda name: self.beside(session, name)
+        if architecture is None and (spec := session.entry.spec):
+            try:
+                conversation.last = Architecture.parse(spec)
+            except FileError as error:
+                raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
+        conversation.cast(first := conversation.architecture)
+        self.own += [first] if first.file and first not in self.own else []
         return conversation
 
     @cached_property
@@ -89,6 +100,10 @@ class Workspace:
                 model.gate = next(one.gate for one in servers if one.profile.base_url == model.profile.base_url)
             self.models[endpoint] = model
         return self.models[endpoint]
+
+    def beside(self, session: Session, name: str | None) -> Model:
+        """A second model. A bare name is looked for on the session's own server."""
+        return self.connect(choose(name, None, endpoint_of(session.entry), self.config))
 
     async def change_model(self, conversation: Conversation, endpoint: Endpoint) -> None:
         """The choice outranks the flags that Kestrel was started with, and is remembered for next time."""

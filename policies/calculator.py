@@ -37,7 +37,9 @@ def shipping_fee(facts: Facts, working: Working) -> Decimal:
     if parcel.service != "standard" and working.applies(f"the {parcel.service} multiplier"):
         multiplier = figures.MULTIPLIERS[parcel.service]
         fee *= multiplier
-        working.note("shipping/Services", f"{parcel.service.title()} is × {multiplier}: {dollars(fee)}")
+        working.note(
+            "shipping/Services", f"{parcel.service.title()} is × {multiplier}: {dollars(fee)}", f"* {multiplier}"
+        )
     fee = to_cents(member_rate(fee, parcel, order, working) + surcharges(parcel, order, working))
     working.note("shipping/Working out the fee", f"Shipping comes to {dollars(fee)}")
     return fee
@@ -47,23 +49,25 @@ def base_rate(parcel: Parcel, working: Working) -> Decimal:
     rates = dict(zip(figures.WEIGHT_BANDS, figures.BASE_RATES[parcel.zone], strict=True))
     band = next((limit for limit in rates if parcel.weight_kg <= limit), max(rates))
     rate = rates[band]
-    working.note("shipping/Base rates", f"Zone {parcel.zone}, up to {band} kg: {dollars(rate)}")
+    working.note("shipping/Base rates", f"Zone {parcel.zone}, up to {band} kg: {dollars(rate)}", f"= {rate}")
     extra = math.ceil(parcel.weight_kg - band)
     if extra > 0 and working.applies("the charge for extra kilograms"):
         rate += extra * figures.PER_EXTRA_KG
-        working.note("shipping/Heavy parcels", f"With {count(extra, 'started kilogram')} more: {dollars(rate)}")
+        heavy = f"With {count(extra, 'started kilogram')} more: {dollars(rate)}"
+        working.note("shipping/Heavy parcels", heavy, f"+ {extra} * {figures.PER_EXTRA_KG}")
     return rate
 
 
 def member_rate(rate: Decimal, parcel: Parcel, order: Order, working: Working) -> Decimal:
     free = order.tier == "gold" and parcel.service == "standard" and order.order_total >= figures.GOLD_FREE_FROM
     if free and working.applies("Gold's free standard shipping"):
-        working.note("membership/Gold shipping benefits", "Gold pays no base rate on an order of this size")
+        working.note("membership/Gold shipping benefits", "Gold pays no base rate on an order of this size", "= 0")
         return Decimal(0)
     percent = figures.TIERS[order.tier].discount_percent
     if percent and working.applies(f"the {order.tier.title()} discount"):
         rate -= rate * percent / 100
-        working.note("membership/Shipping discount", f"{order.tier.title()} takes {percent}% off: {dollars(rate)}")
+        discount = f"{order.tier.title()} takes {percent}% off: {dollars(rate)}"
+        working.note("membership/Shipping discount", discount, f"* (1 - {percent} / 100)")
     return rate
 
 
@@ -72,30 +76,30 @@ def surcharges(parcel: Parcel, order: Order, working: Working) -> Decimal:
     if parcel.oversize and order.tier == "gold" and working.applies("Gold's oversize waiver"):
         working.note("membership/Gold shipping benefits", "Gold pays no oversize surcharge")
     elif parcel.oversize and working.applies("the oversize surcharge"):
-        total += figures.OVERSIZE_SURCHARGE
-        working.note("shipping/Oversize parcels", f"Oversize adds {dollars(figures.OVERSIZE_SURCHARGE)}")
+        total += (extra := figures.OVERSIZE_SURCHARGE)
+        working.note("shipping/Oversize parcels", f"Oversize adds {dollars(extra)}", f"+ {extra}")
     if parcel.remote and working.applies("the remote surcharge"):
-        total += figures.REMOTE_SURCHARGE
-        working.note("shipping/Remote addresses", f"A remote postcode adds {dollars(figures.REMOTE_SURCHARGE)}")
+        total += (extra := figures.REMOTE_SURCHARGE)
+        working.note("shipping/Remote addresses", f"A remote postcode adds {dollars(extra)}", f"+ {extra}")
     return total
 
 
 def delivery_days(facts: Facts, working: Working) -> Decimal:
     parcel, order = shippable(facts), Order.model_validate(facts)
     days = figures.DAYS[parcel.service][parcel.zone]
-    working.note("shipping/Delivery times", f"Zone {parcel.zone}, {parcel.service}: {count(days, 'day')}")
+    working.note("shipping/Delivery times", f"Zone {parcel.zone}, {parcel.service}: {count(days, 'day')}", f"= {days}")
     if parcel.oversize and working.applies("the extra day for an oversize parcel"):
-        days += figures.OVERSIZE_DAYS
-        working.note("shipping/Oversize parcels", f"Oversize adds {count(figures.OVERSIZE_DAYS, 'day')}")
+        days += (extra := figures.OVERSIZE_DAYS)
+        working.note("shipping/Oversize parcels", f"Oversize adds {count(extra, 'day')}", f"+ {extra}")
     if parcel.remote and working.applies("the extra days for a remote address"):
-        days += figures.REMOTE_DAYS
-        working.note("shipping/Remote addresses", f"A remote postcode adds {count(figures.REMOTE_DAYS, 'day')}")
+        days += (extra := figures.REMOTE_DAYS)
+        working.note("shipping/Remote addresses", f"A remote postcode adds {count(extra, 'day')}", f"+ {extra}")
     cut_off = figures.TIERS["none"].cut_off
     if order.tier != "none" and working.applies(f"the {order.tier.title()} cut-off"):
         cut_off = figures.TIERS[order.tier].cut_off
         working.note("membership/Later cut-off", f"The cut-off for {order.tier.title()} is {cut_off}:00")
     if order.order_hour >= cut_off and working.applies("the extra day for a late order"):
-        working.note("shipping/Order cut-off", f"An order at or after {cut_off}:00 adds 1 day")
+        working.note("shipping/Order cut-off", f"An order at or after {cut_off}:00 adds 1 day", "+ 1")
         return Decimal(days + 1)
     working.note("shipping/Order cut-off", f"An order before {cut_off}:00 leaves the same day")
     return Decimal(days)
@@ -107,11 +111,13 @@ def refund(facts: Facts, working: Working) -> Decimal:
         return Decimal(0)
     if item.defective:
         shipping = item.shipping_paid if working.applies("the shipping first paid") else Decimal(0)
-        working.note("returns/Defective items", f"{dollars(item.price)} and {dollars(shipping)} shipping, in full")
+        in_full = f"{dollars(item.price)} and {dollars(shipping)} shipping, in full"
+        working.note("returns/Defective items", in_full, f"= {item.price} + {shipping}")
         return item.price + shipping
-    deducted = restocking_fee(item, tier, working) + return_label(item, facts, working)
-    left = max(item.price - deducted, Decimal(0))
-    working.note("returns/Change of mind", f"{dollars(item.price)} less {dollars(deducted)} leaves {dollars(left)}")
+    fee, label = restocking_fee(item, tier, working), return_label(item, facts, working)
+    left = max(item.price - fee - label, Decimal(0))
+    leaves = f"{dollars(item.price)} less {dollars(fee + label)} leaves {dollars(left)}"
+    working.note("returns/Change of mind", leaves, f"= max({item.price} - {fee} - {label}, 0)")
     return left
 
 

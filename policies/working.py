@@ -19,9 +19,16 @@ class Working:
     answer: Decimal = Decimal(0)
     steps: list[Step] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
+    expression: str = "0"
 
-    def note(self, section: str, text: str) -> None:
+    def note(self, section: str, text: str, operation: str = "") -> None:
+        """An operation, such as `+ 14.00`, carries `expression` on. One that starts with `=` begins it afresh."""
         self.steps.append(Step(section, text))
+        if operation.startswith("="):
+            self.expression = operation.removeprefix("= ")
+        elif operation:
+            bracketed = operation.startswith("*") and "+" in self.expression
+            self.expression = f"({self.expression}) {operation}" if bracketed else f"{self.expression} {operation}"
 
     def applies(self, rule: str) -> bool:
         """Record that a rule bears on this question, and say whether to follow it."""

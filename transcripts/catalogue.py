@@ -38,7 +38,10 @@ class UnknownSessionError(LogError):
 
 @dataclass(frozen=True)
 class Entry:
-    """`endpoint` is where the session's model was last reached. It stays on this computer."""
+    """`endpoint` is where the session's model was last reached, and `spec` any file or model that --arch named.
+
+    Both stay on this computer, and no file can set them.
+    """
 
     id: str = field(default_factory=lambda: secrets.token_hex(6))
     kind: Kind = "chat"
@@ -50,6 +53,7 @@ class Entry:
     architecture: str = ""
     endpoint: str | None = None
     customer: str | None = None
+    spec: str | None = None
 
 
 class Catalogue:

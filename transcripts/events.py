@@ -20,6 +20,7 @@ from .values import (
     Refund,
     Scorecard,
     Seat,
+    Shape,
     Step,
     Stop,
     Usage,
@@ -50,6 +51,7 @@ class Switched(Stamp):
 
     architecture: str
     team: Annotated[tuple[Seat, ...], Field(min_length=1)]
+    shape: Shape = "tree"
     type: Literal["switched"] = "switched"
 
 
@@ -82,7 +84,7 @@ class Briefed(Stamp):
 class CallBegan(Stamp):
     """`facing` says that the call's text is for the customer, and `draft` that a person must pass it first.
 
-    `origin` tells servers apart without naming them.
+    `origin` tells servers apart without naming them. `task` is the part of the turn's work that it belongs to.
     """
 
     model: str
@@ -95,6 +97,7 @@ class CallBegan(Stamp):
     price: Price | None = None
     context: Count | None = None
     draft: bool = False
+    task: str = ""
     type: Literal["call_began"] = "call_began"
 
 
@@ -131,9 +134,31 @@ class SkillLoaded(Stamp):
 
 @dataclass(frozen=True)
 class HandedOff(Stamp):
+    """A handoff that `returns` lends the conversation, and does not change who takes the next message."""
+
     to: str
     carried: tuple[str, ...] = ()
+    returns: bool = False
     type: Literal["handed_off"] = "handed_off"
+
+
+@dataclass(frozen=True)
+class HandedBack(Stamp):
+    """An agent's last words, for the one who lent it the conversation in the parent call."""
+
+    to: str
+    text: str
+    type: Literal["handed_back"] = "handed_back"
+
+
+@dataclass(frozen=True)
+class Acted(Stamp):
+    """What a step in code did, and to which agents."""
+
+    verb: str
+    names: tuple[str, ...] = ()
+    detail: str = ""
+    type: Literal["acted"] = "acted"
 
 
 @dataclass(frozen=True)
@@ -265,7 +290,7 @@ class TurnEnded(Stamp):
 
 Event = (
     StoreOpened | Switched | ModelChosen | CustomerSaid | Briefed | CallBegan | Streamed | CallEnded
-    | ToolReturned | SkillLoaded | HandedOff | Decided
+    | ToolReturned | SkillLoaded | HandedOff | HandedBack | Decided | Acted
     | Waited | Trimmed | AnswerKnown | LaneEnded | TurnEnded
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
     | CustomerPlayed | Scored

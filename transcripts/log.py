@@ -37,8 +37,9 @@ class Log:
                 insert(db, entry.id, event, state)
             customer = state.account.customer if state.account else None
             db.execute(
-                "update sessions set updated = ?, turns = ?, architecture = ?, endpoint = ?, customer = ? where id = ?",
-                [time.time(), state.turns, state.desk.architecture, entry.endpoint, customer, entry.id],
+                """update sessions set (updated, turns, architecture, endpoint, customer, spec) = (?, ?, ?, ?, ?, ?)
+                where id = ?""",
+                [time.time(), state.turns, state.desk.architecture, entry.endpoint, customer, entry.spec, entry.id],
             )
 
     def events(self, session: str, after: int = 0, through: int = NO_END) -> list[Event]:

@@ -12,7 +12,8 @@ def m001_event_log(db: Database) -> None:
         """create table sessions (
             id text primary key, kind text not null, title text not null,
             parent text references sessions, fork_point integer not null,
-            updated real not null, turns integer not null, architecture text not null, endpoint text, customer text
+            updated real not null, turns integer not null, architecture text not null,
+            endpoint text, customer text, spec text
         )""",
         "create index sessions_by_recency on sessions (kind, updated)",
         "create index sessions_by_parent on sessions (parent)",

@@ -8,7 +8,7 @@ from . import events as e
 from .events import Event
 from .requests import estimate_again
 from .turns import Call, TurnRecord
-from .values import Account, Refund, Scorecard, Seat, Usage
+from .values import Account, Refund, Scorecard, Seat, Shape, Usage
 
 TRAIL = 12
 Standing = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
@@ -27,6 +27,7 @@ class Desk:
     team: tuple[Seat, ...] = ()
     era: int = 0
     active_agent: str = ""
+    shape: Shape = "tree"
     carried: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
     trail: tuple[tuple[str, str], ...] = ()
@@ -160,7 +161,7 @@ def fold_role_play(state: State, event: Event) -> State:
 def fold_desk(desk: Desk, event: Event) -> Desk:
     match event:
         case e.Switched(team=(entry, *_)):
-            return Desk(event.architecture, event.team, event.seq, entry.name, in_view=entry.policies)
+            return Desk(event.architecture, event.team, event.seq, entry.name, event.shape, in_view=entry.policies)
         case e.CallBegan(facing=True):
             quoted = merge(section.split("/")[0] for section in event.sections)
             faced, seen = merge(desk.faced, event.policies), merge(desk.seen, event.policies)
@@ -172,10 +173,11 @@ def fold_desk(desk: Desk, event: Event) -> Desk:
         case e.Trimmed():
             kept = tuple(name for name in desk.in_view if name not in event.unloaded)
             return replace(desk, skills=tuple(name for name in desk.skills if name not in event.unloaded), in_view=kept)
-        case e.HandedOff():
-            trail = (*desk.trail, (desk.active_agent, event.to))[-TRAIL:]
-            held = merge(event.carried, *(seat.policies for seat in desk.team if seat.name == event.to))
-            desk = replace(desk, active_agent=event.to, carried=event.carried, in_view=held)
+        case e.HandedOff() | e.HandedBack():
+            if isinstance(event, e.HandedOff) and not event.returns:
+                held = merge(event.carried, *(seat.policies for seat in desk.team if seat.name == event.to))
+                desk = replace(desk, active_agent=event.to, carried=event.carried, in_view=held)
+            trail = (*desk.trail, (event.agent or "", event.to))[-TRAIL:]
             return replace(desk, trail=trail, handoff_count=desk.handoff_count + 1)
     return desk
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from . import text
+from .events import Acted
 from .state import merge
 from .turns import Call, TurnRecord
 
@@ -17,12 +18,15 @@ class Deed:
     names: tuple[str, ...] = ()
 
 
-def steps(turn: TurnRecord) -> list[Call]:
-    """The calls that did something other than write the reply."""
-    return [call for call in turn.calls.values() if call is not turn.answering or call.thinking]
+def steps(turn: TurnRecord) -> dict[int, Call | Acted]:
+    """By sequence number, what code did, and the calls that did something other than write the reply."""
+    calls = {call.id: call for call in turn.calls.values() if call is not turn.answering or call.thinking}
+    return dict(sorted((calls | {act.seq: act for act in turn.acts}).items()))
 
 
-def deed(call: Call, turn: TurnRecord) -> Deed:
+def deed(call: Call | Acted, turn: TurnRecord) -> Deed:
+    if isinstance(call, Acted):
+        return Deed(text.one_line(call.verb), call.names)
     if call.decision:
         verb = "made no valid choice, so it goes to" if call.decision.by_default else "chose"
         return Deed(verb, call.decision.choices) if call.decision.choices else Deed("chose no team")
@@ -44,9 +48,14 @@ def deed(call: Call, turn: TurnRecord) -> Deed:
     return Deed(ENDINGS.get(call.finish, "answered"))
 
 
-def sentence(call: Call, turn: TurnRecord) -> str:
+def sentence(call: Call | Acted, turn: TurnRecord) -> str:
     done = deed(call, turn)
-    return f"{text.agent_name(call.agent)} {done.verb} {', '.join(map(text.agent_name, done.names))}".strip()
+    names = ", ".join(map(text.agent_name, done.names))
+    return " ".join(filter(None, [text.agent_name(call.agent or ""), done.verb, names, occasion(call)]))
+
+
+def occasion(call: Call | Acted) -> str:
+    return f"({text.one_line(call.began.task)})" if isinstance(call, Call) and call.began.task else ""
 
 
 def spans(turn: TurnRecord, now: float) -> list[tuple[float, float]]:
@@ -57,3 +66,11 @@ def spans(turn: TurnRecord, now: float) -> list[tuple[float, float]]:
     times = [(call.began.at - start, (call.ended.at if call.ended else now) - start) for call in calls]
     length = max([0.001, *(max(pair) for pair in times)])
     return [(max(began, 0) / length, max(ended, began, 0) / length) for began, ended in times]
+
+
+def depth(call: Call | Acted, turn: TurnRecord) -> int:
+    """How many calls it is inside, up to as many as a screen has room to show."""
+    parent, levels = call.began.parent if isinstance(call, Call) else None, 0
+    while parent is not None and levels < 4:
+        parent, levels = turn.calls[parent].began.parent, levels + 1
+    return levels

@@ -21,6 +21,7 @@ class Call:
     results: Mapping[str, e.ToolReturned] = field(default_factory=dict)
     skills: tuple[e.SkillLoaded, ...] = ()
     handoff: e.HandedOff | None = None
+    handback: e.HandedBack | None = None
     decision: e.Decided | None = None
     sent_back: e.SentBack | None = None
 
@@ -71,6 +72,7 @@ class TurnRecord:
     seen: tuple[str, ...] = ()
     faced: tuple[str, ...] = ()
     calls: Mapping[int, Call] = field(default_factory=dict)
+    acts: tuple[e.Acted, ...] = ()
     ended: e.TurnEnded | None = None
     known: e.AnswerKnown | None = None
     waited: e.Waited | None = None
@@ -95,9 +97,8 @@ class TurnRecord:
     @property
     def answering(self) -> Call | None:
         """The call whose text the customer is reading."""
-        last = self.calls[max(self.calls)] if self.calls else None
-        aside = last is None or last.sent_back or (last.ended and last.ended.tool_calls)
-        return last if last and last.began.facing and not aside else None
+        last = next((call for call in reversed([*self.calls.values()]) if call.began.facing), None)
+        return None if last is None or last.sent_back or (last.ended and last.ended.tool_calls) else last
 
     @property
     def speaker(self) -> str:
@@ -122,7 +123,8 @@ class TurnRecord:
 
     @property
     def handoffs(self) -> list[tuple[str, str]]:
-        return [(call.agent, call.handoff.to) for call in self.calls.values() if call.handoff]
+        moves = (move for call in self.calls.values() for move in (call.handoff, call.handback) if move)
+        return [(move.agent or "", move.to) for move in sorted(moves, key=lambda move: move.seq)]
 
     @property
     def usage(self) -> Usage:
@@ -145,6 +147,8 @@ class TurnRecord:
             return replace(self, human_reply=event.text)
         if isinstance(event, e.Waited):
             return replace(self, waited=event)
+        if isinstance(event, e.Acted):
+            return replace(self, acts=(*self.acts, event))
         if isinstance(event, e.CallBegan):
             return replace(self, calls={**self.calls, event.seq: Call(event)})
         if event.parent is None:
@@ -181,6 +185,8 @@ def fold_call(call: Call, event: Event) -> Call:
             return replace(call, skills=(*call.skills, event))
         case e.HandedOff():
             return replace(call, handoff=event)
+        case e.HandedBack():
+            return replace(call, handback=event)
         case e.SentBack():
             return replace(call, sent_back=event)
         case e.Decided():

@@ -17,6 +17,7 @@ Cause = Literal[
     "unreachable", "timeout", "stalled", "broken", "garbled", "key", "not_found", "loading", "busy", "too_long",
     "no_tools", "refused", "server", "local", "empty", "bug", "calls", "tokens", "time", "ping_pong", "cut_off",
 ]  # fmt: skip
+Shape = Literal["tree", "peers", "tasks", "flow", "table"]
 Amount = Annotated[float, Field(ge=0, le=10**15)]
 
 
@@ -78,11 +79,16 @@ FREE = Price(0, 0, 0)
 
 @dataclass(frozen=True)
 class Seat:
-    """An agent's place in the team: whom it works under, and the policies in its prompt."""
+    """An agent's place in the team: whom it works under, the policies in its prompt, and its task in a list.
+
+    A `coded` seat is a step in code, which calls no model.
+    """
 
     name: str
     lead: str | None = None
     policies: tuple[str, ...] = ()
+    task: str = ""
+    coded: bool = False
 
 
 @dataclass(frozen=True)

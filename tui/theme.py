@@ -43,5 +43,5 @@ def team_variables(dark: bool) -> dict[str, str]:
 
 def colour(name: str, policies: Iterable[str]) -> str:
     """A specialist shares its colour with its policy. Those who lead or merge have the theme's own."""
-    teams = list(policies)
+    teams, name = list(policies), name.rpartition("/")[2]
     return f"$team-{teams.index(name) % len(TEAM_COLOURS[True])}" if name in teams else "$text-primary"

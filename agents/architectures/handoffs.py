@@ -1,10 +1,12 @@
-"""Agents pass the conversation on; whoever keeps it answers."""
+"""Agents pass the conversation on; whoever keeps it answers.
+
+Choose it when each question belongs to one team. A policy drops out of view when its holder transfers.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated
 
 from ...policies.store import Store
-from .. import prompts
 from ..agent import Agent, Words
 from ..tools import Handoff, Refusal, one_of, tool
 from ..turn import Turn
@@ -36,8 +38,7 @@ def team(store: Store, options: Mapping[str, str], desk: str = "front_desk") -> 
     transfer = tool(transfer_to, description=STUDY if options["wording"] == "study" else PLAIN[options["carry"]])
 
     def agent(name: str, role: str, policies: tuple[str, ...] = (), lead: str | None = None) -> Agent:
-        instructions = f"{prompts.to_customer(store)}\n\n{role}\n\n{prompts.directory(store)}"
-        return Agent(name, instructions, policies, (transfer,), memory="shared", lead=lead)
+        return Agent(name, role, policies, (transfer,), memory="shared", lead=lead)
 
     specialists = (agent(name, SPECIALIST.format(name), (name,), desk) for name in store.teams)
     return [agent(desk, FRONT_DESK), *specialists]

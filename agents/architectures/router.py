@@ -1,4 +1,7 @@
-"""A classifier picks teams to ask at once; a merger replies."""
+"""A classifier picks teams to ask at once; a merger replies.
+
+Choose it when messages sort cleanly into teams. A team that the classifier leaves out cannot be added later.
+"""
 
 from collections.abc import Mapping
 
@@ -8,7 +11,7 @@ from ..agent import Agent, Words
 from ..turn import Turn
 
 CLASSIFIER = """\
-You route messages for the customer support of {}. Read the customer's last message in the light of the whole \
+You route messages to teams. Read the customer's last message in the light of the whole \
 conversation, and call `choose` with every team whose policy could bear on the answer. Teams cannot be added \
 later, so when in doubt include one. Choose none for a message that needs no policy. Never answer the customer."""
 MERGER = """\
@@ -19,11 +22,10 @@ and say what the store can help with."""
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    directory = prompts.directory(store)
     return [
-        Agent("classifier", f"{CLASSIFIER.format(store.name)}\n\n{directory}", memory="dialogue"),
-        *(Agent(name, prompts.to_colleague(store, name), (name,), lead="classifier") for name in store.teams),
-        Agent("merger", f"{prompts.to_customer(store)}\n\n{MERGER}\n\n{directory}"),
+        Agent("classifier", CLASSIFIER, memory="dialogue"),
+        *(Agent(name, prompts.specialist(name), (name,), lead="classifier") for name in store.teams),
+        Agent("merger", MERGER),
     ]
 
 

@@ -1,15 +1,17 @@
-"""One agent has every policy in its prompt."""
+"""One agent has every policy in its prompt.
+
+Start here: nothing can be lost on the way. Every call pays for every policy.
+"""
 
 from collections.abc import Mapping
 
 from ...policies.store import Store
-from .. import prompts
 from ..agent import Agent, Words
 from ..turn import Turn
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    return [Agent("agent", f"{prompts.to_customer(store)}\n\n{prompts.directory(store)}", policies=store.teams)]
+    return [Agent("agent", "You hold every policy, and they are below.", policies=store.teams)]
 
 
 async def respond(turn: Turn) -> Words:

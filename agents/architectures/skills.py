@@ -1,10 +1,12 @@
-"""One agent loads the policies it needs, and keeps them."""
+"""One agent loads the policies it needs, and keeps them.
+
+Choose it once the policies outgrow one prompt. It costs a call to load, and the agent must know what to load.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated
 
 from ...policies.store import Store
-from .. import prompts
 from ..agent import Agent, Words
 from ..tools import Skill, one_of, tool
 from ..turn import Turn
@@ -20,8 +22,7 @@ def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
         """Read the full text of one policy."""
         return f"{name} is already loaded: its text is above." if name in turn.desk.skills else Skill(name)
 
-    instructions = f"{prompts.to_customer(store)}\n\n{INSTRUCTIONS}\n\n{prompts.directory(store)}"
-    return [Agent("agent", instructions, tools=(tool(load_skill),))]
+    return [Agent("agent", INSTRUCTIONS, tools=(tool(load_skill),))]
 
 
 async def respond(turn: Turn) -> Words:

@@ -1,4 +1,7 @@
-"""A manager briefs specialists who start fresh, then answers."""
+"""A manager briefs specialists who start fresh, then answers.
+
+Choose it for parts that can be worked on apart and at once. A specialist knows only what the manager tells it.
+"""
 
 from collections.abc import Mapping
 
@@ -17,11 +20,10 @@ team or leaves a gap, ask again. Then combine the rules yourself: the answer is 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     specialists = [
-        Agent(name, prompts.to_colleague(store, name), policies=(name,), memory="nothing", lead="manager")
+        Agent(name, prompts.specialist(name), policies=(name,), memory="nothing", lead="manager")
         for name in store.teams
     ]
-    instructions = f"{prompts.to_customer(store)}\n\n{MANAGER}\n\n{prompts.directory(store)}"
-    return [Agent("manager", instructions, tools=tuple(map(asking, specialists))), *specialists]
+    return [Agent("manager", MANAGER, tools=tuple(map(asking, specialists))), *specialists]
 
 
 def asking(specialist: Agent) -> Tool:

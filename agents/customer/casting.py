@@ -14,10 +14,9 @@ from ...transcripts.session import Session
 from ...transcripts.values import Scorecard
 from ..architectures import Architecture
 from ..config import config_file
-from ..conversation import Conversation
-from ..models.endpoint import choose
+from ..models.protocol import Model
 from ..oversight import Oversight
-from ..workspace import Workspace, endpoint_of
+from ..workspace import Workspace
 from . import trainee
 from .simulation import Simulation
 
@@ -53,22 +52,22 @@ class Casting:
             return from_case(case, self.personas)
         raise FileError(f"There is no scenario '{wanted}'. `kestrel scenarios` lists them.")
 
-    def simulation(self, scenario: Scenario, architecture: Architecture) -> Simulation:
-        chat = self.workspace.start(architecture, like=self.like)
+    def simulation(self, scenario: Scenario, architecture: Architecture, seat: Model | None = None) -> Simulation:
+        chat = self.workspace.start(like=self.like)
         if not chat.store.built_in:
             raise FileError("Scenarios are graded by Kestrel Supply's calculator, so they cannot run on another store.")
         persona = (self.persona or scenario.persona).lower()
         if persona not in self.personas:
             raise FileError(f"There is no persona '{persona}'. Choose from {', '.join(self.personas)}.")
-        endpoint = choose(self.customer_model, None, endpoint_of(chat.session.entry), self.workspace.config)
-        kind: Kind = "training" if architecture == TRAINEE else "simulation"
-        return Simulation(chat, scenario, self.personas[persona], self.workspace.connect(endpoint), kind)
+        customer = self.workspace.beside(chat.session, self.customer_model)
+        kind: Kind = "training" if seat else "simulation"
+        chat.find_model = (lambda name: seat) if seat else chat.find_model
+        chat.switch(architecture)
+        return Simulation(chat, scenario, self.personas[persona], customer, kind)
 
     def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Seat]:
-        simulation = self.simulation(scenario, TRAINEE)
-        chat: Conversation = simulation.chat
-        chat.model = seat = trainee.Seat(chat.model)
-        chat.oversight = Oversight(part=True)
+        simulation = self.simulation(scenario, TRAINEE, seat := trainee.Seat())
+        simulation.chat.oversight = Oversight(part=True)
         return simulation, seat
 
     def scores(self) -> list[tuple[str, float, Scorecard]]:

@@ -6,7 +6,6 @@ A person takes the agent's seat by standing in for the model, so the same loop r
 import asyncio
 import json
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
 from dataclasses import replace
 
 from ...policies.store import Store
@@ -24,7 +23,8 @@ SEATED = "A person has this seat."
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     desk, *specialists = handoffs.team(store, {"wording": "plain", "carry": "none"}, desk=YOU)
     [reader] = skills.team(store, {})
-    return [replace(desk, instructions=SEATED, tools=desk.tools + reader.tools, serves=store.teams), *specialists]
+    you = replace(desk, instructions=SEATED, tools=desk.tools + reader.tools, serves=store.teams, model=Seat.name)
+    return [you, *specialists]
 
 
 async def respond(turn: Turn) -> Words:
@@ -32,12 +32,11 @@ async def respond(turn: Turn) -> Words:
 
 
 class Seat(Model):
-    """Calls to the trainee wait for a person. The specialists' go to the real model."""
+    """A call to it waits for a person."""
 
-    def __init__(self, colleagues: Model) -> None:
-        self.colleagues = colleagues
-        self.name, self.origin, self.dialect = f"you, with {colleagues.name}", colleagues.origin, colleagues.dialect
-        self.rule_based, self.retries = colleagues.rule_based, colleagues.retries
+    name = origin = "a person"
+
+    def __init__(self) -> None:
         self.moves: asyncio.Queue[str | ToolCall] = asyncio.Queue()
 
     def say(self, text: str) -> None:
@@ -47,12 +46,6 @@ class Seat(Model):
         self.moves.put_nowait(ToolCall("", tool, json.dumps(arguments)))
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
-        if not request.prompt.startswith(SEATED):
-            await self.colleagues.prepare()
-            async with aclosing(self.colleagues.stream(request)) as items:
-                async for item in items:
-                    yield item
-            return
         move = await self.moves.get()
         if isinstance(move, str):
             yield Delta(move)

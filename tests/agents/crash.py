@@ -1,4 +1,4 @@
-"""Run the same turn again and again, each time dying by SIGKILL one commit later. Prints each session's id."""
+"""Run the same turn again and again, each time dying by SIGKILL after a later commit. Prints each session's id."""
 
 import asyncio
 import itertools
@@ -11,19 +11,19 @@ import openai  # noqa: F401 (imported once, before the forks)
 from kestrel.agents import recorder
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
+from support.reading import telling_moments
 
 url, arch, question = sys.argv[1:]
+recorder.BATCH_SECONDS = 60
 
 
-def die_after(commits):
-    chat = Workspace(model="test-model", base_url=url).start(Architecture.parse(arch))
-    append, made = chat.session.log.append, itertools.count(1)
+async def ask(after_commit):
+    workspace = Workspace(model="test-model", base_url=url)
+    chat = workspace.start(Architecture.parse(arch))
 
-    def append_and_die(*arguments, **options):
-        append(*arguments, **options)
-        if next(made) == commits:
-            print(chat.session.id, flush=True)
-            os.kill(os.getpid(), signal.SIGKILL)
+    def append_and_tell(entry, steps, new, append=workspace.log.append):
+        append(entry, steps, new)
+        after_commit(chat.session.id, steps[-1][0].type)
 
     def save_first_words(call, delta, stream=chat.recorder.stream):
         """In place of the timer, so that every run makes the same commits."""
@@ -32,15 +32,25 @@ def die_after(commits):
         if silent:
             chat.recorder.flush()
 
-    recorder.BATCH_SECONDS = 60
-    chat.recorder.stream = save_first_words
-    chat.session.log.append = append_and_die
-    asyncio.run(chat.send(question))
-    os._exit(0)
+    chat.recorder.stream, workspace.log.append = save_first_words, append_and_tell
+    await chat.send(question)
+    await workspace.close()
 
 
-for commits in itertools.count(1):
+def die_after(commits):
+    made = itertools.count(1)
+
+    def count(session, kind):
+        if next(made) == commits:
+            print(session, flush=True)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    asyncio.run(ask(count))
+
+
+kinds = []
+asyncio.run(ask(lambda session, kind: kinds.append(kind)))
+for commits in telling_moments(kinds):
     if (child := os.fork()) == 0:
         die_after(commits)
-    if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
-        break
+    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])

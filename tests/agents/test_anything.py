@@ -18,18 +18,21 @@ from kestrel.transcripts.values import Stop
 from support import AWKWARD
 from support.server import Step, chunk, fails, streams
 
-TEAMS = st.sampled_from(["shipping", "returns", "membership", "front_desk", "nobody"])
+TEAMS = st.sampled_from(["shipping", "returns", "membership", "front_desk", "reviewer", "send_back", "nobody"])
 SENSIBLE = st.one_of(
     st.tuples(st.just("load_skill"), st.fixed_dictionaries({"name": TEAMS})),
     st.tuples(st.just("transfer_to"), st.fixed_dictionaries({"agent": TEAMS})),
     st.tuples(st.just("choose"), st.fixed_dictionaries({"names": st.lists(TEAMS, max_size=3)})),
+    st.tuples(st.just("choose"), st.fixed_dictionaries({"name": TEAMS})),
+    st.tuples((TEAMS | st.sampled_from(["policy", "triage"])).map("transfer_to_{}".format), st.just({})),
+    st.tuples(st.just("run_python"), st.fixed_dictionaries({"code": st.sampled_from(["print(1)", "1 / 0", AWKWARD])})),
     st.tuples(TEAMS.map("ask_{}".format), st.fixed_dictionaries({"request": st.text(max_size=5)})),
 )
 NONSENSE = st.tuples(
     st.sampled_from(["", "load_skill", "choose", "transfer_to", "ask_shipping", AWKWARD]),
     st.sampled_from(["", "{", "[]", "null", '{"name": 1}', '{"request": "\\ud83d"}', '{"a": NaN}', AWKWARD]),
 )
-TEXT = st.sampled_from(["", " ", "Fine.", "<think>", "a</think>", AWKWARD, "\ud83d"])
+TEXT = st.sampled_from(["", " ", "Fine.", "TERMINATE", "<think>", "a</think>", AWKWARD, "\ud83d"])
 BEHAVIOUR = st.one_of(
     st.builds(Step, TEXT, st.lists(SENSIBLE, min_size=1, max_size=3)),
     st.builds(Step, TEXT, st.lists(SENSIBLE | NONSENSE, max_size=3), finish=st.sampled_from(["stop", "length", None])),

@@ -1,7 +1,6 @@
 """Cancel and crash, after every kind of event."""
 
 import asyncio
-import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from kestrel.agents.architectures import Architecture
 from kestrel.transcripts.catalogue import BusyError
 from kestrel.transcripts.events import Streamed
 from support import QUESTION
-from support.reading import dialogue, until
+from support.reading import dialogue, first_to_act, telling_moments, until
 
 
 def assert_closed(turn):
@@ -20,8 +19,10 @@ def assert_closed(turn):
     assert all(call.usage.input_tokens > 0 for call in turn.calls.values())
 
 
-async def test_a_turn_can_be_cancelled_after_any_event(start, arch):
-    for events in itertools.count(4):
+async def test_a_turn_can_be_cancelled_after_any_kind_of_event(offline, server, start, arch):
+    whole = offline.start(Architecture(arch))
+    await whole.send(QUESTION)
+    for events in telling_moments([event.type for event in offline.log.events(whole.session.id)])[3:-1]:
         chat = start(arch)
         sending = asyncio.create_task(chat.send(QUESTION))
 
@@ -34,17 +35,16 @@ async def test_a_turn_can_be_cancelled_after_any_event(start, arch):
         chat.recorder.on_change = lambda: None
         stopped = chat.state.turn
         assert_closed(stopped)
-        if stopped.stop == "answered":
-            break
-        assert stopped.stop == "cancelled"
+        assert stopped.stop == "cancelled" or events > whole.state.seq - 4
         assert "$28.40" in (await chat.send(QUESTION)).reply
     assert events > 6
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
-async def test_a_session_survives_a_kill_after_any_commit(server, workspace, arch):
-    script = [sys.executable, Path(__file__).with_name("crash.py"), server.url, arch, QUESTION]
-    *killed, finished = subprocess.run(script, capture_output=True, text=True, check=True).stdout.split()
+async def test_a_session_survives_a_kill_after_any_kind_of_commit(server, workspace, arch):
+    script = [sys.executable, "-m", "agents.crash", server.url, arch, QUESTION]
+    done = subprocess.run(script, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[1])
+    *killed, finished = done.stdout.split()
     last_events = set()
     for session in killed:
         before = workspace.log.events(session)
@@ -55,8 +55,9 @@ async def test_a_session_survives_a_kill_after_any_commit(server, workspace, arc
         assert workspace.log.events(session)[: len(before)] == before
         agent = chat.state.desk.active_agent
         turn = await chat.send("and for Gold?")
-        assert ("$25.70" in turn.reply, next(iter(turn.calls.values())).agent) == (True, agent)
+        assert ("$25.70" in turn.reply, first_to_act(turn)) == (True, agent)
     own = {"skills": "skill_loaded", "subagents": "tool_returned", "handoffs": "handed_off", "router": "decided"}
+    own |= {"supervisor": "handed_back", "hierarchy": "handed_back", "flow": "acted", "pair": "acted"}
     assert last_events >= {"customer_said", "briefed", "call_began", "streamed", "call_ended", own.get(arch, "briefed")}
     assert workspace.resume(finished).state.turn.stop == "answered"
 

@@ -5,13 +5,15 @@ import pytest
 
 from kestrel.agents.architectures import DESIGNS, Architecture
 from support import QUESTION
-from support.reading import dialogue, until
+from support.reading import dialogue, first_to_act, until
 from support.server import says
 
+SET_TASKS = ("[Internal note from the task list.", "[Internal note from the system.")
 
-@pytest.mark.parametrize("other", DESIGNS)
-async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, start, arch, other):
-    other = "handoffs:wording=study" if other == arch else other
+
+@pytest.mark.parametrize("distance", [1, 5])
+async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, start, arch, distance):
+    other = [*DESIGNS, *DESIGNS][list(DESIGNS).index(arch) + distance]
     chat = start(arch)
     entry = chat.state.desk.active_agent
     said = []
@@ -24,10 +26,12 @@ async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, st
         assert (chat.state.desk.skills, chat.state.desk.trail) == ((), ())
         first = len(server.requests)
         turn = await chat.send(message)
-        assert dialogue(server.requests[first]) == [*said, ("user", message)]
+        seen = dialogue(server.requests[first])
+        assert seen[: len(said) + 1] == [*said, ("user", message)]
+        assert all(text.startswith(SET_TASKS) for _, text in seen[len(said) + 1 :])
         assert (turn.architecture, figure in turn.reply) == (spec, True)
         said += [("user", message), ("assistant", turn.reply)]
-    assert next(iter(turn.calls.values())).agent == entry
+    assert first_to_act(turn) == entry
     assert list(chat.state.ledger) == [arch, other]
     assert turn.changes[0].startswith(f"Switched to {arch}")
 

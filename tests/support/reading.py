@@ -29,3 +29,13 @@ async def until(condition):
     async with asyncio.timeout(30):
         while not condition():
             await asyncio.sleep(0.01)
+
+
+def first_to_act(turn):
+    return min([*turn.acts, *(call.began for call in turn.calls.values())], key=lambda event: event.seq).agent
+
+
+def telling_moments(kinds):
+    """The place, from 1, of the first and the last of each kind."""
+    last = {kind: place for place, kind in enumerate(kinds, 1)}
+    return sorted({*last.values(), *(kinds.index(kind) + 1 for kind in last)})

@@ -55,7 +55,7 @@ class Coherence:
 
     def fault_in_turn(self, event: Event, turn: TurnRecord) -> str | None:
         match event:
-            case e.Briefed() | e.Waited():
+            case e.Briefed() | e.Waited() | e.Acted():
                 return None
             case e.CallBegan(request=recipe):
                 sound = recipe.brief in self.briefs and recipe.kept <= self.lengths.get(recipe.base, -1)
@@ -63,7 +63,7 @@ class Coherence:
             case e.TurnEnded():
                 unfinished = any(call.unanswered or not call.ended for call in turn.calls.values())
                 return "a call of this turn has no end, or no result" if unfinished else None
-            case e.HandedOff() if event.to not in [seat.name for seat in self.state.desk.team]:
+            case e.HandedOff() | e.HandedBack() if event.to not in [seat.name for seat in self.state.desk.team]:
                 return f"'{event.to}' is not in the team"
         return "it needs a parent" if event.parent is None else fault_in_call(event, turn.calls[event.parent])
 

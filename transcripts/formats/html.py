@@ -51,8 +51,10 @@ def turn_parts(state: State, turn: TurnRecord) -> Iterator[Html]:
     yield tag("h2", f"Turn {turn.number} · {turn.architecture} · {text.model_label(state)}")
     if turn.message:
         yield tag("div", tag("b", "Customer"), tag("p", turn.message, class_="verbatim"), class_="customer")
+    work = {act.seq: folded(sentence(act, turn), tag("pre", act.detail), class_="call") for act in turn.acts}
     for number, (call, span) in enumerate(zip(turn.calls.values(), spans(turn, 0), strict=True), 1):
-        yield folded(call_line(number, call, turn, span), *call_parts(call), class_="call")
+        work[call.id] = folded(call_line(number, call, turn, span), *call_parts(call), class_="call")
+    yield from (work[seq] for seq in sorted(work))
     if turn.reply:
         speaker = tag("b", text.agent_name(turn.speaker).capitalize())
         yield tag("div", speaker, Html(as_html(turn.reply)), class_="reply")

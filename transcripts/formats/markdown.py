@@ -25,7 +25,7 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
     yield f"## Turn {turn.number}: {literal(turn.architecture)} on {literal(text.model_label(state))}"
     if turn.message:
         yield from ("**Customer**", quoted("  \n".join(map(literal, text.safe(turn.message).split("\n")))))
-    yield "\n".join(f"- {literal(sentence(call, turn))}" for call in steps(turn))
+    yield "\n".join(f"- {literal(sentence(call, turn))}" for call in steps(turn).values())
     if turn.reply:
         # A reply keeps its formatting, but nothing in it may become a tag, a link or an image.
         reply = re.sub(r"(\\*)([<\[])", r"\1\1\\\2", text.safe(turn.reply))

@@ -77,6 +77,11 @@ class Examination:
         return list(self.turn.calls.values())
 
     @property
+    def last(self) -> list[Call]:
+        """The call that wrote the reply, if there is one. A check, or a forwarding, may have come after it."""
+        return [call for call in self.calls if call.agent == self.turn.speaker and call.text][-1:] or self.calls[-1:]
+
+    @property
     def needs(self) -> list[str]:
         """Those whose whereabouts were recorded: an imported conversation has none."""
         return [name for name in merge(id.split("/")[0] for id in self.known.passages) if name in self.turn.policies]
@@ -100,7 +105,7 @@ class Examination:
         if (unseen := list(filter(self.never_seen, policies))) and self.verdict.figure is not None:
             figure, speaker = spell(self.known, self.verdict.figure), agent_name(self.turn.speaker)
             text = f"{speaker} gave {figure} without the {' or '.join(unseen)} policy ever being in view."
-            yield finding("unsupported_figure", text, self.turn, self.calls[-1:])
+            yield finding("unsupported_figure", text, self.turn, self.last)
 
     def missed_rule(self) -> Iterator[Finding]:
         figure = self.verdict.figure
@@ -108,13 +113,13 @@ class Examination:
         if rules and figure is not None:
             noun, missed = NOUNS.get(self.known.function, "figure"), ", or without ".join(rules)
             text = f"{spell(self.known, figure)} is the {noun} without {missed}."
-            yield finding("missed_rule", text, self.turn, self.calls[-1:])
+            yield finding("missed_rule", text, self.turn, self.last)
 
     def out_of_view(self) -> Iterator[Finding]:
         for policy in self.needs:
             holders = [call for call in self.calls if self.has(call, policy)]
             faced = policy in self.turn.faced or any(policy in c.began.policies for c in holders if c.began.facing)
-            if self.calls and faced and not self.has(self.calls[-1], policy):
+            if self.calls and faced and not self.has(self.last[0], policy):
                 yield self.lost(policy, holders[-1] if holders else None)
             elif not holders and not (policy == self.needs[0] and self.never_seen(policy)):  # That one is said above.
                 when = "" if self.never_seen(policy) else " in this turn"
@@ -126,7 +131,7 @@ class Examination:
         if holder and holder.handoff:
             where = f"the handoff from {agent_name(holder.agent)} to {agent_name(holder.handoff.to)}"
         text = f"The {policy} policy was lost at {where}, so {agent_name(self.turn.speaker)} answered without it."
-        return finding("lost_policy", text, self.turn, [*([holder] if holder else []), self.calls[-1]])
+        return finding("lost_policy", text, self.turn, [*([holder] if holder else []), *self.last])
 
     def changed(self) -> Iterator[Finding]:
         for call in (call for call in self.calls if call.agent != self.turn.speaker):
@@ -136,9 +141,9 @@ class Examination:
                     f"{agent_name(call.agent)} had the right figure, {spell(self.known, figure)}, and "
                     f"{agent_name(self.turn.speaker)} changed it to {spell(self.known, self.verdict.figure)}."
                 )
-                yield finding("changed_figure", text, self.turn, [call, self.calls[-1]])
+                yield finding("changed_figure", text, self.turn, [call, *self.last])
 
     def miscalculated(self) -> Iterator[Finding]:
         if self.needs:
             text = "Every policy needed was read, and no one missing rule explains the figure: the working went astray."
-            yield finding("miscalculated", text, self.turn, self.calls[-1:])
+            yield finding("miscalculated", text, self.turn, self.last)

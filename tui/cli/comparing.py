@@ -87,7 +87,9 @@ def rerun(
     pairs: list[tuple[State, State]] = []
 
     async def collect() -> None:
-        async for before, after in rerunning.rerun(original.log.turns(original.id), chat, architecture):
+        async for before, after in rerunning.rerun(
+            original.log.turns(original.id), chat, architecture, original.entry.spec
+        ):
             pairs.append((before, after))
             if not as_json:
                 say_pair(before, after)

@@ -12,7 +12,7 @@ from ...transcripts.story import sentence, steps
 def work(state: State) -> Iterator[str]:
     """The team's steps and its reply."""
     turn = state.latest
-    yield from (f"  {sentence(call, turn)}" for call in steps(turn))
+    yield from (f"  {sentence(call, turn)}" for call in steps(turn).values())
     if turn.reply:
         yield f"{text.agent_name(turn.speaker).capitalize()}: {turn.reply}"
 

@@ -70,7 +70,8 @@ class ChatScreen(Overseen):
                 self.warm_up()
 
     def action_architecture(self) -> None:
-        self.app.push_screen(ArchitecturePicker(self.conversation.architecture), self.switch)
+        picker = ArchitecturePicker(self.conversation.store, [self.conversation.architecture], self.workspace.own)
+        self.app.push_screen(picker, self.switch)
 
     def switch(self, architecture: Architecture | None) -> None:
         if architecture:
@@ -164,7 +165,9 @@ class ChatScreen(Overseen):
 
     @work
     async def choose_lanes(self) -> None:
-        if chosen := await self.app.push_screen_wait(LanePicker(self.lanes)):
+        if chosen := await self.app.push_screen_wait(
+            LanePicker(self.conversation.store, self.lanes, self.workspace.own)
+        ):
             self.lanes = chosen
 
     def replay_this(self) -> None:

@@ -124,7 +124,8 @@ class CompareScreen(Closable[str | None]):
 
     @work
     async def action_lanes(self) -> None:
-        if chosen := await self.app.push_screen_wait(LanePicker(self.architectures)):
+        picker = LanePicker(self.comparison.origin.store, self.architectures, self.comparison.workspace.own)
+        if chosen := await self.app.push_screen_wait(picker):
             await self.job.stop()
             self.architectures = chosen
             self.job.start(self.run_lanes())

@@ -14,7 +14,7 @@ from ...transcripts import text
 from ...transcripts.archive import Archive
 from ...transcripts.session import now
 from ...transcripts.state import State
-from ...transcripts.story import spans
+from ...transcripts.story import depth, spans
 from ...transcripts.turns import Call
 from ..theme import colour
 from ..widgets.call import VIEWS
@@ -117,7 +117,7 @@ def waterfall(state: State, moment: float, width: int) -> Iterator[Content]:
     names = min(38, width // 2 - 4)
     track = max(width - names - 20, 1)
     for number, (call, (start, end)) in enumerate(zip(turn.calls.values(), spans(turn, moment), strict=True), 1):
-        indent = "" if call.began.parent is None else "  "
+        indent = "  " * depth(call, turn)
         name = Content.assemble(quiet(f"{number:>2} {indent}"), told(call, state)).truncate(
             names, ellipsis=True, pad=True
         )

@@ -86,7 +86,8 @@ class ScorecardScreen(Closable[str | None]):
 
     @work
     async def action_lanes(self) -> None:
-        if chosen := await self.app.push_screen_wait(LanePicker(self.architectures)):
+        workspace = self.casting.workspace
+        if chosen := await self.app.push_screen_wait(LanePicker(workspace.store, self.architectures, workspace.own)):
             self.architectures = chosen
 
     @on(OptionList.OptionSelected)

@@ -30,6 +30,11 @@ def named(agent: str, state: State, style: str = "") -> Content:
     return Content.styled(text.agent_name(agent), f"{colour(agent, state.policies)} {style}")
 
 
+def short(agent: str, state: State, style: str = "") -> Content:
+    """Without the path, where there is no room for it."""
+    return named(agent.rpartition("/")[2] or agent, state, style)
+
+
 def quiet(words: str) -> Content:
     return Content.styled(text.safe(words), QUIET)
 

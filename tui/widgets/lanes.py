@@ -12,7 +12,7 @@ from ...transcripts.session import now
 from ...transcripts.state import State
 from ...transcripts.turns import TurnRecord
 from .assessment import TONES
-from .label import bar, named, quiet
+from .label import bar, quiet, short
 from .turn import TurnView
 
 
@@ -47,7 +47,7 @@ def path(state: State) -> Content:
     for call in state.latest.calls.values():
         if last is None or call.agent != last.agent:
             at_once = last and not (last.ended and last.ended.seq < call.id)
-            drawn += quiet(" + " if at_once else " → " if last else "") + named(call.agent, state)
+            drawn += quiet(" + " if at_once else " → " if last else "") + short(call.agent, state)
         last = call
     return drawn
 

@@ -12,11 +12,10 @@ from ...transcripts.state import Standing, State
 from ...transcripts.text import count
 from ...transcripts.values import Usage
 from ..theme import colour
-from .label import QUIET, Label, bar, lines, named, quiet, row
+from .label import QUIET, Label, bar, lines, named, quiet, row, short
+from .team import CROWD, WIDTH, activities, team
 
-WIDTH = 32
 TRAIL_SHOWN = 4
-CROWD = 8  # A store with more teams than this shows only those that take part.
 MARKS: dict[Standing, str] = {
     "loaded": "■",
     "in view": "■",
@@ -39,15 +38,6 @@ class Panel(VerticalScroll, can_focus=False):
             self.query_one(f"#{title.lower()}", Label).show(lines(*draw(state)))
 
 
-def activities(state: State) -> dict[str, str]:
-    """What each agent that is doing something is doing."""
-    if not (state.turn and state.mid_turn):
-        return {state.desk.active_agent: "active"}
-    waiting = {call.agent: "waiting" for call in state.turn.calls.values() if call.unanswered}
-    working = {call.agent: "answering" if call.began.facing and call.text else "working" for call in state.running}
-    return waiting | working or {state.desk.active_agent: "active"}
-
-
 def customer(state: State) -> Iterator[Content]:
     """The context variables, and each order with what has become of its refund. A guest has none."""
     if account := state.account:
@@ -62,27 +52,10 @@ def customer(state: State) -> Iterator[Content]:
                 yield Content.styled(f"  ${refund.amount:,.2f} refund {refund.status}", tone)
 
 
-def team(state: State, lead: str | None = None, indent: str = "") -> Iterator[Content]:
-    doing = activities(state)
-    everyone = [seat for seat in state.desk.team if seat.lead == lead]
-    busy = {*doing, *(call.agent for call in (state.turn.calls.values() if state.turn else ()))}
-    seats = everyone if len(everyone) <= CROWD else [seat for seat in everyone if seat.name in busy]
-    for seat in seats:
-        branch, below = ("", "") if lead is None else ("╰─", "  ") if seat is seats[-1] else ("├─", "│ ")
-        activity = doing.get(seat.name, "")
-        lit = activity not in ("", "waiting")
-        dot = Content.styled("● " if lit else "○ ", colour(seat.name, state.policies))
-        name = named(seat.name, state, "bold" if lit else "")
-        yield row(quiet(indent + branch) + dot + name, Content.styled(activity, "" if lit else QUIET), WIDTH)
-        yield from team(state, seat.name, indent + below)
-    if len(seats) < len(everyone):
-        yield quiet(f"{indent}  {len(everyone) - len(seats)} idle")
-
-
 def handoffs(state: State) -> Iterator[Content]:
     trail = state.desk.trail[-TRAIL_SHOWN:]
     for number, (source, target) in enumerate(trail, state.desk.handoff_count - len(trail) + 1):
-        yield quiet(f"{number:<3}") + named(source, state) + quiet(" → ") + named(target, state)
+        yield quiet(f"{number:<3}") + short(source, state) + quiet(" → ") + short(target, state)
     if not trail:
         yield quiet("none")
 
@@ -160,7 +133,7 @@ def bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
     most = max((usage.total for usage in by_agent.values()), default=0) or 1
     for agent, usage in by_agent.items():
         drawn = bar(usage.total / most, 10, colour(agent, state.policies))
-        yield row(Content(" ") + named(agent, state), drawn + quiet(f"{text.total(usage):>9}"), WIDTH)
+        yield row(Content(" ") + short(agent, state), drawn + quiet(f"{text.total(usage):>9}"), WIDTH)
 
 
 def summary(state: State) -> Content:

@@ -8,8 +8,9 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from ...transcripts import text
+from ...transcripts.events import Acted
 from ...transcripts.state import State
-from ...transcripts.story import deed
+from ...transcripts.story import deed, depth, occasion
 from ...transcripts.turns import Call
 from .label import QUIET, Label, lines, named, quiet
 
@@ -40,21 +41,25 @@ class Fold(Label, can_focus=True):
 
 
 class Step(Fold):
-    def draw(self, call: Call, state: State) -> None:
-        self.set_class(call.began.parent is not None, "nested")
+    def draw(self, call: Call | Acted, state: State) -> None:
+        self.styles.margin = (0, 0, 0, 2 * depth(call, state.latest))
         self.offer(told(call, state), lambda: details(call))
 
 
-def told(call: Call, state: State) -> Content:
+def told(call: Call | Acted, state: State) -> Content:
     done = deed(call, state.latest)
     names = quiet(", ").join(named(name, state) for name in done.names)
-    return Content(" ").join([named(call.agent, state), quiet(done.verb), names]).rstrip()
+    parts = (named(call.agent or "", state), quiet(done.verb), names, quiet(occasion(call)))
+    return Content(" ").join(part for part in parts if part)
 
 
-def details(call: Call) -> Iterator[Content]:
+def details(call: Call | Acted) -> Iterator[Content]:
+    if isinstance(call, Acted):
+        yield quiet(call.detail or "This step is code, and calls no model.")
+        return
     if call.thinking.strip():
         yield Content.styled(text.safe(call.thinking.strip()), f"italic {QUIET}")
-    if call.text.strip() and (not call.began.facing or (call.ended and call.ended.tool_calls)):
+    if call.text.strip() and (not call.began.facing or call.sent_back or (call.ended and call.ended.tool_calls)):
         yield Content(text.safe(call.text.strip()))
     for use in call.ended.tool_calls if call.ended else ():
         yield Content.styled(text.safe(f"{use.name}({use.arguments})"), "bold")

@@ -64,7 +64,7 @@ class TurnView(VerticalGroup):
         self.message.show(
             lines(Content.styled(turn.asker, "bold"), Content(text.safe(turn.message))) if turn.message else ""
         )
-        inner = {call.id: call for call in steps(turn)}
+        inner = steps(turn)
         for id in self.steps.keys() - inner.keys():
             self.steps.pop(id).remove()
         for id, call in inner.items():

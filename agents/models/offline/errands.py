@@ -4,7 +4,8 @@ import re
 
 from ....policies.question import Question
 from ... import actions
-from .view import ORDER, Reply, View, call
+from . import moves
+from .view import ORDER, Reply, View, stuck
 
 CONFIRM, WHICH = "Is this the order you mean?", "Which order number is it?"
 OFFER = "Shall I request a refund of {} for order {} ({})?"
@@ -38,7 +39,7 @@ def errand(view: View) -> Reply | None:
         results = (actions.REQUESTED, actions.NOT_REQUESTED)
         return done(view, "process_refund", arguments, f"Please {agreed[0]}.", results)
     if words := set_reply(view.last_reply, message):
-        return ("", routed) if (routed := view.choice([])) else (words, ())
+        return words, ()
     if HUMAN.search(message):
         return done(view, "escalate_to_human", {"reason": message[:200]}, message, (actions.ESCALATED,))
     if EARLIER.search(message) and view.account:
@@ -61,11 +62,13 @@ def done(view: View, tool: str, arguments: dict[str, object], request: str, resu
     if result := next((text for text in reversed(view.told_this_turn) if text.startswith(results)), None):
         return result, ()
     holders = view.holders(tool)[:1]
-    if routed := view.choice(holders):
+    if routed := moves.choice(view, holders):
         return "", routed
-    if spec := next((spec for spec in view.request.tools if spec.name == tool), None):
-        return "", (call(spec, arguments),)
-    return ("", calls) if (calls := view.reach(holders, request)) else ("I have no way to do that here.", ())
+    if spec := moves.offered(view, tool):
+        return "", (moves.call(spec, arguments),)
+    if calls := moves.reach(view, holders, request):
+        return "", calls
+    return stuck(holders) if holders else "I have no way to do that here.", ()
 
 
 def orders(view: View, question: Question | str) -> Reply | None:

@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ....policies.calculator import calculate
+from ....policies.keywords import stems
 from ....policies.loader import kestrel_supply
 from ....policies.question import Question, follow
 from ....policies.reader import read_facts
 from ....transcripts.state import merge
+from ... import prompts
+from . import moves
 from .errands import CONFIRM, OFFER, agrees, denies, errand, orders
-from .view import ORDER, Reply, View, is_transfer, quote
+from .view import ORDER, STUCK, Reply, View, filling, quote, stuck
 
 EXAMPLES = """\
 - How much to send 8 kg to zone 5? I'm Silver, zip 98101.
@@ -26,10 +29,17 @@ SMALL_TALK = {
 }
 PUZZLED = "I didn't understand that: I'm a rule-based stand-in, not a language model. Try:\n\n{}"
 RESULTS = {"shipping_fee": "The shipping fee is", "delivery_days": "Delivery takes", "refund": "Your refund is"}
-FILLER = "the and for you your are can how what does with that this have get about much many when policy there tell"
 
 
 def reply(view: View) -> Reply:
+    text, calls = respond(view)
+    if calls := calls or moves.choice(view, []) or moves.forward(view, text):
+        return text if moves.is_transfer(calls[0]) else "", calls
+    closing = filling(prompts.CLOSE_WITH, view.request.prompt)
+    return f"{text}\n\n{closing}" if closing and not text.startswith(STUCK) else text, ()
+
+
+def respond(view: View) -> Reply:
     question = on_record(view, follow(said(view), view.account))
     if action := errand(view) or orders(view, question):
         return action
@@ -62,29 +72,37 @@ def said(view: View) -> list[str]:
 def figure(view: View, question: Question) -> Reply:
     """Give the calculator's answer, but only once the text of every rule it used is in the request."""
     if request := question.request_for_facts():
-        return (request, ()) if not (routed := view.choice([question.policy])) else ("", routed)
-    try:
-        working = calculate(question.function, question.facts)
-        steps = "\n".join(f"- {step.text}" for step in working.steps)
-        ids, answer = (
-            working.sections,
-            f"For {question.details}:\n\n{steps}\n\n{RESULTS[question.function]} **{working.figure}**.",
-        )
-        if (order := question.known.get("order")) and question.function == "refund" and working.answer:
-            answer += f"\n\n{OFFER.format(working.figure, order, question.condition)}"
-    except ValueError as error:
-        ids, answer = ("shipping/Services", "shipping/Heavy parcels"), f"I can't work that out: {error}."
+        return request, moves.choice(view, [question.policy])
+    ids, answer, expression = worked(question)
     needed = [kestrel_supply().sections[id] for id in ids]
-    if routed := view.choice(merge(section.policy for section in needed)):
+    if routed := moves.choice(view, merge(section.policy for section in needed)):
         return "", routed
     mine = [section for section in needed if section in view.held]
     lacking = merge(section.policy for section in needed if section not in mine and section not in view.quoted)
-    if calls := view.reach(lacking, str(question)):
-        unsaid = [section for section in mine if section not in view.quoted]
-        return quote(unsaid) if is_transfer(calls[0]) else "", calls
+    if calls := moves.forward(view, answer) or moves.reach(view, lacking, str(question)):
+        return quote(section for section in mine if section not in view.quoted), calls
+    if not lacking and expression and (calls := moves.work_out(view, expression)):
+        return "", calls
     if lacking:
-        answer = f"I can't finish this without the {' and '.join(lacking)} policy."
-    return f"{answer}\n\n{quote(mine)}" if view.to_colleague else answer, ()
+        answer = stuck(lacking)
+    if not view.to_colleague or (prompts.FORWARDED in view.request.prompt and mine == needed):
+        return answer, ()
+    # Only a lead's last message rises, so it repeats what its workers quoted.
+    passed_on = [section for section in needed if section in view.quoted] if moves.leads(view) else mine
+    return f"{answer}\n\n{quote(passed_on)}".strip(), ()
+
+
+def worked(question: Question) -> tuple[tuple[str, ...], str, str]:
+    """The sections that the answer rests on, the answer, and its working as one expression."""
+    try:
+        working = calculate(question.function, question.facts)
+    except ValueError as error:
+        return ("shipping/Services", "shipping/Heavy parcels"), f"I can't work that out: {error}.", ""
+    steps = "\n".join(f"- {step.text}" for step in working.steps)
+    answer = f"For {question.details}:\n\n{steps}\n\n{RESULTS[question.function]} **{working.figure}**."
+    if (order := question.known.get("order")) and question.function == "refund" and working.answer:
+        answer += f"\n\n{OFFER.format(working.figure, order, question.condition)}"
+    return working.sections, answer, working.expression
 
 
 def passage(view: View, message: str) -> Reply:
@@ -93,13 +111,13 @@ def passage(view: View, message: str) -> Reply:
     topic = re.sub("|".join(SMALL_TALK), "", message)
     policy = best_match(topic, {name: (name, description) for name, description in view.directory.items()})
     wanted = [policy] if policy else []
-    if routed := view.choice(wanted):
+    if routed := moves.choice(view, wanted):
         return "", routed
     if policy is None:
         return (chat or PUZZLED).format(examples(view)), ()
     sections = [section for section in view.held + view.quoted_this_turn if section.policy == policy]
     if not sections:
-        return ("", calls) if (calls := view.reach(wanted, message)) else (PUZZLED.format(examples(view)), ())
+        return ("", calls) if (calls := moves.reach(view, wanted, message)) else (stuck(wanted), ())
     # A title's section is the preamble: the answer only when no other fits.
     others = {section.id: section for section in sections if not section.text.startswith("# ")}
     best = best_match(topic.replace(policy, ""), {id: (s.heading, s.text) for id, s in others.items()})
@@ -122,8 +140,3 @@ def best_match(message: str, candidates: Mapping[str, tuple[str, str]]) -> str |
             weight = 1 + (stem in title) + 1 / (2 + everywhere.index(stem))
             scores[name] += weight * math.log(1 + len(words) / len(holders))
     return max(scores, key=scores.__getitem__) if any(scores.values()) else None
-
-
-def stems(text: str) -> list[str]:
-    words = (word for word in re.findall(r"\w{3,}|[^\W\x00-\x7f]{2}", text.lower()) if word not in FILLER.split())
-    return [re.sub(r"(ping|ing|s)$", "", word)[:6] if word.isalpha() else word for word in words]

@@ -1,23 +1,28 @@
 """What the offline model can tell from a request, reading only what a server would be sent."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 
 from ....policies.reader import Stated, read_facts
 from ....policies.store import BUILT_IN, Policy, Section
-from ....transcripts.requests import Request, ToolCall, ToolSpec
-from ....transcripts.turns import NO_RESULT
+from ....transcripts.requests import Request, ToolCall
 from ... import prompts
 
-NOTE = re.compile(re.escape(prompts.NOTE_LABEL).replace(r"\{\}", ".*?"))
+NOTE = re.compile(re.escape(prompts.NOTE_LABEL).replace(r"\{\}", "(.*?)"))
 DOCUMENT = re.compile(r'<policy name="([^"\n]+)">\n(.*?)\n</policy>', re.DOTALL)
 QUOTATION = re.compile(
     r"^From the ([^\n]+) policy:\n\n(.*?)(?=\n\nFrom the [^\n]+ policy:|\Z)", re.DOTALL | re.MULTILINE
 )
 ORDER = re.compile(r"^Order (KS-\d+) \([^)\n]*\): (.*?(?:ago|yet))\..*$", re.MULTILINE)
+STUCK = "I can't finish this without"
 Reply = tuple[str, tuple[ToolCall, ...]]
+
+
+def filling(wording: str, text: str) -> str | None:
+    """What stands in the blank of some shared wording, if a text has it."""
+    found = re.search(re.escape(wording).replace(r"\{\}", r"([\w/-]+(?:, [\w-]+)*)"), text)
+    return found[1] if found else None
 
 
 def quote(sections: Iterable[Section]) -> str:
@@ -63,6 +68,10 @@ class View:
         return [NOTE.sub("", message.content) for message in self.this_turn]
 
     @property
+    def heard_from(self) -> set[str]:
+        return {note[1] for message in self.this_turn if (note := NOTE.match(message.content))}
+
+    @property
     def account(self) -> Stated:
         line = re.search(r"(?m)^The customer's account.*: (.*)$", self.request.prompt)
         return read_facts(line[1]) if line else {}
@@ -87,40 +96,11 @@ class View:
     def quoted_this_turn(self) -> list[Section]:
         return sections_of(QUOTATION, (NOTE.sub("", message.content) for message in self.this_turn))
 
-    def choice(self, policies: Sequence[str]) -> tuple[ToolCall, ...]:
-        """A call that names the policies' teams, if a tool asks for a list of them."""
-        for tool in self.request.tools:
-            for name, schema in tool.parameters["properties"].items():
-                if among := schema.get("items", {}).get("enum"):
-                    return (call(tool, {name: [policy for policy in policies if policy in among]}),)
-        return ()
-
-    def reach(self, policies: Sequence[str], request: str) -> tuple[ToolCall, ...]:
-        """Calls that lead to these policies and have not been tried in this turn. A transfer goes alone."""
-        answered = {message.tool_call_id for message in self.this_turn if message.content != NO_RESULT}
-        uses = (use for message in self.this_turn for use in message.tool_calls)
-        tried = {(use.name, use.arguments) for use in uses if use.id in answered}
-        ways = (way_to(policy, tool, request) for policy in policies for tool in self.request.tools)
-        calls = tuple(way for way in ways if way and (way.name, way.arguments) not in tried)
-        return calls[:1] if calls and is_transfer(calls[0]) else calls
-
-
-def way_to(policy: str, tool: ToolSpec, request: str) -> ToolCall | None:
-    parameters = tool.parameters["properties"]
-    for name, schema in parameters.items():
-        if policy in schema.get("enum", ()):
-            return call(tool, {name: policy})
-    return call(tool, dict.fromkeys(parameters, request)) if tool.name.endswith(f"_{policy}") else None
-
-
-def is_transfer(use: ToolCall) -> bool:
-    return use.name.startswith("transfer")
-
-
-def call(tool: ToolSpec, arguments: Mapping[str, object]) -> ToolCall:
-    return ToolCall("", tool.name, json.dumps(arguments, ensure_ascii=False))
-
 
 def sections_of(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Section]:
     found = (match for text in texts for match in pattern.findall(text))
     return [section for name, text in found for section in Policy(name, "", text).sections]
+
+
+def stuck(policies: Iterable[str]) -> str:
+    return f"{STUCK} {' and '.join(f'the {name} policy' for name in policies)}."

@@ -1,0 +1,40 @@
+"""Supervisors of supervisors: a policy team, then a resolution team.
+
+Choose it when there are too many workers for one supervisor. Each layer costs calls, and retells what it heard.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...policies.store import Store
+from ..agent import Agent, Words
+from ..turn import Turn
+from .supervisor import supervising, worker
+
+TOP = """\
+Your workers are two team leads. Go to `policy` first, for the rules. When the answer is a figure, go on to \
+`resolution`, whose analyst works it out and whose writer words it."""
+POLICY = "You lead the policy team. Report the rules that apply, word for word: others will work from them."
+RESOLUTION = """\
+You lead the resolution team. Have the analyst work out the figure from the rules in the conversation, then have \
+the writer word the reply, and report that reply."""
+ANALYST = """\
+You are the analyst and hold no policy. Work out the figure step by step from the rules in the conversation. If a \
+rule is missing, say which, and do not guess it."""
+WRITER = """\
+You are the writer and hold no policy. Turn the analyst's working into a short, kind reply for the customer, \
+changing no figure."""
+
+
+def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    specialists = [[replace(worker(name), name=f"top/policy/{name}")] for name in store.teams]
+    resolvers = [
+        [Agent("top/resolution/analyst", ANALYST, memory="shared")],
+        [Agent("top/resolution/writer", WRITER, memory="shared")],
+    ]
+    leads = [supervising("top/policy", specialists, POLICY), supervising("top/resolution", resolvers, RESOLUTION)]
+    return supervising("top", leads, TOP)
+
+
+async def respond(turn: Turn) -> Words:
+    return await turn.answer(turn.active)

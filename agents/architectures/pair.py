@@ -1,0 +1,34 @@
+"""An assistant writes Python, and a proxy runs it in a sandbox.
+
+Choose it when the model knows the rules but slips in the arithmetic. After AutoGen's assistant and user proxy.
+"""
+
+from collections.abc import Mapping
+
+from ...policies.store import Store
+from .. import sandbox
+from ..agent import Agent, Words
+from ..tools import Refusal, tool
+from ..turn import Turn
+
+ASSISTANT = f"""\
+You hold every policy, and they are below. Do no arithmetic in your head: write a short program that applies the \
+rules and prints the result, and give it to `run_python`. {sandbox.ABOUT} If it fails, mend it and run it again. \
+Then answer with the figure that it printed. The customer never sees the program, so put no code in your reply."""
+
+
+def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    return [Agent("assistant", ASSISTANT, store.teams, (tool(run_python),)), Agent("proxy", lead="assistant")]
+
+
+async def run_python(turn: Turn, code: str) -> str | Refusal:
+    """Have the proxy run a program, and return what it prints. Nothing is kept from one run to the next."""
+    ran = await sandbox.run(code)
+    result = ran.printed + ran.error or "It printed nothing. Use print() to see a value."
+    ending = result.strip().rpartition("\n")[2]
+    turn.report("proxy", f"ran it: {ending}", detail=f"{code}\n\n{result}".strip())
+    return Refusal(result) if ran.error else result
+
+
+async def respond(turn: Turn) -> Words:
+    return await turn.answer(turn.active)

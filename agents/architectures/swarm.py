@@ -1,0 +1,39 @@
+"""Peers pass the conversation directly to each other, and see everything.
+
+Choose it when a customer stays with one team for many turns. Nobody owns an answer that spans teams. After OpenAI's \
+Swarm.
+"""
+
+from collections.abc import Mapping
+
+from ...policies.store import Store
+from ..agent import Agent, Words
+from ..tools import transfer
+from ..turn import Turn
+
+SHAPE = "peers"
+
+TRIAGE = """\
+You are triage and hold no policy. Answer greetings yourself. For anything else, transfer to the peer whose tool \
+describes the question best."""
+PEER = """\
+You are the {0} specialist, and the {0} policy is below. Your peers see this whole conversation, with every tool \
+call and result, but not your policy. If another's policy changes the result and its rules are not in front of you, \
+write down every rule and figure of yours that they will need, and transfer in the same message. Once you have every \
+rule, answer the customer yourself."""
+BACK = "Call this when the customer moves on to something that no peer's tool describes."
+
+
+def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    ways = {one.name: transfer(one.name, f"Call this for: {one.description}") for one in store.policies}
+    ways["triage"] = transfer("triage", BACK)
+
+    def peer(name: str, instructions: str, policies: tuple[str, ...] = ()) -> Agent:
+        others = tuple(way for to, way in ways.items() if to != name)
+        return Agent(name, instructions, policies, others, memory="shared")
+
+    return [peer("triage", TRIAGE), *(peer(name, PEER.format(name), (name,)) for name in store.teams)]
+
+
+async def respond(turn: Turn) -> Words:
+    return await turn.answer(turn.active)
