@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 ifneq ($(shell command -v uv),)
 CREATE := uv venv --quiet --python '>=3.11' $(VENV)
-INSTALL := uv pip install --quiet --python $(BIN)/python
+INSTALL := uv pip install --quiet --compile-bytecode --python $(BIN)/python
 else
 CREATE := $(PYTHON) -m venv $(VENV)
 INSTALL := $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet

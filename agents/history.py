@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter, ValidationError
 
 from ..transcripts.requests import Json, Message, ToolCall
-from ..transcripts.turns import Call, TurnRecord
+from ..transcripts.turns import NO_RESULT, Call, TurnRecord
 from . import prompts
 from .agent import Agent, Words
 
@@ -52,7 +52,7 @@ class History:
     def exchanges(self, calls: Iterable[Call]) -> Iterator[Message]:
         """Each tool call with its one result. A model would imitate a call to a tool it lacks, so those are told."""
         offered = {tool.spec.name for tool in self.agent.tools}
-        for call in calls:
+        for call in map(self.as_it_stands, calls):
             if native := [use for use in call.tool_calls if use.name in offered]:
                 same_server = call.began.origin == self.origin
                 uses = tuple(sendable(use, same_server) for use in native)
@@ -61,18 +61,28 @@ class History:
                 yield from (result(call, use) for use in native)
             elif call.tool_calls and call.text.strip():
                 yield as_note(Words(call.agent, call.text.strip()))
-            yield from (as_note(told(call, use)) for use in call.tool_calls if use.name not in offered)
+            foreign = (told(call, use) for use in call.tool_calls if use.name not in offered)
+            yield from (as_note(Words(call.agent, text)) for text in foreign if text)
             if back := call.handback:
                 for text in (back.text, prompts.HANDING_BACK.format(back.to)):
                     yield as_note(Words(back.agent or "", text))
 
+    def as_it_stands(self, call: Call) -> Call:
+        """A transfer to someone who was stopped before handing back has come to nothing."""
+        if not (call.handoff and call.handoff.returns) or call.handback or call.id in self.within:
+            return call
+        done = prompts.TRANSFERRED.format(call.handoff.to)
+        void = {id: replace(one, content=NO_RESULT) for id, one in call.results.items() if one.content == done}
+        return replace(call, results={**call.results, **void})
 
-def told(call: Call, use: ToolCall) -> Words:
-    """A transfer is told without the tool's name, which is what a worker would be tempted to write."""
-    result = call.results[use.id].content
-    if call.handoff and result == prompts.TRANSFERRED.format(call.handoff.to):
-        return Words(call.agent, f"I passed the conversation to {call.handoff.to}.")
-    return Words(call.agent, f"I called {use.name}({use.arguments}). It returned: {result}")
+
+def told(call: Call, use: ToolCall) -> str | None:
+    """A transfer is told without the tool's name, which a worker would be tempted to write."""
+    result = call.results[use.id]
+    if not (call.handoff and use.name.startswith("transfer_to")):
+        return f"I called {use.name}({use.arguments}). It returned: {result.content}"
+    taken = result.content == prompts.TRANSFERRED.format(call.handoff.to)
+    return f"I passed the conversation to {call.handoff.to}." if taken else None
 
 
 def unreadable(turn: TurnRecord) -> bool:

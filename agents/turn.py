@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from ..policies.store import Store
-from ..transcripts.events import Acted, Decided, SentBack
+from ..transcripts.events import Acted, SentBack
 from ..transcripts.state import Desk, State, merge
 from ..transcripts.turns import Call, TurnRecord
 from . import loop, prompts
 from .agent import Agent, Words
 from .calls import Caller
-from .tools import Choice, Function, one_of, tool
+from .decisions import decide
+from .tools import Choice
 
 T = TypeVar("T")
 
@@ -81,37 +82,11 @@ class Turn:
 
     async def choose(self, agent: Agent, among: Sequence[str], default: Sequence[str]) -> tuple[str, ...]:
         """Have an agent choose any number of names."""
-
-        async def choose(turn: Turn, names: list[Annotated[str, one_of(among)]]) -> Choice:
-            """Record your choice. The list may be empty."""
-            return Choice(merge(names))
-
-        return (await self.decide(agent, choose, among, (), Choice(tuple(default)))).names
+        return (await decide(self, agent, tuple(among), (), Choice(tuple(default)), several=True)).names
 
     async def pick(self, agent: Agent, among: Sequence[str], default: str, notes: Sequence[Words] = ()) -> Choice:
         """Have an agent choose one name, with a reason if it likes."""
-
-        async def choose(turn: Turn, name: Annotated[str, one_of(among)], reason: str = "") -> Choice:
-            """Record your choice."""
-            return Choice((name,), reason)
-
-        return await self.decide(agent, choose, among, notes, Choice((default,)))
-
-    async def decide(
-        self, agent: Agent, choose: Function, among: Sequence[str], notes: Sequence[Words], default: Choice
-    ) -> Choice:
-        """Every decision is a tool with an enum. The agent gets a second try, and then the default stands."""
-        agent = replace(agent, tools=(tool(choose),))
-        reminder = Words("the system", f"Do not reply in words. Call `choose`, choosing from: {', '.join(among)}.")
-        for told in (notes, [*notes, reminder]):
-            call = await loop.speak(self, agent, told, (), facing=False)
-            if made := [one for one in await loop.use_tools(self, agent, call) if isinstance(one, Choice)]:
-                several = "names" in agent.tools[0].arguments.model_fields
-                choice = Choice(merge(*(one.names for one in made))) if several else made[0]
-                loop.record(self, call, Decided(choice.names))
-                return choice
-        loop.record(self, call, Decided(default.names, by_default=True))
-        return default
+        return await decide(self, agent, tuple(among), notes, Choice((default,)), several=False)
 
     def send_back(self, draft: Words, by: str, reason: str) -> Words:
         """Mark a draft as refused. Returns the note for whoever writes the next one."""

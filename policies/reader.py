@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 
 from .facts import Function, Value
 
@@ -71,6 +72,11 @@ def read_function(message: str) -> Function | None:
 
 def read_facts(message: str) -> Stated:
     """Every fact that the message touches on. It is None where the words do not settle its value."""
+    return dict(facts_in(message))
+
+
+@lru_cache(maxsize=4096)  # The offline model reads the whole dialogue again for each call.
+def facts_in(message: str) -> Stated:
     text = tidy(message)
     stated = [*phrases(text), *measures(text), *amounts(text), *hours(text)]
     facts: Stated = {name: None for name, hint in HINTS.items() if re.search(hint, text)}

@@ -5,6 +5,8 @@ import itertools
 import os
 import signal
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import openai  # noqa: F401 (imported once, before the forks)
 
@@ -48,9 +50,15 @@ def die_after(commits):
     asyncio.run(ask(count))
 
 
-kinds = []
-asyncio.run(ask(lambda session, kind: kinds.append(kind)))
-for commits in telling_moments(kinds):
+def rehearse():
+    kinds = []
+    asyncio.run(ask(lambda session, kind: kinds.append(kind)))
+    return kinds
+
+
+with ProcessPoolExecutor(1, get_context("fork")) as pool:  # The sandbox's threads would not survive a later fork.
+    moments = telling_moments(pool.submit(rehearse).result())
+for commits in moments:
     if (child := os.fork()) == 0:
         die_after(commits)
     assert os.WIFSIGNALED(os.waitpid(child, 0)[1])

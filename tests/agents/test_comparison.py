@@ -33,7 +33,8 @@ async def test_asking_again_forks_from_before_the_turn_and_keeps_its_facts(serve
     await chat.ask(find_case("silver-remote"))
     first = len(server.requests)
     lanes = await compared(workspace, chat, None)
-    assert not any("28.40" in str(dialogue(request)) for request in server.requests[first:])
+    earlier = [text for request in server.requests[first:] for role, text in dialogue(request) if role == "assistant"]
+    assert not any("28.40" in str(text) for text in earlier)
     assert [(lane.state.turns, judge(lane.state.turn).text) for lane in lanes] == [
         (2, "The policy gives $28.40.")
     ] * len(EVERY)
@@ -47,7 +48,7 @@ async def test_lanes_stay_out_of_the_list_and_all_their_spending_is_counted(serv
     spent = sum(map(sum, server.counts))
     assert [entry.id for entry in workspace.log.sessions.search()] == [chat.session.id]
     assert workspace.resume(chat.session.id).state.usage.total == spent
-    adopted = workspace.resume(lanes[3].session.id)
+    adopted = workspace.resume(lanes[list(DESIGNS).index("handoffs")].session.id)
     assert (adopted.state.usage.total, adopted.state.desk.active_agent) == (spent, "membership")
     assert workspace.resume(adopted.session.id).state.usage.total == spent
     assert "$30.20" in (await adopted.send("Bronze?")).reply
@@ -99,7 +100,7 @@ async def test_a_rerun_follows_the_switches_and_sends_a_retried_message_once(ser
     await chat.send("and for Gold?")
     original = workspace.log.turns(chat.session.id)
     for given, expected in ((None, ["handoffs", "router"]), (Architecture("single"), ["single"] * 2)):
-        pairs = [pair async for pair in rerun(original, start(), given)]
+        pairs = [pair async for pair in rerun(original, start(), given, None)]
         assert [(before.turn.number, after.turn.architecture) for before, after in pairs] == list(
             zip([2, 3], expected, strict=True)
         )

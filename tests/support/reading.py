@@ -1,6 +1,7 @@
 """Read requests and wait for things, in the tests' own terms."""
 
 import asyncio
+import re
 
 from kestrel.policies.loader import kestrel_supply
 
@@ -39,3 +40,10 @@ def telling_moments(kinds):
     """The place, from 1, of the first and the last of each kind."""
     last = {kind: place for place, kind in enumerate(kinds, 1)}
     return sorted({*last.values(), *(kinds.index(kind) + 1 for kind in last)})
+
+
+def notes(body):
+    found = (
+        re.fullmatch(r"\[Internal note from (.*?)\. .*?\]\n(.*)", text or "", re.DOTALL) for _, text in dialogue(body)
+    )
+    return [note.groups() for note in found if note]

@@ -53,8 +53,9 @@ async def test_switching_by_the_picker_and_by_the_palette(using):
     async with using() as user:
         await user.asks(QUESTION)
         await user.press("ctrl+t")
-        await user.sees("A manager briefs specialists")
-        await user.press("down", "enter")
+        await user.press("down", "down")
+        await user.sees("A lead decides", "A manager briefs specialists", "Choose it for", "╰─○ shipping")
+        await user.press("enter")
         await user.sees("Switched to subagents", "● manager")
         await user.commands("to router")
         await user.sees("● classifier")
