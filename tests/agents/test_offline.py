@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.models.offline.replies import reply
 from kestrel.agents.models.offline.view import View
-from kestrel.policies.generator import generate
+from kestrel.policies.generator import find_case, generate
 from kestrel.transcripts.requests import Message, Part, Request
 from support import QUESTION
 
@@ -56,3 +58,10 @@ async def test_a_conversation(chat):
     ]:
         turn = await chat.send(message)
         assert expected in turn.reply, message
+
+
+async def test_the_manual_has_the_calls_that_it_makes(offline, arch):
+    manual = (Path(__file__).parents[2] / "docs" / "architectures.md").read_text()
+    turns = [await offline.start(Architecture(arch)).ask(find_case(id)) for id in ("band-limit", "silver-laptop")]
+    row = next(line for line in manual.splitlines() if line.startswith(f"| `{arch}` |"))
+    assert row.endswith(f"| {len(turns[0].calls)} | {len(turns[1].calls)} |")

@@ -104,8 +104,8 @@ class ArchitecturePicker(Gallery[Architecture]):
 
 class LanePicker(Gallery[list[Architecture]]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "tick", "tick"),
-        Binding("a", "all", "all"),
+        Binding("space", "tick", "tick", priority=True),
+        Binding("a", "all", "all", priority=True),
         Binding("enter", "accept", "accept", priority=True),
     ]
     heading, keys = "Lanes", "space tick · a all or none · 1 2 options · enter accept · esc close"

@@ -11,7 +11,7 @@ from .replies import reply
 from .view import View
 
 WORDS_OF_THOUGHT = 20
-LONGEST_REPLY = 80  # In paces, so that long quotations between colleagues do not drag.
+LONGEST_REPLY, LONGEST_NOTE = 80, 25  # In paces, so that long quotations between colleagues do not drag.
 
 
 class Offline(Model):
@@ -22,10 +22,10 @@ class Offline(Model):
         self.pace = pace
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
-        text, calls = reply(View(request))
+        text, calls = reply(view := View(request))
         await asyncio.sleep(self.pace * WORDS_OF_THOUGHT)
         words = re.findall(r"\S+\s*", text)
-        stride = len(words) // LONGEST_REPLY + 1
+        stride = len(words) // (LONGEST_NOTE if view.to_colleague else LONGEST_REPLY) + 1
         for start in range(0, len(words), stride):
             yield Delta("".join(words[start : start + stride]))
             await asyncio.sleep(self.pace)
