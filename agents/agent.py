@@ -15,7 +15,7 @@ class Agent:
 
     It has the store's tools of the teams whose policies it holds or has loaded, and of those that it `serves`.
     `model` names one other than the session's. `lead` and `task` are for drawing it: whom it is under, and its entry
-    in a task list. An agent with no instructions is a step in code.
+    in a task list. An agent with no instructions is a step in code. Words that are `unsaid` are taken out of its reply.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Agent:
     serves: tuple[str, ...] = ()
     task: str = ""
     model: str | None = None
+    unsaid: tuple[str, ...] = ()
 
     @property
     def seat(self) -> Seat:

@@ -53,7 +53,7 @@ class Caller:
         request = self.request(model, history, facing)
         call = self.begin(model, request, history, facing, task)
         try:
-            async with aclosing(model.stream(request)) as stream:
+            async with aclosing(self.job.stream(model, request)) as stream:
                 async for item in stream:
                     if isinstance(item, Done):
                         self.end(call.id, item)
@@ -75,7 +75,7 @@ class Caller:
         system = [Part("instructions", "\n\n".join(briefing)), *held, *([Part("instructions", about)] if about else [])]
         messages = history.messages(self.recorder.session.remembered)
         tools = tuple(tool.spec for tool in agent.tools)
-        return Request(tuple(system), tools, messages, self.max_tokens or model.max_tokens, model.dialect)
+        return Request(tuple(system), tools, messages, self.max_tokens or model.max_tokens, self.job.dialect(model))
 
     def begin(self, model: Model, request: Request, history: History, facing: bool, task: str) -> Call:
         agent = history.agent.name
@@ -97,6 +97,7 @@ class Caller:
             context=model.context,
             draft=facing and self.oversight.review is not None,
             task=task,
+            unsaid=history.agent.unsaid,
             agent=agent,
             parent=history.within[-1] if history.within else None,
         )

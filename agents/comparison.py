@@ -10,7 +10,7 @@ from ..transcripts.events import LaneEnded
 from ..transcripts.session import Session
 from ..transcripts.values import Usage
 from .answers import case_of
-from .architectures import DEFAULT, Architecture
+from .architectures import DEFAULT, Architecture, distinct
 from .conversation import Conversation, MessageError, checked
 from .workspace import Workspace
 
@@ -67,13 +67,13 @@ class Comparison:
 
     async def run(self, architectures: Sequence[Architecture]) -> None:
         session = self.origin.session
-        for architecture in architectures:
+        for architecture in distinct(architectures):
             self.origin.cast(architecture)
         with session.writing():
             if not session.saved:
                 session.entry = replace(session.entry, title=headline(self.message))
                 self.origin.recorder.commit(*self.origin.setup())
-            self.lanes = [self.lane(architecture) for architecture in dict.fromkeys(architectures)]
+            self.lanes = [self.lane(architecture) for architecture in distinct(architectures)]
             ends = await asyncio.gather(*map(self.drive, self.lanes), return_exceptions=True)
         for end in ends:
             if end is not None:

@@ -45,12 +45,16 @@ def checked(text: str) -> str:
 
 
 class Conversation:
-    """`find_model` gives the one that an agent names, for an agent that does not use the session's."""
+    """`find_model` gives the one that an agent names, for an agent that does not use the session's.
+
+    `seconds` caps a turn's whole time, where the limit that is sized to the team leaves out getting the model ready.
+    """
 
     def __init__(self, session: Session, store: Store, model: Model, max_tokens: int | None = None) -> None:
         self.session, self.store, self.model, self.max_tokens = session, store, model, max_tokens
         self.find_model: Callable[[str], Model] = lambda name: self.model
         self.job = Job()
+        self.seconds: float | None = None
         self.recorder = Recorder(session)
         self.wanted: Architecture | None = None
         self.last: Architecture | None = None
@@ -70,7 +74,7 @@ class Conversation:
         if not self.wanted and self.last and str(self.last) == self.session.state.desk.architecture:
             return self.last
         try:
-            return self.wanted or Architecture.recorded(self.session.state.desk.architecture)
+            return self.wanted or Architecture.recorded(self.session.state.desk.architecture, self.session.entry.specs)
         except ArchitectureError:
             return Architecture(DEFAULT)
 
@@ -90,7 +94,7 @@ class Conversation:
         return {agent.name: self.find_model(agent.model) if agent.model else self.model for agent in agents}
 
     def take_up(self, architecture: Architecture, *first: e.Event) -> None:
-        self.session.entry = replace(self.session.entry, spec=architecture.spec)
+        self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
         self.recorder.commit(*first, *self.switching(architecture))
         self.wanted, self.last = None, architecture
 
@@ -168,8 +172,10 @@ class Conversation:
             last = self.session.state.turn
             if not case and last and last.stop != "answered" and last.message == said.text:
                 case = case_of(last)  # A second try is at the same question.
-            known = [answer_to(case, self.session.memory.turns.values())] if case else []
-            self.session.entry = replace(self.session.entry, spec=architecture.spec)
+            known = (
+                [replace(answer_to(case, self.session.memory.turns.values()), strict=self.job.strict)] if case else []
+            )
+            self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
             self.recorder.commit(*self.setup(), said, *known)
             self.wanted, self.busy = None, True
             try:
@@ -184,23 +190,18 @@ class Conversation:
 
     async def respond(self, architecture: Architecture, acting: bool) -> None:
         dialogue = sum(estimate_again(turn.message) + estimate_again(turn.reply) for turn in self.session.remembered)
-        limits = Limits.sized(
-            self.session.state, dialogue, self.max_tokens or self.model.max_tokens, architecture.visits
-        )
+        reply_tokens, visits = self.max_tokens or self.model.max_tokens, architecture.visits * self.job.effort
+        limits = Limits.sized(self.session.state, dialogue, reply_tokens, visits)
         try:
-            models = self.cast(architecture)
-            for model in dict.fromkeys(models.values()):  # A download is not on the clock.
-                await patiently(model.prepare, model.retries, self.recorder.commit)
-            self.recorder.commit(*self.naming())
-            tools = self.job.tools(self.store, self.session.state) if acting and self.model.takes_tools else {}
-            caller = Caller(self.recorder, self.store, self.job, models, limits, self.max_tokens, tools, self.oversight)
-            turn = Turn(caller, architecture.team(self.store), architecture.settings)
-            async with asyncio.timeout(None if self.oversight.attended else limits.seconds):
-                reply = await turn.reviewed(spoken(await architecture.design.respond(turn)))
+            async with asyncio.timeout(self.seconds):
+                turn = await self.ready(architecture, limits, acting)
+                async with asyncio.timeout(None if self.oversight.attended else limits.seconds):
+                    reply = await turn.reviewed(spoken(await architecture.design.respond(turn)))
         except TurnStoppedError as stopped:
             self.close_turn(stopped.stop, stopped.problem)
         except TimeoutError:
-            self.close_turn("limit", Problem("time", f"The turn reached its limit of {limits.seconds:g} seconds."))
+            seconds = min(self.seconds or limits.seconds, limits.seconds)
+            self.close_turn("limit", Problem("time", f"The turn reached its limit of {seconds:g} seconds."))
         except LogError:
             raise
         except Exception as error:
@@ -208,6 +209,15 @@ class Conversation:
             self.close_turn("error", Problem("bug", self.redact(f"The turn failed inside {where}: {error!r}.")))
         else:
             self.end_turn(e.TurnEnded("answered", reply.text, agent=reply.agent))
+
+    async def ready(self, architecture: Architecture, limits: Limits, acting: bool) -> Turn:
+        models = self.cast(architecture)
+        for model in dict.fromkeys(models.values()):
+            await patiently(model.prepare, model.retries, self.recorder.commit)
+        self.recorder.commit(*self.naming())
+        tools = self.job.tools(self.store, self.session.state) if acting and self.model.takes_tools else {}
+        caller = Caller(self.recorder, self.store, self.job, models, limits, self.max_tokens, tools, self.oversight)
+        return Turn(caller, architecture.team(self.store), architecture.settings)
 
     def close_turn(self, stop: Stop, problem: Problem | None = None) -> None:
         self.end_turn(*self.recorder.turn.closing(stop, problem, NOTICE if stop == "limit" else None))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..transcripts.notes import HANDING_BACK
 from ..transcripts.requests import Json, Message, ToolCall
 from ..transcripts.turns import NO_RESULT, Call, TurnRecord
 from . import prompts
@@ -28,7 +29,8 @@ class History:
 
     def messages(self, turns: Sequence[TurnRecord]) -> tuple[Message, ...]:
         task = [call for call in turns[-1].calls.values() if call.id in self.thread]
-        past = self.past(turns) if self.agent.memory != "nothing" else ()
+        fresh = [] if self.notes else [Message("user", turns[-1].message)]
+        past = self.past(turns) if self.agent.memory != "nothing" else fresh
         return tuple(bridged([*past, *map(as_note, self.notes), *self.exchanges(task)]))
 
     def past(self, turns: Sequence[TurnRecord]) -> Iterator[Message]:
@@ -64,7 +66,7 @@ class History:
             foreign = (told(call, use) for use in call.tool_calls if use.name not in offered)
             yield from (as_note(Words(call.agent, text)) for text in foreign if text)
             if back := call.handback:
-                for text in (back.text, prompts.HANDING_BACK.format(back.to)):
+                for text in (back.text, HANDING_BACK.format(back.to)):
                     yield as_note(Words(back.agent or "", text))
 
     def as_it_stands(self, call: Call) -> Call:

@@ -1,23 +1,34 @@
 """What a team is there to do. An architecture says only who speaks, so the same one serves any job."""
 
 import re
+from collections.abc import AsyncGenerator
 
 from ..policies.store import Store
+from ..transcripts.requests import Dialect, Request
 from ..transcripts.state import State
-from . import actions, prompts
+from . import actions
+from .models.protocol import Delta, Done, Model
 from .tools import Tool
 
 PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?%")
 
 
 class Job:
-    """Answer a customer. Whoever owns the answer is told its `manner`, and has the `owners_tools`."""
+    """Answer a customer. Whoever owns the answer is told its `manner`, and has the `owners_tools`.
+
+    `effort` multiplies a turn's limits. A `strict` job wants the figure on the reply's last line.
+    """
 
     manner = (
         "Write to the customer briefly and kindly: show the working for a figure, then state the result. Do not "
         "mention tools, teams or internal notes."
     )
-    owners_tools: tuple[Tool, ...] = ()
+    effort = 1
+    strict = False
+
+    @property
+    def owners_tools(self) -> tuple[Tool, ...]:
+        return ()
 
     def goal(self, store: Store) -> str:
         return (
@@ -31,10 +42,14 @@ class Job:
         """Each team's."""
         return actions.offered(store, state)
 
+    def dialect(self, model: Model) -> Dialect:
+        return model.dialect
+
+    def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
+        return model.stream(request)
+
     async def fault(self, reply: str, message: str, store: Store) -> str | None:
         """What is wrong with a reply, as far as code can tell without knowing the answer."""
-        if prompts.NOTE_LABEL.partition("{")[0] in reply:
-            return "It repeats an internal note."
         rates = {float(rate) for text in (message, *(one.text for one in store.policies)) for rate in rates_in(text)}
         rates |= {0, 100, *(100 - rate for rate in rates)}
         if invented := [rate for rate in rates_in(reply) if float(rate) not in rates]:

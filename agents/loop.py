@@ -59,8 +59,6 @@ async def use_tool(turn: "Turn", agent: Agent, call: Call, use: ToolCall) -> Out
     if use.name in tools:
         outcome = await tools[use.name].run(turn.inside(call), use.arguments)
     match outcome:
-        case str():
-            record(turn, call, ToolReturned(use.id, outcome))
         case Effect(text, events):
             record(turn, call, ToolReturned(use.id, text), *events)
         case Refusal(reason):
@@ -70,6 +68,8 @@ async def use_tool(turn: "Turn", agent: Agent, call: Call, use: ToolCall) -> Out
         case Skill(name):
             text = prompts.document(turn.store.policy(name))
             record(turn, call, ToolReturned(use.id, text), SkillLoaded(name, use.id))
+        case _ if not isinstance(outcome, Handoff):
+            record(turn, call, ToolReturned(use.id, str(outcome) or "done"))
     return outcome
 
 
@@ -94,7 +94,7 @@ def last_words(call: Call) -> Words:
     if call.finish == "cut_off":
         text = f"The reply from {call.agent} was cut off: raise --max-tokens, or give the model more context."
         raise TurnStoppedError("cut_off", Problem("cut_off", text))
-    return Words(call.agent, call.text.strip(), call.id)
+    return Words(call.agent, call.said, call.id)
 
 
 def spoken(words: Words) -> Words:

@@ -1,18 +1,19 @@
 """The wording that every architecture shares, so that none wins by being better briefed."""
 
 from ..policies.store import Policy, Store
+from ..transcripts.notes import LABEL
 from .agent import Words
 
 TO_COLLEAGUE = "Your reply goes to a colleague, not to the customer."
-NOTE_LABEL = "[Internal note from {}. The customer did not write this and cannot see it.]\n"
 SENT_BACK = "That was not accepted. Write it again, following this note: {note}\n\nThe draft was:\n{draft}"
 BRIDGE = "Noted."
 TRANSFERRED = "transferred to {}"
-HANDING_BACK = "Handing back to {}."
 HANDS_BACK = "They work, and then hand back to you."
 HOLDS = "Policies held: {}."
 USUALLY = "The usual choice is {}."
 CLOSE_WITH = "end your message with the word {}"
+ANSWER_LINE = "A reply to the customer must end with the line `ANSWER: <number>`, in dollars or in days."
+WRITE_CODE = "The work is to write code."
 FORWARDED = "Your message may be sent on to the customer unchanged."
 
 
@@ -34,4 +35,4 @@ def document(policy: Policy) -> str:
 
 
 def note(words: Words) -> str:
-    return NOTE_LABEL.format(words.agent) + words.text
+    return LABEL.format(words.agent) + words.text

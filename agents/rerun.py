@@ -11,7 +11,7 @@ from .conversation import Conversation
 
 
 async def rerun(
-    original: Sequence[State], chat: Conversation, architecture: Architecture | None, spec: str | None
+    original: Sequence[State], chat: Conversation, architecture: Architecture | None, specs: str | None
 ) -> AsyncIterator[tuple[State, State]]:
     """Yield each turn beside its rerun. With no architecture given, each turn has the one that it first had."""
     if account := next((state.account for state in original if state.account), None):
@@ -21,7 +21,7 @@ async def rerun(
         if not turn.message or (following and following.latest.retries(turn)):
             continue
         with suppress(ArchitectureError):
-            chat.switch(architecture or Architecture.recorded(turn.architecture, spec))
+            chat.switch(architecture or Architecture.recorded(turn.architecture, specs))
         again = await chat.send(turn.message, case_of(turn))
         yield before, chat.state
         if again.stop == "error":

@@ -25,17 +25,17 @@ ABOUT = (
 
 @dataclass(frozen=True)
 class Run:
-    """The start of what a program printed, and the end of its error if it failed."""
+    """What a program printed, and its error if it failed. Of a long text only the two ends are kept."""
 
     printed: str
     error: str = ""
 
 
-async def run(program: str, name: str = "main.py") -> Run:
+async def run(program: str, name: str = "__main__.py") -> Run:
     """Only printed text comes out: a value could be too large, or too deeply nested, to look at safely."""
     from pydantic_monty import AsyncMonty, CollectString, MontyError, MontyRuntimeError, MontySyntaxError
 
-    printed, error = CollectString(PRINTED), ""
+    printed, error, module = CollectString(PRINTED), "", name.removesuffix(".py")
     try:
         async with (
             AsyncMonty(request_timeout=SECONDS * 10) as pool,
@@ -45,11 +45,11 @@ async def run(program: str, name: str = "main.py") -> Run:
                 os_policy={"sleep": "zero"},
             ) as session,
         ):
-            await session.feed_run(f"{storable(program)}\nNone", print_callback=printed)
+            await session.feed_run(f"{storable(program)}\nNone", inputs={"__name__": module}, print_callback=printed)
     except MontyError as fault:
         error = fault.display() if isinstance(fault, MontyRuntimeError | MontySyntaxError) else str(fault)
-    cut = "\n[The rest of the output is left out.]" if len(printed.output) > SHOWN else ""
-    return Run(
-        printed.output[:SHOWN] + cut,
-        error if len(error) <= SHOWN else f"{error[: SHOWN // 2]} … {error[-SHOWN // 2 :]}",
-    )
+    return Run(clipped(printed.output), clipped(error))
+
+
+def clipped(text: str) -> str:
+    return text if len(text) <= SHOWN else f"{text[: SHOWN // 2]}\n[…]\n{text[-SHOWN // 2 :]}"

@@ -14,6 +14,7 @@ from ..transcripts.log import Log
 from ..transcripts.session import Session
 from ..transcripts.sources import at_home
 from .architectures import Architecture, ArchitectureError, reserved_names
+from .bench.plan import BenchError
 from .config import Config, ConfigError, data_folder, read_config, remember
 from .conversation import Conversation, MessageError
 from .models.endpoint import Endpoint, EndpointError, choose
@@ -21,7 +22,7 @@ from .models.profiles import PRESETS
 from .models.protocol import Model
 from .models.server import Server
 
-MISTAKES = (ArchitectureError, ConfigError, EndpointError, FileError, MessageError, UnknownSessionError)
+MISTAKES = (ArchitectureError, BenchError, ConfigError, EndpointError, FileError, MessageError, UnknownSessionError)
 
 
 def endpoint_of(entry: Entry) -> Endpoint | None:
@@ -30,7 +31,10 @@ def endpoint_of(entry: Entry) -> Endpoint | None:
 
 @dataclass
 class Workspace:
-    """`own` are the architectures from the user's files that this run has met."""
+    """`own` are the architectures from the user's files that this run has met.
+
+    While `rehearsing`, every agent has the session's model.
+    """
 
     log: Log = field(default_factory=lambda: Log(data_folder()))
     folder: Path | None = None
@@ -40,6 +44,7 @@ class Workspace:
     pace: float = 0
     config: Config = field(default_factory=read_config)
     models: dict[Endpoint, Model] = field(default_factory=dict)
+    rehearsing: bool = False
     own: list[Architecture] = field(default_factory=list)
 
     def start(self, architecture: Architecture | None = None, like: Session | None = None) -> Conversation:
@@ -62,9 +67,11 @@ class Workspace:
         conversation = Conversation(session, self.store_for(like or session), self.connect(endpoint), self.max_tokens)
         conversation.wanted, conversation.keys = architecture, self.keys
         conversation.find_model = lambda name: self.beside(session, name)
-        if architecture is None and (spec := session.entry.spec):
+        if architecture is None and (label := session.state.desk.architecture) in json.loads(
+            session.entry.specs or "{}"
+        ):
             try:
-                conversation.last = Architecture.parse(spec)
+                conversation.last = Architecture.recorded(label, session.entry.specs)
             except FileError as error:
                 raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
         conversation.cast(first := conversation.architecture)
@@ -103,7 +110,7 @@ class Workspace:
 
     def beside(self, session: Session, name: str | None) -> Model:
         """A second model. A bare name is looked for on the session's own server."""
-        return self.connect(choose(name, None, endpoint_of(session.entry), self.config))
+        return self.connect(choose(None if self.rehearsing else name, None, endpoint_of(session.entry), self.config))
 
     async def change_model(self, conversation: Conversation, endpoint: Endpoint) -> None:
         """The choice outranks the flags that Kestrel was started with, and is remembered for next time."""

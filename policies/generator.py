@@ -12,6 +12,7 @@ from .facts import Function
 
 Facts = dict[str, Any]
 Aim = tuple[Function, Facts]
+GENERATED = re.compile(r"s(-?\d{1,30})-(\d{1,9})")
 
 
 def generate(count: int, seed: int) -> Iterator[Case]:
@@ -21,7 +22,7 @@ def generate(count: int, seed: int) -> Iterator[Case]:
 def find_case(id: str) -> Case | None:
     """A standard case, or a generated one such as `s0-17`."""
     name = id.strip().lower()
-    if match := re.fullmatch(r"s(-?\d{1,30})-(\d{1,9})", name):
+    if match := GENERATED.fullmatch(name):
         return generated(int(match[1]), int(match[2]))
     return next((case for case in STANDARD if case.id == name), None)
 

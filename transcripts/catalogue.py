@@ -38,7 +38,7 @@ class UnknownSessionError(LogError):
 
 @dataclass(frozen=True)
 class Entry:
-    """`endpoint` is where the session's model was last reached, and `spec` any file or model that --arch named.
+    """`endpoint` is where the session's model was last reached, and `specs` any files or models that --arch named.
 
     Both stay on this computer, and no file can set them.
     """
@@ -53,7 +53,7 @@ class Entry:
     architecture: str = ""
     endpoint: str | None = None
     customer: str | None = None
-    spec: str | None = None
+    specs: str | None = None
 
 
 class Catalogue:
@@ -139,20 +139,27 @@ class Catalogue:
 
     def delete(self, session: str) -> None:
         """Remove a session and its lanes, with all the text that no other session uses. Forks stay whole."""
-        with self.locked(session), self.connection.writing() as db:
+        with self.locked(session), self.erasing() as db:
             self.remove(db, self.find(session))
+        with suppress(OSError):
+            (self.connection.locks / session).unlink()
+
+    @contextmanager
+    def erasing(self) -> Iterator[Database]:
+        """A write after which the text of whatever it removed is gone from the file."""
+        with self.connection.writing() as db:
+            yield db
+            db.execute("delete from dialogue where session not in (select id from sessions)")
             db.execute("delete from bodies where not exists (select 1 from events where body = bodies.id)")
             db.execute("insert into dialogue (dialogue) values ('optimize')")  # Or the index would keep the words.
-        with self.connection.explained(), suppress(OSError):
+        with self.connection.explained():
             self.connection.db.execute("pragma wal_checkpoint(truncate)")
-            (self.connection.locks / session).unlink()
 
     def remove(self, db: Database, entry: Entry) -> None:
         for lane in self.lanes(entry.id):
             self.remove(db, lane)
         for fork in self.select("parent = ?", [entry.id]):
             bequeath(db, entry, fork)
-        db.execute("delete from dialogue where session = ?", [entry.id])
         db.execute("delete from sessions where id = ?", [entry.id])
 
 

@@ -85,6 +85,7 @@ class CallBegan(Stamp):
     """`facing` says that the call's text is for the customer, and `draft` that a person must pass it first.
 
     `origin` tells servers apart without naming them. `task` is the part of the turn's work that it belongs to.
+    Words that are `unsaid` are kept out of its reply.
     """
 
     model: str
@@ -98,6 +99,7 @@ class CallBegan(Stamp):
     context: Count | None = None
     draft: bool = False
     task: str = ""
+    unsaid: tuple[str, ...] = ()
     type: Literal["call_began"] = "call_began"
 
 
@@ -193,7 +195,7 @@ class AnswerKnown(Stamp):
     """The right answer to the latest turn, with all that judging it takes, so that replay needs no calculator.
 
     `said_before` is whether an earlier reply already held the figure. An answer that someone wrote down is in
-    `facts`, and is an `amount`, a number of days, or `words` with no figure.
+    `facts`, and is an `amount`, a number of days, or `words` with no figure. A `strict` one must be on the last line.
     """
 
     function: Literal["shipping_fee", "delivery_days", "refund", "amount", "words"]
@@ -204,7 +206,17 @@ class AnswerKnown(Stamp):
     misses: tuple[Miss, ...] = ()
     case: str | None = None
     said_before: bool = False
+    strict: bool = False
     type: Literal["answer_known"] = "answer_known"
+
+
+@dataclass(frozen=True)
+class Tested(Stamp):
+    """How the file from the latest turn did in the hidden tests. The agent is whoever last wrote it, if anyone did."""
+
+    passed: Count
+    total: Count
+    type: Literal["tested"] = "tested"
 
 
 @dataclass(frozen=True)
@@ -291,7 +303,7 @@ class TurnEnded(Stamp):
 Event = (
     StoreOpened | Switched | ModelChosen | CustomerSaid | Briefed | CallBegan | Streamed | CallEnded
     | ToolReturned | SkillLoaded | HandedOff | HandedBack | Decided | Acted
-    | Waited | Trimmed | AnswerKnown | LaneEnded | TurnEnded
+    | Waited | Trimmed | AnswerKnown | Tested | LaneEnded | TurnEnded
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
     | CustomerPlayed | Scored
 )  # fmt: skip

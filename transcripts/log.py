@@ -13,6 +13,7 @@ from sqlite_utils import Database
 from .catalogue import LINE, Catalogue, Entry
 from .database import Connection, DamagedError
 from .events import EVENT, CustomerSaid, Event, HumanReplied, Stamp, TurnEnded
+from .runs import Runs
 from .state import State, turn_ends
 
 STATE = TypeAdapter(State)
@@ -24,6 +25,7 @@ class Log:
     def __init__(self, folder: Path) -> None:
         self.connection = Connection(folder)
         self.sessions = Catalogue(self.connection)
+        self.runs = Runs(self.connection, self.sessions)
 
     def close(self) -> None:
         self.connection.db.close()
@@ -37,9 +39,9 @@ class Log:
                 insert(db, entry.id, event, state)
             customer = state.account.customer if state.account else None
             db.execute(
-                """update sessions set (updated, turns, architecture, endpoint, customer, spec) = (?, ?, ?, ?, ?, ?)
+                """update sessions set (updated, turns, architecture, endpoint, customer, specs) = (?, ?, ?, ?, ?, ?)
                 where id = ?""",
-                [time.time(), state.turns, state.desk.architecture, entry.endpoint, customer, entry.spec, entry.id],
+                [time.time(), state.turns, state.desk.architecture, entry.endpoint, customer, entry.specs, entry.id],
             )
 
     def events(self, session: str, after: int = 0, through: int = NO_END) -> list[Event]:

@@ -13,7 +13,7 @@ def m001_event_log(db: Database) -> None:
             id text primary key, kind text not null, title text not null,
             parent text references sessions, fork_point integer not null,
             updated real not null, turns integer not null, architecture text not null,
-            endpoint text, customer text, spec text
+            endpoint text, customer text, specs text
         )""",
         "create index sessions_by_recency on sessions (kind, updated)",
         "create index sessions_by_parent on sessions (parent)",
@@ -30,5 +30,20 @@ def m001_event_log(db: Database) -> None:
             turn integer not null, seq integer not null, state text not null, primary key (session, turn)
         )""",
         "create virtual table dialogue using fts5 (session unindexed, seq unindexed, text)",
+    ):
+        db.execute(statement)
+
+
+@migrations()
+def m002_benchmark_runs(db: Database) -> None:
+    for statement in (
+        "create table runs (id text primary key, created real not null, plan text not null)",
+        """create table attempts (
+            session text primary key, run text not null references runs on delete cascade, json text not null
+        )""",
+        "create index attempts_by_run on attempts (run)",
+        """create table responses (
+            key blob primary key, run text not null references runs on delete cascade, json text not null
+        )""",
     ):
         db.execute(statement)

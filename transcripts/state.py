@@ -194,7 +194,7 @@ def turn_ends(state: State, events: Iterable[Event]) -> list[State]:
         state = fold(state, event)
         if state.mid_turn or isinstance(event, e.TurnEnded):
             ends[state.turns] = state
-        elif isinstance(event, e.AnswerKnown | e.HumanReplied) and state.turns in ends:
+        elif isinstance(event, e.AnswerKnown | e.Tested | e.HumanReplied) and state.turns in ends:
             ends[state.turns] = replace(ends[state.turns], turn=state.turn)
     return list(ends.values())
 

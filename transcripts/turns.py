@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from . import events as e
 from .events import Event
+from .notes import without_marks
 from .requests import ToolCall, estimate
 from .values import Finish, Problem, Stop, Usage
 
@@ -32,6 +33,10 @@ class Call:
     @property
     def agent(self) -> str:
         return self.began.agent or ""
+
+    @property
+    def said(self) -> str:
+        return without_marks(self.text, self.began.unsaid)
 
     @property
     def finish(self) -> Finish | None:
@@ -75,6 +80,7 @@ class TurnRecord:
     acts: tuple[e.Acted, ...] = ()
     ended: e.TurnEnded | None = None
     known: e.AnswerKnown | None = None
+    tested: e.Tested | None = None
     waited: e.Waited | None = None
     human_reply: str = ""
 
@@ -110,7 +116,7 @@ class TurnRecord:
     def reply(self) -> str:
         if self.ended:
             return self.ended.reply
-        return self.answering.text.strip() if self.answering else ""
+        return self.answering.said if self.answering else ""
 
     @property
     def asker(self) -> str:
@@ -139,18 +145,21 @@ class TurnRecord:
         return earlier.stop != "answered" and not earlier.human_reply and self.message == earlier.message
 
     def fold(self, event: Event) -> "TurnRecord":
-        if isinstance(event, e.TurnEnded):
-            return replace(self, ended=event)
-        if isinstance(event, e.AnswerKnown):
-            return replace(self, known=event)
-        if isinstance(event, e.HumanReplied):
-            return replace(self, human_reply=event.text)
-        if isinstance(event, e.Waited):
-            return replace(self, waited=event)
-        if isinstance(event, e.Acted):
-            return replace(self, acts=(*self.acts, event))
-        if isinstance(event, e.CallBegan):
-            return replace(self, calls={**self.calls, event.seq: Call(event)})
+        match event:
+            case e.TurnEnded():
+                return replace(self, ended=event)
+            case e.AnswerKnown():
+                return replace(self, known=event)
+            case e.Tested():
+                return replace(self, tested=event)
+            case e.HumanReplied():
+                return replace(self, human_reply=event.text)
+            case e.Waited():
+                return replace(self, waited=event)
+            case e.Acted():
+                return replace(self, acts=(*self.acts, event))
+            case e.CallBegan():
+                return replace(self, calls={**self.calls, event.seq: Call(event)})
         if event.parent is None:
             return self
         return replace(self, calls={**self.calls, event.parent: fold_call(self.calls[event.parent], event)})

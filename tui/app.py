@@ -78,6 +78,7 @@ class KestrelApp(App[None]):
             yield SystemCommand("Replay", "Play this session back", self.chat.replay_this)
             yield SystemCommand("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.chat.export)
             yield SystemCommand("Last comparison", "Open its lanes again", self.chat.last_comparison)
+            yield SystemCommand("Benchmarks", "Open a run, and replay any attempt", self.chat.benchmarks)
             yield SystemCommand("Approvals", "Decide the refunds that are waiting", self.chat.approvals)
             yield SystemCommand("Step through", "Pause before each call, or stop pausing", self.chat.toggle_stepping)
             yield SystemCommand("Review replies", "See each reply first, or stop", self.chat.toggle_reviewing)

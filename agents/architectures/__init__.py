@@ -1,7 +1,8 @@
 """An architecture decides who speaks next and what they see. Each is one module, here or in a user's own file."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -67,12 +68,16 @@ class Architecture:
         return cls(Path(name).name, own=load(file), file=file).having(settings)
 
     @classmethod
-    def recorded(cls, label: str, spec: str | None = None) -> "Architecture":
-        """Read an event's label. It may have come from a file, so only the user's `spec` can name code or a model."""
-        if spec and str(trusted := cls.parse(spec)) == label:
-            return trusted
+    def recorded(cls, label: str, specs: str | None = None, strictly: bool = False) -> "Architecture":
+        """Read an event's label. It may have come from a file, so only the user's `specs` can name code or a model."""
+        if spec := json.loads(specs or "{}").get(label):
+            return cls.parse(spec)
         name, settings = split(label)
+        if strictly and name.lower().endswith(".py"):
+            raise ArchitectureError("Only the command line can name an architecture's file.")
         plain = cls.named(name)
+        if strictly and plain.having(settings).spec:
+            raise ArchitectureError("Only the command line can name a model.")
         return plain.having({option: value for option, value in settings.items() if plain.options.get(option) != MODEL})
 
     @classmethod
@@ -103,6 +108,10 @@ class Architecture:
         """What to keep, on this computer, of one that its label alone must not bring back."""
         named = self.file or any(self.options[option] == MODEL for option, _ in self.changed)
         return str(replace(self, name=str(self.file or self.name))) if named else None
+
+    def kept_with(self, specs: str | None) -> str | None:
+        """A session's `specs`, with this one's added."""
+        return json.dumps(json.loads(specs or "{}") | {str(self): self.spec}) if self.spec else specs
 
     @property
     def design(self) -> Design:
@@ -137,6 +146,14 @@ class Architecture:
         """All that it takes to draw this architecture without its code."""
         seats = tuple(agent.seat for agent in self.team(store).values())
         return Switched(str(self), seats, getattr(self.design, "SHAPE", "tree"))
+
+
+def distinct(architectures: Iterable[Architecture]) -> list[Architecture]:
+    """Those to be set side by side, once each."""
+    each = list(dict.fromkeys(architectures))
+    if len(set(map(str, each))) < len(each):
+        raise ArchitectureError("Two of those files have the same name, so their results could not be told apart.")
+    return each
 
 
 def split(spec: str) -> tuple[str, dict[str, str]]:

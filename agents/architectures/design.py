@@ -7,15 +7,27 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Protocol, get_args
+from typing import Annotated, Any, Protocol, get_args
+
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
 from ...policies.store import Store
 from ...policies.userfiles import read_text
 from ...transcripts.values import Shape
-from ..agent import Agent, Words
+from ..agent import Agent, Memory, Words
 from ..turn import Turn
 
 MODEL = ("same", "MODEL")  # The values of an option that takes any model's name.
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+Value = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+SETTINGS: dict[str, tuple[Any, str]] = {
+    "SHAPE": (Shape, f"one of {', '.join(get_args(Shape))}"),
+    "VISITS": (PositiveInt, "a whole number above 0"),
+    "OPTIONS": (
+        dict[Name, Annotated[tuple[Value, ...], Field(min_length=1)]],
+        'like {"lower_case_name": ("default", "other")}, with each value one word in quotes',
+    ),
+}
 
 
 class ArchitectureError(ValueError):
@@ -44,11 +56,12 @@ def load(path: Path) -> Design:
         exec(compile(source, path, "exec"), vars(module))
     if missing := [name for name in ("team", "respond") if not callable(getattr(module, name, None))]:
         raise ArchitectureError(f"{path} has no function named {' or '.join(missing)}.")
-    if getattr(module, "SHAPE", "tree") not in get_args(Shape):
-        raise ArchitectureError(f"{path}: SHAPE must be one of {', '.join(get_args(Shape))}.")
-    options = getattr(module, "OPTIONS", {})
-    if not (isinstance(options, dict) and all(isinstance(one, tuple | list) and one for one in options.values())):
-        raise ArchitectureError(f'{path}: OPTIONS must look like {{"option": ("default", "other")}}.')
+    for name, (kind, wanted) in SETTINGS.items():
+        try:
+            if hasattr(module, name):
+                setattr(module, name, TypeAdapter(kind).validate_python(getattr(module, name)))
+        except ValidationError:
+            raise ArchitectureError(f"{path}: {name} must be {wanted}.") from None
     return module
 
 
@@ -75,6 +88,8 @@ def seated(agents: Sequence[Agent], store: Store) -> dict[str, Agent]:
             raise ValueError(f"the agent '{agent.name}' is in the team twice, or comes before its lead")
         if unknown := [name for name in agent.policies if name not in store.teams]:
             raise ValueError(f"'{agent.name}' holds '{unknown[0]}', and the policies are {', '.join(store.teams)}")
+        if agent.memory not in get_args(Memory):
+            raise ValueError(f"the memory of '{agent.name}' must be one of {', '.join(get_args(Memory))}")
         team[agent.name] = agent
     if not team:
         raise ValueError("the team has no agent")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from ...policies.keywords import teams_for
 from ...policies.store import Store
 from ..agent import Agent, Words
+from ..limits import limit
 from ..turn import Turn
 from . import crew
 
@@ -62,19 +63,22 @@ async def draft(turn: Turn, state: State) -> Words:
 
 
 def passes(turn: Turn, state: State, reply: Words, fault: str | None) -> bool:
-    """Beside the job's own check, a draft must not be asking for a policy that nobody researched."""
-    missing = [name for name in turn.store.teams if name not in state.teams and asks_for(name, reply.text)]
-    if missing:
-        fault = f"It was written without the {' and '.join(missing)} policy, which has now been researched."
-    if fault is None or len(state.objections) == RETRIES:
+    """Beside the job's own check, a draft must not be asking for a policy. That would be no reply at all."""
+    missing = [name for name in turn.store.teams if asks_for(name, reply.text)]
+    last_try = len(state.objections) == RETRIES
+    if not missing and (fault is None or last_try):
         turn.report("draft_check", f"has no retry left, and lets it go: {fault}" if fault else "passed the draft")
         return True
-    state.objections.append(turn.send_back(reply, "draft_check", fault))
-    state.teams += missing
+    gap = f"It asked for the {' and '.join(missing)} policy."
+    state.objections.append(turn.send_back(reply, "draft_check", gap if missing else str(fault)))
+    if last_try:
+        raise limit("calls", f"The draft was still not a reply after {RETRIES} retries. {gap}")
+    for name in missing:
+        state.outputs.pop(f"research {name}", None)
+    state.teams = list(dict.fromkeys([*state.teams, *missing]))
     turn.report("draft_check", "retries with" if missing else "retries", missing)
     return False
 
 
 def asks_for(team: str, draft: str) -> bool:
-    gap = rf"\b(need|without|lack|missing)\b[^.\n]{{0,80}}\b{team.replace('_', '[_ ]')} policy"
-    return re.search(gap, draft, re.IGNORECASE) is not None
+    return bool(re.search(rf"\bI need the ([^.\n]{{0,200}} )?{team.replace('_', '[_ ]')} policy", draft, re.IGNORECASE))

@@ -4,21 +4,19 @@ Choose it when colleagues should correct each other. Everyone rereads the thread
 """
 
 import random
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from ...policies.store import Store
+from ...transcripts.notes import without_marks
 from .. import prompts
 from ..agent import Agent, Words
-from ..loop import spoken
 from ..turn import Turn
 
 SHAPE = "table"
 OPTIONS = {"speaker": ("auto", "round_robin", "random")}
 VISITS = 5
 WORD = "TERMINATE"
-CLOSING = re.compile(rf"[*`\"']*\b{WORD}\b[*`\"'.!]*")
 
 MANAGER = """\
 You run a group chat about the customer's last message, and speak only by calling `choose` with who is next. Choose \
@@ -44,8 +42,7 @@ def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
 
 async def respond(turn: Turn) -> Words:
     thread = await discuss(turn)
-    reply = await turn.answer(replace(turn.team["reviewer"], instructions=SUMMING_UP), thread)
-    return spoken(without_closing(reply))
+    return await turn.answer(replace(turn.team["reviewer"], instructions=SUMMING_UP, unsaid=(WORD,)), thread)
 
 
 async def discuss(turn: Turn) -> list[Words]:
@@ -60,8 +57,8 @@ async def discuss(turn: Turn) -> list[Words]:
         if name in passed:
             break
         said = await now.consult(turn.team[name], thread, may_pass=True)
-        if (words := without_closing(said)).text:
-            thread.append(words)
+        if text := without_marks(said.text, [WORD]):
+            thread.append(replace(said, text=text))
         else:
             passed.add(name)
         if said.text.rstrip("*`\"'.! ").endswith(WORD):
@@ -76,7 +73,3 @@ def speaking_order(turn: Turn, members: list[str]) -> list[str]:
         dice = random.Random(f"{turn.record.number} {turn.record.message}")
         laps = [dice.sample(members, len(members)) for _ in laps]
     return [name for lap in laps for name in lap][: 2 * len(members) + 2]
-
-
-def without_closing(words: Words) -> Words:
-    return replace(words, text=CLOSING.sub("", words.text).strip())

@@ -12,8 +12,8 @@ from ..turn import Turn
 from .supervisor import supervising, worker
 
 TOP = """\
-Your workers are two team leads. Go to `policy` first, for the rules. When the answer is a figure, go on to \
-`resolution`, whose analyst works it out and whose writer words it."""
+Your workers are two team leads. Go to the policy team first, for the rules. When the answer is a figure, go on to \
+the resolution team, whose analyst works it out and whose writer words it."""
 POLICY = "You lead the policy team. Report the rules that apply, word for word: others will work from them."
 RESOLUTION = """\
 You lead the resolution team. Have the analyst work out the figure from the rules in the conversation, then have \
@@ -27,12 +27,15 @@ changing no figure."""
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    specialists = [[replace(worker(name), name=f"top/policy/{name}")] for name in store.teams]
+    specialists = [[replace(worker(name), name=f"top/policy_team/{name}")] for name in store.teams]
     resolvers = [
-        [Agent("top/resolution/analyst", ANALYST, memory="shared")],
-        [Agent("top/resolution/writer", WRITER, memory="shared")],
+        [Agent("top/resolution_team/analyst", ANALYST, memory="shared")],
+        [Agent("top/resolution_team/writer", WRITER, memory="shared")],
     ]
-    leads = [supervising("top/policy", specialists, POLICY), supervising("top/resolution", resolvers, RESOLUTION)]
+    leads = [
+        supervising("top/policy_team", specialists, POLICY),
+        supervising("top/resolution_team", resolvers, RESOLUTION),
+    ]
     return supervising("top", leads, TOP)
 
 

@@ -33,12 +33,14 @@ def locate(name: str) -> str:
 
 
 class Local(Model):
+    takes_seed = True
+
     def __init__(self, where: str, settings: Settings) -> None:
         self.where, self.settings = where or DEFAULT, settings
         self.name = self.origin = f"local/{PurePath(self.where).name}"
         self.max_tokens, self.retries = settings.max_tokens, settings.retries
         self.dialect = Dialect(extra=settings.sampling | NO_THINKING)
-        self.gate = asyncio.Semaphore(settings.parallel)
+        self.parallel, self.gate = settings.parallel, asyncio.Semaphore(settings.parallel)
         self.starting = asyncio.Lock()
         self.child: Process | None = None
         self.server: Server | None = None

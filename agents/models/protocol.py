@@ -55,6 +55,8 @@ class Model(ABC):
     max_tokens = REPLY_TOKENS
     retries = 0
     takes_tools = True
+    takes_seed = False
+    parallel = 2
     context: int | None = None
     progress: Progress | None = None
     gate: AbstractAsyncContextManager[None] = nullcontext()

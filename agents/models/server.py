@@ -30,7 +30,8 @@ class Server(Model):
         self.profile, self.source, self.client = profile, source, Client(profile, key)
         self.max_tokens, self.retries = profile.max_tokens, profile.retries
         self.dialect = Dialect(profile.api, profile.limit_field, profile.sampling | profile.extra_body)
-        self.gate = asyncio.Semaphore(profile.parallel)
+        self.parallel, self.gate = profile.parallel, asyncio.Semaphore(profile.parallel)
+        self.takes_seed = profile.api == "chat" and not profile.hosted  # Some hosted servers refuse one.
         self.found: Survey | None = None
         self.surveying = asyncio.Lock()
         self.guard = ContextGuard()

@@ -24,7 +24,7 @@ SENSIBLE = st.one_of(
     st.tuples(st.just("transfer_to"), st.fixed_dictionaries({"agent": TEAMS})),
     st.tuples(st.just("choose"), st.fixed_dictionaries({"names": st.lists(TEAMS, max_size=3)})),
     st.tuples(st.just("choose"), st.fixed_dictionaries({"name": TEAMS})),
-    st.tuples((TEAMS | st.sampled_from(["policy", "triage"])).map("transfer_to_{}".format), st.just({})),
+    st.tuples((TEAMS | st.sampled_from(["policy_team", "triage"])).map("transfer_to_{}".format), st.just({})),
     st.tuples(st.just("run_python"), st.fixed_dictionaries({"code": st.sampled_from(["print(1)", "1 / 0", AWKWARD])})),
     st.tuples(TEAMS.map("ask_{}".format), st.fixed_dictionaries({"request": st.text(max_size=5)})),
 )

@@ -102,21 +102,21 @@ async def test_the_offline_model_forwards_a_whole_answer(offline):
 
 
 async def test_in_a_hierarchy_only_each_layers_last_message_rises(server, start):
-    server.script(calls(to("policy")), calls(to("shipping")), says("Every rate."), says("The rules."))
-    server.script(calls(to("resolution")), calls(to("analyst")), says("It is $28.40."), says("It is $32.00."))
+    server.script(calls(to("policy_team")), calls(to("shipping")), says("Every rate."), says("The rules."))
+    server.script(calls(to("resolution_team")), calls(to("analyst")), says("It is $28.40."), says("It is $32.00."))
     server.script(says("Your fee is $32.00."))
     turn = await start("hierarchy").ask(next(case for case in STANDARD if case.id == "silver-remote"))
     assert speakers(turn) == [
-        *("top", "top/policy", "top/policy/shipping", "top/policy"),
-        *("top", "top/resolution", "top/resolution/analyst", "top/resolution", "top"),
+        *("top", "top/policy_team", "top/policy_team/shipping", "top/policy_team"),
+        *("top", "top/resolution_team", "top/resolution_team/analyst", "top/resolution_team", "top"),
     ]
-    assert tools_of(server.requests[0]) == ["transfer_to_policy", "transfer_to_resolution"]
-    assert ("top/policy/shipping", "Every rate.") in notes(server.requests[3])
-    assert ("top/policy", "The rules.") in notes(server.requests[6])
+    assert tools_of(server.requests[0]) == ["transfer_to_policy_team", "transfer_to_resolution_team"]
+    assert ("top/policy_team/shipping", "Every rate.") in notes(server.requests[3])
+    assert ("top/policy_team", "The rules.") in notes(server.requests[6])
     assert not any("Every rate." in text_of(request) for request in server.requests[4:])
     assert [note for note in notes(server.requests[-1]) if "Handing" not in note[1]] == [
-        ("top/policy", "The rules."),
-        ("top/resolution", "It is $32.00."),
+        ("top/policy_team", "The rules."),
+        ("top/resolution_team", "It is $32.00."),
     ]
     assert "changed_figure" in [finding.kind for finding in diagnose(turn)]
 
@@ -271,3 +271,33 @@ async def test_an_assistant_that_never_stops_coding_reaches_the_limit(server, st
     server.improvise = lambda body: calls(("run_python", {"code": "print(1)"}))
     turn = await start("pair").send(QUESTION)
     assert (turn.stop, turn.reply.startswith("Sorry")) == ("limit", True)
+
+
+@pytest.mark.parametrize(
+    ("written", "reply", "stop"),
+    [
+        ("Handing back to supervisor.", "", "error"),
+        ("$32.00\nHanding back to supervisor.", "$32.00", "answered"),
+        (
+            "[Internal note from shipping. The customer did not write this and cannot see it.]\n$32.00",
+            "$32.00",
+            "answered",
+        ),
+    ],
+)
+async def test_a_copied_hand_back_or_label_is_never_the_reply(server, start, written, reply, stop):
+    server.script(calls(to("shipping")), says("$32.00"), says(written))
+    turn = await start("supervisor").send(QUESTION)
+    assert (turn.reply, turn.stop) == (reply, stop)
+
+
+async def test_the_closing_word_is_not_in_a_reply_that_was_cut_off(server, start):
+    server.script(picks("reviewer"), says("TERMINATE"), says("It is $32.00. TERMINATE", finish="length"))
+    turn = await start("groupchat").send(QUESTION)
+    assert (turn.reply, turn.stop) == ("It is $32.00.", "cut_off")
+
+
+async def test_a_flows_request_for_a_policy_never_reaches_the_customer(server, start):
+    server.script(*[says("I need the shipping policy.", to="support writer")] * 3)
+    turn = await start("flow").send("What does express cost?")
+    assert (speakers(turn), turn.stop, turn.reply[:5]) == (["shipping", "writer"] * 3, "limit", "Sorry")

@@ -30,7 +30,7 @@ def test_without_the_rules_in_its_request_it_gives_no_figure():
     text, calls = reply(
         View(Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99))
     )
-    assert (text, calls) == ("I can't finish this without the shipping policy and the membership policy.", ())
+    assert (text, calls) == ("I need the shipping policy and the membership policy to finish this.", ())
 
 
 async def test_a_conversation(chat):

@@ -6,9 +6,13 @@ import pytest
 
 from kestrel.agents.architectures import Architecture, ArchitectureError
 from kestrel.agents.architectures.design import load
+from kestrel.agents.comparison import Comparison
+from kestrel.agents.rerun import rerun
 from kestrel.policies.userfiles import FileError
 from kestrel.transcripts import files
 from support import QUESTION
+from support.reading import dialogue, results
+from support.server import calls, says
 
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLE = (DOCS / "second_opinion.py").read_text()
@@ -76,7 +80,11 @@ async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architect
         ("\nimport nothing_here", r"Mine.py, line 2: ModuleNotFoundError"),
         ("team = 1", "no function named team or respond"),
         (f"{EXAMPLE}SHAPE = 'star'", "SHAPE must be"),
-        (f"{EXAMPLE}OPTIONS = {{'a': 'b'}}", "OPTIONS must look like"),
+        (f"{EXAMPLE}OPTIONS = {{'a': 'b'}}", "OPTIONS must be like"),
+        (f"{EXAMPLE}OPTIONS = {{'Mode': ('a',)}}", "OPTIONS must be like"),
+        (f"{EXAMPLE}OPTIONS = {{'rounds': (2, 3)}}", "OPTIONS must be like"),
+        (f"{EXAMPLE}VISITS = 'many'", "VISITS must be"),
+        (EXAMPLE.replace('"dialogue"', '"none"'), "memory of 'first'"),
         (EXAMPLE.replace('"second"', '"first"'), "'first' is in the team twice"),
         (EXAMPLE.replace("policies=held", "policies=('billing',)"), "holds 'billing'"),
         (EXAMPLE.replace("store.teams if", "store.tames if"), r"Mine.py, line \d+: AttributeError"),
@@ -90,3 +98,39 @@ def test_a_faulty_file_is_refused_with_its_cause(offline, mine, source, cause):
 async def test_a_fault_during_a_turn_names_the_file_and_line(offline, mine):
     turn = await offline.start(Architecture.parse(str(mine(EXAMPLE.replace("notes=", "nodes="))))).send("hi")
     assert (turn.stop, turn.problem.text.startswith("The turn failed inside Mine.py, line 26")) == ("error", True)
+
+
+async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine):
+    chat = offline.start(Architecture.parse(str(mine())))
+    await chat.send("hi")
+    chat.switch(Architecture("single"))
+    await chat.send("thanks")
+    specs = offline.log.sessions.find(chat.session.id).specs
+    pairs = [pair async for pair in rerun(offline.log.turns(chat.session.id), offline.start(), None, specs)]
+    assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
+
+
+async def test_two_files_of_one_name_are_not_compared(offline, mine, tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "Mine.py").write_text(EXAMPLE)
+    with pytest.raises(ArchitectureError, match="same name"):
+        await Comparison(offline, offline.start(), "hi").run(
+            [Architecture.parse(p) for p in (str(mine()), "old/Mine.py")]
+        )
+
+
+async def test_an_agent_with_no_memory_gets_the_message_and_a_tool_may_return_a_number(server, start, mine):
+    source = """
+from kestrel.agents.agent import Agent
+from kestrel.agents.tools import tool
+async def double(turn, number: float):
+    "Double it."
+    return number * 2
+def team(store, options):
+    return [Agent("sums", "Do sums.", tools=(tool(double),), memory="nothing")]
+async def respond(turn):
+    return await turn.answer(turn.active)
+"""
+    server.script(calls(("double", {"number": 6.25})), says("12.5"))
+    await start(str(mine(source))).send("Twice 6.25?")
+    assert (dialogue(server.requests[0]), results(server.requests[1])) == ([("user", "Twice 6.25?")], ["12.5"])

@@ -60,6 +60,11 @@ async def test_any_file_names_give_every_architecture_a_valid_team(folder, serve
     assert not any("Kestrel Supply" in text_of(request) for request in server.requests)
 
 
+async def test_a_policy_may_be_called_policy(folder, offline, arch):
+    offline.folder = folder(**{"policy.md": WARRANTY})
+    assert "$12.50" in (await offline.start(Architecture(arch)).send("How much is a warranty repair?")).reply
+
+
 async def test_fifty_policies(folder, workspace, arch):
     workspace.folder = folder(
         **{f"Topic {n}.md": f"# Topic {n}\n\nAll about widget{n:02}x." for n in range(49)}, **{"w.md": WARRANTY}

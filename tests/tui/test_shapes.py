@@ -15,13 +15,18 @@ def drawn(state):
 @pytest.mark.parametrize(
     ("spec", "script", "agent", "lines"),
     [
-        ("hierarchy", [], "top/policy/shipping", ["○ top waiting", "├─○ policy waiting", "│ ╰─● shipping working"]),
+        (
+            "hierarchy",
+            [],
+            "top/policy_team/shipping",
+            ["○ top waiting", "├─○ policy team waiting", "│ ╰─● shipping working"],
+        ),
         ("crew", [], "returns", ["✓ research membership", "● research returns", "○ research shipping", "○ review"]),
         (
             "managed-crew",
             [calls(("choose", {"name": "writer"})), says("No."), calls(("choose", {"name": "send_back"}))],
             "returns",
-            ["○ manager", "✓ research membership writer ↺1", "● research returns"],
+            ["○ manager", "✓ research membersh… writer ↺1", "● research returns"],
         ),
         (
             "flow",

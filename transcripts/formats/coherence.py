@@ -33,7 +33,7 @@ class Coherence:
             return f"its parent, {event.parent}, is not a call of this turn"
         if isinstance(event, e.ModelChosen):
             return None
-        if isinstance(event, e.AnswerKnown | e.HumanReplied | e.CustomerPlayed | e.Scored):
+        if isinstance(event, e.AnswerKnown | e.Tested | e.HumanReplied | e.CustomerPlayed | e.Scored):
             return None if turn else "it follows no turn"
         if isinstance(event, BETWEEN_TURNS):
             return "the turn before it has not ended" if self.state.mid_turn else self.fault_between_turns(event)

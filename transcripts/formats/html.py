@@ -63,10 +63,12 @@ def turn_parts(state: State, turn: TurnRecord) -> Iterator[Html]:
     if stopped := text.why_stopped(turn):
         yield tag("p", stopped, class_="note wrong")
     findings = [tag("li", str(finding)) for finding in diagnose(turn)]
-    if turn.known and (verdict := judge(turn)):
+    if (verdict := judge(turn)) and turn.known:
         working = folded("The working", tag("ol", *(tag("li", step.text) for step in turn.known.steps)))
         passages = folded("The policy passages", *(Html(as_html(one)) for one in turn.known.passages.values()))
         yield tag("div", tag("b", str(verdict)), tag("ul", *findings), working, passages, class_=f"note {verdict.mark}")
+    elif verdict:
+        yield tag("div", tag("b", str(verdict)), tag("ul", *findings), class_=f"note {verdict.mark}")
     elif findings:
         yield tag("ul", *findings, class_="note wrong")
     yield tag("p", text.cost(turn), class_="cost")

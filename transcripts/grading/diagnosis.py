@@ -12,7 +12,7 @@ from .verdict import Verdict, is_right, judge, read, spell
 
 Kind = Literal[
     "ping_pong", "cut_off", "missed_rule", "unseen_policy", "unsupported_figure", "lost_policy", "changed_figure",
-    "miscalculated",
+    "miscalculated", "no_answer_line", "no_file",
 ]  # fmt: skip
 NOUNS = {"shipping_fee": "fee", "delivery_days": "delivery time", "refund": "refund"}
 
@@ -36,7 +36,7 @@ class Finding:
 def diagnose(turn: TurnRecord) -> list[Finding]:
     if not turn.ended:
         return []
-    findings = [*ping_pong(turn), *cut_offs(turn)]
+    findings = [*ping_pong(turn), *cut_offs(turn), *in_the_file(turn)]
     verdict = judge(turn)
     if turn.known and verdict and verdict.mark:
         findings += Examination(turn, turn.known, verdict).findings()
@@ -62,6 +62,23 @@ def cut_offs(turn: TurnRecord) -> Iterator[Finding]:
                 figures = merge(spell(known, one) for note in notes if (one := read(turn, note.text)) is not None)
                 text += f", while merging answers that disagreed: {' and '.join(figures)}" if figures[1:] else ""
             yield finding("cut_off", f"{text}.", turn, [call])
+
+
+def in_the_file(turn: TurnRecord) -> Iterator[Finding]:
+    """The coding task needs every policy."""
+    if not turn.tested or turn.tested.passed == turn.tested.total:
+        return
+    calls = list(turn.calls.values())
+    if not turn.tested.agent:
+        yield finding("no_file", "No agent saved the file.", turn, calls[-1:])
+    written = [call for call in calls if any(use.name == "write_file" for use in call.tool_calls)][-1:] or calls[-1:]
+    for policy in turn.policies:
+        holders = [call for call in calls if policy in call.began.policies]
+        if not holders:
+            yield finding("unseen_policy", f"No agent saw the {policy} policy, and the file needs it.", turn, calls)
+        elif holders[-1].handoff and not holders[-1].handoff.returns and policy not in written[0].began.policies:
+            text = f"The {policy} policy was lost at the handoff from {agent_name(holders[-1].agent)}."
+            yield finding("lost_policy", text, turn, [holders[-1], *written])
 
 
 @dataclass(frozen=True)
@@ -93,6 +110,8 @@ class Examination:
     def findings(self) -> list[Finding]:
         if self.verdict.mark == "right":
             return list(self.unsupported(self.needs))
+        if self.known.strict and self.turn.stop == "answered" and self.verdict.figure is None:
+            return [finding("no_answer_line", "The reply does not end in the line asked for.", self.turn, self.last)]
         if self.verdict.figure is None:
             return []  # The turn stopped short, perhaps on its way to the very policy that is missing.
         found = [*self.missed_rule(), *self.unsupported(self.needs[:1]), *self.out_of_view(), *self.changed()]

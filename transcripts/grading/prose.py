@@ -29,9 +29,9 @@ class Reading:
     working: Collection[Decimal]
 
     def stated(self, reply: str) -> Decimal | None:
+        if (figure := answer_line(reply)) is not None:
+            return figure
         text = tidy(reply, self.function)
-        if line := ANSWER_LINE.search(text):
-            return value_of(line)
         found = list(mentions(reply, self.function))
         claims = [place for place, one in enumerate(found) if self.is_claim(one)]
         if not claims:
@@ -81,6 +81,11 @@ class Reading:
                 None if re.search(DOUBTING, text) or re.search(GOING_ON, rest_after(text, self.right)) else self.right
             )
         return None
+
+
+def answer_line(reply: str) -> Decimal | None:
+    line = ANSWER_LINE.search(tidy(reply, "amount"))
+    return value_of(line) if line else None
 
 
 def rest_after(text: str, value: Decimal) -> str:

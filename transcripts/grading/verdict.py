@@ -6,12 +6,14 @@ from decimal import Decimal
 from typing import Literal
 
 from ..events import AnswerKnown
+from ..text import agent_name
 from ..turns import TurnRecord
 from .mentions import figures_in
-from .prose import Reading
+from .prose import Reading, answer_line
 
 TOLERANCE = Decimal("0.005")
 MARKS = {"right": "✓ Right", "wrong": "✗ Wrong", None: "? No verdict"}
+SHORT_OF_AN_ANSWER = ("cut_off", "calls", "tokens", "ping_pong", "empty")
 AMOUNTS = ("price", "order_total", "shipping_paid")
 
 
@@ -28,16 +30,22 @@ class Verdict:
 def judge(turn: TurnRecord) -> Verdict | None:
     """None until the turn has ended and its answer is known. A server's failure is never a wrong answer."""
     known = turn.known
+    if tested := turn.tested:
+        author = f"{agent_name(tested.agent).capitalize()} wrote the file" if tested.agent else "No file was written"
+        text = f"{author}: {tested.passed} of {tested.total} hidden tests pass."
+        return Verdict("right" if tested.passed == tested.total else "wrong", None, text)
     if not (known and turn.ended):
         return None
     right = str(known.facts.get("answer")) if known.function == "words" else spell(known, known.figure)
-    if turn.stop in ("cut_off", "limit"):
+    if turn.problem and turn.problem.cause in SHORT_OF_AN_ANSWER:
         return Verdict("wrong", None, f"The policy gives {right}, and the turn stopped short of an answer.")
     if known.function == "words" and turn.stop == "answered":
         mark = in_words(turn.reply, right)
         return Verdict(
             mark, None, f"The expected answer is “{right}”{'' if mark else ', and the reply may or may not say so'}."
         )
+    if known.strict and turn.stop == "answered" and answer_line(turn.reply) is None:
+        return Verdict("wrong", None, f"The policy gives {right}, and the last line is not “ANSWER: <number>”.")
     figure = read(turn, turn.reply) if turn.stop == "answered" else None
     if figure is None:
         why = "The reply gives no clear figure" if turn.stop == "answered" else "The turn did not finish"

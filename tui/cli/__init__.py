@@ -1,8 +1,10 @@
 """The `kestrel` command. Textual and openai are imported only once they are needed."""
 
+from collections.abc import Callable
+
 import typer
 
-from . import chat, comparing, doctor, files, launch, reference, roleplay, sessions
+from . import bench, chat, comparing, doctor, files, launch, reference, roleplay, runs, serve, sessions
 from .output import reported
 
 app = typer.Typer(
@@ -11,14 +13,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.callback(invoke_without_command=True)(launch.open_app)
-for group, commands in {
-    "Talk": (chat.ask, comparing.compare, comparing.rerun, doctor.doctor),
-    "Role-play": (roleplay.train, roleplay.simulate, roleplay.approve, roleplay.customers, roleplay.scenarios),
-    "Sessions": (sessions.sessions, sessions.show, launch.replay, sessions.delete, files.export, files.import_file),
-    "Reference": (reference.architectures, reference.cases),
-}.items():
+benchmarks = typer.Typer(no_args_is_help=True, help="Run many questions through several architectures, and compare.")
+app.add_typer(benchmarks, name="bench", rich_help_panel="Talk")
+
+
+def add(to: typer.Typer, group: str, *commands: Callable[..., None]) -> None:
+    """A command is named by its function's first word."""
     for command in commands:
-        app.command(command.__name__.removesuffix("_file"), rich_help_panel=group)(command)
+        to.command(command.__name__.partition("_")[0], rich_help_panel=group)(command)
+
+
+add(app, "Talk", chat.ask, comparing.compare, comparing.rerun, serve.serve, doctor.doctor)
+add(app, "Role-play", roleplay.train, roleplay.simulate, roleplay.approve, roleplay.customers, roleplay.scenarios)
+add(app, "Sessions", sessions.sessions, sessions.show, launch.replay, sessions.delete, files.export, files.import_file)
+add(app, "Reference", reference.architectures, reference.cases)
+add(benchmarks, "Run", bench.questions, bench.coding, bench.sweep, bench.resume)
+add(benchmarks, "Results", runs.runs, runs.report, runs.open_run, runs.delete)
 
 
 def main() -> None:

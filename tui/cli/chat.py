@@ -14,6 +14,7 @@ from ...agents.workspace import Workspace
 from ...policies.cases import Case
 from ...policies.generator import find_case
 from ...transcripts import text
+from ...transcripts.shapes import turn_json
 from ...transcripts.turns import TurnRecord
 from .options import (
     Approve,
@@ -31,7 +32,6 @@ from .options import (
 from .output import FAILED, WrongCallError, aside, say, say_json
 from .progress import narrate
 from .report import assessment
-from .shapes import turn_json
 
 
 def ask(

@@ -10,6 +10,7 @@ from ...agents.comparison import Comparison
 from ...agents.workspace import Workspace
 from ...transcripts import text
 from ...transcripts.grading.verdict import headline
+from ...transcripts.shapes import turn_json
 from ...transcripts.state import State
 from .chat import converse, exit_if_failed, read_question, run
 from .options import (
@@ -29,7 +30,6 @@ from .options import (
 from .output import WrongCallError, aside, say, say_json, say_table
 from .report import outcome
 from .sessions import first_of
-from .shapes import turn_json
 
 
 def compare(
@@ -88,7 +88,7 @@ def rerun(
 
     async def collect() -> None:
         async for before, after in rerunning.rerun(
-            original.log.turns(original.id), chat, architecture, original.entry.spec
+            original.log.turns(original.id), chat, architecture, original.entry.specs
         ):
             pairs.append((before, after))
             if not as_json:

@@ -11,7 +11,7 @@ from ...agents.config import data_folder
 from ...transcripts import files
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.log import Log
-from .options import AsJson, Source
+from .options import AsJson, Force, Output, Source
 from .output import WrongCallError, aside, say_json, say_table
 from .sessions import first_of
 
@@ -21,12 +21,7 @@ Format = Annotated[
 ]
 
 
-def export(
-    source: Source,
-    format: Format = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")] = False,
-) -> None:
+def export(source: Source, format: Format = None, output: Output = None, force: Force = False) -> None:
     """Write a session as JSON Lines (lossless), OpenAI messages, Markdown or one HTML page."""
     try:
         chosen = format or (files.format_of(output) if output else "jsonl")
@@ -36,7 +31,11 @@ def export(
         content = files.export(first_of(log, source), chosen)
     if output is None:
         sys.stdout.buffer.write(content.encode())
-        return
+    else:
+        write(content, output, force)
+
+
+def write(content: str, output: Path, force: bool) -> None:
     try:
         files.save(content, output, overwrite=force)
     except FileExistsError:

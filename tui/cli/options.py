@@ -32,3 +32,6 @@ Arches = Annotated[
 StoreFolder = Annotated[Path | None, typer.Option("--store", metavar="DIR", help="A folder of your own policies.")]
 CustomerName = Annotated[str | None, typer.Option("--customer", metavar="NAME", help="Be this customer, not a guest.")]
 Approve = Annotated[bool, typer.Option("--approve", help="Approve every refund that is waiting at the end.")]
+RunId = Annotated[str | None, typer.Argument(metavar="[RUN]", help="A run's id, or the start of it; else the latest.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")]

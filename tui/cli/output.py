@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import typer
 from rich.cells import cell_len
 
+from ...agents.models.protocol import ModelError
 from ...agents.workspace import MISTAKES
 from ...transcripts.database import LogError
 from ...transcripts.formats.transcript import FormatError
@@ -27,7 +28,7 @@ def reported() -> Iterator[None]:
     except (WrongCallError, *MISTAKES) as error:
         aside(f"kestrel: {error}")
         sys.exit(WRONG_CALL)
-    except (LogError, FormatError, OSError) as error:
+    except (LogError, FormatError, ModelError, OSError) as error:
         aside(f"kestrel: {in_words(error)}")
         sys.exit(FAILED)
     except Exception as error:

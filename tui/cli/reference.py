@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from ...agents.architectures import DESIGNS, Architecture, reserved_names
-from ...policies.cases import STANDARD
+from ...policies.cases import STANDARD, Case
 from ...policies.generator import generate
 from ...policies.loader import load_store
+from ...transcripts.requests import Json
 from .options import AsJson, StoreFolder
 from .output import WrongCallError, say, say_json, say_table
-from .shapes import case_json
 
 
 def architectures(as_json: AsJson = False) -> None:
@@ -45,3 +45,11 @@ def cases(
     for case in listed:
         say(f"{case.id} · {case.answer} · needs {', '.join(case.needs) or 'no named policy'}", bold=True)
         say("".join(f"  {message}\n" for message in case.messages))
+
+
+def case_json(case: Case) -> Json:
+    answer: str | float = case.answer
+    if case.function != "given":
+        answer = int(case.working.answer) if case.function == "delivery_days" else float(case.working.answer)
+    shown = {"id": case.id, "messages": case.messages, "function": case.function, "facts": case.facts}
+    return shown | {"needs": case.needs, "answer": answer}

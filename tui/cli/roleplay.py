@@ -12,12 +12,12 @@ from ...agents.workspace import Workspace
 from ...policies.customers import CUSTOMERS
 from ...transcripts import scores, text
 from ...transcripts.requests import Json
+from ...transcripts.shapes import refund_json, turn_json
 from .chat import run, settle_refunds
 from .launch import WATCHABLE, launch
 from .options import Approve, Arches, AsJson, BaseUrl, MaxTokens, ModelName, SessionId
 from .output import FAILED, WrongCallError, aside, say, say_json, say_table
 from .report import outcome
-from .shapes import refund_json, turn_json
 
 ScenarioName = Annotated[
     str | None, typer.Argument(metavar="[SCENARIO]", help="A scenario's id or file, or a case's id.")

@@ -10,11 +10,11 @@ from ...transcripts import text
 from ...transcripts.events import LaneEnded
 from ...transcripts.log import Log
 from ...transcripts.session import Session
+from ...transcripts.shapes import context_json, turn_json
 from ...transcripts.sources import open_source
 from .options import AsJson, SessionId, Source
 from .output import aside, say, say_json, say_table
 from .report import outcome
-from .shapes import context_json, turn_json
 
 
 def sessions(

@@ -15,6 +15,7 @@ from ...agents.models.endpoint import Endpoint
 from ...agents.workspace import Workspace, endpoint_of
 from ...policies.cases import Case
 from ...policies.scenario import Scenario
+from ...transcripts.runs import Run
 from ...transcripts.session import Session
 from ...transcripts.sources import open_source
 from ..trouble import reported
@@ -27,8 +28,9 @@ from .export import export
 from .facts import ask_for_answer
 from .models import pick_model
 from .overseen import Overseen
-from .replay import ReplayScreen
+from .replay import Fork, ReplayScreen
 from .role_play import role_play
+from .runs import GridScreen, RunList
 from .scenarios import Role
 from .sessions import SessionList
 
@@ -180,10 +182,20 @@ class ChatScreen(Overseen):
     async def replay(self, session: Session) -> None:
         with reported(self):
             if fork := await self.app.push_screen_wait(ReplayScreen(session)):
-                await self.open(self.workspace.fork(session, fork.point))
-                if fork.again:
-                    self.composer.restore(fork.again.message)
-                    self.drafted = case_of(fork.again)
+                await self.go_on_from(session, fork)
+
+    async def go_on_from(self, session: Session, fork: Fork) -> None:
+        await self.open(self.workspace.fork(session, fork.point))
+        if fork.again:
+            self.composer.restore(fork.again.message)
+            self.drafted = case_of(fork.again)
+
+    @work
+    async def benchmarks(self, run: Run | None = None) -> None:
+        with reported(self):
+            run = run or await self.app.push_screen_wait(RunList(self.workspace.log))
+            if run and (forked := await self.app.push_screen_wait(GridScreen(self.workspace.log, run))):
+                await self.go_on_from(*forked)
 
     @work
     async def export(self) -> None:

@@ -45,11 +45,13 @@ class ReplayScreen(Staged[Fork | None]):
         Binding("escape", "dismiss", "back", tooltip="Leave the replay"),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, from_the_end: bool = False) -> None:
         super().__init__()
         self.reel, self.timeline = Reel(session), Timeline()
         self.stage = Stage(self.pages, above=[], below=[self.timeline])
         self.speed = 1.0
+        if from_the_end:
+            self.reel.seek(self.reel.turns, share=1)
         self.timer: Timer | None = None
 
     @property

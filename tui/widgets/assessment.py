@@ -30,9 +30,10 @@ class Assessment(VerticalGroup):
         known, verdict = state.latest.known, judge(state.latest)
         rows = [Content(f"• {text.safe(found.text)} ") + quiet(found.where) for found in diagnose(state.latest)]
         self.set_classes(verdict.mark or "unclear" if verdict else "wrong")
-        if known and verdict:
+        if verdict:
             mark = Content.styled(f"{MARKS[verdict.mark]}. ", f"bold {TONES[verdict.mark]}")
             rows.insert(0, mark + Content(text.safe(verdict.text)))
+        if known and verdict:
             self.working.offer(quiet("the working"), lambda: working(known))
             self.passages.offer(quiet("the passages"), lambda: passages(known))
         self.findings.show(lines(*rows))

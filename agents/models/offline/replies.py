@@ -28,11 +28,12 @@ SMALL_TALK = {
     r"\b(who|what) are you|what can you|\bhelp\b": "I'm a rule-based stand-in for a model. Try:\n\n{}",
 }
 PUZZLED = "I didn't understand that: I'm a rule-based stand-in, not a language model. Try:\n\n{}"
+NO_CODE = "I cannot write code: I'm a rule-based stand-in, not a language model."
 RESULTS = {"shipping_fee": "The shipping fee is", "delivery_days": "Delivery takes", "refund": "Your refund is"}
 
 
 def reply(view: View) -> Reply:
-    text, calls = respond(view)
+    text, calls = (NO_CODE, ()) if prompts.WRITE_CODE in view.request.prompt else respond(view)
     if calls := calls or moves.choice(view, []) or moves.forward(view, text):
         return text if moves.is_transfer(calls[0]) else "", calls
     closing = filling(prompts.CLOSE_WITH, view.request.prompt)
@@ -73,7 +74,7 @@ def figure(view: View, question: Question) -> Reply:
     """Give the calculator's answer, but only once the text of every rule it used is in the request."""
     if request := question.request_for_facts():
         return request, moves.choice(view, [question.policy])
-    ids, answer, expression = worked(question)
+    ids, answer, expression = worked(question, prompts.ANSWER_LINE in view.request.prompt)
     needed = [kestrel_supply().sections[id] for id in ids]
     if routed := moves.choice(view, merge(section.policy for section in needed)):
         return "", routed
@@ -92,7 +93,7 @@ def figure(view: View, question: Question) -> Reply:
     return f"{answer}\n\n{quote(passed_on)}".strip(), ()
 
 
-def worked(question: Question) -> tuple[tuple[str, ...], str, str]:
+def worked(question: Question, answer_line: bool) -> tuple[tuple[str, ...], str, str]:
     """The sections that the answer rests on, the answer, and its working as one expression."""
     try:
         working = calculate(question.function, question.facts)
@@ -102,7 +103,7 @@ def worked(question: Question) -> tuple[tuple[str, ...], str, str]:
     answer = f"For {question.details}:\n\n{steps}\n\n{RESULTS[question.function]} **{working.figure}**."
     if (order := question.known.get("order")) and question.function == "refund" and working.answer:
         answer += f"\n\n{OFFER.format(working.figure, order, question.condition)}"
-    return working.sections, answer, working.expression
+    return working.sections, f"{answer}\n\nANSWER: {working.answer}" if answer_line else answer, working.expression
 
 
 def passage(view: View, message: str) -> Reply:

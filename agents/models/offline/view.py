@@ -6,16 +6,17 @@ from functools import cached_property
 
 from ....policies.reader import Stated, read_facts
 from ....policies.store import BUILT_IN, Policy, Section
+from ....transcripts.notes import LABEL
 from ....transcripts.requests import Request, ToolCall
 from ... import prompts
 
-NOTE = re.compile(re.escape(prompts.NOTE_LABEL).replace(r"\{\}", "(.*?)"))
+NOTE = re.compile(re.escape(LABEL).replace(r"\{\}", "(.*?)"))
 DOCUMENT = re.compile(r'<policy name="([^"\n]+)">\n(.*?)\n</policy>', re.DOTALL)
 QUOTATION = re.compile(
     r"^From the ([^\n]+) policy:\n\n(.*?)(?=\n\nFrom the [^\n]+ policy:|\Z)", re.DOTALL | re.MULTILINE
 )
 ORDER = re.compile(r"^Order (KS-\d+) \([^)\n]*\): (.*?(?:ago|yet))\..*$", re.MULTILINE)
-STUCK = "I can't finish this without"
+STUCK = "I need"
 Reply = tuple[str, tuple[ToolCall, ...]]
 
 
@@ -103,4 +104,4 @@ def sections_of(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Section]
 
 
 def stuck(policies: Iterable[str]) -> str:
-    return f"{STUCK} {' and '.join(f'the {name} policy' for name in policies)}."
+    return f"{STUCK} {' and '.join(f'the {name} policy' for name in policies)} to finish this."

@@ -1,11 +1,10 @@
-"""The JSON that commands print."""
+"""A turn as JSON, for commands to print and the server to send."""
 
-from ...policies.cases import Case
-from ...transcripts.grading.diagnosis import diagnose
-from ...transcripts.grading.verdict import judge
-from ...transcripts.requests import Json
-from ...transcripts.state import State
-from ...transcripts.values import Refund
+from .grading.diagnosis import diagnose
+from .grading.verdict import judge
+from .requests import Json
+from .state import State
+from .values import Refund
 
 
 def turn_json(session: str, state: State) -> Json:
@@ -48,11 +47,3 @@ def context_json(state: State) -> Json:
     account = state.account
     known = {"customer": account and account.customer, "tier": account and account.tier, "order": state.order}
     return known | {"refunds": [refund_json(one) for one in state.refunds.values()], "escalated": state.escalated}
-
-
-def case_json(case: Case) -> Json:
-    answer: str | float = case.answer
-    if case.function != "given":
-        answer = int(case.working.answer) if case.function == "delivery_days" else float(case.working.answer)
-    shown = {"id": case.id, "messages": case.messages, "function": case.function, "facts": case.facts}
-    return shown | {"needs": case.needs, "answer": answer}

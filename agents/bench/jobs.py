@@ -1,0 +1,85 @@
+"""The jobs of a benchmark: the same work as ever, under fixed settings and with an optional cache."""
+
+import hashlib
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+
+from pydantic import TypeAdapter
+
+from ...policies.store import Store
+from ...transcripts import wire
+from ...transcripts.grading.prose import answer_line
+from ...transcripts.requests import Dialect, Request
+from ...transcripts.runs import Runs
+from ...transcripts.values import Usage
+from .. import prompts
+from ..job import Job
+from ..models.protocol import Delta, Done, Model
+from .plan import FIRST_SEED
+
+RESPONSE = TypeAdapter(tuple[Delta, Done])
+
+
+@dataclass(frozen=True)
+class Cache:
+    runs: Runs
+    run: str
+
+
+@dataclass
+class Measured(Job):
+    """`hits` has what each call that the cache answered took when it was made."""
+
+    repeat: int
+    temperature: float | None
+    cache: Cache | None
+    hits: list[Usage] = field(default_factory=list)
+
+    def dialect(self, model: Model) -> Dialect:
+        extra = {key: value for key, value in model.dialect.extra.items() if key != "temperature"}
+        extra |= {} if self.temperature is None else {"temperature": self.temperature}
+        extra |= {"seed": FIRST_SEED + self.repeat - 1} if model.takes_seed else {}
+        return replace(model.dialect, extra=extra)
+
+    async def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
+        key = fingerprint(model, request, self.repeat) if self.cache else b""
+        if self.cache and (kept := self.cache.runs.response(key)):
+            said, done = RESPONSE.validate_json(kept)
+            usage = done.usage or Usage(request.tokens().total(), estimated=True)
+            price = model.price(usage.input_tokens)
+            self.hits.append(replace(usage, dollars=price.of(usage)) if price else usage)
+            yield said
+            yield done
+            return
+        said = Delta()
+        async with aclosing(model.stream(request)) as items:
+            async for item in items:
+                if self.cache and isinstance(item, Delta):
+                    said = Delta(said.text + item.text, said.thinking + item.thinking)
+                elif self.cache and isinstance(item, Done):
+                    self.cache.runs.keep_response(self.cache.run, key, RESPONSE.dump_json((said, item)).decode())
+                yield item
+
+
+def fingerprint(model: Model, request: Request, repeat: int) -> bytes:
+    """The repeat is part of it even where no seed is sent. Tool calls' ids are not: they depend on timing."""
+    body = json.dumps([model.origin, model.name, repeat, wire.body(request)])
+    for place, use in enumerate(use for message in request.messages for use in message.tool_calls):
+        body = body.replace(f'"{use.id}"', f'"call {place}"')
+    return hashlib.blake2b(body.encode(), digest_size=16).digest()
+
+
+class Quiz(Measured):
+    """A question whose answer is a number, to be given on the last line."""
+
+    strict = True
+
+    def goal(self, store: Store) -> str:
+        return f"{super().goal(store)} {prompts.ANSWER_LINE}"
+
+    async def fault(self, reply: str, message: str, store: Store) -> str | None:
+        if answer_line(reply) is None:
+            return "Its last line is not `ANSWER: <number>`."
+        return await super().fault(reply, message, store)

@@ -1,0 +1,194 @@
+import asyncio
+import csv
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from kestrel.agents.bench import reports
+from kestrel.agents.bench.plan import BenchError
+from kestrel.agents.bench.runner import Budget, Runner
+from kestrel.agents.bench.tally import Tally
+from kestrel.policies import filler
+from kestrel.policies.cases import STANDARD
+from kestrel.policies.loader import kestrel_supply
+from kestrel.transcripts.requests import estimate
+from support.reading import dialogue, text_of, tools_of, until
+from support.server import by_rule, calls, fails, says, transfer
+
+SIXTEEN = tuple(case.id for case in STANDARD)
+
+
+async def test_each_request_follows_the_experiments_method(server, bench, workspace):
+    report = await bench(questions=("then-gold",), repeats=2)
+    assert [(one["temperature"], one["seed"], one["max_tokens"]) for one in server.requests] == [
+        *[(0, 42, 2048)] * 2,
+        *[(0, 43, 2048)] * 2,
+    ]
+    assert all("ANSWER: <number>" in text_of(one) and not tools_of(one) for one in server.requests)
+    [row] = report["rows"]
+    assert (row["correct"], row["total"], row["by_needs"], row["mean_calls"]) == (2, 2, {"follow-up": [2, 2]}, 2)
+    assert row["mean_tokens"] == sum(map(sum, server.counts)) / 2 == row["tokens_per_right"]
+    assert (workspace.log.sessions.search(), len(workspace.log.sessions.of_kind("attempt"))) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("step", "outcome", "findings"),
+    [
+        (says("So:\n**ANSWER: $28.404**"), "right", []),
+        (says("ANSWER: 28.41"), "wrong", ["miscalculated"]),
+        (says("ANSWER: 32"), "wrong", ["missed_rule"]),
+        (says("The fee is $28.40."), "wrong", ["no_answer_line"]),
+        (says("ANSWER: 28.40", finish="length"), "wrong", ["cut_off"]),
+        (says(" "), "wrong", []),
+        (fails(500), "error", []),
+        (says("ANSWER: 28.40", finish=None), "error", []),
+    ],
+)
+async def test_how_an_attempt_is_graded(server, bench, step, outcome, findings):
+    server.script(step)
+    report = await bench()
+    [attempt], [row] = report["attempts"], report["rows"]
+    assert (attempt["outcome"], attempt["findings"]) == (outcome, findings)
+    assert (row["correct"], row["total"], row["errors"]) == (outcome == "right", outcome != "error", outcome == "error")
+
+
+@pytest.mark.parametrize(("missed", "verdict"), [(5, "too close to call"), (6, "single is the most accurate")])
+async def test_a_winner_is_named_only_on_enough_questions_however_many_repeats(server, bench, missed, verdict):
+    hard = [case.messages[0] for case in STANDARD[:missed]]
+    server.improvise = lambda body: (
+        says("ANSWER: 0") if tools_of(body) and dialogue(body)[0][1] in hard else by_rule(body)
+    )
+    report = await bench(("skills", "single"), SIXTEEN[:7], repeats=2)
+    assert verdict in " ".join(report["conclusions"])
+    assert report["rows"][0]["pass_k"]["2"] == pytest.approx(1 - missed / 7)
+
+
+async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, runner):
+    server.script(says("ANSWER: 11.25"), fails(500), server.stalls("The"))
+    first = await runner(questions=SIXTEEN[:4])
+    working = asyncio.create_task(first.work(1))
+    await until(lambda: not server.steps)
+    with pytest.raises(BenchError, match="another Kestrel"):
+        await Runner(first.bench, first.run, Budget()).work(1)
+    working.cancel()
+    await asyncio.wait([working])
+    await Runner(first.bench, first.run, Budget()).work(2)
+    asked = sorted(dialogue(request)[0][1] for request in server.requests[3:])
+    assert asked == sorted(case.messages[0] for case in STANDARD[1:4])
+    tally = Tally(first.runs, first.run)
+    assert (tally.graded, tally.rows[0].errors, tally.spent.total > tally.rows[0].usage.total) == (4, 0, True)
+
+
+async def test_attempts_run_at_once(server, runner):
+    four = threading.Barrier(4)
+    server.script(*(says("ANSWER: 1", hold=four) for _ in range(4)))
+    await (await runner(questions=SIXTEEN[:6])).work(4)
+    assert (len(server.requests), server.most_at_once) == (6, 4)
+
+
+async def test_a_budget_stops_a_run_within_one_attempt_however_many_could_run_at_once(server, runner):
+    made = await runner(questions=SIXTEEN[:12], budget=Budget(tokens=12_000))
+    await made.attempt(next(made.bench.plan.trials()))
+    await made.work(12)
+    assert (12_000 <= made.spent.total < 12_000 + made.usual.total, made.halted) == (True, "The budget is spent.")
+
+
+async def test_a_run_gives_up_on_a_server_that_only_fails(server, bench):
+    server.improvise = lambda body: fails(500, "down")
+    report = await bench(questions=SIXTEEN[:12], repeats=3)
+    assert (report["rows"][0]["errors"], report["rows"][0]["total"]) == (20, 0)
+
+
+async def test_the_cache_answers_the_same_repeat_of_the_same_request_and_no_other(server, bench, workspace):
+    workspace.start().model.takes_seed = False
+    first = await bench(("subagents",), cache=True)
+    made = len(server.requests)
+    again = await bench(("subagents",), cache=True, repeats=2)
+    assert (len(server.requests), [one["cached_calls"] for one in again["attempts"]]) == (2 * made, [made, 0])
+    assert (again["rows"][0]["correct"], again["attempts"][0]["input_tokens"]) == (
+        2,
+        first["attempts"][0]["input_tokens"],
+    )
+    assert again["spent"]["tokens"] == first["spent"]["tokens"]
+    for change in ({"cache": False}, {"max_tokens": 99}, {"temperature": 1}):
+        assert (await bench(("subagents",), **{"cache": True} | change))["attempts"][0]["cached_calls"] == 0
+    workspace.model = "another"
+    assert (await bench(("subagents",), cache=True))["attempts"][0]["cached_calls"] == 0
+
+
+async def test_a_scenario_is_graded_on_its_end_state(server, bench):
+    report = await bench(("skills",), ("scenario:opened-camera",), customer_model="offline")
+    assert report["rows"][0]["by_needs"] == {"scenario": [1, 1]}
+    assert any("process_refund" in tools_of(request) for request in server.requests)
+
+
+async def test_a_sweep_marks_where_the_cheapest_changes(server, bench):
+    report = await bench(("single", "subagents"), SIXTEEN[:1], kind="sweep", vary="size", levels=(0, 3000))
+    assert [(row["level"], row["correct"]) for row in report["rows"]] == [(0, 1), (0, 1), (3000, 1), (3000, 1)]
+    assert report["conclusions"] == [
+        "The fewest tokens: single gives way to subagents between 0 and 3,000 tokens a policy."
+    ]
+
+
+def test_filler_has_no_figure_and_leaves_every_rule_as_it_was():
+    store = kestrel_supply()
+    longer, more = filler.lengthened(store, 2000, estimate), filler.crowded(store, filler.MOST_POLICIES)
+    assert all(2000 <= estimate(policy.text) < 2200 for policy in longer.policies)
+    assert len(set(more.teams)) == 3 + filler.MOST_POLICIES
+    for bigger in (longer, more):
+        assert all(bigger.sections[id] == section for id, section in store.sections.items())
+        added = " ".join(one.text.partition("\n")[2] for id, one in bigger.sections.items() if id not in store.sections)
+        assert not any(character in added for character in "0123456789$%")
+
+
+async def test_text_from_outside_stays_text_in_every_report(server, runner, workspace, tmp_path):
+    (folder := tmp_path / "=SUM(A1) <b>|").mkdir()
+    (folder / "a.md").write_text("# A\n\nYes.")
+    (folder / "questions.csv").write_text("question,answer\nIs it so?,yes\nWho?,the mayor\nHow much?,$5\n")
+    workspace.folder = folder
+    server.script(says("Yes, it is."), says("Someone."), calls(transfer("x")), says("ANSWER: 5"))
+    made = await runner(questions=tuple(case.id for case in workspace.store.cases))
+    await made.work(1)
+    tally = Tally(made.runs, made.run)
+    lines = list(csv.DictReader(reports.as_csv(tally).splitlines()))
+    assert [(line["outcome"], line["store"]) for line in lines] == [
+        (outcome, "'=SUM(A1) <b>|") for outcome in ("right", "unclear", "right")
+    ]
+    assert "\\<b\\>\\|" in reports.as_markdown(tally)
+    for write in reports.WRITERS.values():
+        assert all(words in write(tally) for words in ("test-model", "temperature", "0.1.0"))
+        assert not any(words in write(tally) for words in (server.url, str(tmp_path)))
+
+
+def test_the_offline_model_shows_costs_and_names_no_winner(kestrel, tmp_path):
+    done = kestrel("bench", "questions", "--case", "band-limit", "--repeats", "1")
+    assert all(words in done.out for words in ("rule-based", "handoffs:wording=study", "Calls, against tokens"))
+    assert not any(words in done.out for words in ("1/1", "most accurate", "pass^"))
+    assert "5 attempts to make, at roughly" in done.err
+    assert "cannot write code" in kestrel("bench", "coding", "--arch", "single", "--repeats", "1").out
+    coding, questions = kestrel("bench", "runs", "--json").json
+    kestrel("bench", "report", questions["run"][:6], "-o", tmp_path / "report.MD")
+    assert "| B skills |" in (tmp_path / "report.MD").read_text()
+    kestrel("bench", "delete", questions["run"])
+    assert b"exactly 5 kg to zone 2" not in (tmp_path / "kestrel" / "sessions.db").read_bytes()
+    assert kestrel("bench", "report", "--json").json["run"] == coding["run"]
+
+
+def test_the_same_command_takes_up_a_run_that_was_killed(kestrel, server):
+    command = ["bench", "questions", "--arch", "single", "--count", "4", "--repeats", "1", "--concurrency", "1"]
+    command += ["--base-url", server.url, "--json"]
+    server.script(says("ANSWER: -1"), server.stalls("The"))
+    with subprocess.Popen([sys.executable, "-m", "kestrel.tui", *command], stderr=subprocess.DEVNULL) as process:
+        while server.steps and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGKILL)
+    done = kestrel(*command)
+    first = json.dumps(server.requests[0])
+    assert ("1 done and" in done.err, done.json["graded"], json.dumps(server.requests).count(first)) == (True, 4, 1)
+    server.pages["/v1/models"] = {"data": [{"id": "another"}]}
+    assert "had another model" in kestrel("bench", "resume", code=2).err
