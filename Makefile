@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PEERS := .venv-peers
 
 ifneq ($(shell command -v uv),)
 CREATE := uv venv --quiet --python '>=3.11' $(VENV)
@@ -10,7 +11,7 @@ CREATE := $(PYTHON) -m venv $(VENV)
 INSTALL := $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet
 endif
 
-.PHONY: run test lint live examples screenshots
+.PHONY: run test lint live bench examples screenshots
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="--arch handoffs".
 	@$(BIN)/kestrel $(ARGS)
@@ -27,6 +28,9 @@ lint: $(VENV)/.has-dev  ## Check style, types and the direction of imports.
 live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real installs; downloads a small model.
 	$(BIN)/pytest tests/live/test_*.py $(ARGS)
 
+bench: $(VENV)/.has-dev $(PEERS)/.has-peers  ## Measure speed, as ratios from one run. ARGS may name measures.
+	$(BIN)/python tests/speed $(PEERS)/bin/python $(ARGS)
+
 examples: $(VENV)/.has-app  ## Remake the example transcripts and the transcript schema.
 	$(BIN)/python docs/examples.py
 
@@ -35,6 +39,14 @@ screenshots: $(VENV)/.has-app  ## Redraw the README's pictures from the real app
 
 $(BIN)/python:
 	$(CREATE)
+
+$(PEERS)/.has-peers: tests/speed/peers.txt
+	$(MAKE) VENV=$(PEERS) $(PEERS)/.has-requirements
+	@touch $@
+
+$(VENV)/.has-requirements: tests/speed/peers.txt | $(BIN)/python
+	$(INSTALL) -r $<
+	@touch $@
 
 $(VENV)/.has-app: pyproject.toml | $(BIN)/python
 	@echo "Installing Kestrel into $(VENV) ..."

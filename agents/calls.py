@@ -1,9 +1,10 @@
 """One model call: derive its request, record it, stream the reply and settle the tokens."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 
 from ..policies.store import Store
 from ..transcripts.events import Briefed, CallBegan, CallEnded
@@ -73,7 +74,7 @@ class Caller:
         held = (Part("policy", prompts.document(self.store.policy(name))) for name in agent.policies)
         about = situation(self.recorder.session.state, self.tools)
         system = [Part("instructions", "\n\n".join(briefing)), *held, *([Part("instructions", about)] if about else [])]
-        messages = history.messages(self.recorder.session.remembered)
+        messages = history.messages(self.recorder.session.remembered, self.recorder.session.memory.pasts)
         tools = tuple(tool.spec for tool in agent.tools)
         return Request(tuple(system), tools, messages, self.max_tokens or model.max_tokens, self.job.dialect(model))
 
@@ -84,7 +85,7 @@ class Caller:
             Briefed(request.system, request.tools, request.dialect, agent=agent)
         )
         policies, sections = knowledge(self.store, request)
-        tokens = request.tokens().total()
+        tokens = request.size
         began = CallBegan(
             model=model.name,
             origin=model.origin,
@@ -116,14 +117,20 @@ class Caller:
 
 def knowledge(store: Store, request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The policies that are whole in a request, and the sections quoted from the others."""
-    texts = (*(part.text for part in request.system), *(message.content for message in request.messages))
-    found = set().union(*(sections_in(store, text) for text in texts))
+    texts = (*(part.text for part in request.system), *map(attrgetter("content"), request.messages))
+    found = set().union(*map(sections_in(store), texts))
     whole = tuple(policy.name for policy in store.policies if all(part.id in found for part in policy.sections))
     # A bare heading, which two policies may well share, is not a quotation.
     rest = (one for one in store.sections.values() if one.policy not in whole and "\n" in one.text)
     return whole, tuple(one.id for one in rest if one.id in found)
 
 
-@lru_cache(maxsize=4096)
-def sections_in(store: Store, text: str) -> frozenset[str]:
-    return frozenset(id for id, section in store.sections.items() if section.text in text)
+@lru_cache(maxsize=16)
+def sections_in(store: Store) -> Callable[[str], frozenset[str]]:
+    """A finder that remembers, since every request repeats most of the one before."""
+
+    @lru_cache(maxsize=16384)
+    def find(text: str) -> frozenset[str]:
+        return frozenset(id for id, section in store.sections.items() if section.text in text)
+
+    return find

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..transcripts.notes import HANDING_BACK
 from ..transcripts.requests import Json, Message, ToolCall
+from ..transcripts.session import Pasts
 from ..transcripts.turns import NO_RESULT, Call, TurnRecord
 from . import prompts
 from .agent import Agent, Words
@@ -27,23 +28,44 @@ class History:
     thread: Collection[int] = ()
     within: tuple[int, ...] = ()
 
-    def messages(self, turns: Sequence[TurnRecord]) -> tuple[Message, ...]:
-        task = [call for call in turns[-1].calls.values() if call.id in self.thread]
-        fresh = [] if self.notes else [Message("user", turns[-1].message)]
-        past = self.past(turns) if self.agent.memory != "nothing" else fresh
-        return tuple(bridged([*past, *map(as_note, self.notes), *self.exchanges(task)]))
+    def messages(self, turns: Sequence[TurnRecord], pasts: Pasts) -> tuple[Message, ...]:
+        now = turns[-1]
+        task = self.exchanges(call for call in now.calls.values() if call.id in self.thread)
+        if self.agent.memory == "nothing":
+            return tuple(
+                bridged([*(map(as_note, self.notes) if self.notes else [Message("user", now.message)]), *task])
+            )
+        past = self.past(turns, pasts)
+        present = [*self.retold(turns, len(turns) - 1), *map(as_note, self.notes), *task]
+        return (*past, *bridged(present, after=past))
 
-    def past(self, turns: Sequence[TurnRecord]) -> Iterator[Message]:
-        earlier = None
-        for turn in (turn for turn in turns if not unreadable(turn)):
-            # A second try takes the place of the first one's reply, and goes on from its tool results.
-            if not (earlier and turn.retries(earlier)):
-                if earlier and earlier.heard:
-                    yield Message("assistant", earlier.heard)
-                yield Message("user", turn.message)
-            if turn.era == turns[-1].era:
-                yield from self.exchanges(call for call in turn.calls.values() if self.remembers(call))
-            earlier = turn
+    def past(self, turns: Sequence[TurnRecord], pasts: Pasts) -> list[Message]:
+        """The turns that are over. They never change, so each point of view retells them once and keeps them."""
+        era, agent = (turns[0].number, turns[-1].era), self.agent
+        if pasts and next(iter(pasts))[0] != era:
+            pasts.clear()
+        tools = frozenset(tool.spec.name for tool in agent.tools)
+        view = (agent.memory, agent.memory == "own" and agent.name, tools, self.origin)
+        known, messages = pasts.get((era, view), (0, []))
+        for place in range(known, len(turns) - 1):
+            messages += list(bridged(self.retold(turns, place), after=messages))
+        pasts[era, view] = (len(turns) - 1, messages)
+        return messages
+
+    def retold(self, turns: Sequence[TurnRecord], place: int) -> Iterator[Message]:
+        """The reply before a turn, its message and its work.
+
+        A second try takes the place of the first one's reply, and goes on from its tool results.
+        """
+        if unreadable(turn := turns[place]):
+            return
+        earlier = next((turns[at] for at in reversed(range(place)) if not unreadable(turns[at])), None)
+        if not (earlier and turn.retries(earlier)):
+            if earlier and earlier.heard:
+                yield Message("assistant", earlier.heard)
+            yield Message("user", turn.message)
+        if turn.era == turns[-1].era:
+            yield from self.exchanges(call for call in turn.calls.values() if self.remembers(call))
 
     def remembers(self, call: Call) -> bool:
         """What a colleague did inside a call is not shared once that call is over."""
@@ -113,9 +135,9 @@ def as_note(words: Words) -> Message:
     return Message("user", prompts.note(words), "coordination")
 
 
-def bridged(messages: Iterable[Message]) -> Iterator[Message]:
+def bridged(messages: Iterable[Message], after: Sequence[Message] = ()) -> Iterator[Message]:
     """Some servers refuse a user message straight after a tool result."""
-    previous = None
+    previous = after[-1].role if after else None
     for message in messages:
         if previous == "tool" and message.role == "user":
             yield Message("assistant", prompts.BRIDGE, "coordination")

@@ -19,13 +19,20 @@ class Recorder:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.on_change: Callable[[], object] = lambda: None
-        self.unsaved: dict[int, Streamed] = {}
+        self.held: dict[int, tuple[Streamed, list[Delta]]] = {}
         self.timer: asyncio.TimerHandle | None = None
+
+    @property
+    def unsaved(self) -> list[Streamed]:
+        return [
+            replace(event, text="".join(one.text for one in deltas), thinking="".join(one.thinking for one in deltas))
+            for event, deltas in self.held.values()
+        ]
 
     @property
     def state(self) -> State:
         """The session's state with the text that has yet to be saved."""
-        return self.session.preview(*self.unsaved.values())
+        return self.session.preview(*self.unsaved)
 
     @property
     def turn(self) -> TurnRecord:
@@ -33,8 +40,8 @@ class Recorder:
 
     def commit(self, *events: Event) -> int:
         """Save events, after any text that came before them. Returns the last one's number."""
-        if self.unsaved or events:
-            self.session.commit(*self.unsaved.values(), *events)
+        if self.held or events:
+            self.session.commit(*self.unsaved, *events)
         self.discard()
         return self.session.state.seq
 
@@ -42,14 +49,15 @@ class Recorder:
         """Forget the held text: it has been saved, or the turn has ended without a log to save it to."""
         if self.timer:
             self.timer.cancel()
-        self.unsaved, self.timer = {}, None
+        self.held, self.timer = {}, None
         self.on_change()
 
     def stream(self, call: Call, delta: Delta) -> None:
         if not (delta.text or delta.thinking):
             return
-        held = self.unsaved.get(call.id) or Streamed(at=now(), agent=call.agent, parent=call.id)
-        self.unsaved[call.id] = replace(held, text=held.text + delta.text, thinking=held.thinking + delta.thinking)
+        if call.id not in self.held:
+            self.held[call.id] = (Streamed(at=now(), agent=call.agent, parent=call.id), [])
+        self.held[call.id][1].append(delta)
         self.timer = self.timer or asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
         self.on_change()
 

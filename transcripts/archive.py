@@ -1,10 +1,15 @@
 """The exact request of every call, in space that grows with the session and not with its square."""
 
+import operator
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import compress, count
 
-from .events import Briefed, CallBegan, Event
+from .events import Briefed, CallBegan, CustomerSaid, Event, ToolReturned, TurnEnded
 from .requests import Message, Request
 from .values import Recipe
+
+WORTH_QUOTING = 40
 
 
 class Archive:
@@ -15,6 +20,9 @@ class Archive:
         self.recipes: dict[int, Recipe] = {}
         self.latest: dict[str | None, int] = {}
         self.cooked: dict[int, tuple[Message, ...]] = {}
+        self.offered: tuple[Recipe, tuple[Message, ...]] | None = None
+        self.texts: dict[int, str] = {}
+        self.sources: dict[str, int] = {}
         for event in events:
             self.add(event)
 
@@ -24,6 +32,10 @@ class Archive:
         elif isinstance(event, CallBegan):
             self.recipes[event.seq] = event.request
             self.latest[event.agent] = event.seq
+            if self.offered and self.offered[0] is event.request:
+                self.cooked[event.seq] = self.offered[1]
+        elif len(text := quotable(event)) >= WORTH_QUOTING:
+            self.texts[event.seq], self.sources[text] = text, event.seq
 
     def request(self, call: int) -> Request:
         recipe = self.recipes[call]
@@ -39,7 +51,16 @@ class Archive:
         self.cooked = {call: self.messages(call) for call in self.latest.values()}
         shared = ((common(messages, request.messages), call) for call, messages in self.cooked.items())
         kept, base = max(shared, default=(0, None))
-        return Recipe(brief, base if kept else None, kept, request.messages[kept:], request.max_tokens)
+        new = request.messages[kept:]
+        quoting = {place: self.sources[one.content] for place, one in enumerate(new) if one.content in self.sources}
+        added = tuple(replace(one, content="") if place in quoting else one for place, one in enumerate(new))
+        recipe = Recipe(brief, base if kept else None, kept, added, request.max_tokens, quoting)
+        self.offered = (recipe, request.messages)  # The next request will hold these very objects, which compare fast.
+        return recipe
+
+    def added(self, recipe: Recipe) -> list[Message]:
+        quoted = {place: self.texts[seq] for place, seq in recipe.quoting.items()}
+        return [replace(one, content=quoted[at]) if at in quoted else one for at, one in enumerate(recipe.added)]
 
     def messages(self, call: int) -> tuple[Message, ...]:
         recipes: list[Recipe] = []
@@ -49,10 +70,18 @@ class Archive:
             base = recipes[-1].base
         messages = [] if base is None else list(self.cooked[base])
         for recipe in reversed(recipes):
-            messages[recipe.kept :] = recipe.added
+            messages[recipe.kept :] = self.added(recipe)
         return tuple(messages)
 
 
 def common(first: tuple[Message, ...], second: tuple[Message, ...]) -> int:
-    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differences, min(len(first), len(second)))
+    unlike = compress(count(), map(operator.is_not, first, second))
+    return next((place for place in unlike if first[place] != second[place]), min(len(first), len(second)))
+
+
+def quotable(event: Event) -> str:
+    """The text of an event that later requests repeat."""
+    match event:
+        case CustomerSaid(text) | TurnEnded(reply=text) | ToolReturned(content=text):
+            return text
+    return ""

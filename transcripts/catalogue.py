@@ -93,9 +93,11 @@ class Catalogue:
             return []
         with self.connection.reading() as db:
             rows = db.execute(
-                f"""{LINE} select snippet(dialogue, 2, '', '', '…', 48) from dialogue join sessions s on s.id = session
-                where dialogue match :words and s.kind = 'chat' and s.customer = :customer
-                and s.id not in (select id from line) and not instr(dialogue.text, :echo) order by rank limit 5""",
+                f"""{LINE} select snippet(dialogue, 0, '', '', '…', 48) from dialogue
+                where dialogue match :words and not instr(dialogue.text, :echo) and exists (
+                    select 1 from events join sessions s on s.id = session where body = dialogue.rowid
+                    and s.kind = 'chat' and s.customer = :customer and s.id not in (select id from line)
+                ) order by rank limit 5""",
                 {
                     "session": asking.id,
                     "echo": echo,
@@ -109,7 +111,7 @@ class Catalogue:
         """Chats, newest first, that have each word of the query in their id, their title or their dialogue."""
         words = storable(query).replace("\0", " ").lower().split()[:20]
         has_word = """ and (instr(lower(title), ?) or instr(id, ?) = 1
-            or id in (select session from dialogue where dialogue match ?))"""
+            or id in (select session from dialogue join events on body = dialogue.rowid where dialogue match ?))"""
         # Quoted, a word is only ever a word to the full-text index.
         values = [value for word in words for value in (word, word, '"' + word.replace('"', '""') + '"*')]
         return self.select(f"{LISTED}{has_word * len(words)} order by updated desc limit ?", [*values, limit])
@@ -149,7 +151,6 @@ class Catalogue:
         """A write after which the text of whatever it removed is gone from the file."""
         with self.connection.writing() as db:
             yield db
-            db.execute("delete from dialogue where session not in (select id from sessions)")
             db.execute("delete from bodies where not exists (select 1 from events where body = bodies.id)")
             db.execute("insert into dialogue (dialogue) values ('optimize')")  # Or the index would keep the words.
         with self.connection.explained():
@@ -168,7 +169,6 @@ def bequeath(db: Database, parent: Entry, fork: Entry) -> None:
     for table, columns in (
         ("events", "seq, turn, at, agent, parent, body"),
         ("checkpoints", "turn, seq, state"),
-        ("dialogue", "seq, text"),
     ):
         db.execute(
             f"insert into {table} select ?, {columns} from {table} where session = ? and seq <= ?",

@@ -8,11 +8,12 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 from sqlite_utils import Database
 
 from .catalogue import LINE, Catalogue, Entry
 from .database import Connection, DamagedError
-from .events import EVENT, CustomerSaid, Event, HumanReplied, Stamp, TurnEnded
+from .events import EVENT, Event, Stamp, TurnEnded
 from .runs import Runs
 from .state import State, turn_ends
 
@@ -73,7 +74,8 @@ class Log:
 
 
 def insert(db: Database, session: str, event: Event, state: State) -> None:
-    body = EVENT.dump_json(event, exclude=set(STAMP)).decode()
+    rest = EVENT.dump_python(event, mode="json", exclude=set(STAMP), exclude_defaults=True)
+    body = to_json({"type": event.type, **rest}).decode()
     key = digest(body)
     db.execute("insert or ignore into bodies (hash, json) values (?, ?)", [key, body])
     db.execute(
@@ -81,9 +83,6 @@ def insert(db: Database, session: str, event: Event, state: State) -> None:
         select ?, ?, ?, ?, ?, ?, id from bodies where hash = ?""",
         [session, *(getattr(event, name) for name in STAMP), key],
     )
-    if isinstance(event, CustomerSaid | HumanReplied | TurnEnded):
-        text = event.reply if isinstance(event, TurnEnded) else event.text
-        db.execute("insert into dialogue values (?, ?, ?)", [session, event.seq, text])
     if isinstance(event, TurnEnded):
         small = STATE.dump_json(replace(state, turn=None), exclude_defaults=True).decode()
         db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, small])

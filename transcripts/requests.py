@@ -3,8 +3,9 @@
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -45,6 +46,24 @@ class Message:
     tool_call_id: str | None = None
     echo: Json = field(default_factory=dict)
 
+    @cached_property
+    def size(self) -> int:
+        return MESSAGE_FRAME + estimate_again(self.content) + estimate_calls(self.tool_calls)
+
+    @cached_property
+    def as_chat(self) -> Json:
+        """As Chat Completions has it. It is sent again in every later request, so it is made once: do not change it."""
+        sent: Json = {"role": self.role, "content": self.content or (None if self.tool_calls else "")}
+        if self.tool_call_id:
+            sent["tool_call_id"] = self.tool_call_id
+        if self.tool_calls:
+            sent["tool_calls"] = [
+                use.echo
+                | {"id": use.id, "type": "function", "function": {"name": use.name, "arguments": use.arguments}}
+                for use in self.tool_calls
+            ]
+        return self.echo | sent
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -78,6 +97,11 @@ class Request:
             tokens[message.purpose] += MESSAGE_FRAME + estimate_again(message.content)
             tokens["coordination"] += estimate_calls(message.tool_calls)
         return tokens
+
+    @cached_property
+    def size(self) -> int:
+        """The sum of `tokens`, at less cost."""
+        return replace(self, messages=()).tokens().total() + sum(map(attrgetter("size"), self.messages))
 
 
 def tool_call_id(call: int, index: int) -> str:

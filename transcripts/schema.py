@@ -15,7 +15,7 @@ def m001_event_log(db: Database) -> None:
             updated real not null, turns integer not null, architecture text not null,
             endpoint text, customer text, specs text
         )""",
-        "create index sessions_by_recency on sessions (kind, updated)",
+        "create index sessions_by_recency on sessions (updated) where kind not in ('lane', 'attempt')",
         "create index sessions_by_parent on sessions (parent)",
         # An event without its stamp. Prompts and policies are the same in most sessions, and stored once.
         "create table bodies (id integer primary key, hash blob not null unique, json text not null)",
@@ -29,7 +29,17 @@ def m001_event_log(db: Database) -> None:
             session text not null references sessions on delete cascade,
             turn integer not null, seq integer not null, state text not null, primary key (session, turn)
         )""",
-        "create virtual table dialogue using fts5 (session unindexed, seq unindexed, text)",
+        # What the customer said and was told. The index reads its text from `bodies`, and keeps no copy.
+        """create view spoken as
+        select id, coalesce(json_extract(json, '$.reply'), json_extract(json, '$.text')) as text
+        from bodies where json_extract(json, '$.type') in ('customer_said', 'turn_ended', 'human_replied')""",
+        "create virtual table dialogue using fts5 (text, content=spoken, content_rowid=id, columnsize=0)",
+        """create trigger body_added after insert on bodies begin
+            insert into dialogue (rowid, text) select id, text from spoken where id = new.id;
+        end""",
+        """create trigger body_removed before delete on bodies begin
+            insert into dialogue (dialogue, rowid, text) select 'delete', id, text from spoken where id = old.id;
+        end""",
     ):
         db.execute(statement)
 

@@ -1,7 +1,7 @@
 """One open session: its state, kept in step with the log."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -10,8 +10,12 @@ from .archive import Archive
 from .catalogue import BusyError, Entry, Kind, headline
 from .events import Event, LaneEnded, RefundRequested, StoreOpened
 from .log import Log
+from .requests import Message
 from .state import State, fold, stamp
 from .turns import TurnRecord
+
+# For a span of turns and a point of view: how many of the turns have been retold, and their messages.
+Pasts = dict[tuple[Hashable, Hashable], tuple[int, list[Message]]]
 
 
 def now() -> float:
@@ -26,6 +30,7 @@ class Memory:
     archive: Archive = field(default_factory=Archive)
     store: StoreOpened | None = None
     requests: dict[str, RefundRequested] = field(default_factory=dict)
+    pasts: Pasts = field(default_factory=dict)
 
     def add(self, event: Event, state: State) -> None:
         self.archive.add(event)

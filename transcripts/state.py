@@ -10,7 +10,7 @@ from .requests import estimate_again
 from .turns import Call, TurnRecord
 from .values import Account, Refund, Scorecard, Seat, Shape, Usage
 
-TRAIL = 12
+TRAIL, CHANGES = 4, 12
 Standing = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
 Ledger = Mapping[str, Mapping[str, Usage]]
 
@@ -204,7 +204,7 @@ def announce(state: State, change: str) -> State:
     if state.turn and state.mid_turn:
         turn = state.turn
         return replace(state, turn=replace(turn, changes=(*turn.changes, change))) if turn.number > 1 else state
-    return replace(state, changes=(*state.changes, change)[-TRAIL:]) if state.turns else state
+    return replace(state, changes=(*state.changes, change)[-CHANGES:]) if state.turns else state
 
 
 def charge(ledger: Ledger, architecture: str, agent: str | None, usage: Usage) -> Ledger:

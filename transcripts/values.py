@@ -141,13 +141,17 @@ class Scorecard:
 
 @dataclass(frozen=True)
 class Recipe:
-    """A request, as a brief, the first `kept` messages of the call `base`, and the messages `added`."""
+    """A request, as a brief, the first `kept` messages of the call `base`, and the messages `added`.
+
+    An added message whose place is in `quoting` has its text in the event with that sequence number.
+    """
 
     brief: int
     base: int | None
     kept: Count
     added: tuple[Message, ...]
     max_tokens: Count
+    quoting: Mapping[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

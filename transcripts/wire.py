@@ -21,20 +21,9 @@ def body(request: Request) -> Json:
 def chat(request: Request) -> Json:
     system = [{"role": "system", "content": request.prompt}] if request.system else []
     tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-    return {"messages": [*system, *map(chat_message, request.messages)]} | ({"tools": tools} if tools else {})
-
-
-def chat_message(message: Message) -> Json:
-    sent: Json = {"role": message.role, "content": message.content or (None if message.tool_calls else "")}
-    if message.tool_call_id:
-        sent["tool_call_id"] = message.tool_call_id
-    if message.tool_calls:
-        sent["tool_calls"] = [
-            call.echo
-            | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in message.tool_calls
-        ]
-    return message.echo | sent
+    return {"messages": [*system, *(message.as_chat for message in request.messages)]} | (
+        {"tools": tools} if tools else {}
+    )
 
 
 def responses(request: Request) -> Json:

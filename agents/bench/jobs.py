@@ -47,7 +47,7 @@ class Measured(Job):
         key = fingerprint(model, request, self.repeat) if self.cache else b""
         if self.cache and (kept := self.cache.runs.response(key)):
             said, done = RESPONSE.validate_json(kept)
-            usage = done.usage or Usage(request.tokens().total(), estimated=True)
+            usage = done.usage or Usage(request.size, estimated=True)
             price = model.price(usage.input_tokens)
             self.hits.append(replace(usage, dollars=price.of(usage)) if price else usage)
             yield said

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import PydanticSerializationError, to_json
 
 from ...transcripts.events import storable
 from ...transcripts.requests import Json, ToolCall
@@ -83,7 +84,11 @@ class Chunk(BaseModel):
 
 
 def parsed(shape: type[Shape], data: object) -> Shape:
-    return shape.model_validate_json(storable(json.dumps(data, ensure_ascii=False)))
+    """By way of JSON, which leaves no lone surrogate anywhere in it."""
+    try:
+        return shape.model_validate_json(to_json(data))
+    except PydanticSerializationError:
+        return shape.model_validate_json(storable(json.dumps(data, ensure_ascii=False)))
 
 
 class Accumulator:

@@ -6,6 +6,8 @@ from collections.abc import AsyncGenerator, Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pydantic_core import to_json
+
 from ...transcripts.requests import Json
 from .failures import BROKE_OFF, explain
 from .profiles import PRESETS, Profile
@@ -34,7 +36,7 @@ class Client:
             async with asyncio.timeout(patience()):
                 # `post` skips the typed helper's walk over the whole history, and its merging of tool calls.
                 chunks = await client.post(
-                    path, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+                    path, content=to_json(body), cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
                 )
             async with chunks:
                 while True:

@@ -20,7 +20,7 @@ class ContextGuard:
     scale: float = 1.1
 
     def before(self, request: Request) -> None:
-        if self.size and self.drops_silently and self.scale * request.tokens().total() > MARGIN * self.size:
+        if self.size and self.drops_silently and self.scale * request.size > MARGIN * self.size:
             raise self.error(None)
 
     def after(self, request: Request, done: Done) -> None:
@@ -28,7 +28,7 @@ class ContextGuard:
             return
         if done.usage.total >= self.size - 1 and (done.cut_off or self.drops_silently):
             raise self.error(done)
-        estimate = request.tokens().total()
+        estimate = request.size
         if self.drops_silently and done.usage.input_tokens > MARGIN * self.size:
             raise self.error(done)
         if estimate > self.size / 4:  # In a short request, the template's own tokens would skew the scale.

@@ -166,6 +166,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        assert self.headers["Content-Type"] == "application/json"
         if not self.path.startswith("/v1/"):
             self.do_GET()
             return

@@ -1,6 +1,7 @@
 """Check that events from a file are ones that a session could have produced, before anything relies on them."""
 
 from .. import events as e
+from ..archive import WORTH_QUOTING, quotable
 from ..events import Event
 from ..state import State, fold, stamp
 from ..turns import Call, TurnRecord
@@ -12,6 +13,7 @@ class Coherence:
     def __init__(self) -> None:
         self.state = State()
         self.briefs: set[int] = set()
+        self.quotable: set[int] = set()
         self.lengths: dict[int | None, int] = {None: 0}
 
     def admit(self, event: Event) -> str | None:
@@ -21,6 +23,8 @@ class Coherence:
         self.state = fold(self.state, event)
         if isinstance(event, e.Briefed):
             self.briefs.add(event.seq)
+        if len(quotable(event)) >= WORTH_QUOTING:
+            self.quotable.add(event.seq)
         if isinstance(event, e.CallBegan):
             self.lengths[event.seq] = event.request.kept + len(event.request.added)
         return None
@@ -59,7 +63,8 @@ class Coherence:
                 return None
             case e.CallBegan(request=recipe):
                 sound = recipe.brief in self.briefs and recipe.kept <= self.lengths.get(recipe.base, -1)
-                return None if sound else "its request builds on a brief or a call that is not there"
+                sound &= self.quotable.issuperset(recipe.quoting.values())
+                return None if sound else "its request builds on a brief, a call or a text that is not there"
             case e.TurnEnded():
                 unfinished = any(call.unanswered or not call.ended for call in turn.calls.values())
                 return "a call of this turn has no end, or no result" if unfinished else None

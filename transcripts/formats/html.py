@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 
 from .. import text
+from ..archive import Archive
 from ..events import Briefed
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
@@ -38,7 +39,7 @@ def folded(summary: str, *children: str, **attributes: str) -> Html:
 
 def write(transcript: Transcript) -> str:
     style = Html(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
-    turns = (tag("section", *turn_parts(state, turn)) for state, turn in transcript.ends)
+    turns = (tag("section", *turn_parts(state, turn, transcript.archive)) for state, turn in transcript.ends)
     briefs = map(brief, transcript.archive.briefs.values())
     since = (tag("p", change, class_="change") for change in transcript.state.changes)
     heading = (tag("p", "Kestrel transcript", class_="brand"), tag("h1", transcript.title))
@@ -46,14 +47,14 @@ def write(transcript: Transcript) -> str:
     return f"{HEAD}\n{tag('title', transcript.title)}{tag('style', style)}</head>\n{body}</html>\n"
 
 
-def turn_parts(state: State, turn: TurnRecord) -> Iterator[Html]:
+def turn_parts(state: State, turn: TurnRecord, archive: Archive) -> Iterator[Html]:
     yield from (tag("p", change, class_="change") for change in turn.changes)
     yield tag("h2", f"Turn {turn.number} · {turn.architecture} · {text.model_label(state)}")
     if turn.message:
         yield tag("div", tag("b", "Customer"), tag("p", turn.message, class_="verbatim"), class_="customer")
     work = {act.seq: folded(sentence(act, turn), tag("pre", act.detail), class_="call") for act in turn.acts}
     for number, (call, span) in enumerate(zip(turn.calls.values(), spans(turn, 0), strict=True), 1):
-        work[call.id] = folded(call_line(number, call, turn, span), *call_parts(call), class_="call")
+        work[call.id] = folded(call_line(number, call, turn, span), *call_parts(call, archive), class_="call")
     yield from (work[seq] for seq in sorted(work))
     if turn.reply:
         speaker = tag("b", text.agent_name(turn.speaker).capitalize())
@@ -80,12 +81,12 @@ def call_line(number: int, call: Call, turn: TurnRecord, span: tuple[float, floa
     return Html(name + tag("span", bar, class_="track") + tokens)
 
 
-def call_parts(call: Call) -> Iterator[Html]:
+def call_parts(call: Call, archive: Archive) -> Iterator[Html]:
     recipe = call.began.request
     yield tag("p", f"Policies in view: {', '.join(call.began.policies) or 'none'}. ", *quotations(call))
     earlier = f", then {text.count(recipe.kept, 'message')} shown above" if recipe.kept else ""
     yield tag("p", "Sent ", tag("a", f"prompt {recipe.brief}", href=f"#prompt-{recipe.brief}"), f"{earlier}, then:")
-    for message in recipe.added:
+    for message in archive.added(recipe):
         uses = "".join(f"\n{use.name}({use.arguments})" for use in message.tool_calls)
         yield tag("pre", tag("b", message.role), f"\n{message.content}".rstrip() + uses)
     yield tag("p", "It wrote:")

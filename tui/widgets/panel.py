@@ -15,7 +15,6 @@ from ..theme import colour
 from .label import QUIET, Label, bar, lines, named, quiet, row, short
 from .team import CROWD, WIDTH, activities, team
 
-TRAIL_SHOWN = 4
 MARKS: dict[Standing, str] = {
     "loaded": "■",
     "in view": "■",
@@ -53,7 +52,7 @@ def customer(state: State) -> Iterator[Content]:
 
 
 def handoffs(state: State) -> Iterator[Content]:
-    trail = state.desk.trail[-TRAIL_SHOWN:]
+    trail = state.desk.trail
     for number, (source, target) in enumerate(trail, state.desk.handoff_count - len(trail) + 1):
         yield quiet(f"{number:<3}") + short(source, state) + quiet(" → ") + short(target, state)
     if not trail:

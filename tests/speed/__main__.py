@@ -1,0 +1,130 @@
+"""`python tests/speed PEERS_PYTHON [MEASURE…]` prints each ratio beside its target. docs/speed.md has the method."""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from terminal import running
+
+HERE, KESTREL = Path(__file__).parent, [sys.executable, "-m", "kestrel.tui"]
+PEERS, *CHOSEN = sys.argv[1:]
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("Ready")
+Empty().run()
+"""
+STRANGE_LETTERS = [chr(code) for code in (*range(0x3B1, 0x3C9), *range(0x430, 0x450))]
+
+
+def figures(*command):
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def ratio(name, ours, theirs, target, unit="ms", scale=1000):
+    verdict = "ok" if ours / theirs <= target else "MISSED"
+    print(f"{name:<54}{ours / theirs:6.2f}×  {verdict:<6} at most {target:<5g}", end="")
+    print(f"{ours * scale:,.1f} against {theirs * scale:,.1f} {unit}", flush=True)
+
+
+def turn(url, home):
+    def cpu(python, name):
+        return figures(python, HERE / "turns.py", name, url, home)["cpu"]
+
+    ours = cpu(sys.executable, "kestrel")
+    ratio("CPU for a turn, to bare HTTP and JSON", ours, cpu(sys.executable, "bare"), 2)
+    ratio("CPU for a turn, to openai-agents", ours, cpu(PEERS, "openai_agents"), 0.2)
+    ratio("CPU for a turn, to langgraph-swarm", ours, cpu(PEERS, "langgraph_swarm"), 0.1)
+
+
+def start(url, home):
+    def first_frame(text, *command):
+        with running(*command) as terminal:
+            return terminal.until(text)
+
+    pairs = [
+        (first_frame("Handoffs", *KESTREL), first_frame("Ready", sys.executable, "-c", EMPTY_APP)) for _ in range(9)
+    ]
+    ratio("first frame, to an empty Textual app", *map(statistics.median, zip(*pairs, strict=True)), 1.5)
+
+
+def keys(url, home):
+    def p95(terminal, presses):
+        dice, seconds = random.Random(0), []
+        for key, drawn in presses:
+            terminal.watch(dice.uniform(0.05, 0.15))
+            seconds.append(terminal.until(drawn, key))
+        return statistics.quantiles(seconds, n=20)[-1]
+
+    letters = [(letter, letter) for letter in STRANGE_LETTERS]
+    with running(*KESTREL, "--model", "endless", "--base-url", url) as terminal:
+        terminal.until("Handoffs")
+        terminal.watch(3)
+        idle = p95(terminal, letters)
+        terminal.until("Streaming", "\r")
+        ratio("key to echo while one lane streams, to idle (p95)", p95(terminal, letters), idle, 3)
+    moves = [("\x1b[C", f"▸ {name}") for name in ("skills", "subagents", "router", "handoffs", "single")] * 11
+    with running(*KESTREL, "--model", "endless", "--base-url", url) as terminal:
+        terminal.until("Handoffs")
+        terminal.until("hello", "hello")
+        terminal.until("Streaming", "\x07")
+        terminal.watch(1)
+        busy = p95(terminal, moves)
+        terminal.until("cancelled", "\x1b")
+        terminal.watch(2)
+        ratio("key to echo while five lanes stream, to idle (p95)", busy, p95(terminal, moves), 3)
+
+
+def session(url, home):
+    got = figures(sys.executable, HERE / "screens.py", "long_session", url)
+    ratio("opening 1,000 turns, to 15", got["open 1000"], got["open 15"], 1.5)
+    ratio("seeking in 1,000 turns, to 15", got["seek 1000"], got["seek 15"], 1.5)
+    ratio("database after 100 turns, to 1 MB", got["bytes 100"], 10**6, 1, "kB", 1e-3)
+    ratio("database after 1,000 turns, to 100", got["bytes 1000"], got["bytes 100"], 11, "kB", 1e-3)
+    ratio("memory after 1,000 turns, to 10", got["memory 1000"], got["memory 10"], 1.5, "MB", 1e-3)
+
+
+def sessions(url, home):
+    got = figures(sys.executable, HERE / "screens.py", "many_sessions", url)
+    for key, name in (("list", "the list"), ("common", "a common word"), ("rare", "a rare word")):
+        ratio(f"{name} in 10,000 sessions, to 100", got[f"{key} 10000"], got[f"{key} 100"], 2)
+
+
+def attempts(url, home):
+    def peak_memory(count):
+        command = [*KESTREL, "bench", "questions", "--arch", "single", "--count", str(count), "--repeats", "1"]
+        process = subprocess.Popen(
+            [*command, "--concurrency", "64", "--model", "brief", "--base-url", url],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, _, usage = os.wait4(process.pid, 0)
+        report = figures(*KESTREL, "bench", "report", "--json")
+        assert report["graded"] == len({one["session"] for one in report["attempts"]}) == count, "attempts were lost"
+        return usage.ru_maxrss
+
+    ratio("memory for 5,000 attempts, 64 at once, to 500", peak_memory(5000), peak_memory(500), 1.25, "MB", 1e-3)
+
+
+for name in list(os.environ):
+    if name.startswith(("KESTREL_", "OPENAI_", "LANG", "TEXTUAL", "PYTHONDONT")) or name.endswith("_API_KEY"):
+        del os.environ[name]
+os.environ |= {"no_proxy": "127.0.0.1", "LANGSMITH_TRACING": "false", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
+with subprocess.Popen([sys.executable, HERE / "server.py"], stdout=subprocess.PIPE, text=True) as server:
+    try:
+        url = server.stdout.readline().strip()
+        for measure in (turn, start, keys, session, sessions, attempts):
+            if measure.__name__ in (CHOSEN or [measure.__name__]):
+                with tempfile.TemporaryDirectory() as home:
+                    os.environ |= {"KESTREL_HOME": home, "HOME": home}
+                    Path(home, "config.toml").write_text("[defaults]\nparallel = 8\n")
+                    measure(url, home)
+    finally:
+        server.kill()

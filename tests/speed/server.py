@@ -1,0 +1,87 @@
+"""A model server with no latency, in a process of its own. The model's name says how it behaves. Prints its URL."""
+
+import itertools
+import json
+import random
+import re
+import time
+from collections import defaultdict
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+POLICY = (Path(__file__).parents[2] / "policies" / "documents" / "shipping" / "SKILL.md").read_text()
+WORDS = re.findall(r"[A-Za-z]{1,8}", POLICY)
+STEPS = defaultdict(itertools.count)
+
+
+def event(delta, finish=None, **more):
+    choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
+    chunk = {"id": "a", "object": "chat.completion.chunk", "created": 0, "model": "m", "choices": choices, **more}
+    return f"data: {json.dumps(chunk)}\n\n".encode()
+
+
+def ending(finish):
+    return (
+        event({}, finish, usage={"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}) + b"data: [DONE]\n\n"
+    )
+
+
+def prose(chunks, opening):
+    words = itertools.chain([opening], random.Random(opening).choices(WORDS, k=chunks))
+    for number, word in enumerate(itertools.islice(words, chunks), 1):
+        yield event({"role": "assistant", "content": word + ("\n\n" if number % 68 == 0 else " ")})
+
+
+def tool_call(name, step):
+    call = {"index": 0, "id": f"call_{step}", "type": "function", "function": {"name": name, "arguments": "{}"}}
+    return event({"role": "assistant", "tool_calls": [call]}) + ending("tool_calls")
+
+
+def turn(body):
+    """A handoff, a tool call, and an answer in 200 chunks, round and round."""
+    step = next(STEPS[body["model"]])
+    names = [tool["function"]["name"] for tool in body["tools"]]
+    if step % 3 == 0:
+        return tool_call(next(name for name in names if name.endswith(("_shipping", "_returns"))), step)
+    return (
+        tool_call("lookup_order", step) if step % 3 == 1 else b"".join(prose(200, f"No.{step // 3}")) + ending("stop")
+    )
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_GET(self):
+        self.send_error(404)
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        if body["model"] == "endless":
+            self.send_header("Connection", "close")
+            self.end_headers()
+            with suppress(OSError):
+                self.stream(per_second=200)
+            return
+        reply = event({"content": "ANSWER: 1"}) + ending("stop") if body["model"] == "brief" else turn(body)
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+
+    def stream(self, per_second):
+        start = time.monotonic()
+        for number, chunk in enumerate(prose(4000, "Streaming")):
+            time.sleep(max(start + number / per_second - time.monotonic(), 0))
+            self.wfile.write(chunk)
+
+    def log_message(self, *arguments):
+        pass
+
+
+ThreadingHTTPServer.request_queue_size = 256
+server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+server.handle_error = lambda *arguments: None
+print(f"http://127.0.0.1:{server.server_port}/v1", flush=True)
+server.serve_forever()
