@@ -1,7 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PEERS := .venv-peers
 
 ifneq ($(shell command -v uv),)
 CREATE := uv venv --quiet --python '>=3.11' $(VENV)
@@ -28,8 +27,10 @@ lint: $(VENV)/.has-dev  ## Check style, types and the direction of imports.
 live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real installs; downloads a small model.
 	$(BIN)/pytest tests/live/test_*.py $(ARGS)
 
-bench: $(VENV)/.has-dev $(PEERS)/.has-peers  ## Measure speed, as ratios from one run. ARGS may name measures.
-	$(BIN)/python tests/speed $(PEERS)/bin/python $(ARGS)
+bench:  ## Measure speed, as ratios from one run, in environments of its own. ARGS may name measures.
+	@$(MAKE) --no-print-directory VENV=.venv-speed .venv-speed/.has-serve
+	@$(MAKE) --no-print-directory VENV=.venv-peers .venv-peers/.has-peers
+	.venv-speed/bin/python tests/speed .venv-peers/bin/python $(ARGS)
 
 examples: $(VENV)/.has-app  ## Remake the example transcripts and the transcript schema.
 	$(BIN)/python docs/examples.py
@@ -40,11 +41,7 @@ screenshots: $(VENV)/.has-app  ## Redraw the README's pictures from the real app
 $(BIN)/python:
 	$(CREATE)
 
-$(PEERS)/.has-peers: tests/speed/peers.txt
-	$(MAKE) VENV=$(PEERS) $(PEERS)/.has-requirements
-	@touch $@
-
-$(VENV)/.has-requirements: tests/speed/peers.txt | $(BIN)/python
+$(VENV)/.has-peers: tests/speed/peers.txt | $(BIN)/python
 	$(INSTALL) -r $<
 	@touch $@
 

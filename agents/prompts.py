@@ -12,7 +12,7 @@ HANDS_BACK = "They work, and then hand back to you."
 HOLDS = "Policies held: {}."
 USUALLY = "The usual choice is {}."
 CLOSE_WITH = "end your message with the word {}"
-ANSWER_LINE = "A reply to the customer must end with the line `ANSWER: <number>`, in dollars or in days."
+ANSWER_LINE = "A reply to the customer must end with the line `ANSWER: <number>`, with no unit."
 WRITE_CODE = "The work is to write code."
 FORWARDED = "Your message may be sent on to the customer unchanged."
 

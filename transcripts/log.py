@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 from sqlite_utils import Database
 
@@ -16,8 +15,8 @@ from .database import Connection, DamagedError
 from .events import EVENT, Event, Stamp, TurnEnded
 from .runs import Runs
 from .state import State, turn_ends
+from .values import adapter
 
-STATE = TypeAdapter(State)
 STAMP = tuple(field.name for field in fields(Stamp))
 NO_END = 2**62
 
@@ -63,7 +62,7 @@ class Log:
                 cross join checkpoints c on c.session = line.id and c.turn = :turn and c.seq <= line.last""",
                 {"session": session, "turn": turn},
             ).fetchone()
-            return STATE.validate_json(row[0]) if row else None
+            return adapter(State).validate_json(row[0]) if row else None
 
     def turns(self, session: str, first: int = 1, last: int = NO_END) -> list[State]:
         """The state after each turn in a range. Only that page of the log is read."""
@@ -84,7 +83,7 @@ def insert(db: Database, session: str, event: Event, state: State) -> None:
         [session, *(getattr(event, name) for name in STAMP), key],
     )
     if isinstance(event, TurnEnded):
-        small = STATE.dump_json(replace(state, turn=None), exclude_defaults=True).decode()
+        small = adapter(State).dump_json(replace(state, turn=None), exclude_defaults=True).decode()
         db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, small])
 
 

@@ -12,4 +12,4 @@ def without_marks(text: str, words: Iterable[str] = ()) -> str:
     """`words` are others that are only for colleagues, such as the one that closes a group chat."""
     for word in words:
         text = re.sub(rf"[*`\"']{{0,3}}\b{re.escape(word)}\b[*`\"'.!]*", "", text)
-    return MARKS.sub("", text).strip()
+    return (MARKS.sub("", text) if "[Internal note" in text or "Handing back" in text else text).strip()

@@ -118,6 +118,12 @@ def estimate(text: str) -> int:
     return len(TOKEN.findall(text))
 
 
+def estimate_growing(text: str) -> int:
+    """For a reply that is counted again as it streams: only its last paragraph is new."""
+    *earlier, last = text.split("\n\n")
+    return sum(map(estimate_again, earlier)) + 2 * len(earlier) + estimate(last)
+
+
 def estimate_calls(calls: tuple[ToolCall, ...]) -> int:
     return sum(estimate_again(call.name + call.arguments) for call in calls)
 

@@ -5,12 +5,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import TypeAdapter
-
 from .catalogue import Catalogue, UnknownSessionError
 from .database import Connection
 from .events import storable
-from .values import Usage
+from .values import Usage, adapter
 
 Outcome = Literal["right", "wrong", "unclear", "error", "stopped"]
 
@@ -61,9 +59,6 @@ class Run:
     created: float = field(default_factory=time.time)
 
 
-RESULT = TypeAdapter(Result)
-
-
 class Runs:
     def __init__(self, connection: Connection, sessions: Catalogue) -> None:
         self.connection, self.sessions = connection, sessions
@@ -92,14 +87,14 @@ class Runs:
         with self.connection.writing() as db:
             db.execute(
                 "insert or replace into attempts (run, session, json) values (?, ?, ?)",
-                [run, result.session, RESULT.dump_json(result, exclude_defaults=True).decode()],
+                [run, result.session, adapter(Result).dump_json(result, exclude_defaults=True).decode()],
             )
 
     def results(self, run: str) -> list[Result]:
         """Oldest first. A trial that failed or was stopped may have a later result too."""
         with self.connection.reading() as db:
             rows = db.execute("select json from attempts where run = ? order by rowid", [run])
-            return [RESULT.validate_json(json) for (json,) in rows]
+            return [adapter(Result).validate_json(json) for (json,) in rows]
 
     def response(self, key: bytes) -> str | None:
         with self.connection.reading() as db:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from . import events as e
 from .events import Event
 from .notes import without_marks
-from .requests import ToolCall, estimate
+from .requests import ToolCall, estimate_growing
 from .values import Finish, Problem, Stop, Usage
 
 NO_RESULT = "No result: the turn stopped first."
@@ -34,7 +35,7 @@ class Call:
     def agent(self) -> str:
         return self.began.agent or ""
 
-    @property
+    @cached_property
     def said(self) -> str:
         return without_marks(self.text, self.began.unsaid)
 
@@ -51,12 +52,14 @@ class Call:
     def unanswered(self) -> list[ToolCall]:
         return [call for call in self.tool_calls if call.id not in self.results]
 
-    @property
+    @cached_property
     def usage(self) -> Usage:
         """The settled count, or an estimate while the call runs."""
         if self.ended:
             return self.ended.usage
-        return self.priced(Usage(self.began.input_estimate, estimate(self.text + self.thinking), estimated=True))
+        return self.priced(
+            Usage(self.began.input_estimate, estimate_growing(self.text + self.thinking), estimated=True)
+        )
 
     def priced(self, usage: Usage) -> Usage:
         return replace(usage, dollars=self.began.price.of(usage)) if self.began.price else usage

@@ -1,11 +1,12 @@
 """The values that events carry."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Annotated, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from .requests import Message
 
@@ -18,7 +19,16 @@ Cause = Literal[
     "no_tools", "refused", "server", "local", "empty", "bug", "calls", "tokens", "time", "ping_pong", "cut_off",
 ]  # fmt: skip
 Shape = Literal["tree", "peers", "tasks", "flow", "table"]
+T = TypeVar("T")
 Amount = Annotated[float, Field(ge=0, le=10**15)]
+
+
+def adapter(kind: type[T]) -> TypeAdapter[T]:
+    """What reads and writes a type as JSON. Making one is slow, so none is made before it is needed."""
+    return cached_adapter(kind)
+
+
+cached_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)

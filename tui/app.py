@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.events import Event, Key
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -14,6 +15,7 @@ from ..agents.config import remember
 from ..agents.conversation import Conversation
 from ..agents.workspace import Workspace
 from . import clipboard
+from .frames import Typing
 from .screens.chat import ChatScreen
 from .screens.help import Help
 from .terminal import keep_pastes_whole
@@ -49,6 +51,11 @@ class KestrelApp(App[None]):
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return team_variables(self.current_theme.dark)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key):
+            Typing.note(event)
+        await super().on_event(event)
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self.remember_theme)

@@ -1,6 +1,5 @@
 """Draw a model's Markdown as selectable text, with nothing swallowed and nothing to click."""
 
-from functools import lru_cache
 from typing import ClassVar
 
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -9,7 +8,6 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
-from textual.content import Content
 
 from ..transcripts.markup import parse
 
@@ -57,10 +55,18 @@ class Prose(Markdown):
         self.parsed = parse(text)
 
 
-@lru_cache(maxsize=128)
-def markdown(text: str, width: int) -> Content:
+def markdown(text: str, width: int) -> list[Text]:
     lines = CONSOLE.render_lines(Prose(text), CONSOLE.options.update_width(max(width, 8)), pad=False)
     drawn = [Text.assemble(*((segment.text, segment.style or "") for segment in line)) for line in lines]
-    while drawn and not drawn[0].plain.strip():
-        del drawn[0]
-    return Content("\n").join(Content.from_rich_text(line).rstrip() for line in drawn)
+    for line in drawn:
+        line.rstrip()
+    written = [place for place, line in enumerate(drawn) if line]
+    return drawn[written[0] : written[-1] + 1] if written else []
+
+
+def finished(text: str) -> str:
+    """The blocks that no text to come can change: those before one that cannot turn out to be more of a list."""
+    lines = text.split("\n")
+    starts = [block.map[0] for block in parse(text) if block.level == 0 and block.map] if "\n\n" in text else []
+    sure = [start for start in starts[1:] if start < len(lines) - 1 or lines[start][:1].isalpha()]
+    return "\n".join(lines[: sure[-1]]) + "\n" if sure else ""

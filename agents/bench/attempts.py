@@ -13,21 +13,18 @@ from ...policies.generator import GENERATED, find_case
 from ...policies.scenario import Scenario
 from ...policies.store import Store
 from ...transcripts.catalogue import Entry, headline
-from ...transcripts.grading.diagnosis import diagnose
-from ...transcripts.grading.verdict import judge
+from ...transcripts.grading.verdict import wants_a_number
 from ...transcripts.requests import estimate
-from ...transcripts.runs import Outcome, Result, Trial
+from ...transcripts.runs import Result, Trial
 from ...transcripts.session import Session
-from ...transcripts.turns import TurnRecord
-from ...transcripts.values import Usage
 from ..answers import answer_to
 from ..architectures import Architecture
-from ..conversation import Conversation
 from ..customer.casting import Casting
 from ..models.protocol import Model
 from ..workspace import Workspace
 from .coding import Coding
 from .jobs import Cache, Measured, Quiz
+from .marking import code, graded, judged, measured, scored
 from .plan import SCENARIO, BenchError, Plan
 
 
@@ -71,6 +68,7 @@ class Bench:
         for model in self.workspace.models.values():
             await model.prepare()
         files = [one.file.read_bytes() for one in self.architectures.values() if one.file]
+        ours = ("temperature", "seed") if chat.model.takes_seed else ("temperature",)
         return replace(
             self.plan,
             endpoint=chat.session.entry.endpoint,
@@ -79,7 +77,7 @@ class Bench:
             model=chat.model.name,
             rule_based=chat.model.rule_based,
             seeded=chat.model.takes_seed,
-            extra=json.dumps({key: one for key, one in chat.model.dialect.extra.items() if key != "temperature"}),
+            extra=json.dumps({key: one for key, one in chat.model.dialect.extra.items() if key not in ours}),
             version=version("kestrel-sim"),
         )
 
@@ -95,15 +93,9 @@ class Bench:
         record(result := Result(trial, chat.session.id))
         try:
             if simulation:
-                card = await simulation.run()
-                outcome: Outcome = "error" if card.outcome == "simulator_fault" else card.outcome
-                remark = " ".join(card.debrief) if outcome == "error" else ""
-                result = replace(result, outcome=outcome, remark=remark, group="scenario")
+                result = scored(result, await simulation.run())
             elif isinstance(question, Case):
-                verdict = judge(turn := await chat.ask(question))
-                outcome = "wrong" if turn.stop != "answered" else (verdict and verdict.mark) or "unclear"
-                group = "follow-up" if question.messages[1:] else str(len(question.needs) or "")
-                result = replace(result, outcome=outcome, group=group)
+                result = judged(result, question, await chat.ask(question))
             elif isinstance(job, Coding):
                 result = await code(chat, job, result)
             result = graded(result, chat.state.latest)
@@ -111,45 +103,6 @@ class Bench:
             record(measured(result, chat, job))
 
     def job(self, question: Case | Scenario | None, trial: Trial) -> Measured:
-        numeric = isinstance(question, Case) and (
-            question.function != "given" or answer_to(question, ()).function != "words"
-        )
+        numeric = isinstance(question, Case) and wants_a_number(answer_to(question, ()))
         kind = Coding if question is None else Quiz if numeric else Measured
         return kind(trial.repeat, self.plan.temperature, self.cache)
-
-
-async def code(chat: Conversation, job: Coding, result: Result) -> Result:
-    """Whatever file there is when the turn ends is graded, even if the turn stopped short."""
-    if servers_fault(await chat.send(specification.TASK)):
-        return result
-    chat.record(tested := await job.grade())
-    outcome: Outcome = "right" if tested.passed == tested.total else "wrong"
-    return replace(result, outcome=outcome, points=tested.passed, out_of=tested.total, remark=tested.agent or "nobody")
-
-
-def servers_fault(turn: TurnRecord) -> bool:
-    """A model that says nothing has failed the question. A server that is slow, or breaks, has not."""
-    cause = turn.problem.cause if turn.problem else None
-    return cause == "time" or (turn.stop == "error" and cause != "empty")
-
-
-def graded(result: Result, turn: TurnRecord) -> Result:
-    if turn.problem and servers_fault(turn):
-        return replace(result, outcome="error", remark=turn.problem.text)
-    if turn.problem and turn.problem.cause == "empty" and result.outcome == "error":
-        result = replace(result, outcome="wrong", remark="")
-    findings = tuple(dict.fromkeys(finding.kind for finding in diagnose(turn)))
-    points = result.points or int(result.outcome == "right")
-    return replace(result, points=points, findings=findings, cut_off=turn.stop == "cut_off")
-
-
-def measured(result: Result, chat: Conversation, job: Measured) -> Result:
-    turns, state = chat.session.memory.turns.values(), chat.session.state
-    whole, saved = state.usage + state.customer_usage, sum(job.hits, Usage())
-    spent = Usage(
-        max(whole.input_tokens - saved.input_tokens, 0),
-        max(whole.output_tokens - saved.output_tokens, 0),
-        dollars=None if whole.dollars is None else max(whole.dollars - (saved.dollars or 0), 0),
-    )
-    calls, seconds = sum(len(turn.calls) for turn in turns), round(sum(turn.seconds for turn in turns), 3)
-    return replace(result, usage=state.usage, spent=spent, calls=calls, cached_calls=len(job.hits), seconds=seconds)

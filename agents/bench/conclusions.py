@@ -1,8 +1,9 @@
 """What a run shows, in sentences that claim no more than its results can bear."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import fmean
 
 from ...transcripts.text import count
 from .statistics import SIGNIFICANCE, sign_test, wins_and_losses
@@ -14,53 +15,57 @@ UNITS = {"size": "tokens a policy", "policies": "irrelevant policies"}
 
 
 def conclusions(tally: Tally) -> list[str]:
-    plan, rows = tally.plan, [row for row in tally.rows if row.graded]
+    plan, rows = tally.plan, tally.rows
     found = [NO_CODE if plan.kind == "coding" else RULE_BASED] if plan.rule_based else []
     if plan.vary:
         found += cheapest(tally)
     elif plan.kind == "coding" and not plan.rule_based:
         found.append("This is one task, so it shows how each team went about it and cannot rank them.")
-    elif not plan.rule_based and len(rows) > 1:
+    elif not plan.rule_based and len(rows) > 1 and tally.graded:
         found += ranking(rows)
     return [*found, *caveats(tally)]
 
 
 def ranking(rows: list[Row]) -> Iterator[str]:
-    """The leader against each of the others, question by question."""
-    leader, *others = sorted(rows, key=lambda row: (-row.share, row.tokens))
-    close = []
+    """Whichever has the most questions right, against each of the others on the questions that both were graded on."""
+    leader, *others = sorted(rows, key=lambda row: (-sum(map(fmean, row.marks.values())), row.tokens))
+    close = [leader]
     for other in others:
         wins, losses = wins_and_losses(leader.marks, other.marks)
         chance, pair = sign_test(wins, losses), f"{leader.architecture} against {other.architecture}"
-        clear = chance < SIGNIFICANCE and wins > losses
-        close += [] if clear else [other.architecture]
+        clear = chance < SIGNIFICANCE and wins != losses
+        close += [] if clear and wins > losses else [other]
         split = f"better on {count(wins, 'question')} and worse on {losses}, p = {chance:.3f}"
-        yield f"{pair}: {'ahead' if clear else 'too close to call'} ({split})."
-    if not close:
+        yield f"{pair}: {'too close to call' if not clear else 'ahead' if wins > losses else 'behind'} ({split})."
+    if len(close) == 1:
         yield f"{leader.architecture} is the most accurate."
-    else:
-        thrifty = min(
-            (row for row in rows if row.architecture in (leader.architecture, *close)), key=lambda r: r.tokens
-        )
+    elif thrifty := fewest_tokens(close):
         yield f"No winner on accuracy. Of those not ruled out, {thrifty.architecture} takes the fewest tokens."
+    else:
+        yield "No winner: they were not all graded on the same questions."
 
 
-def cheapest_by_level(tally: Tally) -> dict[int, Row]:
-    """Only levels at which every architecture has a result."""
-    levels = {level: [row for row in tally.rows if row.level == level] for level in tally.plan.levels}
-    return {
-        level: min(rows, key=lambda row: row.tokens) for level, rows in levels.items() if all(r.graded for r in rows)
-    }
+def fewest_tokens(rows: Sequence[Row]) -> Row | None:
+    """None unless all were graded on the same questions, since some cost far more than others."""
+    alike = all(row.marks and row.marks.keys() == rows[0].marks.keys() for row in rows)
+    return min(rows, key=lambda row: row.tokens) if alike else None
+
+
+def cheapest_at(tally: Tally, level: int) -> Row | None:
+    return fewest_tokens([row for row in tally.rows if row.level == level])
 
 
 def cheapest(tally: Tally) -> Iterator[str]:
-    best, unit = list(cheapest_by_level(tally).values()), UNITS[tally.plan.vary or "size"]
+    levels, unit = {level: cheapest_at(tally, level) for level in tally.plan.levels}, UNITS[tally.plan.vary or "size"]
+    best, unlike = [row for row in levels.values() if row], [f"{level:,}" for level in levels if not levels[level]]
     changes = [(before, after) for before, after in pairwise(best) if before.architecture != after.architecture]
     for before, after in changes:
         between = f"between {before.level:,} and {after.level:,} {unit}"
-        yield f"The fewest tokens: {before.architecture} gives way to {after.architecture} {between}."
+        yield f"The fewest tokens (*): {before.architecture} gives way to {after.architecture} {between}."
     if best and not changes:
-        yield f"{best[0].architecture} takes the fewest tokens at every level."
+        yield f"{best[0].architecture} takes the fewest tokens (*) at every level{' compared' if unlike else ''}."
+    if unlike:
+        yield f"Not compared at {' or '.join(unlike)} {unit}, where they were not all graded on the same questions."
 
 
 def caveats(tally: Tally) -> Iterator[str]:

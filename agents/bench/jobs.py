@@ -19,7 +19,7 @@ from ..job import Job
 from ..models.protocol import Delta, Done, Model
 from .plan import FIRST_SEED
 
-RESPONSE = TypeAdapter(tuple[Delta, Done])
+RESPONSE = TypeAdapter(tuple[Delta, Done], config={"defer_build": True})
 
 
 @dataclass(frozen=True)

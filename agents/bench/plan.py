@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import TypeAdapter
-
 from ...transcripts.runs import Run, Trial
+from ...transcripts.values import adapter
 
 Kind = Literal["questions", "coding", "sweep"]
 Vary = Literal["size", "policies"]
@@ -53,10 +52,10 @@ class Plan:
 
     @classmethod
     def of(cls, run: Run) -> "Plan":
-        return PLAN.validate_json(run.plan)
+        return adapter(Plan).validate_json(run.plan)
 
     def json(self) -> str:
-        return PLAN.dump_json(self).decode()
+        return adapter(Plan).dump_json(self).decode()
 
     @property
     def size(self) -> int:
@@ -68,6 +67,3 @@ class Plan:
             for question in self.questions:
                 for level in self.levels:
                     yield from (Trial(name, level, question, repeat) for name in self.architectures)
-
-
-PLAN = TypeAdapter(Plan)

@@ -10,7 +10,7 @@ from ...transcripts import text
 from ...transcripts.formats.markdown import literal
 from ...transcripts.requests import Json
 from ...transcripts.runs import Result
-from .conclusions import UNITS, cheapest_by_level, conclusions
+from .conclusions import UNITS, cheapest_at, conclusions
 from .plot import Point, plot
 from .tally import Row, Tally
 
@@ -74,7 +74,7 @@ def answers(tally: Tally, row: Row, figures: Json) -> Cells:
 
 def costs(tally: Tally, row: Row, figures: Json) -> Cells:
     if row.graded:
-        cheapest = tally.plan.vary and cheapest_by_level(tally).get(row.level) is row
+        cheapest = tally.plan.vary and cheapest_at(tally, row.level) is row
         yield "tokens", text.tokens(round(row.tokens), figures["estimated"]) + (" *" if cheapest else "")
         yield "calls", f"{figures['mean_calls']:.1f}"
     if row.graded and not tally.plan.rule_based:

@@ -12,6 +12,8 @@ from ...transcripts.values import Usage
 from . import statistics
 from .plan import FIRST_SEED, Plan
 
+OF_QUALITY = ("by_needs", "interval", "pass_k", "tokens_per_right", "dollars_per_right")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -53,7 +55,7 @@ class Row:
         graded, questions = self.graded, self.marks.values()
         (correct, total), right = score(graded), sum(result.outcome == "right" for result in graded)
         groups = sorted({result.group for result in graded} - {""})
-        return {
+        figures = {
             "architecture": self.architecture,
             **({"level": self.level} if plan.vary else {}),
             "correct": correct,
@@ -73,6 +75,7 @@ class Row:
             "findings": dict(Counter(kind for result in graded for kind in result.findings).most_common()),
             **({"authors": dict(Counter(one.remark for one in graded).most_common())} if plan.kind == "coding" else {}),
         }
+        return figures | (dict.fromkeys(OF_QUALITY) if plan.rule_based else {})
 
 
 class Tally:

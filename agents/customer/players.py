@@ -14,6 +14,7 @@ from ...transcripts.grading.verdict import AMOUNTS
 from ...transcripts.requests import Message, Part, Request, estimate
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Usage
+from ..job import Job
 from ..models.protocol import Delta, Done, Model
 from .asking import ORDINARY, asked_for, refuses, say, with_unit
 
@@ -117,6 +118,7 @@ class Actor:
 
     script: Templates
     model: Model
+    job: Job = field(default_factory=Job)
     usage: Usage = field(default_factory=Usage)
     told: set[str] = field(default_factory=set)
     withheld: set[str] = field(default_factory=set)
@@ -159,12 +161,14 @@ class Actor:
         for turn in turns:
             messages += [Message("assistant", turn.message), Message("user", turn.reply or "(no reply)")]
         await model.prepare()
-        request = Request((Part("instructions", brief),), (), tuple(messages), model.max_tokens, model.dialect)
+        request = Request(
+            (Part("instructions", brief),), (), tuple(messages), model.max_tokens, self.job.dialect(model)
+        )
         async with model.gate:
-            items = [item async for item in model.stream(request)]
+            items = [item async for item in self.job.stream(model, request)]
         text = "".join(item.text for item in items if isinstance(item, Delta)).strip()
         counted = next(item.usage for item in items if isinstance(item, Done))
-        self.usage += counted or Usage(request.tokens().total(), estimate(text), estimated=True)
+        self.usage += counted or Usage(request.size, estimate(text), estimated=True)
         return text
 
     def check(self, text: str, turns: Sequence[TurnRecord]) -> None:

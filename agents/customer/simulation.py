@@ -31,6 +31,8 @@ class Simulation:
     async def run(self) -> Scorecard:
         message: str | None = self.script.opening()
         fault = None
+        if isinstance(self.player, Actor):
+            self.player.job = self.chat.job  # A benchmark's settings and cache are for the customer too.
         try:
             while message and self.chat.session.state.turns < MOST_TURNS:
                 if (await self.chat.send(message)).stop != "answered":

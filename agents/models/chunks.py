@@ -145,7 +145,7 @@ class Accumulator:
         return self.tags.flush()
 
     def done(self) -> Done:
-        if self.finish in (None, "error"):
+        if self.finish in (None, "error", "abort", "cancelled", "insufficient_system_resource"):
             raise ValueError("the stream ended without a finish reason")
         cut_off = self.finish in ("length", "content_filter")
         return Done(tuple(self.calls), cut_off, self.usage, self.echo if self.calls else {})

@@ -21,7 +21,7 @@ class Empty(App):
         yield Static("Ready")
 Empty().run()
 """
-STRANGE_LETTERS = [chr(code) for code in (*range(0x3B1, 0x3C9), *range(0x430, 0x450))]
+STRANGE_LETTERS = [chr(code) for code in (*range(0x3B1, 0x3C9), *range(0x430, 0x460), *range(0x561, 0x580))]
 
 
 def figures(*command):
@@ -59,7 +59,7 @@ def keys(url, home):
     def p95(terminal, presses):
         dice, seconds = random.Random(0), []
         for key, drawn in presses:
-            terminal.watch(dice.uniform(0.05, 0.15))
+            terminal.watch(dice.uniform(0.05, 0.2))
             seconds.append(terminal.until(drawn, key))
         return statistics.quantiles(seconds, n=20)[-1]
 
@@ -70,7 +70,7 @@ def keys(url, home):
         idle = p95(terminal, letters)
         terminal.until("Streaming", "\r")
         ratio("key to echo while one lane streams, to idle (p95)", p95(terminal, letters), idle, 3)
-    moves = [("\x1b[C", f"▸ {name}") for name in ("skills", "subagents", "router", "handoffs", "single")] * 11
+    moves = [("\x1b[C", f"▸ {name}") for name in ("skills", "subagents", "handoffs", "router", "single")] * 16
     with running(*KESTREL, "--model", "endless", "--base-url", url) as terminal:
         terminal.until("Handoffs")
         terminal.until("hello", "hello")

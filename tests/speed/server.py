@@ -72,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def stream(self, per_second):
         start = time.monotonic()
-        for number, chunk in enumerate(prose(4000, "Streaming")):
+        for number, chunk in enumerate(prose(8000, "Streaming")):
             time.sleep(max(start + number / per_second - time.monotonic(), 0))
             self.wfile.write(chunk)
 

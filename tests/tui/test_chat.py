@@ -9,6 +9,7 @@ from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
 from kestrel.tui.markdown import markdown
 from kestrel.tui.terminal import PasteParser
+from kestrel.tui.widgets.prose import Prose
 from support import AWKWARD, QUESTION
 from support.reading import dialogue, until
 from support.server import calls, fails, says, transfer
@@ -173,11 +174,11 @@ async def test_copy_help_and_a_remembered_theme(using, server, workspace):
     ["18*0.8*2 = 28.8", "<think>a</think> &lt;", "[1]: /x", "one\ntwo", "[a](b) ![c](d)", "$5 or $6", "a_b_c"],
 )
 def test_markdown_swallows_nothing(text):
-    assert markdown(text, 60).plain == text
+    assert "\n".join(line.plain for line in markdown(text, 60)) == text
 
 
 def test_a_narrow_table_keeps_its_digits():
-    drawn = markdown("| a | b |\n| - | - |\n| 123456789 | 987654321 |", 14).plain
+    drawn = "\n".join(line.plain for line in markdown("| a | b |\n| - | - |\n| 123456789 | 987654321 |", 14))
     assert sorted(re.findall(r"\d", drawn)) == sorted("123456789" * 2)
 
 
@@ -188,3 +189,25 @@ def test_a_paste_with_escape_codes_is_text_and_presses_no_key(size):
     assert "".join(event.text for event in events if isinstance(event, Paste)) == AWKWARD + "\x1b"
     assert [event.key for event in events if not isinstance(event, Paste)] == ["a", "up"]
     assert list(parser.feed("")) == []
+
+
+def test_markdown_drawn_as_it_streams_is_the_same_as_drawn_whole():
+    source = (
+        "# Fee\n\nFirst:\n\n1. one\n\n1. two\n\n   more\n\n```\na\n\nb\n```\n\nThen\n===\n\n"
+        "| a | b |\n| - | - |\n| 1 | 2 |\n\n> quoted\n\nLast **word**.\n\n- x\n- y"
+    )
+    prose = Prose()
+    for end in range(1, len(source) + 1):
+        prose.show(source[:end])
+        drawn = prose.lines(40)
+    assert (drawn, prose.taken > 100) == (markdown(source, 40), True)
+
+
+async def test_a_reply_can_be_selected_with_the_mouse(using, server):
+    server.script(says("One **two** three.\n\nFour."))
+    async with using("single") as user:
+        await user.asks("hi")
+        await user.pilot.mouse_down(Prose, offset=(6, 0))
+        await user.pilot.hover(Prose, offset=(5, 2))
+        await user.pilot.mouse_up(Prose, offset=(5, 2))
+        assert user.chat.get_selected_text() == "two three.\n\nFour"

@@ -10,7 +10,6 @@ from ..archive import Archive
 from ..events import Briefed
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
-from ..markup import as_html
 from ..state import State
 from ..story import sentence, spans
 from ..turns import Call, TurnRecord
@@ -92,6 +91,12 @@ def call_parts(call: Call, archive: Archive) -> Iterator[Html]:
     yield tag("p", "It wrote:")
     uses = "".join(f"\n{use.name}({use.arguments})" for use in (call.ended.tool_calls if call.ended else ()))
     yield tag("pre", (f"(thinking) {call.thinking}\n\n" if call.thinking else "") + (call.text + uses).strip())
+
+
+def as_html(source: str) -> str:
+    from .. import markup  # Its parser is slow to import, and most runs of Kestrel export nothing.
+
+    return markup.as_html(source)
 
 
 def quotations(call: Call) -> list[str]:

@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from ..events import EVENT, Event
 from ..requests import Json
+from ..values import adapter
 from .coherence import Coherence
 from .located import Value
 from .transcript import Transcript
@@ -24,9 +25,6 @@ class Header:
     session: Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")] | None
     title: str
     events: Annotated[int, Field(ge=1)]
-
-
-HEADER = TypeAdapter(Header)
 
 
 def write(transcript: Transcript) -> str:
@@ -52,7 +50,7 @@ def read(lines: list[Value]) -> list[Transcript]:
 def read_one(first: Value, *lines: Value) -> Transcript:
     if isinstance(version := first.data.get("version"), int) and version > VERSION:
         raise first.error(f"it is version {version}, and this Kestrel reads up to {VERSION}: upgrade to open it")
-    header, coherence, events = first.read(HEADER), Coherence(), []
+    header, coherence, events = first.read(adapter(Header)), Coherence(), []
     for line in lines:
         events.append(line.read(EVENT))
         if fault := coherence.admit(events[-1]):

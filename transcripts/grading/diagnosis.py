@@ -8,6 +8,7 @@ from ..events import AnswerKnown
 from ..state import merge
 from ..text import agent_name
 from ..turns import Call, TurnRecord
+from .prose import answer_line
 from .verdict import Verdict, is_right, judge, read, spell
 
 Kind = Literal[
@@ -110,7 +111,7 @@ class Examination:
     def findings(self) -> list[Finding]:
         if self.verdict.mark == "right":
             return list(self.unsupported(self.needs))
-        if self.known.strict and self.turn.stop == "answered" and self.verdict.figure is None:
+        if self.known.strict and self.turn.stop == "answered" and answer_line(self.turn.reply) is None:
             return [finding("no_answer_line", "The reply does not end in the line asked for.", self.turn, self.last)]
         if self.verdict.figure is None:
             return []  # The turn stopped short, perhaps on its way to the very policy that is missing.

@@ -39,13 +39,12 @@ def judge(turn: TurnRecord) -> Verdict | None:
     right = str(known.facts.get("answer")) if known.function == "words" else spell(known, known.figure)
     if turn.problem and turn.problem.cause in SHORT_OF_AN_ANSWER:
         return Verdict("wrong", None, f"The policy gives {right}, and the turn stopped short of an answer.")
-    if known.function == "words" and turn.stop == "answered":
-        mark = in_words(turn.reply, right)
-        return Verdict(
-            mark, None, f"The expected answer is “{right}”{'' if mark else ', and the reply may or may not say so'}."
-        )
     if known.strict and turn.stop == "answered" and answer_line(turn.reply) is None:
         return Verdict("wrong", None, f"The policy gives {right}, and the last line is not “ANSWER: <number>”.")
+    if known.function == "words" and turn.stop == "answered":
+        mark = in_words(turn.reply, right)
+        doubt = "" if mark else ", and the reply may or may not say so"
+        return Verdict(mark, None, f"The expected answer is “{right}”{doubt}.")
     figure = read(turn, turn.reply) if turn.stop == "answered" else None
     if figure is None:
         why = "The reply gives no clear figure" if turn.stop == "answered" else "The turn did not finish"
@@ -80,13 +79,19 @@ def read(turn: TurnRecord, text: str) -> Decimal | None:
 
 
 def in_words(reply: str, answer: str) -> Literal["right", "wrong"] | None:
-    """Words can be put another way, so only a plain yes for a no, or a no for a yes, is wrong."""
+    """Words can be put another way, so all that is wrong is a yes for a no, a no for a yes, or another number."""
+    if None not in (numbers := (answer_line(reply), answer_line(f"answer: {answer}"))):
+        return "right" if numbers[0] == numbers[1] else "wrong"
     said, wanted = (" ".join(re.findall(r"[\w']+", text.casefold().replace("’", "'"))) for text in (reply, answer))
     if wanted in ("yes", "no"):
         opening = re.match(r"\W*(yes|no)[.,!*:]", reply.casefold())
         return None if not opening else "right" if opening[1] == wanted else "wrong"
     found = re.search(rf"\b{re.escape(wanted)}\b" if wanted.isascii() else re.escape(wanted), said) if wanted else None
     return "right" if found and not re.search(r"(\bnot|\bnever|n't)( \w+){0,3} $", said[: found.start()]) else None
+
+
+def wants_a_number(known: AnswerKnown) -> bool:
+    return known.function != "words" or answer_line(f"answer: {known.facts.get('answer')}") is not None
 
 
 def is_right(known: AnswerKnown, figure: Decimal) -> bool:

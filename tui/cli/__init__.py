@@ -31,6 +31,6 @@ add(benchmarks, "Run", bench.questions, bench.coding, bench.sweep, bench.resume)
 add(benchmarks, "Results", runs.runs, runs.report, runs.open_run, runs.delete)
 
 
-def main() -> None:
+def run() -> None:
     with reported():
         app()

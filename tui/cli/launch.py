@@ -1,5 +1,6 @@
 """The commands that open the app: `kestrel` itself, and `replay`."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -71,5 +72,6 @@ def launch(
     from ..app import KestrelApp
 
     app = KestrelApp(workspace, conversation, opening)
+    gc.freeze()  # What has been imported lives to the end, and looking through it would hold up a key.
     app.run()
     raise typer.Exit(app.return_code or 0)

@@ -14,7 +14,7 @@ from ...agents.agent import Words
 from ...transcripts import text
 from ...transcripts.events import RefundRequested
 from ..widgets.label import Label, lines, quiet
-from ..widgets.turn import Prose
+from ..widgets.prose import Prose
 from .dialogs import Dialog, Line, T
 
 ELSEWHERE = "The session that this one forked from has refunded this order since. Each fork keeps its own books."

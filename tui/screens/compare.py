@@ -14,6 +14,7 @@ from textual.widgets import Footer
 from ...agents.architectures import Architecture
 from ...agents.comparison import Comparison, Lane
 from ...transcripts import text
+from ..frames import each_frame
 from ..job import Job
 from ..trouble import reported
 from ..widgets.label import Label, lines
@@ -25,8 +26,8 @@ from .dialogs import Closable
 from .facts import ask_for_answer
 from .inspector import Inspector
 
-FRAME_SECONDS = 0.1
 LANE_WIDTH = 24
+SCROLLING = {"up": "scroll_up", "down": "scroll_down", "pageup": "page_up", "pagedown": "page_down"}
 RULE_BASED = "costs, not quality"
 
 
@@ -35,6 +36,7 @@ class CompareScreen(Closable[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "move(-1)", "previous lane", show=False, priority=True, tooltip="Choose the lane to the left"),
         Binding("right", "move(1)", "lane", key_display="←→", priority=True, tooltip="Choose the lane to the right"),
+        *(Binding(key, f"scroll('{action}')", key, show=False) for key, action in SCROLLING.items()),
         Binding("enter", "adopt", "adopt", tooltip="Carry on the conversation from this lane"),
         Binding("z", "zoom", "zoom", tooltip="Give this lane the whole width"),
         Binding("ctrl+s", "check", "check", tooltip="Give the question's facts, for a verdict on every lane"),
@@ -64,7 +66,7 @@ class CompareScreen(Closable[str | None]):
     def on_mount(self) -> None:
         if not self.comparison.lanes:
             self.job.start(self.run_lanes())
-        self.set_interval(FRAME_SECONDS, self.draw)
+        each_frame(self, self.draw)
 
     async def on_unmount(self) -> None:
         await self.job.stop()
@@ -82,28 +84,38 @@ class CompareScreen(Closable[str | None]):
             self.columns.remove_children()
             self.views, self.place = [LaneView(lane) for lane in self.comparison.lanes], 0
             self.columns.mount_all(self.views)
-            self.call_after_refresh(self.action_move, 0)
-        # As many columns as stay readable, sliding along with the choice. The scoreboard always has them all.
+        self.show_choice()
+        for view in self.views:
+            if view.display and view.is_mounted:
+                view.draw()
+        self.status.draw(self.comparison.origin.model.progress)
+
+    def show_choice(self) -> None:
+        """As many columns as stay readable, sliding along with the choice. The scoreboard always has them all."""
         fit = 1 if self.zoomed else max(self.size.width // LANE_WIDTH, 1)
         self.first = max(min(self.first, self.place, len(self.views) - fit), self.place - fit + 1, 0)
         for place, view in enumerate(self.views):
             view.display = self.first <= place < self.first + fit
-            view.set_class(place == self.place, "chosen")
-            if view.display and view.is_mounted:
-                view.draw()
-        self.status.draw(self.comparison.origin.model.progress)
+            view.choose(place == self.place)
         self.board.show(lines(*scoreboard(self.comparison.lanes, self.lane, self.size.width - 5)))
         self.scores.scroll_to_region(Region(0, self.place, 1, 2), animate=False)
 
     def on_descendant_focus(self) -> None:
         self.place = next((place for place, view in enumerate(self.views) if view.has_focus_within), self.place)
 
+    def on_lane_view_clicked(self, clicked: LaneView.Clicked) -> None:
+        self.place = self.views.index(clicked.view)
+
     def action_move(self, by: int) -> None:
         if self.views:
             self.place = (self.place + by) % len(self.views)
-            self.set_focus(None)
-            self.draw()
-            self.set_focus(self.views[self.place])
+            if self.focused:
+                self.set_focus(None)
+            self.show_choice()
+
+    async def action_scroll(self, action: str) -> None:
+        for view in self.views[self.place :][:1]:
+            await view.run_action(action)
 
     def action_zoom(self) -> None:
         self.zoomed = not self.zoomed

@@ -13,7 +13,7 @@ from textual.widgets.option_list import Option
 from ...policies.facts import LABELS, typed
 from ...policies.store import Section, Store
 from ..widgets.label import Label, quiet
-from ..widgets.turn import Prose
+from ..widgets.prose import Prose
 from .dialogs import Dialog, Line, Searching
 
 FLAGS = ("opened", "defective", "drop_off")

@@ -16,6 +16,7 @@ from ...policies.cases import Case
 from ...transcripts.database import LogError
 from ...transcripts.session import Session
 from ...transcripts.text import safe
+from ..frames import each_frame
 from ..job import Job
 from ..trouble import reported
 from ..widgets.composer import Composer
@@ -25,7 +26,6 @@ from ..widgets.welcome import Welcome
 from .dialogs import Confirm
 from .staged import Typed
 
-FRAME_SECONDS = 0.1
 POLL_SECONDS = 0.5
 
 
@@ -44,6 +44,7 @@ class Live(Typed[None]):
         self.job, self.warming = Job(), Job()
         self.drafted: Case | None = None
         self.stale = False
+        self.keys_on_offer: list[bool] = []
 
     @property
     def session(self) -> Session:
@@ -55,7 +56,7 @@ class Live(Typed[None]):
 
     async def on_mount(self) -> None:
         await self.open(self.conversation)
-        self.set_interval(FRAME_SECONDS, self.tick)
+        each_frame(self, self.tick)
         self.set_interval(POLL_SECONDS, self.follow_others)
 
     async def open(self, conversation: Conversation) -> None:
@@ -67,7 +68,6 @@ class Live(Typed[None]):
         self.composer.focus()
 
     def tick(self) -> None:
-        """Redraw at a steady pace, however fast text arrives."""
         self.status.draw(self.conversation.model.progress)
         if self.stale or self.job.running:
             self.draw()
@@ -86,10 +86,11 @@ class Live(Typed[None]):
         self.stage.show(state, self.remark())
         self.stage.transcript.display = bool(state.turns)
         self.welcome.show(state, self.conversation.store)
-        self.composer.border_title, self.composer.placeholder = self.prompt()
         hints = "^s check answer · f4 inspect" if state.turns else "f9 scenarios · ^l cases"
-        self.composer.border_subtitle = f"{hints} · f8 customer · f5 model · f2 panel"
-        self.refresh_bindings()
+        self.composer.label(*self.prompt(), f"{hints} · f8 customer · f5 model · f2 panel")
+        if (keys := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.keys_on_offer:
+            self.keys_on_offer = keys
+            self.refresh_bindings()  # It rebuilds the footer, which is too much for every frame.
 
     def remark(self) -> str:
         if self.job.running:

@@ -95,7 +95,10 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
 
     @on(DataTable.CellHighlighted)
     def describe(self) -> None:
-        self.about.show(lines(*map(described, self.chosen[:SHOWN])) or "This attempt has not been made yet.")
+        self.about.show(
+            lines(*(described(one, self.plan.rule_based) for one in self.chosen[:SHOWN]))
+            or "This attempt has not been made yet."
+        )
 
     @on(DataTable.CellSelected)
     def clicked(self) -> None:
@@ -115,8 +118,10 @@ def outcome(result: Result) -> str:
     return f"{MARKS[result.outcome]}{result.points}" if result.out_of > 1 else MARKS[result.outcome]
 
 
-def described(result: Result) -> Content:
+def described(result: Result, rule_based: bool) -> Content:
     cost = f"{text.count(result.calls, 'call')} · {text.total(result.usage)} tokens"
+    if rule_based:
+        return Content(f"{result.trial.repeat}  ") + quiet(cost)
     remark = f"written by {result.remark}" if result.out_of > 1 else result.remark
     why = ", ".join(filter(None, [remark, *(kind.replace("_", " ") for kind in result.findings)]))
     head = f"{result.trial.repeat}  {outcome(result)} {result.outcome}  "

@@ -12,6 +12,7 @@ from ...agents.customer.simulation import Simulation
 from ...agents.customer.trainee import YOU, Seat
 from ...transcripts.session import Session
 from ...transcripts.values import Scorecard
+from ..frames import each_frame
 from ..job import Job
 from ..trouble import reported
 from ..widgets.composer import Composer
@@ -21,7 +22,6 @@ from .desk import Library, RefundForm, Transfer
 from .dialogs import Prompt
 from .staged import Typed
 
-FRAME_SECONDS = 0.1
 ORDER_TOOLS, DESK = ("lookup", "refund"), ("policies", "transfer", "lookup", "refund", "finish")
 
 
@@ -63,7 +63,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
                 await self.simulation.run()
 
         self.job.start(play())
-        self.set_interval(FRAME_SECONDS, self.draw)
+        each_frame(self, self.draw)
 
     async def on_unmount(self) -> None:
         await self.job.stop()

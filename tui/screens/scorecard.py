@@ -18,8 +18,8 @@ from ...transcripts import scores, text
 from ..job import Job
 from ..trouble import reported
 from ..widgets.label import Label, lines, quiet
+from ..widgets.prose import Prose
 from ..widgets.stage import heading
-from ..widgets.turn import Prose
 from .architectures import LanePicker
 from .dialogs import Closable
 

@@ -20,6 +20,7 @@ class Composer(TextArea):
 
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
+        self.labels = ("", "", "")
 
     def on_key(self, event: Key) -> None:
         """Not bindings, which would overtake keys still in the queue when someone types fast."""
@@ -37,6 +38,11 @@ class Composer(TextArea):
     @property
     def draft(self) -> str:
         return "\n".join(self.document.lines)
+
+    def label(self, title: str, placeholder: str, hints: str) -> None:
+        """Setting a border's title repaints the box, even when it is the same."""
+        if (title, placeholder, hints) != self.labels:
+            self.border_title, self.placeholder, self.border_subtitle = self.labels = (title, placeholder, hints)
 
     def restore(self, text: str) -> None:
         """Put a message back in the box, ahead of anything typed since."""

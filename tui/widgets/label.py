@@ -7,6 +7,7 @@ from ...transcripts import text
 from ...transcripts.state import State
 from ..theme import colour
 
+SAME_WIDTH = str.maketrans("123456789━╸", "000000000  ")
 QUIET = "$foreground 65%"
 
 
@@ -21,9 +22,14 @@ class Label(Static):
     def show(self, content: Content | str) -> None:
         content = Content(text.safe(content)) if isinstance(content, str) else content
         if self.shown is None or not content.is_same(self.shown):
-            self.shown = content
             self.display = bool(content)
-            self.update(content)
+            self.update(content, layout=self.shown is None or outline(content) != outline(self.shown))
+            self.shown = content
+
+
+def outline(content: Content) -> str:
+    """Text in which only digits and bars have changed takes the same room, and needs no new layout."""
+    return content.plain.translate(SAME_WIDTH)
 
 
 def named(agent: str, state: State, style: str = "") -> Content:

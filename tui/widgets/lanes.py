@@ -1,9 +1,11 @@
 """The lanes of a comparison: a scoreboard with bars, and a column for each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.message import Message
 
 from ...agents.comparison import Lane
 from ...transcripts import text
@@ -16,12 +18,26 @@ from .label import bar, quiet, short
 from .turn import TurnView
 
 
-class LaneView(VerticalScroll):
+class LaneView(VerticalScroll, can_focus=False):
+    @dataclass
+    class Clicked(Message):
+        view: "LaneView"
+
     def __init__(self, lane: Lane) -> None:
         super().__init__()
         self.lane = lane
         self.view: TurnView | None = None
+        self.result = Content()
         self.border_title = Content(str(lane.architecture))
+
+    def choose(self, chosen: bool) -> None:
+        """Only the border changes, and restyling all that is inside it would make the arrow keys lag."""
+        if chosen != self.has_class("chosen"):
+            self.set_class(chosen, "chosen", update=False)
+            self.app.stylesheet.apply(self)
+
+    def on_click(self) -> None:
+        self.post_message(self.Clicked(self))
 
     def draw(self) -> None:
         state = self.lane.conversation.state
@@ -32,7 +48,8 @@ class LaneView(VerticalScroll):
             self.mount(self.view)
             self.anchor()
         self.view.show(state)
-        self.border_subtitle = outcome(state.latest)
+        if (result := outcome(state.latest)) != self.result:
+            self.border_subtitle = self.result = result
 
 
 def outcome(turn: TurnRecord) -> Content:

@@ -3,36 +3,16 @@
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.content import Content
-from textual.geometry import Size
-from textual.widget import Widget
 
 from ...transcripts import text
 from ...transcripts.session import now
 from ...transcripts.state import State
 from ...transcripts.story import steps
-from ..markdown import markdown
 from ..theme import colour
 from .assessment import Assessment
 from .label import Label, lines, quiet
+from .prose import Prose
 from .step import Step
-
-
-class Prose(Widget):
-    """Markdown, wrapped to whatever width it is given."""
-
-    source = ""
-
-    def show(self, source: str) -> None:
-        self.display = bool(source)
-        if source != self.source:
-            self.source = source
-            self.refresh(layout=True)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return markdown(self.source, width).plain.count("\n") + 1
-
-    def render(self) -> Content:
-        return markdown(self.source, self.size.width)
 
 
 class TurnView(VerticalGroup):

@@ -46,6 +46,7 @@ async def test_each_request_follows_the_experiments_method(server, bench, worksp
         (says("ANSWER: 28.40", finish="length"), "wrong", ["cut_off"]),
         (says(" "), "wrong", []),
         (fails(500), "error", []),
+        (says("Let me", finish="abort"), "error", []),
         (says("ANSWER: 28.40", finish=None), "error", []),
     ],
 )
@@ -131,7 +132,7 @@ async def test_a_sweep_marks_where_the_cheapest_changes(server, bench):
     report = await bench(("single", "subagents"), SIXTEEN[:1], kind="sweep", vary="size", levels=(0, 3000))
     assert [(row["level"], row["correct"]) for row in report["rows"]] == [(0, 1), (0, 1), (3000, 1), (3000, 1)]
     assert report["conclusions"] == [
-        "The fewest tokens: single gives way to subagents between 0 and 3,000 tokens a policy."
+        "The fewest tokens (*): single gives way to subagents between 0 and 3,000 tokens a policy."
     ]
 
 
@@ -149,15 +150,19 @@ def test_filler_has_no_figure_and_leaves_every_rule_as_it_was():
 async def test_text_from_outside_stays_text_in_every_report(server, runner, workspace, tmp_path):
     (folder := tmp_path / "=SUM(A1) <b>|").mkdir()
     (folder / "a.md").write_text("# A\n\nYes.")
-    (folder / "questions.csv").write_text("question,answer\nIs it so?,yes\nWho?,the mayor\nHow much?,$5\n")
+    (folder / "questions.csv").write_text(
+        "question,answer\nIs it so?,yes\nWho?,the mayor\nHow many months?,24\nHow much?,$5\n"
+    )
     workspace.folder = folder
-    server.script(says("Yes, it is."), says("Someone."), calls(transfer("x")), says("ANSWER: 5"))
+    server.script(
+        says("Yes, it is."), says("Someone."), says("Not 24.\nANSWER: 12"), calls(transfer("x")), says("ANSWER: 5")
+    )
     made = await runner(questions=tuple(case.id for case in workspace.store.cases))
     await made.work(1)
     tally = Tally(made.runs, made.run)
     lines = list(csv.DictReader(reports.as_csv(tally).splitlines()))
     assert [(line["outcome"], line["store"]) for line in lines] == [
-        (outcome, "'=SUM(A1) <b>|") for outcome in ("right", "unclear", "right")
+        (outcome, "'=SUM(A1) <b>|") for outcome in ("right", "unclear", "wrong", "right")
     ]
     assert "\\<b\\>\\|" in reports.as_markdown(tally)
     for write in reports.WRITERS.values():
@@ -192,3 +197,33 @@ def test_the_same_command_takes_up_a_run_that_was_killed(kestrel, server):
     assert ("1 done and" in done.err, done.json["graded"], json.dumps(server.requests).count(first)) == (True, 4, 1)
     server.pages["/v1/models"] = {"data": [{"id": "another"}]}
     assert "had another model" in kestrel("bench", "resume", code=2).err
+
+
+@pytest.mark.parametrize("answered", [0, 1])
+async def test_an_architecture_that_the_server_failed_neither_leads_nor_is_beaten(server, bench, answered):
+    def improvise(body):
+        if "load_skill" in tools_of(body) and dialogue(body)[0][1] not in [c.messages[0] for c in STANDARD[:answered]]:
+            return fails(400)
+        return says("ANSWER: 0") if "transfer_to" in tools_of(body) else by_rule(body)
+
+    server.improvise = improvise
+    said = (await bench(("skills", "handoffs", "single"), SIXTEEN[:6]))["conclusions"]
+    assert "single against handoffs: ahead (better on 6 questions and worse on 0, p = 0.031)." in said
+    assert "No winner: they were not all graded on the same questions." in said
+
+
+async def test_a_sweep_compares_tokens_only_on_the_same_questions(server, bench):
+    server.script(says("ANSWER: 1"), says("ANSWER: 1"), fails(400))
+    report = await bench(("single", "pair"), SIXTEEN[:2], kind="sweep", vary="policies", levels=(0, 2))
+    assert report["conclusions"][0].endswith("at every level compared.")
+    assert report["conclusions"][1].startswith("Not compared at 2 irrelevant policies")
+
+
+async def test_a_models_customer_has_the_runs_settings_and_a_failed_scenario_says_why(server, bench):
+    server.improvise = lambda body: says("Please tell me more." if body["model"] == "test-model" else "Hello again.")
+    report = await bench(questions=("scenario:first-parcel",), customer_model="customer", cache=True)
+    assert {(one["model"], one["temperature"], one["seed"]) for one in server.requests} == {
+        ("test-model", 0, 42),
+        ("customer", 0, 42),
+    }
+    assert report["rows"][0]["findings"] == {"fact_not_asked": 1}
