@@ -10,7 +10,7 @@ CREATE := $(PYTHON) -m venv $(VENV)
 INSTALL := $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet
 endif
 
-.PHONY: run test lint live bench examples screenshots
+.PHONY: run test lint live soak bench examples screenshots
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="--arch handoffs".
 	@$(BIN)/kestrel $(ARGS)
@@ -26,6 +26,10 @@ lint: $(VENV)/.has-dev  ## Check style, types and the direction of imports.
 
 live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real installs; downloads a small model.
 	$(BIN)/pytest tests/live/test_*.py $(ARGS)
+
+soak: $(VENV)/.has-dev  ## Kill eight processes that share a database, 200 times; then the property test, at length.
+	$(BIN)/python tests/soak.py
+	EXAMPLES=60 $(BIN)/pytest --numprocesses=auto tests/agents/test_anything.py
 
 bench:  ## Measure speed, as ratios from one run, in environments of its own. ARGS may name measures.
 	@$(MAKE) --no-print-directory VENV=.venv-speed .venv-speed/.has-serve

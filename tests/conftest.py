@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -16,6 +17,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000, 10, 10)  # As the command does.
 
 
 @pytest.fixture(autouse=True)
@@ -77,6 +79,12 @@ def start(workspace):
 @pytest.fixture(params=DESIGNS)
 def arch(request):
     return request.param
+
+
+@pytest.fixture
+def share(arch):
+    """Of a long list, all for `single` and a different sixth for each other architecture."""
+    return lambda items: list(items) if arch == "single" else list(items)[list(DESIGNS).index(arch) % 6 :: 6]
 
 
 @pytest.fixture

@@ -8,19 +8,17 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-import openai  # noqa: F401 (imported once, before the forks)
-
 from kestrel.agents import recorder
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
 from support.reading import telling_moments
 
-url, arch, question = sys.argv[1:]
+arch, question = sys.argv[1:]
 recorder.BATCH_SECONDS = 60
 
 
 async def ask(after_commit):
-    workspace = Workspace(model="test-model", base_url=url)
+    workspace = Workspace()
     chat = workspace.start(Architecture.parse(arch))
 
     def append_and_tell(entry, steps, new, append=workspace.log.append):

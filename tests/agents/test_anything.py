@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 from typing import get_args
 
 from hypothesis import given, settings
@@ -43,7 +44,7 @@ BEHAVIOUR = st.one_of(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=int(os.environ.get("EXAMPLES", 6)))
 @given(st.lists(BEHAVIOUR, min_size=2, max_size=12), st.lists(st.sampled_from(["a", "b"]), min_size=3, max_size=3))
 def test_any_behaviour(server, arch, monkeypatch, behaviours, messages):
     monkeypatch.setattr(retries, "FIRST_WAIT", 0)

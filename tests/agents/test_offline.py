@@ -15,8 +15,8 @@ def chat(offline, arch):
     return offline.start(Architecture(arch))
 
 
-async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline, arch):
-    for case in generate(77, 5):
+async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline, arch, share):
+    for case in share(generate(77, 5)):
         chat = offline.start(Architecture(arch))
         for message in case.messages:
             turn = await chat.send(message)

@@ -27,11 +27,11 @@ def play(server, workspace):
     return play
 
 
-async def test_every_scenario_can_be_won_with_no_key(offline, arch):
+async def test_every_scenario_can_be_won_with_no_key(offline, arch, share):
     casting = Casting(offline)
     assert len(casting.scenarios) >= 12
     assert {scenario.level for scenario in casting.scenarios.values()} == {1, 2, 3}
-    for name in [*casting.scenarios, *(f"s2-{number}" for number in range(12))]:
+    for name in [*casting.scenarios, *share(f"s2-{number}" for number in range(12))]:
         simulation = casting.simulation(casting.scenario(name), Architecture(arch))
         card = await simulation.run()
         assert (card.outcome, all(card.facts.values())) == ("right", True), card

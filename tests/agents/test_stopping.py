@@ -42,7 +42,7 @@ async def test_a_turn_can_be_cancelled_after_any_kind_of_event(offline, server, 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 async def test_a_session_survives_a_kill_after_any_kind_of_commit(server, workspace, arch):
-    script = [sys.executable, "-m", "agents.crash", server.url, arch, QUESTION]
+    script = [sys.executable, "-m", "agents.crash", arch, QUESTION]
     done = subprocess.run(script, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[1])
     *killed, finished = done.stdout.split()
     last_events = set()

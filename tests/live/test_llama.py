@@ -53,3 +53,9 @@ async def test_both_apis_carry_a_tool_call_and_its_result(llama, configure, monk
     first, second = turn.calls.values()
     assert (first.tool_calls[0].name, second.finish != "error", first.began.context) == ("load_skill", True, 8192)
     assert replace(before + turn.usage, cached_tokens=None) == counted(llama)
+
+
+def test_a_benchmark_is_graded_with_the_experiments_settings(llama, kestrel):
+    command = ["bench", "questions", "--case", "band-limit", "--arch", "single", "--repeats", "2", "--max-tokens", "24"]
+    report = kestrel(*command, "--base-url", f"{llama}/v1", "--json").json
+    assert (report["settings"]["seeds"], report["rows"][0]["total"], report["rows"][0]["errors"]) == ([42, 43], 2, 0)

@@ -36,12 +36,20 @@ def ratio(name, ours, theirs, target, unit="ms", scale=1000):
 
 def turn(url, home):
     def cpu(python, name):
-        return figures(python, HERE / "turns.py", name, url, home)["cpu"]
+        with tempfile.TemporaryDirectory(dir=home) as folder:
+            return figures(python, HERE / "turns.py", name, url, folder)["cpu"]
 
-    ours = cpu(sys.executable, "kestrel")
-    ratio("CPU for a turn, to bare HTTP and JSON", ours, cpu(sys.executable, "bare"), 2)
-    ratio("CPU for a turn, to openai-agents", ours, cpu(PEERS, "openai_agents"), 0.2)
-    ratio("CPU for a turn, to langgraph-swarm", ours, cpu(PEERS, "langgraph_swarm"), 0.1)
+    programs = [
+        (sys.executable, "kestrel"),
+        (sys.executable, "bare"),
+        (PEERS, "openai_agents"),
+        (PEERS, "langgraph_swarm"),
+    ]
+    rounds = [[cpu(*program) for program in programs] for _ in range(3)]
+    ours, bare, agents, langgraph = map(min, zip(*rounds, strict=True))
+    ratio("CPU for a turn, to bare HTTP and JSON", ours, bare, 2)
+    ratio("CPU for a turn, to openai-agents", ours, agents, 0.2)
+    ratio("CPU for a turn, to langgraph-swarm", ours, langgraph, 0.1)
 
 
 def start(url, home):

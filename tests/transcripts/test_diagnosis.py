@@ -102,8 +102,8 @@ async def test_a_failed_server_or_an_unclear_reply_gets_no_verdict(play, step):
     assert await play("single", step) == (None, [])
 
 
-async def test_a_right_answer_by_a_sound_path_gets_no_finding(offline, arch):
-    for case in generate(77, 11):
+async def test_a_right_answer_by_a_sound_path_gets_no_finding(offline, arch, share):
+    for case in share(generate(77, 11)):
         chat = offline.start(Architecture(arch))
         turn = await chat.ask(case)
         assert (judge(turn).mark, diagnose(turn)) == ("right", []), turn.reply

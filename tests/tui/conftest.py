@@ -40,7 +40,9 @@ class User:
         await self.pilot.pause()
 
     async def commands(self, words):
-        await self.press("ctrl+p", *words)
+        await self.press("ctrl+p")
+        self.app.screen.query_one("CommandInput").value = words
+        await self.pilot.pause()
         await self.app.workers.wait_for_complete()
         await until(lambda: self.app.screen.query_one("CommandList").highlighted is not None)
         await self.press("enter")
