@@ -11,13 +11,14 @@ from hypothesis import HealthCheck, settings
 from kestrel.agents.architectures import DESIGNS, Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
+from kestrel.tui.__main__ import COLLECTIONS
 from support.server import Server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-gc.set_threshold(50_000, 10, 10)  # As the command does.
+gc.set_threshold(*COLLECTIONS)
 
 
 @pytest.fixture(autouse=True)

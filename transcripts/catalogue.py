@@ -110,10 +110,12 @@ class Catalogue:
     def search(self, query: str = "", limit: int = -1) -> list[Entry]:
         """Chats, newest first, that have each word of the query in their id, their title or their dialogue."""
         words = storable(query).replace("\0", " ").lower().split()[:20]
-        has_word = """ and (instr(lower(title), ?) or instr(id, ?) = 1
-            or id in (select session from dialogue join events on body = dialogue.rowid where dialogue match ?))"""
-        # Quoted, a word is only ever a word to the full-text index.
-        values = [value for word in words for value in (word, word, '"' + word.replace('"', '""') + '"*')]
+        has_word = """ and rowid in (
+            select rowid from sessions where title like ? escape '\\' or id like ? escape '\\' union all
+            select s.rowid from dialogue join events on body = dialogue.rowid join sessions s on s.id = session
+            where dialogue match ?
+        )"""
+        values = [value for word in words for value in patterns(word)]
         return self.select(f"{LISTED}{has_word * len(words)} order by updated desc limit ?", [*values, limit])
 
     def select(self, where: str, values: list[object]) -> list[Entry]:
@@ -143,6 +145,10 @@ class Catalogue:
         """Remove a session and its lanes, with all the text that no other session uses. Forks stay whole."""
         with self.locked(session), self.erasing() as db:
             self.remove(db, self.find(session))
+        self.drop_lock(session)
+
+    def drop_lock(self, session: str) -> None:
+        """Remove the lock's file, for a session that nobody is going to write to."""
         with suppress(OSError):
             (self.connection.locks / session).unlink()
 
@@ -162,6 +168,12 @@ class Catalogue:
         for fork in self.select("parent = ?", [entry.id]):
             bequeath(db, entry, fork)
         db.execute("delete from sessions where id = ?", [entry.id])
+
+
+def patterns(word: str) -> tuple[str, str, str]:
+    """For a title, an id and the full-text index. Escaped and quoted, a word is only ever a word."""
+    plain = re.sub(r"[%_\\]", r"\\\g<0>", word[:1000])
+    return f"%{plain}%", f"{plain}%", '"' + word.replace('"', '""') + '"*'
 
 
 def bequeath(db: Database, parent: Entry, fork: Entry) -> None:

@@ -2,10 +2,12 @@
 
 import gc
 
+# Drawing makes many short-lived objects, and by default each few hundred would set off a collection.
+COLLECTIONS = (20_000, 5, 2)
+
 
 def main() -> None:
-    """Drawing makes many short-lived objects, and by default each few hundred would set off a collection."""
-    gc.set_threshold(50_000, 10, 10)
+    gc.set_threshold(*COLLECTIONS)
     from .cli import run
 
     run()

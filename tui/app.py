@@ -16,9 +16,9 @@ from ..agents.conversation import Conversation
 from ..agents.workspace import Workspace
 from . import clipboard
 from .frames import Typing
+from .mends import free_removed_widgets, keep_pastes_whole
 from .screens.chat import ChatScreen
 from .screens.help import Help
-from .terminal import keep_pastes_whole
 from .theme import DARK, LIGHT, team_variables
 from .trouble import reported
 
@@ -38,6 +38,7 @@ class KestrelApp(App[None]):
         self, workspace: Workspace, conversation: Conversation, opening: Callable[[ChatScreen], object] | None = None
     ) -> None:
         keep_pastes_whole()
+        free_removed_widgets()
         super().__init__()
         self.workspace, self.opening = workspace, opening
         self.chat = ChatScreen(workspace, conversation)

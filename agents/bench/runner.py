@@ -80,6 +80,7 @@ class Runner:
         self.runs.record(self.run.id, result)
         self.spent += result.spent
         if result.outcome != "stopped":
+            self.runs.sessions.drop_lock(result.session)
             self.finished += 1
             self.failures = 0 if result.graded else self.failures + 1
             self.usual = max(self.usual, result.spent, key=lambda usage: usage.total)

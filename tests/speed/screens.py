@@ -1,6 +1,7 @@
 """The real app, without a terminal: a long session, and a long list of them. `python screens.py NAME URL` prints JSON."""
 
 import asyncio
+import gc
 import json
 import resource
 import statistics
@@ -11,6 +12,7 @@ from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.generator import generate
 from kestrel.transcripts.session import Session
+from kestrel.tui.__main__ import COLLECTIONS
 from kestrel.tui.app import KestrelApp
 from kestrel.tui.screens.replay import ReplayScreen
 from kestrel.tui.screens.sessions import SessionList
@@ -71,7 +73,7 @@ async def open_and_seek(pilot, workspace, id):
 async def many_sessions(url):
     workspace, figures = Workspace(), {}
     for number, case in enumerate(generate(10_000, 0), 1):
-        await workspace.start(Architecture("single")).send(case.messages[0] + " walrus" * (number % 1000 == 50))
+        await workspace.start(Architecture("single")).send(case.messages[0] + " walrus" * (number == 50))
         if number in (100, 10_000):
             figures |= await list_and_search(number)
     return figures
@@ -97,4 +99,6 @@ async def list_and_search(number):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(*COLLECTIONS)
+    gc.freeze()
     print(json.dumps(asyncio.run(globals()[sys.argv[1]](sys.argv[2]))))

@@ -8,7 +8,7 @@ from kestrel.agents.architectures import Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
 from kestrel.tui.markdown import markdown
-from kestrel.tui.terminal import PasteParser
+from kestrel.tui.mends import PasteParser
 from kestrel.tui.widgets.prose import Prose
 from support import AWKWARD, QUESTION
 from support.reading import dialogue, until

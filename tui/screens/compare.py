@@ -9,7 +9,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.geometry import Region
-from textual.widgets import Footer
 
 from ...agents.architectures import Architecture
 from ...agents.comparison import Comparison, Lane
@@ -17,6 +16,7 @@ from ...transcripts import text
 from ..frames import each_frame
 from ..job import Job
 from ..trouble import reported
+from ..widgets.keys import Keys
 from ..widgets.label import Label, lines
 from ..widgets.lanes import LaneView, scoreboard
 from ..widgets.stage import heading
@@ -61,7 +61,7 @@ class CompareScreen(Closable[str | None]):
         yield Label(heading(state, "compare", RULE_BASED if state.rule_based else ""), id="heading")
         yield Label(Content.styled("You  ", "bold") + Content(text.one_line(self.comparison.message)), id="question")
         yield from (self.status, self.scores, self.columns)
-        yield Footer(show_command_palette=False, compact=True)
+        yield Keys()
 
     def on_mount(self) -> None:
         if not self.comparison.lanes:

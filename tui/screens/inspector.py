@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Footer, OptionList, Tab, Tabs
+from textual.widgets import OptionList, Tab, Tabs
 
 from ...transcripts import text
 from ...transcripts.archive import Archive
@@ -18,6 +18,7 @@ from ...transcripts.story import depth, spans
 from ...transcripts.turns import Call
 from ..theme import colour
 from ..widgets.call import VIEWS
+from ..widgets.keys import Keys
 from ..widgets.label import Label, bar, lines, quiet
 from ..widgets.stage import heading
 from ..widgets.step import told
@@ -55,7 +56,7 @@ class Inspector(Closable[None]):
 
     def compose(self) -> ComposeResult:
         yield from (self.heading, self.waterfall, self.tabs, self.scroller)
-        yield Footer(show_command_palette=False, compact=True)
+        yield Keys()
 
     def on_mount(self) -> None:
         self.set_interval(FRAME_SECONDS, self.follow)

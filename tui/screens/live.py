@@ -6,7 +6,6 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer
 
 from ...agents.conversation import Conversation
 from ...agents.models.protocol import ModelError
@@ -20,6 +19,7 @@ from ..frames import each_frame
 from ..job import Job
 from ..trouble import reported
 from ..widgets.composer import Composer
+from ..widgets.keys import Keys
 from ..widgets.stage import Stage
 from ..widgets.status import Status
 from ..widgets.welcome import Welcome
@@ -52,7 +52,7 @@ class Live(Typed[None]):
 
     def compose(self) -> ComposeResult:
         yield self.stage
-        yield Footer(show_command_palette=False, compact=True)
+        yield Keys()
 
     async def on_mount(self) -> None:
         await self.open(self.conversation)
@@ -90,7 +90,7 @@ class Live(Typed[None]):
         self.composer.label(*self.prompt(), f"{hints} · f8 customer · f5 model · f2 panel")
         if (keys := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.keys_on_offer:
             self.keys_on_offer = keys
-            self.refresh_bindings()  # It rebuilds the footer, which is too much for every frame.
+            self.refresh_bindings()
 
     def remark(self) -> str:
         if self.job.running:

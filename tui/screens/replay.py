@@ -7,12 +7,12 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
-from textual.widgets import Footer
 
 from ...transcripts.reel import Reel
 from ...transcripts.session import Session
 from ...transcripts.turns import TurnRecord
 from ..trouble import reported
+from ..widgets.keys import Keys
 from ..widgets.stage import Stage
 from ..widgets.timeline import Timeline
 from .export import export
@@ -63,7 +63,7 @@ class ReplayScreen(Staged[Fork | None]):
 
     def compose(self) -> ComposeResult:
         yield self.stage
-        yield Footer(show_command_palette=False, compact=True)
+        yield Keys()
 
     def on_mount(self) -> None:
         self.timeline.border_subtitle = "f4 inspect · e export · f2 panel"

@@ -7,7 +7,7 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import DataTable, Footer, OptionList
+from textual.widgets import DataTable, OptionList
 
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
@@ -17,6 +17,7 @@ from ...transcripts.log import Log
 from ...transcripts.runs import Outcome, Result, Run, Trial
 from ...transcripts.session import Session
 from ..trouble import reported
+from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
 from .dialogs import Closable, Dialog
 from .replay import Fork, ReplayScreen
@@ -65,7 +66,7 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
         made, settings = map(text.one_line, reports.heading(self.tally))
         yield Label(Content.styled("Benchmark    ", "bold $text-primary") + made, id="heading")
         yield Label(lines(quiet(settings), *map(Content, map(text.safe, conclusions(self.tally)))), id="conclusions")
-        yield from (self.grid, self.about, Footer(show_command_palette=False, compact=True))
+        yield from (self.grid, self.about, Keys())
 
     def on_mount(self) -> None:
         self.grid.add_columns("question", *(Text(text.one_line(name)) for name in self.plan.architectures))

@@ -5,7 +5,6 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer
 
 from ...agents.conversation import checked
 from ...agents.customer.simulation import Simulation
@@ -16,6 +15,7 @@ from ..frames import each_frame
 from ..job import Job
 from ..trouble import reported
 from ..widgets.composer import Composer
+from ..widgets.keys import Keys
 from ..widgets.label import Label
 from ..widgets.stage import Stage
 from .desk import Library, RefundForm, Transfer
@@ -55,7 +55,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
 
     def compose(self) -> ComposeResult:
         yield self.stage
-        yield Footer(show_command_palette=False, compact=True)
+        yield Keys()
 
     def on_mount(self) -> None:
         async def play() -> None:

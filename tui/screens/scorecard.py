@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Footer, OptionList
+from textual.widgets import OptionList
 
 from ...agents.architectures import Architecture
 from ...agents.customer.casting import Casting
@@ -17,6 +17,7 @@ from ...agents.customer.simulation import Simulation
 from ...transcripts import scores, text
 from ..job import Job
 from ..trouble import reported
+from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
 from ..widgets.stage import heading
@@ -49,7 +50,7 @@ class ScorecardScreen(Closable[str | None]):
         first = self.runs[0]
         yield Label(heading(first.chat.state, "scorecard", first.scenario.title), id="heading")
         yield Label(quiet("".join(map(str.ljust, scores.COLUMNS, WIDTHS))), id="columns")
-        yield from (self.table, self.page, Footer(show_command_palette=False, compact=True))
+        yield from (self.table, self.page, Keys())
 
     def on_mount(self) -> None:
         self.draw()
