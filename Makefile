@@ -16,7 +16,7 @@ run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="--arch handoffs".
 	@$(BIN)/kestrel $(ARGS)
 
 test: $(VENV)/.has-dev  ## Run the tests; they need no network and no key.
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+	$(BIN)/pytest --numprocesses=4 --dist=worksteal $(ARGS)
 
 lint: $(VENV)/.has-dev  ## Check style, types and the direction of imports.
 	$(BIN)/ruff check

@@ -1,8 +1,6 @@
 import gc
 import json
 import os
-import subprocess
-import sys
 
 import pyperclip
 import pytest
@@ -12,6 +10,7 @@ from kestrel.agents.architectures import DESIGNS, Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
 from kestrel.tui.__main__ import COLLECTIONS
+from support.processes import command, in_a_process
 from support.server import Server
 
 settings.register_profile(
@@ -48,9 +47,11 @@ def configure(home):
 
 
 @pytest.fixture
-def server(configure):
+def server(configure, monkeypatch, tmp_path):
     """Unless a test says otherwise, a failure is final and no call has to queue."""
     configure("[defaults]\nretries = 0\nparallel = 16\n")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Loading certificates takes longer than most tests do.
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     server = Server()
     yield server
     server.stop()
@@ -93,7 +94,7 @@ def kestrel():
     """Run the real command. With --json, the parsed output is in `.json`."""
 
     def run(*arguments, stdin=b"", code=0):
-        done = subprocess.run([sys.executable, "-m", "kestrel.tui", *arguments], input=stdin, capture_output=True)
+        done = in_a_process(command, *arguments, stdin=stdin)
         done.out, done.err = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == code, done.err
         assert "Traceback" not in done.err

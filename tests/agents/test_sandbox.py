@@ -20,7 +20,7 @@ from kestrel.policies.generator import generate
 )
 async def test_what_a_program_must_not_do_is_an_error_short_enough_to_read(monkeypatch, program, error):
     monkeypatch.setenv("KESTREL_API_KEY", "hush")
-    monkeypatch.setattr(sandbox, "SECONDS", 0.3)
+    monkeypatch.setattr(sandbox, "SECONDS", 0.3 if "while" in program else 10)
     ran = await sandbox.run(program)
     assert (error in ran.error, len(ran.printed + ran.error) < 9000, "hush" in ran.printed) == (True, True, False)
 

@@ -89,14 +89,11 @@ async def test_every_refusal_is_json_and_saves_nothing(serving, workspace, tmp_p
     assert (workspace.log.sessions.search(), (tmp_path / "ran").exists()) == ([], False)
 
 
-async def test_a_failed_or_slow_turn_is_an_error_that_still_has_the_turn(serving, server):
-    send = await serving(seconds=2)
-    server.script(fails(500), server.stalls("The fee"))
-    outcomes = [await send({"question": "hi"}) for _ in range(2)]
-    assert [(status, body["stop"], bool(body["error"])) for status, body in outcomes] == [
-        (502, "error", True),
-        (504, "limit", True),
-    ]
+@pytest.mark.parametrize(("seconds", "status", "stop"), [(30, 502, "error"), (0.2, 504, "limit")])
+async def test_a_failed_or_slow_turn_is_an_error_that_still_has_the_turn(serving, server, seconds, status, stop):
+    server.improvise = lambda body: fails(500) if stop == "error" else server.stalls("The fee")
+    answered, body = await (await serving(seconds))({"question": "hi"})
+    assert (answered, body["stop"], bool(body["error"])) == (status, stop, True)
 
 
 async def test_a_turn_is_cancelled_when_its_client_leaves_and_is_busy_until_then(serving, server, workspace):

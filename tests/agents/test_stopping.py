@@ -1,9 +1,6 @@
 """Cancel and crash, after every kind of event."""
 
 import asyncio
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +8,8 @@ from kestrel.agents.architectures import Architecture
 from kestrel.transcripts.catalogue import BusyError
 from kestrel.transcripts.events import Streamed
 from support import QUESTION
+from support.crash import crash
+from support.processes import in_a_process
 from support.reading import dialogue, first_to_act, telling_moments, until
 
 
@@ -40,11 +39,10 @@ async def test_a_turn_can_be_cancelled_after_any_kind_of_event(offline, server, 
     assert events > 6
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 async def test_a_session_survives_a_kill_after_any_kind_of_commit(server, workspace, arch):
-    script = [sys.executable, "-m", "agents.crash", arch, QUESTION]
-    done = subprocess.run(script, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[1])
-    *killed, finished = done.stdout.split()
+    done = in_a_process(crash, arch, QUESTION)
+    assert done.returncode == 0, done.stderr
+    *killed, finished = done.stdout.decode().split()
     last_events = set()
     for session in killed:
         before = workspace.log.events(session)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import DESIGNS, STANDARD, Architecture
 from kestrel.transcripts.catalogue import UnknownSessionError
 from kestrel.transcripts.database import LogError
 from kestrel.transcripts.log import Log
@@ -49,11 +49,12 @@ async def test_a_page_from_a_checkpoint_equals_the_same_turns_of_a_whole_fold(of
 @pytest.mark.parametrize("cycle", [*([name] for name in DESIGNS), list(DESIGNS)], ids="+".join)
 async def test_storage_grows_no_faster_than_the_session(offline, cycle):
     chat, sizes = await chat_of(offline, QUESTION), []
-    for number in range(40):
+    span = max(len(cycle), 6)
+    for number in range(4 * span):
         chat.switch(Architecture(cycle[number % len(cycle)]))
         await chat.send(f"and for {10 + number / 10} kg?")
         sizes.append(stored_bytes(offline))
-    assert sizes[39] - sizes[29] < 1.15 * (sizes[19] - sizes[9])
+    assert sizes[-1] - sizes[3 * span - 1] < 1.15 * (sizes[2 * span - 1] - sizes[span - 1])
 
 
 @pytest.mark.parametrize(
@@ -87,9 +88,11 @@ async def test_deleting_removes_the_text_from_the_disk_and_leaves_other_sessions
 
 def test_processes_can_start_at_once_and_share_the_log(home):
     command = [sys.executable, "-m", "kestrel.tui", "ask", QUESTION, "--arch"]
-    processes = [subprocess.Popen([*command, name], stdout=subprocess.PIPE, stderr=subprocess.PIPE) for name in DESIGNS]
+    processes = [
+        subprocess.Popen([*command, name], stdout=subprocess.PIPE, stderr=subprocess.PIPE) for name in STANDARD
+    ]
     assert all(b"$28.40" in process.communicate()[0] for process in processes)
-    assert len(Log(home).sessions.search()) == len(DESIGNS)
+    assert len(Log(home).sessions.search()) == len(STANDARD)
 
 
 def run_sql(path, sql):

@@ -4,20 +4,19 @@ import asyncio
 import itertools
 import os
 import signal
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from kestrel.agents import recorder
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
-from support.reading import telling_moments
+from kestrel.transcripts.events import EVENT
 
-arch, question = sys.argv[1:]
-recorder.BATCH_SECONDS = 60
+from .reading import telling_moments
 
 
-async def ask(after_commit):
+async def ask(arch, question, after_commit):
+    recorder.BATCH_SECONDS = 60
     workspace = Workspace()
     chat = workspace.start(Architecture.parse(arch))
 
@@ -37,7 +36,7 @@ async def ask(after_commit):
     await workspace.close()
 
 
-def die_after(commits):
+def die_after(commits, arch, question):
     made = itertools.count(1)
 
     def count(session, kind):
@@ -45,18 +44,20 @@ def die_after(commits):
             print(session, flush=True)
             os.kill(os.getpid(), signal.SIGKILL)
 
-    asyncio.run(ask(count))
+    asyncio.run(ask(arch, question, count))
 
 
-def rehearse():
+def rehearse(arch, question):
     kinds = []
-    asyncio.run(ask(lambda session, kind: kinds.append(kind)))
+    asyncio.run(ask(arch, question, lambda session, kind: kinds.append(kind)))
     return kinds
 
 
-with ProcessPoolExecutor(1, get_context("fork")) as pool:  # The sandbox's threads would not survive a later fork.
-    moments = telling_moments(pool.submit(rehearse).result())
-for commits in moments:
-    if (child := os.fork()) == 0:
-        die_after(commits)
-    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+def crash(arch, question):
+    EVENT.rebuild()  # Once, and not in every child.
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:  # The sandbox's threads would not survive a later fork.
+        moments = telling_moments(pool.submit(rehearse, arch, question).result())
+    for commits in moments:
+        if (child := os.fork()) == 0:
+            die_after(commits, arch, question)
+        assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
