@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from ..policies.cases import Case
 from ..policies.customers import CUSTOMERS
@@ -13,7 +13,7 @@ from ..transcripts.requests import estimate_again
 from ..transcripts.session import Session
 from ..transcripts.state import State
 from ..transcripts.turns import TurnRecord
-from ..transcripts.values import Account, Document, Problem, Refund, Stop
+from ..transcripts.values import Account, Problem, Refund, Stop
 from .answers import answer_to, case_of
 from .architectures import DEFAULT, Architecture, ArchitectureError
 from .architectures.design import place
@@ -21,11 +21,12 @@ from .calls import Caller
 from .job import Job
 from .limits import NOTICE, Limits, TurnStoppedError
 from .loop import spoken
-from .models.protocol import UNNAMED, Model
+from .models.protocol import Model
 from .models.secrets import Redactor
 from .oversight import Oversight
 from .recorder import Recorder
 from .retries import patiently
+from .setup import naming, opening, switching
 from .trimming import trimming
 from .turn import Turn
 
@@ -95,7 +96,7 @@ class Conversation:
 
     def take_up(self, architecture: Architecture, *first: e.Event) -> None:
         self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
-        self.recorder.commit(*first, *self.switching(architecture))
+        self.recorder.commit(*first, *switching(self.session.state, architecture, self.store))
         self.wanted, self.last = None, architecture
 
     def use(self, model: Model, endpoint: str) -> None:
@@ -150,8 +151,8 @@ class Conversation:
         """Send a message, or a case's messages up to the first that gets no answer."""
         if isinstance(question, str):
             return await self.send(question)
-        *opening, last = question.messages
-        for message in opening:
+        *earlier, last = question.messages
+        for message in earlier:
             if (turn := await self.send(message, tools=False)).stop != "answered":
                 return turn
         return await self.send(last, question)
@@ -214,7 +215,7 @@ class Conversation:
         models = self.cast(architecture)
         for model in dict.fromkeys(models.values()):
             await patiently(model.prepare, model.retries, self.recorder.commit)
-        self.recorder.commit(*self.naming())
+        self.recorder.commit(*naming(self.session.state, self.model))
         tools = self.job.tools(self.store, self.session.state) if acting and self.model.takes_tools else {}
         caller = Caller(self.recorder, self.store, self.job, models, limits, self.max_tokens, tools, self.oversight)
         return Turn(caller, architecture.team(self.store), architecture.settings)
@@ -226,28 +227,8 @@ class Conversation:
         self.take_up(self.architecture, *events)
 
     def setup(self, glance: bool = False) -> Iterator[e.Event]:
-        """The events that record how the next turn differs from the last. A glance does not read the whole log."""
-        opening = e.StoreOpened(self.store.name, tuple(Document(*astuple(one)) for one in self.store.policies))
-        if glance:
-            same = self.session.state.store == self.store.name
-        else:
-            opened = self.session.memory.store
-            same = opened is not None and (opened.name, opened.policies) == (opening.name, opening.policies)
-        if not same:
-            yield opening
+        yield from opening(self.session, self.store, glance)
         if self.account and not self.session.state.account:
             yield e.SignedIn(self.account)
-        yield from self.naming()
-        yield from self.switching(self.architecture)
-
-    def naming(self) -> Iterator[e.ModelChosen]:
-        """A server that has yet to name its only model is taken to have the same one as before."""
-        state, model = self.session.state, self.model
-        unsettled = model.name == UNNAMED and state.model and not state.rule_based
-        if (state.model, state.rule_based) != (model.name, model.rule_based) and not unsettled:
-            yield e.ModelChosen(model.name, model.rule_based)
-
-    def switching(self, architecture: Architecture) -> Iterator[e.Switched]:
-        desk, switched = self.session.state.desk, architecture.switched(self.store)
-        if (switched.architecture, switched.team, switched.shape) != (desk.architecture, desk.team, desk.shape):
-            yield switched
+        yield from naming(self.session.state, self.model)
+        yield from switching(self.session.state, self.architecture, self.store)

@@ -29,20 +29,22 @@ def conclusions(tally: Tally) -> list[str]:
 def ranking(rows: list[Row]) -> Iterator[str]:
     """Whichever has the most questions right, against each of the others on the questions that both were graded on."""
     leader, *others = sorted(rows, key=lambda row: (-sum(map(fmean, row.marks.values())), row.tokens))
-    close = [leader]
+    close, pairs = [leader], []
     for other in others:
         wins, losses = wins_and_losses(leader.marks, other.marks)
         chance, pair = sign_test(wins, losses), f"{leader.architecture} against {other.architecture}"
         clear = chance < SIGNIFICANCE and wins != losses
         close += [] if clear and wins > losses else [other]
-        split = f"better on {count(wins, 'question')} and worse on {losses}, p = {chance:.3f}"
-        yield f"{pair}: {'too close to call' if not clear else 'ahead' if wins > losses else 'behind'} ({split})."
+        odds = f"p = {chance:.3f}" if chance >= 0.001 else "p < 0.001"
+        standing = "too close to call" if not clear else "ahead" if wins > losses else "behind"
+        pairs.append(f"{pair}: {standing} (better on {count(wins, 'question')} and worse on {losses}, {odds}).")
     if len(close) == 1:
         yield f"{leader.architecture} is the most accurate."
     elif thrifty := fewest_tokens(close):
         yield f"No winner on accuracy. Of those not ruled out, {thrifty.architecture} takes the fewest tokens."
     else:
         yield "No winner: they were not all graded on the same questions."
+    yield from pairs
 
 
 def fewest_tokens(rows: Sequence[Row]) -> Row | None:
@@ -55,11 +57,16 @@ def cheapest_at(tally: Tally, level: int) -> Row | None:
     return fewest_tokens([row for row in tally.rows if row.level == level])
 
 
+def turning_points(tally: Tally) -> list[tuple[Row, Row]]:
+    """The cheapest before and after each level at which it changes."""
+    best = filter(None, (cheapest_at(tally, level) for level in tally.plan.levels))
+    return [(before, after) for before, after in pairwise(best) if before.architecture != after.architecture]
+
+
 def cheapest(tally: Tally) -> Iterator[str]:
     levels, unit = {level: cheapest_at(tally, level) for level in tally.plan.levels}, UNITS[tally.plan.vary or "size"]
     best, unlike = [row for row in levels.values() if row], [f"{level:,}" for level in levels if not levels[level]]
-    changes = [(before, after) for before, after in pairwise(best) if before.architecture != after.architecture]
-    for before, after in changes:
+    for before, after in (changes := turning_points(tally)):
         between = f"between {before.level:,} and {after.level:,} {unit}"
         yield f"The fewest tokens (*): {before.architecture} gives way to {after.architecture} {between}."
     if best and not changes:

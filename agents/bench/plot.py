@@ -13,7 +13,13 @@ class Point:
     mark: str
 
 
-def plot(title: str, points: Sequence[Point], spell_y: Callable[[float], str], top: float | None = None) -> str:
+def plot(
+    title: str,
+    points: Sequence[Point],
+    spell_y: Callable[[float], str],
+    top: float | None = None,
+    flagged: Sequence[float] = (),
+) -> str:
     """Both axes start at 0. Points that fall in one cell stand side by side, so that none is hidden."""
     right, top = max(point.x for point in points) or 1, top or max(point.y for point in points) or 1
     grid = [[" "] * (WIDTH + 1) for _ in range(HEIGHT)]
@@ -26,6 +32,8 @@ def plot(title: str, points: Sequence[Point], spell_y: Callable[[float], str], t
         tick = f"{spell_y(top * (1 - place / (HEIGHT - 1))):>{MARGIN}} ┤" if place % 5 == 0 else f"{'':{MARGIN}} │"
         rows.append((tick + "".join(line)).rstrip())
     half = WIDTH // 2
-    rows.append(f"{'':{MARGIN}} └┬{('─' * (half - 1) + '┬') * 2}")
+    flags = {round(x / right * WIDTH) for x in flagged}
+    axis = ("▲" if column in flags else "─" if column % half else "┬" for column in range(WIDTH + 1))
+    rows.append(f"{'':{MARGIN}} └{''.join(axis)}")
     middle = f"{right / 2:,.1f}".removesuffix(".0") if right < 100 else f"{right / 2:,.0f}"
     return "\n".join([*rows, f"{'':{MARGIN}}  0{middle:>{half}}{right:>{half},.0f}"])

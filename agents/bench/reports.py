@@ -10,7 +10,7 @@ from ...transcripts import text
 from ...transcripts.formats.markdown import literal
 from ...transcripts.requests import Json
 from ...transcripts.runs import Result
-from .conclusions import UNITS, cheapest_at, conclusions
+from .conclusions import UNITS, cheapest_at, conclusions, turning_points
 from .plot import Point, plot
 from .tally import Row, Tally
 
@@ -100,7 +100,9 @@ def plots(tally: Tally) -> Iterator[str]:
     if rows and plan.vary:
         unit = UNITS[plan.vary]
         tokens = [Point(row.level, row.tokens, mark(tally, row)) for row in rows]
-        yield plot(f"Tokens for an attempt, against {unit}", tokens, "{:,.0f}".format)
+        changes = [after.level for _, after in turning_points(tally)]
+        title = f"Tokens for an attempt, against {unit}" + " (▲ the cheapest has changed)" * bool(changes)
+        yield plot(title, tokens, "{:,.0f}".format, flagged=changes)
         if not plan.rule_based:
             shares = [Point(row.level, row.share, mark(tally, row)) for row in rows]
             yield plot(f"Right answers, against {unit}", shares, "{:.0%}".format, top=1)

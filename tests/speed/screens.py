@@ -1,4 +1,4 @@
-"""The real app, without a terminal: a long session, and a long list of them. `python screens.py NAME URL` prints JSON."""
+"""The real app, headless: a long session, and a long list of them. `python screens.py NAME URL` prints JSON."""
 
 import asyncio
 import gc

@@ -58,7 +58,7 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
         self.plan = self.tally.plan
         self.places = [(question, level) for question in self.plan.questions for level in self.plan.levels]
         self.grid, self.about = (
-            DataTable[Text](fixed_columns=1, cursor_foreground_priority="renderable"),
+            DataTable[Text](fixed_columns=1, header_height=2, cursor_foreground_priority="renderable"),
             Label(id="attempts"),
         )
 
@@ -69,7 +69,9 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
         yield from (self.grid, self.about, Keys())
 
     def on_mount(self) -> None:
-        self.grid.add_columns("question", *(Text(text.one_line(name)) for name in self.plan.architectures))
+        self.grid.add_columns(
+            "question", *(Text(text.one_line(name).replace(":", "\n", 1)) for name in self.plan.architectures)
+        )
         for question, level in self.places:
             name = text.one_line(f"{question} at {level:,}" if self.plan.vary else question)
             cells = (self.cell(self.attempts(one, question, level)) for one in self.plan.architectures)

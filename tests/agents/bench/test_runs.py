@@ -11,6 +11,7 @@ import pytest
 
 from kestrel.agents.bench import reports
 from kestrel.agents.bench.plan import BenchError
+from kestrel.agents.bench.plot import Point, plot
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.agents.bench.tally import Tally
 from kestrel.policies import filler
@@ -227,3 +228,8 @@ async def test_a_models_customer_has_the_runs_settings_and_a_failed_scenario_say
         ("customer", 0, 42),
     }
     assert report["rows"][0]["findings"] == {"fact_not_asked": 1}
+
+
+def test_a_plot_hides_no_point_and_flags_a_level():
+    drawn = plot("T", [Point(10, 4, "A"), Point(10, 4, "B"), Point(5, 2, "C")], str, flagged=[5]).splitlines()
+    assert (drawn[1][-2:], drawn[6].index("C"), drawn[-2].index("▲")) == ("AB", 40, 40)
