@@ -95,9 +95,12 @@ class Conversation:
         return {agent.name: self.find_model(agent.model) if agent.model else self.model for agent in agents}
 
     def take_up(self, architecture: Architecture, *first: e.Event) -> None:
-        self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
+        self.keep_spec(architecture)
         self.recorder.commit(*first, *switching(self.session.state, architecture, self.store))
         self.wanted, self.last = None, architecture
+
+    def keep_spec(self, architecture: Architecture) -> None:
+        self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
 
     def use(self, model: Model, endpoint: str) -> None:
         """Change the model between turns. The active agent and its skills stay."""
@@ -176,7 +179,7 @@ class Conversation:
             known = (
                 [replace(answer_to(case, self.session.memory.turns.values()), strict=self.job.strict)] if case else []
             )
-            self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
+            self.keep_spec(architecture)
             self.recorder.commit(*self.setup(), said, *known)
             self.wanted, self.busy = None, True
             try:

@@ -62,5 +62,6 @@ class Recorder:
         self.on_change()
 
     def flush(self) -> None:
+        self.timer = None
         with suppress(LogError):  # The text stays unsaved, and the next commit fails where the turn can hear it.
             self.commit()

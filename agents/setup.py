@@ -1,4 +1,4 @@
-"""The events that record how the next turn differs from the last: its store, customer, model and architecture."""
+"""The events that record how the next turn differs from the last: its store, model and architecture."""
 
 from collections.abc import Iterator
 from dataclasses import astuple

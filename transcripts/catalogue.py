@@ -110,10 +110,14 @@ class Catalogue:
     def search(self, query: str = "", limit: int = -1) -> list[Entry]:
         """Chats, newest first, that have each word of the query in their id, their title or their dialogue."""
         words = storable(query).replace("\0", " ").lower().split()[:20]
-        has_word = """ and rowid in (
-            select rowid from sessions where title like ? escape '\\' or id like ? escape '\\' union all
-            select s.rowid from dialogue join events on body = dialogue.rowid join sessions s on s.id = session
-            where dialogue match ?
+        has_word = r""" and rowid in (
+            with recursive said (session, seq) as (
+                select session, seq from dialogue join events on body = dialogue.rowid where dialogue match ?
+                union all
+                select fork.id, seq from said join sessions fork on fork.parent = session and fork.fork_point >= seq
+            )
+            select s.rowid from said join sessions s on s.id = session union all
+            select rowid from sessions where title like ? escape '\' or title like ? escape '\' or id like ? escape '\'
         )"""
         values = [value for word in words for value in patterns(word)]
         return self.select(f"{LISTED}{has_word * len(words)} order by updated desc limit ?", [*values, limit])
@@ -165,15 +169,16 @@ class Catalogue:
     def remove(self, db: Database, entry: Entry) -> None:
         for lane in self.lanes(entry.id):
             self.remove(db, lane)
+            self.drop_lock(lane.id)
         for fork in self.select("parent = ?", [entry.id]):
             bequeath(db, entry, fork)
         db.execute("delete from sessions where id = ?", [entry.id])
 
 
-def patterns(word: str) -> tuple[str, str, str]:
-    """For a title, an id and the full-text index. Escaped and quoted, a word is only ever a word."""
+def patterns(word: str) -> tuple[str, ...]:
+    """For the full-text index, a title twice (`like` folds only ASCII) and an id. A word is only ever a word."""
     plain = re.sub(r"[%_\\]", r"\\\g<0>", word[:1000])
-    return f"%{plain}%", f"{plain}%", '"' + word.replace('"', '""') + '"*'
+    return '"' + word.replace('"', '""') + '"*', f"%{plain}%", f"%{plain.capitalize()}%", f"{plain}%"
 
 
 def bequeath(db: Database, parent: Entry, fork: Entry) -> None:

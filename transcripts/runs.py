@@ -96,6 +96,9 @@ class Runs:
             rows = db.execute("select json from attempts where run = ? order by rowid", [run])
             return [adapter(Result).validate_json(json) for (json,) in rows]
 
+    def done(self, run: str) -> set[Trial]:
+        return {result.trial for result in self.results(run) if result.graded}
+
     def response(self, key: bytes) -> str | None:
         with self.connection.reading() as db:
             return next((str(json) for (json,) in db.execute("select json from responses where key = ?", [key])), None)
@@ -110,4 +113,6 @@ class Runs:
             for result in self.results(run):
                 for entry in self.sessions.select("id = ? and kind = 'attempt'", [result.session]):
                     self.sessions.remove(db, entry)
+                self.sessions.drop_lock(result.session)
             db.execute("delete from runs where id = ?", [run])
+        self.sessions.drop_lock(run)

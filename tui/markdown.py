@@ -3,14 +3,15 @@
 from typing import ClassVar
 
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement, TableElement
+from rich.markdown import CodeBlock, Heading, ListItem, Markdown, MarkdownElement, TableElement
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 from rich.theme import Theme
 
 from ..transcripts.markup import parse
 
+NARROWEST_COLUMN = 10
 BOLD = ("h1", "h2", "h3", "h4", "h5", "h6", "code", "table.header")
 DIM = ("item.bullet", "hr", "table.border")
 PLAIN = ("block_quote", "code_block", "item.number", "list")
@@ -31,9 +32,18 @@ class PlainCode(CodeBlock):
 
 
 class FoldingTable(TableElement):
-    """A narrow column wraps its figures, where Rich would cut them short."""
+    """A narrow column wraps its figures, where Rich would cut them short. With no room for that, rows are listed."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        headings = [cell.content for cell in self.header.row.cells] if self.header and self.header.row else []
+        if self.body and options.max_width < NARROWEST_COLUMN * len(headings):
+            for row in self.body.rows:
+                yield from (
+                    Text.assemble((name.plain, "dim"), " ", cell.content)
+                    for name, cell in zip(headings, row.cells, strict=False)
+                )
+                yield Text()
+            return
         for table in super().__rich_console__(console, options):
             if isinstance(table, Table):
                 table.show_edge = False
@@ -42,12 +52,20 @@ class FoldingTable(TableElement):
             yield table
 
 
+class DottedItem(ListItem):
+    def render_number(self, console: Console, options: ConsoleOptions, number: int, last_number: int) -> RenderResult:
+        item = Table.grid(Column(width=len(str(last_number)) + 3), Column(overflow="fold"))
+        item.add_row(Text(f" {number}."), self.elements)
+        yield item
+
+
 class Prose(Markdown):
     elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
         "heading_open": LeftHeading,
         "fence": PlainCode,
         "code_block": PlainCode,
         "table_open": FoldingTable,
+        "list_item_open": DottedItem,
     }
 
     def __init__(self, text: str) -> None:

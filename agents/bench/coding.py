@@ -1,7 +1,7 @@
 """The coding job: a file held in memory, tools to write and test it, and its grading in the sandbox."""
 
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -85,6 +85,6 @@ async def failure(content: str, case: Case) -> str | None:
     got = ran.printed.strip().rpartition("\n")[2]
     try:
         right = abs(Decimal(got) - case.working.answer) <= TOLERANCE
-    except (InvalidOperation, ArithmeticError):
+    except ArithmeticError:
         right = False
     return None if right else f"It gave {got[:80]}."

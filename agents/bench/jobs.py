@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from ...policies.store import Store
 from ...transcripts import wire
 from ...transcripts.grading.prose import answer_line
-from ...transcripts.requests import Dialect, Request
+from ...transcripts.requests import Dialect, Request, estimate, estimate_calls
 from ...transcripts.runs import Runs
 from ...transcripts.values import Usage
 from .. import prompts
@@ -47,9 +47,8 @@ class Measured(Job):
         key = fingerprint(model, request, self.repeat) if self.cache else b""
         if self.cache and (kept := self.cache.runs.response(key)):
             said, done = RESPONSE.validate_json(kept)
-            usage = done.usage or Usage(request.size, estimated=True)
-            price = model.price(usage.input_tokens)
-            self.hits.append(replace(usage, dollars=price.of(usage)) if price else usage)
+            written = estimate(said.text + said.thinking) + estimate_calls(done.tool_calls)
+            self.hits.append(model.priced(done.usage or Usage(request.size, written, estimated=True)))
             yield said
             yield done
             return

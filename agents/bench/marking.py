@@ -61,6 +61,7 @@ def measured(result: Result, chat: Conversation, job: Measured) -> Result:
     spent = Usage(
         max(whole.input_tokens - saved.input_tokens, 0),
         max(whole.output_tokens - saved.output_tokens, 0),
+        whole.estimated,
         dollars=None if whole.dollars is None else max(whole.dollars - (saved.dollars or 0), 0),
     )
     calls, seconds = sum(len(turn.calls) for turn in turns), round(sum(turn.seconds for turn in turns), 3)

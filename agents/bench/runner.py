@@ -2,22 +2,15 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import dataclass
 
 from ...transcripts.catalogue import BusyError
-from ...transcripts.log import Log
 from ...transcripts.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
-from ..workspace import Workspace
 from .attempts import Bench
 from .plan import BenchError, Plan
 
 FAILURES_IN_A_ROW = 20
-REHEARSED = 4
-CODING_FACTOR = 5  # In the published experiment, writing the file took three to seven times a question's tokens.
 
 
 @dataclass(frozen=True)
@@ -36,19 +29,15 @@ class Runner:
     def __init__(self, bench: Bench, run: Run, budget: Budget) -> None:
         self.bench, self.run, self.budget, self.runs = bench, run, budget, bench.workspace.log.runs
         self.spent, self.usual = Usage(), Usage()
-        self.finished = self.under_way = self.failures = 0
-        self.halted = ""
-
-    def remaining(self) -> Iterator[Trial]:
-        results = self.runs.results(self.run.id)
-        done = {result.trial for result in results if result.graded}
-        self.finished, self.spent = len(done), sum((result.spent for result in results), Usage())
-        return (trial for trial in self.bench.plan.trials() if trial not in done)
+        self.under_way = self.failures = 0
+        self.finished, self.halted = len(self.runs.done(run.id)), ""
 
     async def work(self, concurrency: int) -> None:
         try:
             with self.runs.sessions.locked(self.run.id):
-                trials = self.remaining()
+                done = self.runs.done(self.run.id)
+                trials = (trial for trial in self.bench.plan.trials() if trial not in done)
+                self.spent = sum((result.spent for result in self.runs.results(self.run.id)), Usage())
                 async with asyncio.TaskGroup() as workers:
                     for _ in range(concurrency):
                         workers.create_task(self.worker(trials))
@@ -91,19 +80,4 @@ class Runner:
 def unfinished(runs: Runs, plan: Plan) -> Run | None:
     """The latest run of this very plan, if it has work left."""
     run = next((run for run in runs.all() if run.plan == plan.json()), None)
-    done = {result.trial for result in runs.results(run.id) if result.graded} if run else set()
-    return run if len(done) < plan.size else None
-
-
-async def usual_attempt(workspace: Workspace, plan: Plan) -> Usage:
-    """An attempt's mean tokens, from a rehearsal of a few questions on the offline model. It calls no server."""
-    coding = plan.kind == "coding"
-    sample = ("silver-laptop",) if coding else plan.questions[:: -(-len(plan.questions) // REHEARSED)]
-    small = replace(plan, kind="questions", questions=sample, repeats=1, endpoint=None, customer_model=None)
-    results: list[Result] = []
-    with TemporaryDirectory(prefix="kestrel-") as folder, closing(Log(Path(folder))) as log:
-        bench = Bench(Workspace(log, workspace.folder, "offline", rehearsing=True), small)
-        for trial in small.trials():
-            await bench.attempt(trial, results.append)
-    total, times = sum((result.usage for result in results), Usage()), CODING_FACTOR if coding else 1
-    return Usage(total.input_tokens * times // small.size, total.output_tokens * times // small.size, estimated=True)
+    return run if run and len(runs.done(run.id)) < plan.size else None

@@ -1,11 +1,9 @@
 """What a set of results can show. The unit is the question: its repeats are not independent of each other."""
 
 import math
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist, fmean
-from typing import TypeVar
 
-K = TypeVar("K", bound=Hashable)
 Marks = Sequence[bool]  # One question's, for each repeat.
 SIGNIFICANCE = 0.05
 
@@ -27,7 +25,7 @@ def pass_k(questions: Collection[Marks], k: int) -> float | None:
     return fmean(chances) if chances else None
 
 
-def wins_and_losses(one: Mapping[K, Marks], other: Mapping[K, Marks]) -> tuple[int, int]:
+def wins_and_losses(one: Mapping[str, Marks], other: Mapping[str, Marks]) -> tuple[int, int]:
     """On how many of the questions that both were graded on the first did better, and on how many worse."""
     gaps = [fmean(marks) - fmean(other[question]) for question, marks in one.items() if question in other]
     return sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)

@@ -168,7 +168,7 @@ class Actor:
             items = [item async for item in self.job.stream(model, request)]
         text = "".join(item.text for item in items if isinstance(item, Delta)).strip()
         counted = next(item.usage for item in items if isinstance(item, Done))
-        self.usage += counted or Usage(request.size, estimate(text), estimated=True)
+        self.usage += model.priced(counted or Usage(request.size, estimate(text), estimated=True))
         return text
 
     def check(self, text: str, turns: Sequence[TurnRecord]) -> None:

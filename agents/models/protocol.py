@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Usage
@@ -70,6 +70,10 @@ class Model(ABC):
 
     def price(self, input_tokens: int) -> Price | None:
         return None
+
+    def priced(self, usage: Usage) -> Usage:
+        price = self.price(usage.input_tokens)
+        return replace(usage, dollars=price.of(usage)) if price else usage
 
     def redact(self, text: str) -> str:
         return text

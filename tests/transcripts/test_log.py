@@ -149,3 +149,11 @@ async def test_a_full_disk_stops_the_turn_and_loses_nothing_saved(offline):
     db.execute("pragma max_page_count = 1000000")
     assert "$28.40" in (await chat.send(QUESTION)).reply
     assert offline.resume(chat.session.id).state == chat.state
+
+
+async def test_search_finds_what_a_fork_inherited_and_a_title_in_any_alphabet(offline):
+    chat = await chat_of(offline, "hello", "walrus", "otter")
+    fork = chat.session.fork(offline.log.checkpoint(chat.session.id, 2).seq)
+    offline.log.sessions.rename(fork.id, "Über 100%")
+    found = [{one.id for one in offline.log.sessions.search(word)} for word in ("walrus", "otter", "über", "00%")]
+    assert found == [{chat.session.id, fork.id}, {chat.session.id}, {fork.id}, {fork.id}]

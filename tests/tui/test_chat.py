@@ -211,3 +211,18 @@ async def test_a_reply_can_be_selected_with_the_mouse(using, server):
         await user.pilot.hover(Prose, offset=(5, 2))
         await user.pilot.mouse_up(Prose, offset=(5, 2))
         assert user.chat.get_selected_text() == "two three.\n\nFour"
+
+
+def test_a_list_keeps_its_dots_and_a_table_with_no_room_lists_its_rows():
+    assert [line.plain for line in markdown("1. refund\n2. label", 20)] == [" 1. refund", " 2. label"]
+    drawn = markdown("| Kind | Goods | Days |\n| - | - | - |\n| Furniture | desks | 7 |", 20)
+    assert [line.plain for line in drawn] == ["Kind Furniture", "Goods desks", "Days 7"]
+
+
+async def test_a_session_of_nothing_but_lanes_opens_on_them(using):
+    async with using() as user:
+        user.chat.composer.insert("hello")
+        await user.press("ctrl+g")
+        await until(lambda: user.screen.count("answered") == 10 and not user.app.screen.job.running)
+        await user.press("escape", "ctrl+n", "ctrl+o", "enter")
+        await user.sees("compare", "You  hello", "answered")

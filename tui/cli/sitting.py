@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ...agents.bench.attempts import Bench
+from ...agents.bench.estimate import usual_attempt
 from ...agents.bench.jobs import Cache
 from ...agents.bench.plan import BenchError, Plan
-from ...agents.bench.runner import Budget, Runner, unfinished, usual_attempt
+from ...agents.bench.runner import Budget, Runner, unfinished
 from ...agents.bench.tally import Tally
 from ...agents.workspace import Workspace
 from ...transcripts import text
@@ -71,15 +72,15 @@ class Sitting:
             runs.add(run := Run(bench.plan.json()))
         bench.cache = Cache(runs, run.id) if self.cache else None
         self.runner = runner = Runner(bench, run, self.budget)
-        runner.remaining()
-        left, price = bench.plan.size - runner.finished, model.price(usual.input_tokens)
-        runner.usual = replace(usual, dollars=price.of(usual) if price else None)
+        left, runner.usual = bench.plan.size - runner.finished, model.priced(replace(usual, dollars=None))
         cost = f" and ${left * dollars:,.2f}" if (dollars := runner.usual.dollars) else ""
         made = f"{runner.finished:,} done and " if runner.finished else ""
         estimate = f"roughly {left * usual.total:,} tokens{cost}"
         aside(f"Run {run.id}: {made}{text.count(left, 'attempt')} to make, at {estimate}.")
         if self.concurrency:
-            model.gate = asyncio.Semaphore(self.concurrency)
+            shared, gate = model.gate, asyncio.Semaphore(self.concurrency)
+            for one in self.workspace.models.values():
+                one.gate = gate if one.gate is shared else one.gate
         watching = asyncio.create_task(watch(runner))
         try:
             await runner.work(self.concurrency or model.parallel)

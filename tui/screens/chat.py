@@ -115,6 +115,9 @@ class ChatScreen(Overseen):
             if self.session.saved and not self.workspace.log.sessions.exists(self.session.id):
                 await self.open(self.fresh())
             match chosen:
+                case _, id if not self.workspace.log.sessions.find(id).turns:
+                    await self.open(self.workspace.resume(id))
+                    self.last_comparison()
                 case "replay", id:
                     self.replay(Session.resume(self.workspace.log, id))
                 case "open", id if id != self.session.id:

@@ -28,7 +28,7 @@ from .inspector import Inspector
 
 LANE_WIDTH = 24
 SCROLLING = {"up": "scroll_up", "down": "scroll_down", "pageup": "page_up", "pagedown": "page_down"}
-RULE_BASED = "costs, not quality"
+RULE_BASED = "costs only"
 
 
 class CompareScreen(Closable[str | None]):
@@ -119,6 +119,7 @@ class CompareScreen(Closable[str | None]):
 
     def action_zoom(self) -> None:
         self.zoomed = not self.zoomed
+        self.show_choice()
 
     def action_inspect(self) -> None:
         if self.lane:

@@ -85,7 +85,7 @@ class Prompt(Dialog[str]):
         self.heading, self.value = title, value
 
     def compose(self) -> ComposeResult:
-        with self.frame(self.heading, "enter save · esc cancel"):
+        with self.frame(self.heading, "enter accept · esc cancel"):
             yield Line(one_line(self.value))
 
     @on(Input.Submitted)

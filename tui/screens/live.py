@@ -87,6 +87,8 @@ class Live(Typed[None]):
         self.stage.transcript.display = bool(state.turns)
         self.welcome.show(state, self.conversation.store)
         hints = "^s check answer · f4 inspect" if state.turns else "f9 scenarios · ^l cases"
+        if state.pending or (state.compared.total and not state.turns):
+            hints = "^p, Approvals decides the refund" if state.pending else "^g reopens the lanes"
         self.composer.label(*self.prompt(), f"{hints} · f8 customer · f5 model · f2 panel")
         if (keys := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.keys_on_offer:
             self.keys_on_offer = keys
@@ -118,6 +120,7 @@ class Live(Typed[None]):
 
     def busy(self) -> bool:
         if self.job.running:
+            self.app.clear_notifications()
             self.notify("The team is still answering. Esc stops it.")
         return self.job.running
 

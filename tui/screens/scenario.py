@@ -19,7 +19,7 @@ from ..widgets.keys import Keys
 from ..widgets.label import Label
 from ..widgets.stage import Stage
 from .desk import Library, RefundForm, Transfer
-from .dialogs import Prompt
+from .dialogs import Confirm, Prompt
 from .staged import Typed
 
 ORDER_TOOLS, DESK = ("lookup", "refund"), ("policies", "transfer", "lookup", "refund", "finish")
@@ -137,6 +137,10 @@ class ScenarioScreen(Typed[Scorecard | None]):
     def action_score(self) -> None:
         self.dismiss(self.simulation.card)
 
+    @work
     async def action_leave(self) -> None:
+        unscored = self.seat and not self.simulation.card and self.session.state.turns > 1
+        if unscored and not await self.app.push_screen_wait(Confirm("Leave", "Leave this chat without a score?")):
+            return
         await self.job.stop()
         self.dismiss(self.simulation.card)

@@ -233,3 +233,17 @@ async def test_a_models_customer_has_the_runs_settings_and_a_failed_scenario_say
 def test_a_plot_hides_no_point_and_flags_a_level():
     drawn = plot("T", [Point(10, 4, "A"), Point(10, 4, "B"), Point(5, 2, "C")], str, flagged=[5]).splitlines()
     assert (drawn[1][-2:], drawn[6].index("C"), drawn[-2].index("▲")) == ("AB", 40, 40)
+
+
+async def test_a_budget_in_dollars_counts_the_customers_model_too(server, runner, workspace, configure):
+    workspace.config = configure(f"""
+        [profiles.priced]
+        base_url = "{server.url}"
+        prices = {{ input = 1000, output = 1000 }}
+    """)
+    workspace.model, workspace.base_url = "priced/agent", None
+    server.improvise = lambda body: says("Hello again.")
+    scenario = ("scenario:first-parcel",)
+    made = await runner(questions=scenario, repeats=3, customer_model="priced/customer", budget=Budget(dollars=0.01))
+    await made.work(1)
+    assert (made.finished, made.spent.dollars) == (1, pytest.approx(sum(map(sum, server.counts)) / 1000))
