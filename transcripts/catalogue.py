@@ -13,16 +13,13 @@ from sqlite_utils import Database
 
 from .database import Connection, LogError
 from .events import storable
+from .schema import line_of
+from .search import conditions
 
 Kind = Literal["chat", "lane", "attempt", "simulation", "training"]
 TITLE_LENGTH = 80
 
-# A session and its ancestors, each with the last of its events that the session inherits.
-LINE = """with recursive line (id, parent, fork_point, last) as (
-    select id, parent, fork_point, 1 << 62 from sessions where id = :session
-    union all
-    select s.id, s.parent, s.fork_point, min(line.last, line.fork_point) from line join sessions s on s.id = line.parent
-)"""
+LINE = line_of(":session")
 # A session that holds nothing but a comparison gives way to the lane that was adopted.
 LISTED = """kind not in ('lane', 'attempt')
     and (turns or not exists (select 1 from sessions fork where fork.parent = sessions.id and fork.kind = 'chat'))"""
@@ -109,20 +106,11 @@ class Catalogue:
 
     def search(self, query: str = "", limit: int = -1) -> list[Entry]:
         """Chats, newest first, that have each word of the query in their id, their title or their dialogue."""
-        words = storable(query).replace("\0", " ").lower().split()[:20]
-        has_word = r""" and rowid in (
-            with recursive said (session, seq) as (
-                select session, seq from dialogue join events on body = dialogue.rowid where dialogue match ?
-                union all
-                select fork.id, seq from said join sessions fork on fork.parent = session and fork.fork_point >= seq
-            )
-            select s.rowid from said join sessions s on s.id = session union all
-            select rowid from sessions where title like ? escape '\' or title like ? escape '\' or id like ? escape '\'
-        )"""
-        values = [value for word in words for value in patterns(word)]
-        return self.select(f"{LISTED}{has_word * len(words)} order by updated desc limit ?", [*values, limit])
+        with self.connection.reading() as db:
+            has_words, values = conditions(db, query)
+        return self.select(f"{LISTED}{has_words} order by updated desc limit :limit", values | {"limit": limit})
 
-    def select(self, where: str, values: list[object]) -> list[Entry]:
+    def select(self, where: str, values: list[object] | dict[str, object]) -> list[Entry]:
         with self.connection.reading() as db:
             return [Entry(**row) for row in db.query(f"select * from sessions where {where}", values)]
 
@@ -173,12 +161,6 @@ class Catalogue:
         for fork in self.select("parent = ?", [entry.id]):
             bequeath(db, entry, fork)
         db.execute("delete from sessions where id = ?", [entry.id])
-
-
-def patterns(word: str) -> tuple[str, ...]:
-    """For the full-text index, a title twice (`like` folds only ASCII) and an id. A word is only ever a word."""
-    plain = re.sub(r"[%_\\]", r"\\\g<0>", word[:1000])
-    return '"' + word.replace('"', '""') + '"*', f"%{plain}%", f"%{plain.capitalize()}%", f"{plain}%"
 
 
 def bequeath(db: Database, parent: Entry, fork: Entry) -> None:

@@ -5,6 +5,16 @@ from sqlite_utils import Database, Migrations
 migrations = Migrations("kestrel")
 
 
+def line_of(session: str) -> str:
+    """A `with` clause: a session and its ancestors, each with the last of its events that the session inherits."""
+    return f"""with recursive line (id, parent, fork_point, last) as (
+        select s.id, s.parent, s.fork_point, 1 << 62 from sessions s where s.id = {session}
+        union all
+        select s.id, s.parent, s.fork_point, min(line.last, line.fork_point)
+        from line join sessions s on s.id = line.parent
+    )"""
+
+
 @migrations()
 def m001_event_log(db: Database) -> None:
     for statement in (

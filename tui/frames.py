@@ -18,6 +18,10 @@ class Typing:
         """A key that sends or stops is one whose effect is being waited for."""
         cls.until = 0 if key.key in ("enter", "escape") else time.monotonic() + TYPING_GAP
 
+    @classmethod
+    def under_way(cls) -> bool:
+        return time.monotonic() < cls.until
+
 
 def each_frame(widget: Widget, draw: Callable[[], object]) -> None:
     drawn_at, worked = 0.0, 0.0
@@ -25,7 +29,7 @@ def each_frame(widget: Widget, draw: Callable[[], object]) -> None:
     def tick() -> None:
         nonlocal drawn_at, worked
         now = time.monotonic()
-        in_the_way = now < Typing.until or time.thread_time() - worked > BUSIEST * (now - drawn_at)
+        in_the_way = Typing.under_way() or time.thread_time() - worked > BUSIEST * (now - drawn_at)
         if not in_the_way or now - drawn_at >= LONGEST_WAIT:
             drawn_at, worked = now, time.thread_time()
             draw()

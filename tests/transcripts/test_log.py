@@ -151,7 +151,9 @@ async def test_a_full_disk_stops_the_turn_and_loses_nothing_saved(offline):
     assert offline.resume(chat.session.id).state == chat.state
 
 
-async def test_search_finds_what_a_fork_inherited_and_a_title_in_any_alphabet(offline):
+@pytest.mark.parametrize("often", [0, 1000])
+async def test_search_finds_what_a_fork_inherited_and_a_title_in_any_alphabet(offline, monkeypatch, often):
+    monkeypatch.setattr("kestrel.transcripts.search.OFTEN", often)
     chat = await chat_of(offline, "hello", "walrus", "otter")
     fork = chat.session.fork(offline.log.checkpoint(chat.session.id, 2).seq)
     offline.log.sessions.rename(fork.id, "Über 100%")

@@ -13,7 +13,7 @@ from textual.geometry import Region
 from ...agents.architectures import Architecture
 from ...agents.comparison import Comparison, Lane
 from ...transcripts import text
-from ..frames import each_frame
+from ..frames import Typing, each_frame
 from ..job import Job
 from ..trouble import reported
 from ..widgets.keys import Keys
@@ -85,7 +85,7 @@ class CompareScreen(Closable[str | None]):
             self.views, self.place = [LaneView(lane) for lane in self.comparison.lanes], 0
             self.columns.mount_all(self.views)
         self.show_choice()
-        for view in self.views:
+        for view in self.views[self.place :][:1] if Typing.under_way() else self.views:
             if view.display and view.is_mounted:
                 view.draw()
         self.status.draw(self.comparison.origin.model.progress)
