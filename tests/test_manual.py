@@ -47,7 +47,7 @@ def test_each_command_and_option_named_in_passing_exists(page):
         command = get_command(app)
         while words and words[0] in getattr(command, "commands", {}):
             command = command.commands[words.pop(0)]
-        known = {name for option in command.params for name in option.opts}
+        known = {"--help", *(name for option in command.params for name in option.opts)}
         assert {option for word in words for option in re.findall(r"^\[?(--[a-z-]+)", word)} <= known, words
         assert not (hasattr(command, "commands") and words and words[0].isalpha()), words
 
