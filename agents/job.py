@@ -50,12 +50,9 @@ class Job:
 
     async def fault(self, reply: str, message: str, store: Store) -> str | None:
         """What is wrong with a reply, as far as code can tell without knowing the answer."""
-        rates = {float(rate) for text in (message, *(one.text for one in store.policies)) for rate in rates_in(text)}
+        sources = (message, *(policy.text for policy in store.policies))
+        rates = {float(rate) for text in sources for rate in PERCENTAGE.findall(text)}
         rates |= {0, 100, *(100 - rate for rate in rates)}
-        if invented := [rate for rate in rates_in(reply) if float(rate) not in rates]:
+        if invented := [rate for rate in PERCENTAGE.findall(reply) if float(rate) not in rates]:
             return f"No policy has a rate of {invented[0]}%."
         return None
-
-
-def rates_in(text: str) -> list[str]:
-    return PERCENTAGE.findall(text)

@@ -44,6 +44,5 @@ def refund_json(refund: Refund) -> Json:
 
 def context_json(state: State) -> Json:
     """The context variables, and what the store has done."""
-    account = state.account
-    known = {"customer": account and account.customer, "tier": account and account.tier, "order": state.order}
-    return known | {"refunds": [refund_json(one) for one in state.refunds.values()], "escalated": state.escalated}
+    refunds = [refund_json(one) for one in state.refunds.values()]
+    return {**state.variables, "refunds": refunds, "escalated": state.escalated}

@@ -88,6 +88,12 @@ class State:
         return sum((usage for agents in self.ledger.values() for usage in agents.values()), self.compared)
 
     @property
+    def variables(self) -> dict[str, str | None]:
+        """The context variables."""
+        customer, tier = (self.account.customer, self.account.tier) if self.account else (None, None)
+        return {"customer": customer, "tier": tier, "order": self.order}
+
+    @property
     def pending(self) -> list[Refund]:
         return [refund for refund in self.refunds.values() if refund.status == "pending"]
 

@@ -17,7 +17,7 @@ from ...transcripts.grading.verdict import wants_a_number
 from ...transcripts.requests import estimate
 from ...transcripts.runs import Result, Trial
 from ...transcripts.session import Session
-from ..answers import answer_to
+from ..answers import written_answer
 from ..architectures import Architecture
 from ..customer.casting import Casting
 from ..models.protocol import Model
@@ -103,6 +103,8 @@ class Bench:
             record(measured(result, chat, job))
 
     def job(self, question: Case | Scenario | None, trial: Trial) -> Measured:
-        numeric = isinstance(question, Case) and wants_a_number(answer_to(question, ()))
+        numeric = isinstance(question, Case) and (
+            question.function != "given" or wants_a_number(written_answer(question, ()))
+        )
         kind = Coding if question is None else Quiz if numeric else Measured
         return kind(trial.repeat, self.plan.temperature, self.cache)

@@ -35,9 +35,7 @@ def peers(state: State) -> Iterator[Content]:
     for seat in seats:
         yield line("╭─" if seat is seats[0] else "╰─" if seat is seats[-1] else "├─", seat, state)
     yield from rest(state.desk.team, seats)
-    account = state.account
-    known = {"customer": account and account.customer, "tier": account and account.tier, "order": state.order}
-    for name, value in known.items():
+    for name, value in state.variables.items():
         yield quiet(f"{name:<8} = ") + (Content(text.one_line(value)) if value else quiet("not set"))
 
 
