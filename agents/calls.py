@@ -118,7 +118,7 @@ class Caller:
 def knowledge(store: Store, request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The policies that are whole in a request, and the sections quoted from the others."""
     texts = (*(part.text for part in request.system), *map(attrgetter("content"), request.messages))
-    found = set().union(*map(sections_in(store), texts))
+    found = set().union(*filter(None, map(sections_in(store), texts)))
     whole = tuple(policy.name for policy in store.policies if all(part.id in found for part in policy.sections))
     # A bare heading, which two policies may well share, is not a quotation.
     rest = (one for one in store.sections.values() if one.policy not in whole and "\n" in one.text)

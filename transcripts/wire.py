@@ -21,9 +21,8 @@ def body(request: Request) -> Json:
 def chat(request: Request) -> Json:
     system = [{"role": "system", "content": request.prompt}] if request.system else []
     tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-    return {"messages": [*system, *(message.as_chat for message in request.messages)]} | (
-        {"tools": tools} if tools else {}
-    )
+    messages = system + [message.as_chat for message in request.messages]
+    return {"messages": messages, "tools": tools} if tools else {"messages": messages}
 
 
 def responses(request: Request) -> Json:

@@ -2,9 +2,9 @@
 
 import json
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 from pydantic_core import PydanticSerializationError, to_json
 
 from ...transcripts.events import storable
@@ -14,15 +14,6 @@ from .protocol import Delta, Done
 from .thinking import ThinkTags
 
 Shape = TypeVar("Shape", bound=BaseModel)
-
-
-def text_of(content: Any) -> Any:
-    """Content may come as a list of parts."""
-    return (
-        "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-        if isinstance(content, list)
-        else content
-    )
 
 
 class Function(BaseModel):
@@ -40,12 +31,19 @@ class Fragment(BaseModel):
 
 
 class Change(BaseModel):
-    content: Annotated[str | None, BeforeValidator(text_of)] = None
+    content: str | list[Any] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
     reasoning_details: list[Any] | None = None
     tool_calls: list[Fragment] | None = None
+
+    @property
+    def text(self) -> str:
+        """Content may come as a list of parts."""
+        if isinstance(self.content, list):
+            return "".join(str(part.get("text", "")) for part in self.content if isinstance(part, dict))
+        return self.content or self.refusal or ""
 
 
 class Choice(BaseModel):
@@ -71,10 +69,8 @@ class Counts(BaseModel):
     given_details: Details | None = either("completion_tokens_details", "output_tokens_details")
 
     def as_usage(self) -> Usage | None:
-        cached, reasoning = (
-            (self.taken_details or Details()).cached_tokens,
-            (self.given_details or Details()).reasoning_tokens,
-        )
+        cached = self.taken_details.cached_tokens if self.taken_details else None
+        reasoning = self.given_details.reasoning_tokens if self.given_details else None
         return Usage(self.taken, self.given or 0, self.given is None, cached, reasoning) if self.taken else None
 
 
@@ -112,10 +108,12 @@ class Accumulator:
         change = choice.delta or Change()
         for fragment in change.tool_calls or ():
             self.add_fragment(fragment)
+        delta = self.tags.split(change.text)
+        if not (change.reasoning_content or change.reasoning or change.reasoning_details):
+            return delta
         for name in ("reasoning_content", "reasoning", "reasoning_details"):
             if more := getattr(change, name):
                 self.echo[name] = self.echo[name] + more if name in self.echo else more
-        delta = self.tags.split(change.content or change.refusal or "")
         return Delta(delta.text, (change.reasoning_content or change.reasoning or "") + delta.thinking)
 
     def add_fragment(self, fragment: Fragment) -> None:

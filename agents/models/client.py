@@ -31,20 +31,19 @@ class Client:
         client, begun = await self.connect(), False
         import openai
 
-        # Not the client's read timeout, which a server's keep-alive comments would put off for ever.
+        from .silence import Watched
+
         try:
             async with asyncio.timeout(patience()):
                 # `post` skips the typed helper's walk over the whole history, and its merging of tool calls.
                 chunks = await client.post(
                     path, content=to_json(body), cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
                 )
+            chunks.response.stream = watched = Watched(chunks.response.stream, patience)
             async with chunks:
-                while True:
-                    async with asyncio.timeout(patience()):
-                        chunk = await anext(chunks, END)
-                    if chunk is END:
-                        return
+                async for chunk in chunks:
                     begun = True
+                    watched.hear_chunk()
                     yield chunk
         except (openai.APIError, TimeoutError) as error:
             raise explain(error, self.profile, self.key, begun) from None
@@ -103,6 +102,3 @@ class Client:
         if self.openai:
             await self.openai.close()
             self.openai = None
-
-
-END = object()

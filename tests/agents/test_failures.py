@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,7 @@ from kestrel.agents import retries
 from kestrel.agents.architectures import DESIGNS, Architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.doctor import examine
+from kestrel.agents.models import silence
 from kestrel.policies.generator import find_case
 from kestrel.transcripts import files
 from kestrel.transcripts.events import Waited
@@ -80,11 +82,23 @@ async def test_cancelling_a_wait_leaves_the_failed_words_out(server, start, sett
     assert (chat.state.turn.stop, chat.state.turn.reply) == ("cancelled", "")
 
 
+@pytest.mark.parametrize("pings", [False, True])
 @pytest.mark.parametrize(("text", "cause"), [("Half a", "stalled"), ("", "timeout")])
-async def test_silence_times_out(server, start, settings, text, cause):
+async def test_silence_times_out_whatever_comments_fill_it(server, start, settings, text, cause, pings):
     settings(retries=0, stall_seconds=0.05, first_byte_seconds=20 if text else 0.05)
-    server.improvise = lambda body: server.stalls(text)
+    server.improvise = lambda body: server.stalls(text, pings=pings)
     assert (await start().send("hi")).problem.cause == cause
+
+
+async def test_a_reply_that_keeps_coming_may_take_longer_than_a_stall(server, start, settings, monkeypatch):
+    settings(retries=0, stall_seconds=90)
+    chat, hold = start(), threading.Event()
+    server.script(says("word " * 400, hold=hold))
+    monkeypatch.setattr(silence, "time", SimpleNamespace(monotonic=lambda: len(chat.state.turn.reply)))
+    sending = asyncio.create_task(chat.send("hi"))
+    await until(lambda: chat.state.turn and chat.state.turn.reply.count("word") == 400)
+    hold.set()
+    assert (await sending).stop == "answered"
 
 
 async def test_a_loading_server_is_waited_for_beyond_the_usual_tries(server, start, settings):

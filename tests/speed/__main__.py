@@ -7,7 +7,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE
 
 from terminal import running
 
@@ -25,7 +27,7 @@ STRANGE_LETTERS = [chr(code) for code in (*range(0x3B1, 0x3C9), *range(0x430, 0x
 
 
 def figures(*command):
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(subprocess.run(command, stdout=PIPE, check=True).stdout)
 
 
 def ratio(name, ours, theirs, target, unit="ms", scale=1000):
@@ -35,18 +37,18 @@ def ratio(name, ours, theirs, target, unit="ms", scale=1000):
 
 
 def turn(url, home):
-    def cpu(python, name):
-        with tempfile.TemporaryDirectory(dir=home) as folder:
-            return figures(python, HERE / "turns.py", name, url, folder)["cpu"]
+    """The programs take turns, so that a machine which slows down does so for all."""
 
-    programs = [
-        (sys.executable, "kestrel"),
-        (sys.executable, "bare"),
-        (PEERS, "openai_agents"),
-        (PEERS, "langgraph_swarm"),
-    ]
-    rounds = [[cpu(*program) for program in programs] for _ in range(3)]
-    ours, bare, agents, langgraph = map(min, zip(*rounds, strict=True))
+    def cpu(process):
+        print(file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    programs = {"kestrel": sys.executable, "bare": sys.executable, "openai_agents": PEERS, "langgraph_swarm": PEERS}
+    with ExitStack() as stack:
+        commands = ([python, HERE / "turns.py", name, url, home] for name, python in programs.items())
+        processes = [stack.enter_context(subprocess.Popen(one, stdin=PIPE, stdout=PIPE, text=True)) for one in commands]
+        rounds = [list(map(cpu, processes)) for _ in range(125)]
+    ours, bare, agents, langgraph = map(statistics.median, zip(*rounds[75:], strict=True))
     ratio("CPU for a turn, to bare HTTP and JSON", ours, bare, 2)
     ratio("CPU for a turn, to openai-agents", ours, agents, 0.2)
     ratio("CPU for a turn, to langgraph-swarm", ours, langgraph, 0.1)
@@ -125,7 +127,7 @@ for name in list(os.environ):
     if name.startswith(("KESTREL_", "OPENAI_", "LANG", "TEXTUAL", "PYTHONDONT")) or name.endswith("_API_KEY"):
         del os.environ[name]
 os.environ |= {"no_proxy": "127.0.0.1", "LANGSMITH_TRACING": "false", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
-with subprocess.Popen([sys.executable, HERE / "server.py"], stdout=subprocess.PIPE, text=True) as server:
+with subprocess.Popen([sys.executable, HERE / "server.py"], stdout=PIPE, text=True) as server:
     try:
         url = server.stdout.readline().strip()
         for measure in (turn, start, keys, session, sessions, attempts):

@@ -1,14 +1,12 @@
-"""CPU for one turn after 100, in one of four programs. `python turns.py NAME URL FOLDER` prints it as JSON."""
+"""One turn in four programs. `python turns.py NAME URL FOLDER` makes one for each line read, and prints its CPU."""
 
 import asyncio
 import json
-import statistics
 import sys
 import time
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-HISTORY, TIMED = 100, 15
 ORDERS = "Order KS-1001 (camera): electronics, price $200.00, delivered 10 days ago.\n" * 2
 PROMPT = "You are a specialist, and this is your policy. " * 100
 TEAMS = {"shipping": "returns", "returns": "shipping"}
@@ -104,16 +102,14 @@ async def langgraph_swarm(url, folder, stack):
 
 
 async def measure(name, url, folder):
-    seconds = []
     async with AsyncExitStack() as stack:
         send = await globals()[name](url, folder, stack)
-        for number in range(HISTORY + TIMED):
+        for number, _ in enumerate(sys.stdin):
             start = time.process_time()
             reply = await send(f"And what about {number} kg?")
-            seconds.append(time.process_time() - start)
+            print(time.process_time() - start, flush=True)
             assert reply.count(" ") > 190, reply
-    return {"cpu": statistics.median(seconds[HISTORY:])}
 
 
 if __name__ == "__main__":
-    print(json.dumps(asyncio.run(measure(sys.argv[1], sys.argv[2], Path(sys.argv[3])))))
+    asyncio.run(measure(sys.argv[1], sys.argv[2], Path(sys.argv[3])))

@@ -10,7 +10,7 @@ from subprocess import CompletedProcess
 from kestrel.tui.__main__ import main
 
 CONTEXT = get_context("forkserver")
-CONTEXT.set_forkserver_preload(["kestrel.tui.cli", "openai.resources", "httpcore2", "typer.rich_utils"])
+CONTEXT.set_forkserver_preload(["kestrel.tui.cli.commands", "openai.resources", "httpcore2", "typer.rich_utils"])
 
 
 def in_a_process(function, *arguments, stdin=b""):

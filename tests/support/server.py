@@ -26,6 +26,7 @@ class Step:
     raw: str | None = None
     headers: dict = field(default_factory=dict)
     hold: threading.Event | threading.Barrier | None = None
+    pings: bool = False
 
 
 def says(text, **options):
@@ -199,6 +200,8 @@ class Handler(BaseHTTPRequestHandler):
             opening = {"index": index, "id": f"call_{index}", "function": {"name": name, "arguments": text[:3]}}
             self.send(chunk(tool_calls=[opening]))
             self.send(chunk(tool_calls=[{"index": index, "function": {"arguments": text[3:]}}]))
+        while step.pings and not step.hold.wait(0.005):
+            self.wfile.write(b": still here\n\n")
         if step.hold:
             step.hold.wait(30)
         with self.server.lock:
