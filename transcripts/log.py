@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from .catalogue import LINE, Catalogue, Entry
 from .database import Connection, DamagedError
-from .events import EVENT, Event, Stamp, TurnEnded
+from .events import EVENT, CustomerSaid, Event, Stamp, TurnEnded
 from .runs import Runs
 from .state import State, turn_ends
 from .values import adapter
@@ -37,6 +37,8 @@ class Log:
                 self.sessions.add(entry)
             for event, state in steps:
                 insert(db, entry.id, event, state)
+            if state.mid_turn and not any(isinstance(event, CustomerSaid) for event, _ in steps):
+                return  # The session's row was written as the turn began, and will be again as it ends.
             customer = state.account.customer if state.account else None
             db.execute(
                 """update sessions set (updated, turns, architecture, endpoint, customer, specs) = (?, ?, ?, ?, ?, ?)

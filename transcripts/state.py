@@ -111,14 +111,13 @@ class State:
 
 
 def fold(state: State, event: Event) -> State:
-    state = replace(state, seq=event.seq, turns=event.turn, desk=fold_desk(state.desk, event))
-    state = fold_role_play(state, event)
+    turn = state.turn and state.turn.fold(event)
+    state = replace(state, seq=event.seq, turns=event.turn, desk=fold_desk(state.desk, event), turn=turn)
     match event:
         case e.StoreOpened():
             sizes = {policy.name: estimate_again(policy.text) for policy in event.policies}
-            return announce(
-                replace(state, store=event.name, policies=sizes), f"The policies are now {event.name}'s current ones"
-            )
+            state = replace(state, store=event.name, policies=sizes)
+            return announce(state, f"The policies are now {event.name}'s current ones")
         case e.Switched():
             return announce(state, f"Switched to {event.architecture}: the dialogue carries over, working notes don't")
         case e.ModelChosen():
@@ -132,12 +131,12 @@ def fold(state: State, event: Event) -> State:
             turn = TurnRecord(
                 event, desk.architecture, desk.era, state.changes, (*state.policies,), desk.seen, desk.faced
             )
-            return replace(state, turn=turn, changes=())
+            return replace(state, turn=turn, changes=(), escalated=None)
         case e.LaneEnded():
             return replace(state, compared=state.compared + event.usage)
         case e.CallEnded():
-            state = replace(state, settled=charge(state.settled, state.desk.architecture, event.agent, event.usage))
-    return replace(state, turn=state.turn.fold(event)) if state.turn else state
+            return replace(state, settled=charge(state.settled, state.desk.architecture, event.agent, event.usage))
+    return fold_role_play(state, event)
 
 
 def fold_role_play(state: State, event: Event) -> State:
@@ -155,7 +154,7 @@ def fold_role_play(state: State, event: Event) -> State:
             return announce(state, f"The refund of ${refund.amount:,.2f} for {event.order} was {refund.status}")
         case e.Escalated():
             return replace(state, escalated=event.reason)
-        case e.HumanReplied() | e.CustomerSaid():
+        case e.HumanReplied():
             return replace(state, escalated=None)
         case e.CustomerPlayed():
             return replace(state, customer_usage=state.customer_usage + event.usage)

@@ -4,8 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
-from pydantic_core import PydanticSerializationError, to_json
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from ...transcripts.events import storable
 from ...transcripts.requests import Json, ToolCall
@@ -79,12 +78,12 @@ class Chunk(BaseModel):
     usage: Counts | None = None
 
 
-def parsed(shape: type[Shape], data: object) -> Shape:
-    """By way of JSON, which leaves no lone surrogate anywhere in it."""
+def parsed(shape: type[Shape], data: str) -> Shape:
     try:
-        return shape.model_validate_json(to_json(data))
-    except PydanticSerializationError:
-        return shape.model_validate_json(storable(json.dumps(data, ensure_ascii=False)))
+        return shape.model_validate_json(data)
+    except ValidationError:
+        # Pydantic refuses half of a surrogate pair, which a server may cut a reply at.
+        return shape.model_validate_json(storable(json.dumps(json.loads(data), ensure_ascii=False)))
 
 
 class Accumulator:
@@ -99,7 +98,7 @@ class Accumulator:
         self.echo: Json = {}
         self.tags = ThinkTags()
 
-    def add(self, data: object) -> Delta:
+    def add(self, data: str) -> Delta:
         self.begun = True
         chunk = parsed(Chunk, data)
         self.usage = (chunk.usage.as_usage() if chunk.usage else None) or self.usage

@@ -1,15 +1,17 @@
 """The `openai` client for one server, with every failure turned into a ModelError."""
 
 import asyncio
+import json
 import os
 from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
 from ...transcripts.requests import Json
-from .failures import BROKE_OFF, explain
+from .failures import BROKE_OFF, explain, refusal
 from .profiles import PRESETS, Profile
 from .protocol import ModelError
 
@@ -26,26 +28,25 @@ class Client:
         self.key = key or os.environ.get(profile.key_variable or "", "").strip()
         self.openai: AsyncOpenAI | None = None
 
-    async def stream(self, path: str, body: Json, patience: Callable[[], float]) -> AsyncGenerator[object]:
-        """`patience` says how many seconds to wait for the next chunk."""
+    async def stream(self, path: str, body: Json, patience: Callable[[], float]) -> AsyncGenerator[str]:
+        """Each chunk's JSON. `patience` says how many seconds to wait for the next."""
         client, begun = await self.connect(), False
         import openai
+        from httpx2 import Response
 
-        from .silence import Watched
+        from .sse import events
 
         try:
             async with asyncio.timeout(patience()):
-                # `post` skips the typed helper's walk over the whole history, and its merging of tool calls.
-                chunks = await client.post(
-                    path, content=to_json(body), cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
-                )
-            chunks.response.stream = watched = Watched(chunks.response.stream, patience)
-            async with chunks:
+                # The typed helper would walk the whole history, and parse each chunk once more than we do.
+                response = await client.post(path, content=to_json(body), cast_to=Response, stream=True)
+            async with aclosing(events(response, patience)) as chunks:
                 async for chunk in chunks:
+                    if '"error"' in chunk and isinstance(said := json.loads(chunk), dict) and said.get("error"):
+                        raise refusal(0, said["error"], self.profile, self.key)
                     begun = True
-                    watched.hear_chunk()
                     yield chunk
-        except (openai.APIError, TimeoutError) as error:
+        except (openai.APIError, TimeoutError, ConnectionError) as error:
             raise explain(error, self.profile, self.key, begun) from None
 
     async def ask(self, path: str, body: Json | None = None) -> Any:

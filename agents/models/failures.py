@@ -46,19 +46,19 @@ def explain(error: Exception, profile: Profile, key: str, begun: bool) -> ModelE
         return ModelError("stalled", "The reply stalled: check that the server is not overloaded, then retry.")
     if isinstance(error, TimeoutError):
         return ModelError("timeout", "The server did not answer in time: check that it is not overloaded, then retry.")
-    if isinstance(error, openai.APIConnectionError):
-        unreachable = "The model server cannot be reached: start it or correct the base URL, then retry."
-        reached = not type(error.__cause__).__name__.startswith(("Connect", "Proxy"))
-        return ModelError("broken", BROKE_OFF) if begun or reached else ModelError("unreachable", unreachable)
-    status, wait = 0, None
     if isinstance(error, openai.APIStatusError):
-        status, wait = error.status_code, retry_after(error.response.headers.get("retry-after", ""))
-    words = complaint(getattr(error, "body", None), key)
-    if (
-        status == 401
-        or (status == 403 and (not words or "key" in words.lower()))
-        or re.search("valid api key|api key not valid", words, re.IGNORECASE)
-    ):
+        wait = retry_after(error.response.headers.get("retry-after", ""))
+        return refusal(error.status_code, error.body, profile, key, wait)
+    if not begun and type(error.__cause__).__name__.startswith(("Connect", "Proxy")):
+        cure = "start it or correct the base URL, then retry"
+        return ModelError("unreachable", f"The model server cannot be reached: {cure}.")
+    return ModelError("broken", BROKE_OFF)
+
+
+def refusal(status: int, body: object, profile: Profile, key: str, wait: float | None = None) -> ModelError:
+    words = complaint(body, key)
+    forbidden = status == 403 and (not words or "key" in words.lower())
+    if status == 401 or forbidden or re.search("valid api key|api key not valid", words, re.IGNORECASE):
         cure = f"set {profile.key_variable} to a valid one" if profile.key_variable else "give it one in a profile"
         return ModelError("key", f"The model server refused the key: {cure} and start again.")
     return failure(status, words, wait)

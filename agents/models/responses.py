@@ -32,18 +32,18 @@ class Event(BaseModel):
 
 
 class ResponseAccumulator:
-    def __init__(self, max_tokens: int) -> None:
-        self.max_tokens = max_tokens
+    def __init__(self, max_tokens: int, key: str) -> None:
+        self.max_tokens, self.key = max_tokens, key
         self.begun = False
         self.items: list[Json] = []
         self.last: Event | None = None
         self.tags = ThinkTags()
 
-    def add(self, data: object) -> Delta:
+    def add(self, data: str) -> Delta:
         self.begun = True
         event = parsed(Event, data)
         if event.type in ("error", "response.failed"):
-            raise failure(0, complaint(event.response.error or event.message, key=""))
+            raise failure(0, complaint(event.response.error or event.message, self.key))
         if event.type == "response.output_item.done" and event.item:
             self.items.append(event.item.model_dump())
         if event.type in ("response.completed", "response.incomplete"):

@@ -59,8 +59,9 @@ class Server(Model):
         if request.tools and not self.takes_tools:
             cure = "choose a model or a template that has them, or use the single architecture"
             raise ModelError("no_tools", f"This model's chat template would silently drop the tools: {cure}.")
-        reply = ResponseAccumulator(request.max_tokens) if self.dialect.api == "responses" else Accumulator()
-        redactor, sent = Redactor(self.client.key), {"model": self.model, **body(request)}
+        key = self.client.key
+        reply = ResponseAccumulator(request.max_tokens, key) if self.dialect.api == "responses" else Accumulator()
+        redactor, sent = Redactor(key), {"model": self.model, **body(request)}
         try:
             self.guard.before(request)
             async with aclosing(self.deltas(sent, reply)) as deltas:
@@ -69,7 +70,7 @@ class Server(Model):
             yield redactor.delta(reply.rest(), last=True)
             done = redactor.done(reply.done())
             self.guard.after(request, done)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise self.client.nonsense(reply.begun) from None
         except ModelError as error:
             if error.problem.cause in ("too_long", "unreachable", "not_found"):

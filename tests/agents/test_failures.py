@@ -12,7 +12,7 @@ from kestrel.agents import retries
 from kestrel.agents.architectures import DESIGNS, Architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.doctor import examine
-from kestrel.agents.models import silence
+from kestrel.agents.models import sse
 from kestrel.policies.generator import find_case
 from kestrel.transcripts import files
 from kestrel.transcripts.events import Waited
@@ -94,7 +94,7 @@ async def test_a_reply_that_keeps_coming_may_take_longer_than_a_stall(server, st
     settings(retries=0, stall_seconds=90)
     chat, hold = start(), threading.Event()
     server.script(says("word " * 400, hold=hold))
-    monkeypatch.setattr(silence, "time", SimpleNamespace(monotonic=lambda: len(chat.state.turn.reply)))
+    monkeypatch.setattr(sse, "time", SimpleNamespace(monotonic=lambda: len(chat.state.turn.reply)))
     sending = asyncio.create_task(chat.send("hi"))
     await until(lambda: chat.state.turn and chat.state.turn.reply.count("word") == 400)
     hold.set()

@@ -36,6 +36,26 @@ async def test_tool_calls_are_told_apart_however_they_are_numbered(server, start
     assert chat.state.desk.skills == ("shipping", "returns")
 
 
+WHOLE = 'data: {"choices": [{"delta": {"content": "a\u2028é"},\ndata: "finish_reason": "stop"}]}\n\ndata: [DONE]\n\n'
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        Step(raw=WHOLE.replace("\n", "\r\n")),
+        Step(raw=WHOLE.replace("data: ", "data:")),
+        Step(raw=WHOLE, headers={"Content-Type": "text/plain; charset=latin-1"}),
+        Step(raw=f": hello\n\nevent: ping\n\n{WHOLE}"),
+        Step(raw=f"{WHOLE}data: nonsense\n\n"),
+        Step(raw=WHOLE, headers={"Content-Length": "999"}),
+    ],
+)
+async def test_events_are_read_however_they_are_framed(server, start, step):
+    server.script(step)
+    turn = await start().send("hi")
+    assert (turn.stop, turn.reply) == ("answered", "a\u2028é")
+
+
 async def test_the_last_count_wins(server, start):
     counts = [chunk(content="a") | {"usage": {"prompt_tokens": 9, "completion_tokens": n}} for n in (1, 2)]
     server.script(streams(*counts, chunk("stop")))
@@ -101,6 +121,8 @@ async def test_reasoning_and_unknown_keys_go_back_only_to_the_model_that_made_th
         (Step(raw="<html>Welcome</html>", headers={"Content-Type": "text/html"}), "garbled", "/v1"),
         (streams({"error": {"message": "out of memory"}}), "server", "out of memory"),
         (streams({"choices": "none"}), "broken", "broke off"),
+        (Step(raw=f"data: {'[' * 10**5}\n\n"), "broken", "broke off"),
+        (Step(raw=f"data: {'a' * 17 * 10**6}"), "broken", "broke off"),
     ],
 )
 async def test_a_failure_is_one_sentence_with_its_cure_and_the_session_goes_on(

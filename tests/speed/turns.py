@@ -1,6 +1,7 @@
 """One turn in four programs. `python turns.py NAME URL FOLDER` makes one for each line read, and prints its CPU."""
 
 import asyncio
+import gc
 import json
 import sys
 import time
@@ -20,7 +21,9 @@ def lookup_order() -> str:
 async def kestrel(url, folder, stack):
     from kestrel.agents.architectures import Architecture
     from kestrel.agents.workspace import Workspace
+    from kestrel.tui.__main__ import COLLECTIONS
 
+    gc.set_threshold(*COLLECTIONS)
     workspace = Workspace(model="turn-kestrel", base_url=url)
     stack.push_async_callback(workspace.close)
     chat = workspace.start(Architecture("swarm"))
