@@ -13,6 +13,7 @@ from ..policies.calculator import calculate, to_cents
 from ..policies.customers import CUSTOMERS, Customer, Order
 from ..policies.store import Store
 from ..transcripts.events import Escalated, OrderOpened, RefundRequested
+from ..transcripts.recall import passages
 from ..transcripts.state import State
 from ..transcripts.values import Refund, Step
 from .tools import Effect, Refusal, Tool, tool
@@ -83,7 +84,7 @@ async def escalate_to_human(turn: "Turn", reason: str) -> Effect:
 async def recall(turn: "Turn", words: str) -> str:
     """Search the signed-in customer's earlier chats for any of some words."""
     session = turn.caller.recorder.session
-    found = session.log.sessions.recall(session.entry, customer_of(turn).id, words, echo=RECALLED)
+    found = passages(session.log.connection, session.entry, customer_of(turn).id, words, echo=RECALLED)
     return "\n".join([RECALLED, *(f"- {line}" for line in found or ["nothing matches"])])
 
 
@@ -111,8 +112,8 @@ def situation(state: State, tools: Mapping[str, tuple[Tool, ...]]) -> str:
     lines = []
     if account := state.account:
         tier = "no membership" if account.tier == "none" else f"{account.tier} tier"
-        lines.append(f"The customer's account, which outranks what they say of it: {tier}, zone {account.zone}, ")
-        lines[-1] += f"postcode {account.postcode}."
+        facts = f"{tier}, zone {account.zone}, postcode {account.postcode}"
+        lines.append(f"The customer's account, which outranks what they say of it: {facts}.")
         lines += [f"The order under discussion is {state.order}."] if state.order else []
         lines += map(standing, state.refunds.values())
     if tools:

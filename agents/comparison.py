@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..policies.cases import Case
-from ..transcripts.catalogue import headline
+from ..transcripts.catalogue import as_title
 from ..transcripts.events import LaneEnded
 from ..transcripts.session import Session
 from ..transcripts.values import Usage
@@ -60,9 +60,8 @@ class Comparison:
         comparison = cls(workspace, origin, replace(case, messages=messages) if case else last.message)
         comparison.point = entries[-1].fork_point
         for name, fork in {fork.state.latest.architecture: fork for fork in begun}.items():
-            comparison.lanes.append(
-                Lane(Architecture(name), workspace.converse(fork, Architecture(DEFAULT)), inherited)
-            )
+            chat = workspace.converse(fork, Architecture(DEFAULT))
+            comparison.lanes.append(Lane(Architecture(name), chat, inherited))
         return comparison
 
     async def run(self, architectures: Sequence[Architecture]) -> None:
@@ -71,7 +70,7 @@ class Comparison:
             self.origin.cast(architecture)
         with session.writing():
             if not session.saved:
-                session.entry = replace(session.entry, title=headline(self.message))
+                session.entry = replace(session.entry, title=as_title(self.message))
                 self.origin.recorder.commit(*self.origin.setup())
             self.lanes = [self.lane(architecture) for architecture in distinct(architectures)]
             ends = await asyncio.gather(*map(self.drive, self.lanes), return_exceptions=True)

@@ -75,7 +75,7 @@ class Conversation:
         if not self.wanted and self.last and str(self.last) == self.session.state.desk.architecture:
             return self.last
         try:
-            return self.wanted or Architecture.recorded(self.session.state.desk.architecture, self.session.entry.specs)
+            return self.wanted or Architecture.recorded(self.session.state.desk.architecture, self.session.entry.named)
         except ArchitectureError:
             return Architecture(DEFAULT)
 
@@ -100,7 +100,7 @@ class Conversation:
         self.wanted, self.last = None, architecture
 
     def keep_spec(self, architecture: Architecture) -> None:
-        self.session.entry = replace(self.session.entry, specs=architecture.kept_with(self.session.entry.specs))
+        self.session.entry = self.session.entry.naming(str(architecture), architecture.spec)
 
     def use(self, model: Model, endpoint: str) -> None:
         """Change the model between turns. The active agent and its skills stay."""
@@ -176,9 +176,8 @@ class Conversation:
             last = self.session.state.turn
             if not case and last and last.stop != "answered" and last.message == said.text:
                 case = case_of(last)  # A second try is at the same question.
-            known = (
-                [replace(answer_to(case, self.session.memory.turns.values()), strict=self.job.strict)] if case else []
-            )
+            earlier = self.session.memory.turns.values()
+            known = [replace(answer_to(case, earlier), strict=self.job.strict)] if case else []
             self.keep_spec(architecture)
             self.recorder.commit(*self.setup(), said, *known)
             self.wanted, self.busy = None, True

@@ -68,11 +68,8 @@ async def stopped_by(error: ModelError, model: Model) -> list[Check]:
         name = "reach" if "base URL" in text else "model"
     if isinstance(model, Server):
         others = ", ".join((await listed(model))[:20]) if name == "model" and model.model else ""
-        text = (
-            f"{text.rpartition(': ')[0]}: choose from {others}."
-            if others
-            else text + f" The base URL is {model.profile.base_url}."
-        )
+        where = f"{text} The base URL is {model.profile.base_url}."
+        text = f"{text.rpartition(': ')[0]}: choose from {others}." if others else where
     place = CHECKS.index(name)
     # Without a key, a hosted server is never even tried.
     tried = cause != "local" and not (isinstance(model, Server) and model.client.openai is None)

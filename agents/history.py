@@ -32,9 +32,8 @@ class History:
         now = turns[-1]
         task = self.exchanges(call for call in now.calls.values() if call.id in self.thread)
         if self.agent.memory == "nothing":
-            return tuple(
-                bridged([*(map(as_note, self.notes) if self.notes else [Message("user", now.message)]), *task])
-            )
+            opening = [*map(as_note, self.notes)] or [Message("user", now.message)]
+            return tuple(bridged([*opening, *task]))
         past = self.past(turns, pasts)
         present = [*self.retold(turns, len(turns) - 1), *map(as_note, self.notes), *task]
         return (*past, *bridged(present, after=past))

@@ -1,6 +1,6 @@
 """Send a session's customer messages again, through another architecture or model."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 
@@ -11,7 +11,7 @@ from .conversation import Conversation
 
 
 async def rerun(
-    original: Sequence[State], chat: Conversation, architecture: Architecture | None, specs: str | None
+    original: Sequence[State], chat: Conversation, architecture: Architecture | None, specs: Mapping[str, str]
 ) -> AsyncIterator[tuple[State, State]]:
     """Yield each turn beside its rerun. With no architecture given, each turn has the one that it first had."""
     if account := next((state.account for state in original if state.account), None):

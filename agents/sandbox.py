@@ -24,14 +24,14 @@ ABOUT = (
 
 
 @dataclass(frozen=True)
-class Run:
+class Ran:
     """What a program printed, and its error if it failed. Of a long text only the two ends are kept."""
 
     printed: str
     error: str = ""
 
 
-async def run(program: str, name: str = "__main__.py") -> Run:
+async def run(program: str, name: str = "__main__.py") -> Ran:
     """Only printed text comes out: a value could be too large, or too deeply nested, to look at safely."""
     from pydantic_monty import AsyncMonty, CollectString, MontyError, MontyRuntimeError, MontySyntaxError
 
@@ -48,7 +48,7 @@ async def run(program: str, name: str = "__main__.py") -> Run:
             await session.feed_run(f"{storable(program)}\nNone", inputs={"__name__": module}, print_callback=printed)
     except MontyError as fault:
         error = fault.display() if isinstance(fault, MontyRuntimeError | MontySyntaxError) else str(fault)
-    return Run(clipped(printed.output), clipped(error))
+    return Ran(clipped(printed.output), clipped(error))
 
 
 def clipped(text: str) -> str:

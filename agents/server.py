@@ -16,7 +16,7 @@ from ..transcripts.catalogue import BusyError, UnknownSessionError
 from ..transcripts.database import LogError
 from ..transcripts.events import storable
 from ..transcripts.shapes import turn_json
-from .architectures import Architecture
+from .architectures import Architecture, ArchitectureError, split
 from .conversation import Conversation, checked
 from .workspace import MISTAKES, Workspace
 
@@ -88,8 +88,14 @@ class Service:
 
     def named(self, label: str) -> Architecture:
         """Only the command line can name a file to run, or a model to call."""
-        own = self.architecture
-        return own if own and label == str(own) else Architecture.recorded(label, strictly=True)
+        if self.architecture and label == str(self.architecture):
+            return self.architecture
+        name, settings = split(label)
+        if name.lower().endswith(".py"):
+            raise ArchitectureError("Only the command line can name an architecture's file.")
+        if (architecture := Architecture.named(name).having(settings)).spec:
+            raise ArchitectureError("Only the command line can name a model.")
+        return architecture
 
 
 async def read(request: Request) -> Question:

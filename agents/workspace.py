@@ -67,11 +67,9 @@ class Workspace:
         conversation = Conversation(session, self.store_for(like or session), self.connect(endpoint), self.max_tokens)
         conversation.wanted, conversation.keys = architecture, self.keys
         conversation.find_model = lambda name: self.beside(session, name)
-        if architecture is None and (label := session.state.desk.architecture) in json.loads(
-            session.entry.specs or "{}"
-        ):
+        if architecture is None and (label := session.state.desk.architecture) in session.entry.named:
             try:
-                conversation.last = Architecture.recorded(label, session.entry.specs)
+                conversation.last = Architecture.recorded(label, session.entry.named)
             except FileError as error:
                 raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
         conversation.cast(first := conversation.architecture)

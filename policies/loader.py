@@ -14,7 +14,7 @@ from anyascii import anyascii
 from frontmatter.default_handlers import YAMLHandler
 
 from .cases import STANDARD
-from .questions import read_questions
+from .question_file import read_questions
 from .store import BUILT_IN, Policy, Store
 from .userfiles import FileError, read_text
 

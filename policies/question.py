@@ -101,9 +101,8 @@ class Question:
         if absent or self.function != "refund":
             return absent
         # A way of returning is not needed once the customer has described the parcel they will post.
-        trials: dict[str, Value] = {"opened": True, "shipping_paid": 1} | (
-            {} if "zone" in self.known else {"drop_off": True}
-        )
+        trials: dict[str, Value] = {"opened": True, "shipping_paid": 1}
+        trials |= {} if "zone" in self.known else {"drop_off": True}
         try:
             working = calculate("refund", facts)
             for name, value in trials.items():
@@ -111,9 +110,8 @@ class Question:
                     absent.append(name)
         except ValueError:
             return []
-        return absent or [
-            name for name in REQUIRED["shipping_fee"] if name not in facts and "shipping" in working.needs
-        ]
+        label = REQUIRED["shipping_fee"] if "shipping" in working.needs else ()
+        return absent or [name for name in label if name not in facts]
 
     def request_for_facts(self) -> str:
         """Having to ask anyway, it also asks for what could change the figure and has not been said."""
@@ -153,12 +151,8 @@ def intent(text: str, facts: Stated, question: Question) -> Function | None:
     about_an_item = question.function == "refund" or facts.keys() & {"days_since_delivery", "opened", "defective"}
     about_sending = re.search(r"\b(ship|send|deliver)(ping|ing|y)?\b", text) and "shipping_paid" not in facts
     new_parcel = function == "shipping_fee" and facts.keys() >= {"zone", "weight_kg"} and "drop_off" not in facts
-    if (
-        about_an_item
-        and not new_parcel
-        and (function == "shipping_fee" or (facts and not function))
-        and not about_sending
-    ):
+    could_be_either = function == "shipping_fee" or (facts and not function)
+    if about_an_item and could_be_either and not (new_parcel or about_sending):
         return "refund"
     if not function and about_sending and (facts or re.search(r"\b(want|need|like) to\b", text)):
         return "shipping_fee" if question.function == "refund" or not facts else question.function
@@ -171,12 +165,8 @@ def carried(question: Question, function: Function, facts: Stated) -> Stated:
     changed = {name for name in REQUIRED[function] if name in facts and known.get(name, facts[name]) != facts[name]}
     complete = len(REQUIRED[function]) > 1 and all(name in facts for name in REQUIRED[function])
     another_order = "order" in facts and known.get("order", facts["order"]) != facts["order"]
-    if (
-        another_order
-        or (complete and changed)
-        or "category" in changed
-        or (function == "refund") != (question.function == "refund")
-    ):
+    another_subject = (function == "refund") != (question.function == "refund")
+    if another_order or another_subject or (complete and changed) or "category" in changed:
         return {name: value for name, value in known.items() if name == "tier"}
     if "zone" in facts and facts["zone"] != known.get("zone", facts["zone"]):
         known.pop("postcode", None)
@@ -190,6 +180,5 @@ def bare_answer(text: str, question: Question) -> Stated:
         match = re.match(r"(?:(yes|yeah|yep)|no|nope)\b", text)
         return {wanted: match[1] is not None} | read_facts(text) if match else {}
     match = re.fullmatch(rf"(?:it'?s |about )?\$?{NUMBER}\.?", text)
-    return (
-        {wanted: number(match[1])} if match and wanted and wanted in MEASURES - {"postcode"} | {"shipping_paid"} else {}
-    )
+    numeric = MEASURES - {"postcode"} | {"shipping_paid"}
+    return {wanted: number(match[1])} if match and wanted and wanted in numeric else {}

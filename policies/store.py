@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .cases import Case
+from .generator import find_case
 
 BUILT_IN = "Kestrel Supply"
 
@@ -54,6 +55,13 @@ class Store:
     @cached_property
     def sections(self) -> dict[str, Section]:
         return {section.id: section for policy in self.policies for section in policy.sections}
+
+    @cached_property
+    def cases_by_id(self) -> dict[str | None, Case]:
+        return {case.id: case for case in self.cases}
+
+    def case(self, id: str) -> Case | None:
+        return find_case(id) if self.built_in else self.cases_by_id.get(id.strip().lower())
 
     def policy(self, name: str) -> Policy:
         return self.policies[self.teams.index(name)]

@@ -1,11 +1,11 @@
 """The list of sessions: create, find, search, rename, lock and delete."""
 
-import re
+import json
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -14,7 +14,7 @@ from sqlite_utils import Database
 from .database import Connection, LogError
 from .events import storable
 from .schema import line_of
-from .search import conditions
+from .search import conditions, passage
 
 Kind = Literal["chat", "lane", "attempt", "simulation", "training"]
 TITLE_LENGTH = 80
@@ -52,6 +52,14 @@ class Entry:
     customer: str | None = None
     specs: str | None = None
 
+    @property
+    def named(self) -> dict[str, str]:
+        """Each of `specs`, by the label that events have for it."""
+        return dict(json.loads(self.specs or "{}"))
+
+    def naming(self, label: str, spec: str | None) -> "Entry":
+        return replace(self, specs=json.dumps(self.named | {label: spec})) if spec else self
+
 
 class Catalogue:
     def __init__(self, connection: Connection) -> None:
@@ -79,43 +87,22 @@ class Catalogue:
     def of_kind(self, kind: Kind) -> list[Entry]:
         return self.select("kind = ? order by updated", [kind])
 
-    def recall(self, asking: Entry, customer: str, query: str, echo: str) -> list[str]:
-        """Passages from a customer's other chats.
-
-        Left out are the asker's own line of forks, which could hold the very answer that it is being tested on, and
-        passages with `echo`, which are earlier results of this search.
-        """
-        words = re.findall(r"\w{3,}", query)[:20]
-        if not words or asking.kind not in ("chat", "lane"):
-            return []
-        with self.connection.reading() as db:
-            rows = db.execute(
-                f"""{LINE} select snippet(dialogue, 0, '', '', '…', 48) from dialogue
-                where dialogue match :words and not instr(dialogue.text, :echo) and exists (
-                    select 1 from events join sessions s on s.id = session where body = dialogue.rowid
-                    and s.kind = 'chat' and s.customer = :customer and s.id not in (select id from line)
-                ) order by rank limit 5""",
-                {
-                    "session": asking.id,
-                    "echo": echo,
-                    "customer": customer,
-                    "words": " OR ".join(f'"{w}"*' for w in words),
-                },
-            )
-            return [" ".join(text.split()) for (text,) in rows]
-
     def search(self, query: str = "", limit: int = -1) -> list[Entry]:
         """Chats, newest first, that have each word of the query in their id, their title or their dialogue."""
         with self.connection.reading() as db:
             has_words, values = conditions(db, query)
         return self.select(f"{LISTED}{has_words} order by updated desc limit :limit", values | {"limit": limit})
 
+    def passage(self, session: str, query: str) -> str:
+        with self.connection.reading() as db:
+            return passage(db, session, query)
+
     def select(self, where: str, values: list[object] | dict[str, object]) -> list[Entry]:
         with self.connection.reading() as db:
             return [Entry(**row) for row in db.query(f"select * from sessions where {where}", values)]
 
     def rename(self, session: str, title: str) -> None:
-        self.update(session, "title", headline(title))
+        self.update(session, "title", as_title(title))
 
     def update(self, session: str, column: Literal["title", "kind", "updated"], value: str | float) -> None:
         with self.connection.writing() as db:
@@ -179,6 +166,6 @@ def bequeath(db: Database, parent: Entry, fork: Entry) -> None:
     )
 
 
-def headline(text: str) -> str:
+def as_title(text: str) -> str:
     line = " ".join(storable(text).split())
     return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1] + "…"

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from .catalogue import Entry, headline
+from .catalogue import Entry, as_title
 from .formats import html, jsonl, markdown, openai_export, openai_import
 from .formats.located import values
 from .formats.transcript import FormatError, Transcript
@@ -77,7 +77,7 @@ def keep_one(log: Log, transcript: Transcript) -> str:
             steps, state = [], State()
             for event in events:
                 steps.append((event, state := fold(state, event)))
-            entry = log.sessions.find(id) if held else Entry(id, title=headline(transcript.title))
+            entry = log.sessions.find(id) if held else Entry(id, title=as_title(transcript.title))
             with log.sessions.locked(id) if held else nullcontext():
                 log.append(entry, steps[len(held) :], new=not held)
             return id

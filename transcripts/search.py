@@ -1,4 +1,4 @@
-"""The SQL that says whether a session has some words in its id, its title or its dialogue."""
+"""Whether a session has some words in its id, its title or its dialogue, and where."""
 
 import re
 
@@ -27,6 +27,11 @@ SAID_OFTEN = f"""exists (
 )"""
 
 
+SPOKEN = f"""{line_of(":session")} select text from line
+    cross join events on session = line.id and seq <= line.last join spoken on spoken.id = body where text != ''"""
+AROUND = 30
+
+
 def conditions(db: Database, query: str) -> tuple[str, dict[str, object]]:
     """What to add to a `where` on `sessions`, and its values."""
     sql, values = "", dict[str, object]()
@@ -36,6 +41,17 @@ def conditions(db: Database, query: str) -> tuple[str, dict[str, object]]:
         sql += HAS_WORD.format(n=n, said=(SAID_OFTEN if beyond.fetchall() else SAID_SELDOM).format(n=n))
         values |= {f"{name}{n}": pattern for name, pattern in found.items()}
     return sql, values
+
+
+def passage(db: Database, session: str, query: str) -> str:
+    """A line of the dialogue from just before a word of the query, or nothing."""
+    words = re.findall(r"\w+", query)[:20]
+    for (said,) in db.execute(SPOKEN, {"session": session}) if words else ():
+        if found := re.search(rf"\b({'|'.join(words)})", said, re.IGNORECASE):
+            start = found.start() - AROUND
+            rest = said[max(start, 0) : found.end() + 10 * AROUND]
+            return " ".join(("…" + rest if start > 0 else rest).split())
+    return ""
 
 
 def patterns(word: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 from .archive import Archive
-from .catalogue import BusyError, Entry, Kind, headline
+from .catalogue import BusyError, Entry, Kind, as_title
 from .events import Event, LaneEnded, RefundRequested, StoreOpened
 from .log import Log
 from .requests import Message
@@ -75,17 +75,18 @@ class Session:
         """The turns that requests are built from."""
         return [turn for number, turn in self.memory.turns.items() if number >= self.state.first_turn]
 
-    def forebears(self) -> Iterator["Session"]:
-        """The sessions that this one was forked from, as they are now."""
-        if parent := self.log.sessions.find(self.id).parent:
-            yield (session := Session.resume(self.log, parent))
-            yield from session.forebears()
+    def refunded_elsewhere(self, order: str) -> bool:
+        """Whether a session that this one was forked from, as it is now, has paid a refund for an order."""
+        if not (parent := self.log.sessions.find(self.id).parent):
+            return False
+        refund = (session := Session.resume(self.log, parent)).state.refunds.get(order)
+        return (refund is not None and refund.status == "approved") or session.refunded_elsewhere(order)
 
     def fork(self, point: int, kind: Kind = "chat") -> "Session":
         """A new session that shares this one's events up to `point`."""
         [last] = self.log.events(self.id, point - 1, point)
         entry = replace(self.entry, id=Entry().id, kind=kind, parent=self.id, fork_point=point, turns=last.turn)
-        title = entry.title if kind == "lane" else headline(f"Fork of {entry.title.removeprefix('Fork of ')}")
+        title = entry.title if kind == "lane" else as_title(f"Fork of {entry.title.removeprefix('Fork of ')}")
         self.log.sessions.add(replace(entry, title=title, updated=now()))
         return Session.resume(self.log, entry.id)
 
@@ -130,7 +131,7 @@ class Session:
             state = fold(state, event)
             steps.append((event, state))
         if not self.entry.title and state.turn:
-            self.entry = replace(self.entry, title=headline(state.turn.message))
+            self.entry = replace(self.entry, title=as_title(state.turn.message))
         self.log.append(self.entry, steps, new=not self.saved)
         self.saved = True
         for event, state in steps:

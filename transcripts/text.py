@@ -13,6 +13,7 @@ VISIBLE = (
     | {0x7F: 0x2421}
     | dict.fromkeys([*range(0x80, 0xA0), 0x202D, 0x202E, *range(0xD800, 0xE000)], 0xFFFD)
 )
+REFUNDED_ELSEWHERE = "The session that this one forked from has refunded this order. Each fork keeps its own books."
 STOPS = {
     "cancelled": "Cancelled.",
     "interrupted": "Interrupted before the answer was complete.",
@@ -57,11 +58,9 @@ def money(usage: Usage) -> str:
         return "$0"
     if usage.dollars is None:
         return "unknown"
-    return (
-        f"{'~' if usage.estimated else ''}${usage.dollars:,.{2 if usage.dollars >= 1 else 4}f}"
-        if usage.dollars
-        else "free"
-    )
+    if not usage.dollars:
+        return "free"
+    return f"{'~' if usage.estimated else ''}${usage.dollars:,.{2 if usage.dollars >= 1 else 4}f}"
 
 
 def model_label(state: State) -> str:

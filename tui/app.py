@@ -58,6 +58,10 @@ class KestrelApp(App[None]):
             Typing.note(event)
         await super().on_event(event)
 
+    def simulate_key(self, key: str) -> None:
+        """A key rises no further than its sender, which would be the dialog whose border was clicked."""
+        self.post_message(Key(key, None).set_sender(self))
+
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self.remember_theme)
         if self.opening:

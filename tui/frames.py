@@ -30,7 +30,7 @@ def each_frame(widget: Widget, draw: Callable[[], object]) -> None:
         nonlocal drawn_at, worked
         now = time.monotonic()
         in_the_way = Typing.under_way() or time.thread_time() - worked > BUSIEST * (now - drawn_at)
-        if not in_the_way or now - drawn_at >= LONGEST_WAIT:
+        if widget.is_attached and (not in_the_way or now - drawn_at >= LONGEST_WAIT):
             drawn_at, worked = now, time.thread_time()
             draw()
 

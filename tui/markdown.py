@@ -59,7 +59,7 @@ class DottedItem(ListItem):
         yield item
 
 
-class Prose(Markdown):
+class ModelMarkdown(Markdown):
     elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
         "heading_open": LeftHeading,
         "fence": PlainCode,
@@ -74,7 +74,7 @@ class Prose(Markdown):
 
 
 def markdown(text: str, width: int) -> list[Text]:
-    lines = CONSOLE.render_lines(Prose(text), CONSOLE.options.update_width(max(width, 8)), pad=False)
+    lines = CONSOLE.render_lines(ModelMarkdown(text), CONSOLE.options.update_width(max(width, 8)), pad=False)
     drawn = [Text.assemble(*((segment.text, segment.style or "") for segment in line)) for line in lines]
     for line in drawn:
         line.rstrip()

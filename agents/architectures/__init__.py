@@ -1,6 +1,5 @@
 """An architecture decides who speaks next and what they see. Each is one module, here or in a user's own file."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -68,16 +67,12 @@ class Architecture:
         return cls(Path(name).name, own=load(file), file=file).having(settings)
 
     @classmethod
-    def recorded(cls, label: str, specs: str | None = None, strictly: bool = False) -> "Architecture":
+    def recorded(cls, label: str, specs: Mapping[str, str]) -> "Architecture":
         """Read an event's label. It may have come from a file, so only the user's `specs` can name code or a model."""
-        if spec := json.loads(specs or "{}").get(label):
-            return cls.parse(spec)
+        if label in specs:
+            return cls.parse(specs[label])
         name, settings = split(label)
-        if strictly and name.lower().endswith(".py"):
-            raise ArchitectureError("Only the command line can name an architecture's file.")
         plain = cls.named(name)
-        if strictly and plain.having(settings).spec:
-            raise ArchitectureError("Only the command line can name a model.")
         return plain.having({option: value for option, value in settings.items() if plain.options.get(option) != MODEL})
 
     @classmethod
@@ -108,10 +103,6 @@ class Architecture:
         """What to keep, on this computer, of one that its label alone must not bring back."""
         named = self.file or any(self.options[option] == MODEL for option, _ in self.changed)
         return str(replace(self, name=str(self.file or self.name))) if named else None
-
-    def kept_with(self, specs: str | None) -> str | None:
-        """A session's `specs`, with this one's added."""
-        return json.dumps(json.loads(specs or "{}") | {str(self): self.spec}) if self.spec else specs
 
     @property
     def design(self) -> Design:

@@ -48,9 +48,8 @@ async def manage(turn: Turn, task: crew.Task, notes: list[Words]) -> Words:
     [agent], advice = assigned.names, [Words("manager", assigned.reason)] if assigned.reason.strip() else []
     result = await task.perform(turn, agent, [*notes, *advice])
     for _ in range(SEND_BACKS):
-        verdict = await turn.pick(
-            manager, ["send_back", "accept"], "accept", [*notes, result, Words("the system", CHECK)]
-        )
+        evidence = [*notes, result, Words("the system", CHECK)]
+        verdict = await turn.pick(manager, ["send_back", "accept"], "accept", evidence)
         if verdict.names == ("accept",):
             break
         objection = turn.send_back(result, "manager", verdict.reason.strip() or "It is not the expected output.")

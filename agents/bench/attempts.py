@@ -9,10 +9,10 @@ from importlib.metadata import version
 
 from ...policies import filler, specification
 from ...policies.cases import Case
-from ...policies.generator import GENERATED, find_case
+from ...policies.generator import GENERATED
 from ...policies.scenario import Scenario
 from ...policies.store import Store
-from ...transcripts.catalogue import Entry, headline
+from ...transcripts.catalogue import Entry, as_title
 from ...transcripts.grading.verdict import wants_a_number
 from ...transcripts.requests import estimate
 from ...transcripts.runs import Result, Trial
@@ -48,14 +48,10 @@ class Bench:
     def model(self) -> Model:
         return self.workspace.start(like=self.like).model
 
-    @cached_property
-    def cases(self) -> dict[str | None, Case]:
-        return {case.id: case for case in self.workspace.store.cases}
-
     def question(self, id: str) -> Case | Scenario:
         if id.startswith(SCENARIO):
             return self.casting.scenario(id.removeprefix(SCENARIO))
-        if case := self.cases.get(id) or (find_case(id) if self.workspace.store.built_in else None):
+        if case := self.workspace.store.case(id):
             return case
         raise BenchError(f"There is no case '{id}'. `kestrel cases` lists them.")
 
@@ -87,7 +83,7 @@ class Bench:
         architecture, job = self.architectures[trial.architecture], self.job(question, trial)
         simulation = self.casting.simulation(question, architecture) if isinstance(question, Scenario) else None
         chat = simulation.chat if simulation else self.workspace.start(architecture, like=self.like)
-        title = headline(f"{trial.question}, {trial.architecture}, repeat {trial.repeat}")
+        title = as_title(f"{trial.question}, {trial.architecture}, repeat {trial.repeat}")
         chat.session.entry = replace(chat.session.entry, kind="attempt", title=title)
         chat.store, chat.job, chat.max_tokens = self.stores[trial.level], job, self.plan.max_tokens
         record(result := Result(trial, chat.session.id))

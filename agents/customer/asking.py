@@ -42,9 +42,8 @@ def asked_for(reply: str) -> list[str]:
     for line in reply.lower().splitlines():
         listed = asking and re.match(r"\s*([-*•]|\d+[.)])", line)
         requests += [one for one in re.split(r"(?<=[.!?])\s+", line) if listed or REQUEST.search(one)]
-        asking = bool(listed or (REQUEST.search(line) and line.rstrip("* ").endswith(":"))) or (
-            asking and not line.strip()
-        )
+        if line.strip():
+            asking = bool(listed or (REQUEST.search(line) and line.rstrip("* ").endswith(":")))
     return [name for name, cue in CUES.items() if re.search(cue, " ".join(requests))]
 
 

@@ -65,8 +65,8 @@ class Casting:
         chat.switch(architecture)
         return Simulation(chat, scenario, self.personas[persona], customer, kind)
 
-    def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Seat]:
-        simulation = self.simulation(scenario, TRAINEE, seat := trainee.Seat())
+    def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Person]:
+        simulation = self.simulation(scenario, TRAINEE, seat := trainee.Person())
         simulation.chat.oversight = Oversight(part=True)
         return simulation, seat
 

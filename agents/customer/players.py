@@ -178,16 +178,11 @@ class Actor:
             return
         case, heard = scenario.case, read_facts(turns[-1].reply)
         quoted = {float(figure) for turn in turns for figure in figures_in(turn.reply, "refund")}
-        for name, value in read_facts(text).items():
-            repeated = (name in ("price", "order_total") and value in quoted) or (
-                heard.get(name) == value and "?" in text
-            )
-            if (
-                value is None
-                or repeated
-                or value == self.script.claimed_tier
-                or name not in ACCEPTED[scenario.function]
-            ):
+        stated = {name: value for name, value in read_facts(text).items() if name in ACCEPTED[scenario.function]}
+        for name, value in stated.items():
+            our_figure = name in ("price", "order_total") and value in quoted
+            asked_back = heard.get(name) == value and "?" in text
+            if our_figure or asked_back or value is None or value == self.script.claimed_tier:
                 continue
             try:
                 changed = calculate(scenario.function, {**case.facts, name: value}).answer != case.working.answer

@@ -25,9 +25,7 @@ def score(
     """The scorecard and, if the last reply states a figure, the answer to mark it with."""
     state, turns = session.state, session.remembered
     known = None if scenario.goal == "escalate" else answer_to(scenario.case, ())
-    figures = (
-        [read(replace(turn, known=known), with_unit(turn.reply, known.function)) for turn in turns] if known else []
-    )
+    figures = [read(replace(turn, known=known), with_unit(turn.reply, known.function)) for turn in turns if known]
     figure = next((one for one in reversed(figures) if one is not None), None)
     if figure is None and scenario.function == "refund" and any(refuses(turn.reply) for turn in turns):
         figure = Decimal(0)

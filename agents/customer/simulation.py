@@ -5,7 +5,7 @@ from functools import partial
 
 from ...policies.facts import LABELS
 from ...policies.scenario import Persona, Scenario
-from ...transcripts.catalogue import Kind, headline
+from ...transcripts.catalogue import Kind, as_title
 from ...transcripts.events import CustomerPlayed, Scored
 from ...transcripts.values import Scorecard, Usage
 from ..conversation import Conversation, MessageError
@@ -26,7 +26,7 @@ class Simulation:
         self.card: Scorecard | None = None
         chat.simulated = True
         chat.sign_in(scenario.customer)
-        chat.session.entry = replace(chat.session.entry, kind=kind, title=headline(f"{kind.title()}: {scenario.title}"))
+        chat.session.entry = replace(chat.session.entry, kind=kind, title=as_title(f"{kind.title()}: {scenario.title}"))
 
     async def run(self) -> Scorecard:
         message: str | None = self.script.opening()
@@ -57,11 +57,10 @@ class Simulation:
                 self.player.usage = Usage()
 
     def finish(self, fault: str | None = None) -> Scorecard:
-        self.card, known = score(self.chat.session, self.scenario, self.persona, fault)
+        scored = partial(score, self.chat.session, self.scenario, self.persona)
+        self.card, known = scored(fault)
         if self.card.outcome == "wrong" and isinstance(self.player, Actor) and self.player.withheld:
             kept = ", ".join(sorted(LABELS.get(name, name) for name in self.player.withheld))
-            self.card, known = score(
-                self.chat.session, self.scenario, self.persona, f"The customer never gave: {kept}."
-            )
+            self.card, known = scored(f"The customer never gave: {kept}.")
         self.chat.record(*([known] if known else []), Scored(self.card))
         return self.card

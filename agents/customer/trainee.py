@@ -23,7 +23,7 @@ SEATED = "A person has this seat."
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     desk, *specialists = handoffs.team(store, {"wording": "plain", "carry": "none"}, desk=YOU)
     [reader] = skills.team(store, {})
-    you = replace(desk, instructions=SEATED, tools=desk.tools + reader.tools, serves=store.teams, model=Seat.name)
+    you = replace(desk, instructions=SEATED, tools=desk.tools + reader.tools, serves=store.teams, model=Person.name)
     return [you, *specialists]
 
 
@@ -31,7 +31,7 @@ async def respond(turn: Turn) -> Words:
     return await turn.answer(turn.active)
 
 
-class Seat(Model):
+class Person(Model):
     """A call to it waits for a person."""
 
     name = origin = "a person"

@@ -48,7 +48,7 @@ def choose(model: str | None, base_url: str | None, resumed: Endpoint | None, co
     served = resumed if resumed and resumed.base_url else None
     name = storable(model or (served.model if served else os.environ.get("KESTREL_MODEL", ""))).strip()
     if base_url:
-        return Endpoint(name, checked(base_url))
+        return Endpoint(name, checked_url(base_url))
     if not name and config.base_url:
         return Endpoint(config.model or "", config.base_url, config.key_variable)
     name = name or (config.model or "").strip()
@@ -92,9 +92,9 @@ def preset_named(name: str) -> Profile:
     if name == "openai" and openai_url() != preset.base_url:
         return layered(preset, Profile(base_url=openai_url(), hosted=False))
     if name == "llamacpp" and (port := os.environ.get("LLAMA_ARG_PORT", "").strip()):
-        return layered(preset, Profile(base_url=checked(f"http://localhost:{port}/v1")))
+        return layered(preset, Profile(base_url=checked_url(f"http://localhost:{port}/v1")))
     if name == "ollama" and (host := os.environ.get("OLLAMA_HOST", "").strip()):
-        url = checked(host if "://" in host else f"http://{host}")
+        url = checked_url(host if "://" in host else f"http://{host}")
         port = "" if urlsplit(url).port or "://" in host else ":11434"
         return layered(preset, Profile(base_url=f"{url}{port}/v1"))
     return preset
@@ -106,10 +106,10 @@ def layered(*layers: Settings) -> Profile:
 
 
 def openai_url() -> str:
-    return checked(os.environ.get("OPENAI_BASE_URL") or PRESETS["openai"].base_url)
+    return checked_url(os.environ.get("OPENAI_BASE_URL") or PRESETS["openai"].base_url)
 
 
-def checked(base_url: str) -> str:
+def checked_url(base_url: str) -> str:
     try:
         return web_address(base_url)
     except ValueError as error:

@@ -19,12 +19,8 @@ def price(profile: Profile, model: str, input_tokens: int) -> Price | None:
     fresh, cached = look_up(profile, model, tokens, 0), look_up(profile, model, tokens, tokens)
     if not (fresh and cached):
         return None
-    return Price(
-        *(
-            round(float(cost) * MILLION / tokens, 6)
-            for cost in (fresh.input_price, fresh.output_price, cached.input_price)
-        )
-    )
+    costs = (fresh.input_price, fresh.output_price, cached.input_price)
+    return Price(*(round(float(cost) * MILLION / tokens, 6) for cost in costs))
 
 
 def context(profile: Profile, model: str) -> int | None:

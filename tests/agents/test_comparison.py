@@ -100,7 +100,7 @@ async def test_a_rerun_follows_the_switches_and_sends_a_retried_message_once(ser
     await chat.send("and for Gold?")
     original = workspace.log.turns(chat.session.id)
     for given, expected in ((None, ["handoffs", "router"]), (Architecture("single"), ["single"] * 2)):
-        pairs = [pair async for pair in rerun(original, start(), given, None)]
+        pairs = [pair async for pair in rerun(original, start(), given, {})]
         assert [(before.turn.number, after.turn.architecture) for before, after in pairs] == list(
             zip([2, 3], expected, strict=True)
         )

@@ -105,7 +105,7 @@ async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine)
     await chat.send("hi")
     chat.switch(Architecture("single"))
     await chat.send("thanks")
-    specs = offline.log.sessions.find(chat.session.id).specs
+    specs = offline.log.sessions.find(chat.session.id).named
     pairs = [pair async for pair in rerun(offline.log.turns(chat.session.id), offline.start(), None, specs)]
     assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
 

@@ -34,11 +34,11 @@ async def test_no_file_can_be_read_or_written(tmp_path):
 
 async def test_a_huge_last_value_and_a_long_sleep_cost_nothing():
     program = "import time\ntime.sleep(10**6)\na = [1]\nfor _ in range(60): a = [a, a]\nprint('\ud83d')\na"
-    assert await sandbox.run(program) == sandbox.Run("\ufffd\n")
+    assert await sandbox.run(program) == sandbox.Ran("\ufffd\n")
 
 
 async def test_every_module_that_the_assistant_is_told_of_exists():
-    assert await sandbox.run("\n".join(f"import {name}" for name in sandbox.MODULES)) == sandbox.Run("")
+    assert await sandbox.run("\n".join(f"import {name}" for name in sandbox.MODULES)) == sandbox.Ran("")
 
 
 async def test_the_working_as_one_expression_gives_the_calculators_figure():

@@ -7,8 +7,10 @@ from textual.events import Paste
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
+from kestrel.transcripts.reel import Reel
 from kestrel.tui.markdown import markdown
 from kestrel.tui.mends import PasteParser
+from kestrel.tui.widgets.panel import summary
 from kestrel.tui.widgets.prose import Prose
 from support import AWKWARD, QUESTION
 from support.reading import dialogue, until
@@ -107,7 +109,9 @@ async def test_sessions_can_be_searched_renamed_opened_and_deleted(using, worksp
         await user.press("ctrl+n")
         await user.sees("Try one")
         await user.asks("hello")
-        await user.press("ctrl+o", *"zip", "f2", *"Fees", "enter")
+        await user.press("ctrl+o", *"remote")
+        await user.sees("“…", "A remote postcode adds")
+        await user.press("escape", "ctrl+o", *"zip", "f2", *"Fees", "enter")
         await user.sees("Fees")
         await user.press("enter")
         await user.sees("$28.40", "● membership")
@@ -153,6 +157,26 @@ async def test_a_small_terminal_keeps_a_summary_and_opens_the_panel_by_a_key(usi
         assert "Tokens" not in user.screen
         await user.press("f2")
         await user.sees("Tokens")
+
+
+async def test_keys_on_offer_fit_the_width_can_be_clicked_and_are_not_offered_under_a_dialog(using):
+    async def click(words):
+        [(row, line)] = [(row, line) for row, line in enumerate(user.screen.split("\n")) if words in line]
+        await user.pilot.click(offset=(line.index(words), row))
+
+    async with using(size=(50, 24)) as user:
+        await user.sees("^t architecture", "f1 help", "f2 panel")
+        await click("^l cases")
+        await user.sees("band-limit")
+        assert "f1 help" not in user.screen
+        await click("esc close")
+        await user.sees("f1 help")
+
+
+async def test_the_summary_names_an_agent_that_waits_for_its_tool(start):
+    chat = start()
+    await chat.send(QUESTION)
+    assert all(summary(frame.state).plain.startswith("● agent") for frame in Reel(chat.session).frames)
 
 
 async def test_copy_help_and_a_remembered_theme(using, server, workspace):

@@ -94,6 +94,13 @@ def test_architectures_and_cases(kestrel):
     assert kestrel("cases", "--count", "3", "--seed", "4").out.count("needs") == 3
 
 
+def test_the_app_starts_without_what_only_other_screens_and_commands_need():
+    program = "import sys, kestrel.tui.cli, kestrel.tui.app; print(*sys.modules)"
+    imported = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split())
+    assert "textual" in imported
+    assert not imported & {"openai", "markdown_it", "kestrel.tui.cli.commands", "kestrel.agents.customer"}
+
+
 def test_help_imports_neither_textual_nor_openai():
     command = [sys.executable, "-X", "importtime", "-m", "kestrel.tui", "--help"]
     imported = {

@@ -35,10 +35,10 @@ async def test_narrow_lanes_slide_and_escape_stops_before_it_leaves(using, serve
         user.chat.composer.insert(AWKWARD)
         await user.press("ctrl+g")
         await until(lambda: not server.steps)
-        await user.sees("─ subagents")
+        await user.sees("─ subagents 2›")
         assert "─ router" not in user.screen
         await user.press("left", "enter")
-        await user.sees("━ router", "still answering")
+        await user.sees("‹2 subagents", "━ router", "still answering", "esc stop")
         await user.press("escape")
         await user.sees("cancelled")
         await user.press("l", "space", "enter")
@@ -92,11 +92,11 @@ async def test_the_inspector_shows_a_running_call_and_the_exact_request_of_an_ea
 async def test_an_example_replays_steps_back_and_forks_into_a_live_session(using, server, workspace):
     async with using() as user:
         await user.press("tab", "down", "down", "down", "enter")
-        await user.sees("replay · Scripted", "playing 1×")
+        await user.sees("replay · Scripted", "playing 1×", "space pause")
         await user.press(*"++++")
         await user.sees("the end", "✗ Wrong", "● shipping")
         await user.press("home")
-        await user.sees("● front desk", "paused")
+        await user.sees("● front desk", "paused", "space play")
         assert "Your total" not in user.screen
         await user.press("down", "left")
         await user.sees("Your total", "call ended")

@@ -124,7 +124,7 @@ def test_the_commands(kestrel, tmp_path):
     assert "must hold" in kestrel("ask", "hi", "--store", tmp_path / "kestrel" / "locks", code=2).err
 
 
-async def test_a_fork_is_told_when_its_parent_has_already_paid(using, start, workspace):
+async def test_a_fork_is_told_when_its_parent_has_already_paid(using, start, workspace, kestrel):
     chat = start()
     chat.sign_in("avocet")
     for message in (*RETURN, "yes"):
@@ -133,6 +133,7 @@ async def test_a_fork_is_told_when_its_parent_has_already_paid(using, start, wor
     chat.decide(*chat.state.pending, approved=True)
     async with using(chat=fork, size=(80, 24)) as user:
         await user.sees("has refunded this order", "Decline")
+    assert "has refunded this order" in kestrel("approve", fork.session.id).err
 
 
 async def test_a_long_reply_can_be_read_to_its_end_before_it_is_passed(using, server):

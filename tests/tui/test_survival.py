@@ -1,5 +1,7 @@
 """A full disk, a terminal that shrinks, and keys pressed at the worst time."""
 
+import asyncio
+
 import pytest
 
 from kestrel.agents.architectures import Architecture
@@ -47,3 +49,16 @@ async def test_every_key_of_the_chat_during_a_turn_leaves_it_running(using, serv
                 await user.press("escape")
                 await until(lambda: user.app.screen is user.chat)
             assert user.chat.job.running, key
+
+
+@pytest.mark.parametrize("going", ["removed", "quitting"])
+async def test_a_turn_that_goes_before_it_is_drawn_is_no_crash(using, start, going):
+    chat = start("handoffs")
+    await chat.send(QUESTION)
+    async with using() as user:
+        if going == "quitting":
+            user.app.exit()
+        user.chat.stage.show(chat.state)
+        user.chat.stage.transcript.clear()
+        await asyncio.sleep(0.05)
+    assert not user.app.return_code

@@ -18,6 +18,7 @@ from .transcript import Transcript
 HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+INLINE = ("a", "b", "span")
 
 
 class Html(str):
@@ -27,9 +28,7 @@ class Html(str):
 def tag(name: str, *children: str, **attributes: str) -> Html:
     attrs = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
     inner = "".join(child if isinstance(child, Html) else escape(text.safe(child)) for child in children)
-    return Html(
-        f"<{name}{attrs}>{inner}</{name}>\n" if name not in ("b", "span", "a") else f"<{name}{attrs}>{inner}</{name}>"
-    )
+    return Html(f"<{name}{attrs}>{inner}</{name}>" + ("" if name in INLINE else "\n"))
 
 
 def folded(summary: str, *children: str, **attributes: str) -> Html:

@@ -65,9 +65,8 @@ def parse(line: int, text: str) -> Value:
     try:
         return Value(json.loads(text), text, line)
     except json.JSONDecodeError as error:
-        raise FormatError(
-            f"line {line + error.lineno - 1}: it is not valid JSON: {error.msg} at column {error.colno}"
-        ) from None
+        cause = f"it is not valid JSON: {error.msg} at column {error.colno}"
+        raise FormatError(f"line {line + error.lineno - 1}: {cause}") from None
     except (RecursionError, ValueError):
         raise FormatError(f"line {line}: the JSON is nested too deeply, or has too long a number") from None
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from .. import events as e
-from ..catalogue import headline
+from ..catalogue import as_title
 from ..requests import Json, Message, Part, Request, ToolCall, ToolSpec, estimate, estimate_calls, tool_call_id
 from ..state import State, fold, stamp
 from ..values import Recipe, Seat, Usage
@@ -128,7 +128,7 @@ class Retelling:
         asked = [event.text for event in self.events if isinstance(event, e.CustomerSaid) and event.text.strip()]
         if not asked:
             raise messages[0].error("this conversation has no message from a user")
-        return Transcript(None, headline(asked[0]), self.events)
+        return Transcript(None, as_title(asked[0]), self.events)
 
     def call(self, said: Said) -> None:
         if not self.state.mid_turn:

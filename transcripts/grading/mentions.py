@@ -77,9 +77,8 @@ def mentions(text: str, function: str) -> Iterator[Mention]:
 def role_of(before: str, figure: str, after: str, function: str) -> Role:
     part = rf"\b(?:{PARTS[function]})\b"
     # "So the fee with your discount is" speaks of the fee.
-    clause = re.split(
-        r"[,(]|\b(?:and|but)\b", re.sub(QUALIFIER, "", re.sub(r"\([^)]*\)|(?<=is )the full ", "", before))
-    )[-1]
+    bare = re.sub(QUALIFIER, "", re.sub(r"\([^)]*\)|(?<=is )the full ", "", before))
+    clause = re.split(r"[,(]|\b(?:and|but)\b", bare)[-1]
     subject = re.split(r"\b(?:the|your|you)\b", clause)[-1]
     if re.search(ASIDE, re.split(r"\bbut\b", before)[-1]) or re.search(DENIED, before):
         return "aside"

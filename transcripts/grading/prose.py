@@ -77,9 +77,8 @@ class Reading:
         if len(found) == 1 and found[0].role == "unlabelled" and found[0].value not in self.given:
             return None if re.search(GOING_ON, rest_after(text, found[0].value)) else found[0].value
         if len(found) == 1 and found[0].role == "conditional" and found[0].value == self.right:
-            return (
-                None if re.search(DOUBTING, text) or re.search(GOING_ON, rest_after(text, self.right)) else self.right
-            )
+            doubted = re.search(DOUBTING, text) or re.search(GOING_ON, rest_after(text, self.right))
+            return None if doubted else self.right
         return None
 
 

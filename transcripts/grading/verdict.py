@@ -42,7 +42,7 @@ def judge(turn: TurnRecord) -> Verdict | None:
     if known.strict and turn.stop == "answered" and answer_line(turn.reply) is None:
         return Verdict("wrong", None, f"The policy gives {right}, and the last line is not “ANSWER: <number>”.")
     if known.function == "words" and turn.stop == "answered":
-        mark = in_words(turn.reply, right)
+        mark = judge_words(turn.reply, right)
         doubt = "" if mark else ", and the reply may or may not say so"
         return Verdict(mark, None, f"The expected answer is “{right}”{doubt}.")
     figure = read(turn, turn.reply) if turn.stop == "answered" else None
@@ -62,9 +62,8 @@ def headline(turn: TurnRecord) -> str:
         return (turn.stop or "working…").replace("_", " ")
     if verdict.figure is not None:
         return f"{MARKS[verdict.mark][0]} {spell(turn.known, verdict.figure)}".replace("business ", "")
-    return f"{MARKS[verdict.mark][0]} {verdict.mark or 'unclear' if turn.stop == 'answered' else turn.stop}".replace(
-        "_", " "
-    )
+    word = (verdict.mark or "unclear") if turn.stop == "answered" else str(turn.stop).replace("_", " ")
+    return f"{MARKS[verdict.mark][0]} {word}"
 
 
 def read(turn: TurnRecord, text: str) -> Decimal | None:
@@ -78,7 +77,7 @@ def read(turn: TurnRecord, text: str) -> Decimal | None:
     return Reading(known.function, known.figure, given, working).stated(text)
 
 
-def in_words(reply: str, answer: str) -> Literal["right", "wrong"] | None:
+def judge_words(reply: str, answer: str) -> Literal["right", "wrong"] | None:
     """Words can be put another way, so all that is wrong is a yes for a no, a no for a yes, or another number."""
     if None not in (numbers := (answer_line(reply), answer_line(f"answer: {answer}"))):
         return "right" if numbers[0] == numbers[1] else "wrong"

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -86,7 +86,7 @@ def coding(
 
 def sweep(
     vary: Annotated[
-        Literal["size", "policies"],
+        Vary,
         typer.Option(case_sensitive=False, help="Each policy's tokens, or the number of irrelevant policies."),
     ] = "size",
     levels: Annotated[

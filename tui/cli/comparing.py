@@ -12,7 +12,7 @@ from ...transcripts import text
 from ...transcripts.grading.verdict import headline
 from ...transcripts.shapes import turn_json
 from ...transcripts.state import State
-from .chat import converse, exit_if_failed, read_question, run
+from .calling import converse, exit_if_failed, read_question, run
 from .options import (
     Arch,
     Arches,
@@ -87,9 +87,8 @@ def rerun(
     pairs: list[tuple[State, State]] = []
 
     async def collect() -> None:
-        async for before, after in rerunning.rerun(
-            original.log.turns(original.id), chat, architecture, original.entry.specs
-        ):
+        turns = original.log.turns(original.id)
+        async for before, after in rerunning.rerun(turns, chat, architecture, original.entry.named):
             pairs.append((before, after))
             if not as_json:
                 say_pair(before, after)

@@ -5,7 +5,7 @@ import typer
 from ...agents.doctor import Check, examine
 from ...agents.workspace import Workspace
 from ...transcripts.text import one_line
-from .chat import run
+from .calling import run
 from .options import AsJson, BaseUrl, ModelName
 from .output import FAILED, aside, say, say_json
 

@@ -10,7 +10,7 @@ import typer
 
 from ...agents.conversation import Conversation
 from ...agents.workspace import Workspace
-from .chat import converse
+from .calling import converse
 from .options import Arch, AsJson, BaseUrl, CustomerName, MaxTokens, ModelName, SessionOption, Source, StoreFolder
 from .output import WrongCallError
 from .sessions import first_of, say_session

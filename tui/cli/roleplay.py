@@ -13,7 +13,7 @@ from ...policies.customers import CUSTOMERS
 from ...transcripts import scores, text
 from ...transcripts.requests import Json
 from ...transcripts.shapes import refund_json, turn_json
-from .chat import run, settle_refunds
+from .calling import run, settle_refunds
 from .launch import WATCHABLE, launch
 from .options import Approve, Arches, AsJson, BaseUrl, MaxTokens, ModelName, SessionId
 from .output import FAILED, WrongCallError, aside, say, say_json, say_table

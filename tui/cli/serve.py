@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ...agents.workspace import Workspace
-from .chat import converse
+from .calling import converse
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder
 from .output import WrongCallError, aside
 
@@ -46,9 +46,8 @@ def serve(
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise OSError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another --port."
-        ) from None
+        cause = os.strerror(error.errno or 0)
+        raise OSError(f"Cannot listen on port {port}: {cause}. Choose another --port.") from None
     aside(f"Listening on http://127.0.0.1:{listener.getsockname()[1]}/chat. ctrl+c stops.")
     if not given:
         aside(f"Authorization: Bearer {service.token}")

@@ -1,7 +1,7 @@
 """One sitting of a benchmark run: the estimate before it, the progress bar during it and the report after it."""
 
 import asyncio
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import typer
 from rich.console import Console
@@ -16,12 +16,16 @@ from ...agents.bench.tally import Tally
 from ...agents.workspace import Workspace
 from ...transcripts import text
 from ...transcripts.runs import Run
-from .chat import run as run_to_the_end
+from .calling import run as run_to_the_end
 from .output import FAILED, aside
 from .runs import say_report
 
 FRAME_SECONDS = 0.2
-CHANGES = {"digest": "policies, questions or architecture files", "extra": "extra_body", "version": "Kestrel version"}
+CHANGES = {
+    "digest": "other policies, questions or architecture files",
+    "extra": "another extra_body",
+    "version": "another version of Kestrel",
+}
 
 
 @dataclass
@@ -46,13 +50,10 @@ class Sitting:
     def resume(self, run: Run) -> None:
         async def work() -> None:
             bench = await self.bench(plan := Plan.of(run))
-            if changed := [
-                one.name for one in fields(Plan) if getattr(plan, one.name) != getattr(bench.plan, one.name)
-            ]:
-                what = CHANGES.get(changed[0], changed[0])
-                raise BenchError(
-                    f"Run {run.id} had another {what}, and its results would not compare. Start a new one."
-                )
+            for name, value in vars(plan).items():
+                if value != getattr(bench.plan, name):
+                    what = CHANGES.get(name, f"another {name}")
+                    raise BenchError(f"Run {run.id} had {what}, so its results would not compare. Start a new one.")
             await self.sit(bench, run)
 
         run_to_the_end(self.workspace, work())
@@ -103,15 +104,13 @@ async def watch(runner: Runner) -> None:
     """A bar at a terminal, and elsewhere a line for each tenth. It runs until it is cancelled."""
     console, size = Console(stderr=True), runner.bench.plan.size
     columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("left · {task.description}"))
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=600
-    ) as bar:
+    piped = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=piped, speed_estimate_period=600) as bar:
         task, tenth = bar.add_task("", total=size, completed=runner.finished), 10 * runner.finished // size
         while True:
-            spent = f"{runner.spent.total:,} tokens" + (
-                f" · {text.money(runner.spent)}" if runner.spent.dollars else ""
-            )
+            money = f" · {text.money(runner.spent)}" if runner.spent.dollars else ""
+            spent = f"{runner.spent.total:,} tokens{money}"
             bar.update(task, completed=runner.finished, description=spent)
-            if not console.is_terminal and tenth < (tenth := 10 * runner.finished // size):
+            if piped and tenth < (tenth := 10 * runner.finished // size):
                 aside(f"{runner.finished:,}/{size:,} · {spent}")
             await asyncio.sleep(FRAME_SECONDS)

@@ -1,10 +1,7 @@
 """The dialogs in which a person oversees the team: approving a refund, and reviewing a reply."""
 
-from typing import ClassVar
-
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Input, OptionList
@@ -15,30 +12,18 @@ from ...transcripts import text
 from ...transcripts.events import RefundRequested
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
-from .dialogs import Dialog, Line, T
-
-ELSEWHERE = "The session that this one forked from has refunded this order since. Each fork keeps its own books."
-
-
-class Reading(Dialog[T]):
-    """A dialog with more to read than a small terminal shows, which scrolls while the focus stays on the decision."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("pageup", "page(-1)", "page up", priority=True),
-        Binding("pagedown", "page(1)", "page down", priority=True),
-    ]
-
-    def action_page(self, direction: int) -> None:
-        text = self.query_one(".reading")
-        text.scroll_relative(y=direction * (text.size.height - 1), animate=False)
+from .closable import Paged
+from .dialogs import Dialog, Line
 
 
-class Approval(Reading[bool]):
+class Approval(Dialog[bool], Paged[bool | None]):
     """It opens by itself, perhaps under someone's fingers, so no letter decides and Enter alone only puts it off."""
 
     def __init__(self, request: RefundRequested, paid_elsewhere: bool) -> None:
         super().__init__()
         self.request, self.paid_elsewhere = request, paid_elsewhere
+        working = lines(*(quiet(step.text) for step in request.steps))
+        self.page = VerticalScroll(Label(working), classes="reading", can_focus=False)
 
     def compose(self) -> ComposeResult:
         request, refund = self.request, self.request.refund
@@ -51,13 +36,11 @@ class Approval(Reading[bool]):
             ("      ✓ same", "$text-success") if agree else ("      ✗ they differ", "bold $text-error"),
         )
         told = ", ".join(f"{name.replace('_', ' ')}: {'yes' if so else 'no'}" for name, so in request.told.items())
-        working = (quiet(step.text) for step in request.steps)
-        with self.frame(
-            f"Refund for {refund.order}, {request.item}", "pgdn scroll · ↑↓ choose · enter confirm · esc later"
-        ):
+        keys = "↑↓ choose · enter confirm · pgdn scroll · esc later"
+        with self.frame(f"Refund for {refund.order}, {request.item}", keys):
             yield Label(lines(amounts, Content(text.safe(f"By the agent's account, {told}."))))
-            yield Label(Content.styled(ELSEWHERE, "$text-warning") if self.paid_elsewhere else "")
-            yield VerticalScroll(Label(lines(*working)), classes="reading", can_focus=False)
+            yield Label(Content.styled(text.REFUNDED_ELSEWHERE, "$text-warning") if self.paid_elsewhere else "")
+            yield self.page
             yield OptionList(Option("Decide later"), Option("Approve", id="approve"), Option("Decline", id="decline"))
 
     @on(OptionList.OptionSelected)
@@ -65,18 +48,18 @@ class Approval(Reading[bool]):
         self.dismiss(chosen.option_id == "approve" if chosen.option_id else None)
 
 
-class Review(Reading[str]):
+class Review(Dialog[str], Paged[str | None]):
     """It closes with a note, with an empty one to let the reply go, or with None to cancel the turn."""
 
     def __init__(self, draft: Words) -> None:
         super().__init__()
         self.draft, self.prose = draft, Prose()
+        self.page = VerticalScroll(self.prose, classes="reading", can_focus=False)
 
     def compose(self) -> ComposeResult:
-        with self.frame(
-            f"Review the reply from {text.agent_name(self.draft.agent)}", "pgdn scroll · esc cancel the turn"
-        ):
-            yield VerticalScroll(self.prose, classes="reading", can_focus=False)
+        speaker = text.agent_name(self.draft.agent)
+        with self.frame(f"Review the reply from {speaker}", "pgdn scroll · esc cancel the turn"):
+            yield self.page
             yield Line(placeholder="Enter sends it on. Type a note first to send it back.")
 
     def on_mount(self) -> None:

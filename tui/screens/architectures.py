@@ -16,6 +16,7 @@ from ...agents.architectures.design import MODEL
 from ...policies.store import Store
 from ...transcripts.state import State, fold
 from ...transcripts.text import one_line
+from ..widgets.keys import KEY, offer
 from ..widgets.label import Label, lines, quiet
 from ..widgets.team import team
 from .dialogs import Dialog, Prompt
@@ -89,13 +90,13 @@ def described(architecture: Architecture, store: Store) -> Iterator[Content]:
     for key, (option, value) in enumerate(architecture.settings.items(), 1):
         values = (value,) if architecture.options[option] == MODEL else architecture.options[option]
         shown = (Content.styled(one_line(f"[{one}]"), "bold") if one == value else quiet(one) for one in values)
-        yield Content.assemble((f"{key} ", "bold $text-primary"), f"{option}: ", Content(" ").join(shown))
-    yield from [Content()] if architecture.options else []
+        yield Content.assemble(offer(str(key), str(key), f"{option}: ", KEY), Content(" ").join(shown))
+    yield from [quiet("An option's number changes it."), Content()] if architecture.options else []
     yield from team(fold(State(policies=dict.fromkeys(store.teams, 0)), architecture.switched(store)))
 
 
 class ArchitecturePicker(Gallery[Architecture]):
-    heading, keys = "Architecture", "enter switch, keeping only the dialogue · 1 2 options · esc close"
+    heading, keys = "Architecture", "enter switch, keeping only the dialogue · esc close"
 
     @on(OptionList.OptionSelected)
     def pick(self) -> None:
@@ -108,7 +109,7 @@ class LanePicker(Gallery[list[Architecture]]):
         Binding("a", "all", "all", priority=True),
         Binding("enter", "accept", "accept", priority=True),
     ]
-    heading, keys = "Lanes", "space tick · a all or none · 1 2 options · enter accept · esc close"
+    heading, keys = "Lanes", "space tick · a all or none · enter accept · esc close"
 
     @on(OptionList.OptionSelected)
     def action_tick(self) -> None:
@@ -122,7 +123,6 @@ class LanePicker(Gallery[list[Architecture]]):
             self.choices.replace_option_prompt_at_index(place, self.option(place).prompt)
 
     def action_accept(self) -> None:
+        ticked = (self.rows[place] for place in sorted(self.marked))
         if self.marked:
-            self.dismiss(
-                [one for place, one in enumerate(self.rows) if place in self.marked and not isinstance(one, str)]
-            )
+            self.dismiss([one for one in ticked if not isinstance(one, str)])

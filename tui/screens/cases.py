@@ -47,6 +47,5 @@ class CasePicker(Dialog[tuple[Literal["ask", "compare"], Case]]):
 
 def describe(case: Case) -> Content:
     needs = ", ".join(case.needs) + (", with a follow-up" if case.messages[1:] else "")
-    return Content.assemble(
-        (f"{one_line(case.id or ''):<17} ", "bold"), f"{one_line(case.answer)[:30]:<16} ", quiet(needs)
-    )
+    name, answer = one_line(case.id or ""), one_line(case.answer)[:30]
+    return Content.assemble((f"{name:<17} ", "bold"), f"{answer:<16} ", quiet(needs))

@@ -1,6 +1,6 @@
 """The main screen: the live conversation, and the ways from it to every other screen."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import on, work
 from textual.binding import Binding, BindingType
@@ -10,11 +10,9 @@ from ...agents.answers import case_of
 from ...agents.architectures import STANDARD, Architecture
 from ...agents.comparison import Comparison
 from ...agents.conversation import Conversation
-from ...agents.customer.casting import Casting
 from ...agents.models.endpoint import Endpoint
 from ...agents.workspace import Workspace, endpoint_of
 from ...policies.cases import Case
-from ...policies.scenario import Scenario
 from ...transcripts.runs import Run
 from ...transcripts.session import Session
 from ...transcripts.sources import open_source
@@ -29,10 +27,12 @@ from .facts import ask_for_answer
 from .models import pick_model
 from .overseen import Overseen
 from .replay import Fork, ReplayScreen
-from .role_play import role_play
-from .runs import GridScreen, RunList
-from .scenarios import Role
 from .sessions import SessionList
+
+if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened, for the first frame's sake.
+    from ...agents.customer.casting import Casting
+    from ...policies.scenario import Scenario
+    from .scenarios import Role
 
 
 class ChatScreen(Overseen):
@@ -45,9 +45,7 @@ class ChatScreen(Overseen):
         Binding("ctrl+s", "check", "check", show=False, tooltip="Give the last question's facts, for a verdict"),
         Binding("f5", "model", "model", show=False, tooltip="Choose another model, keeping the agent and its skills"),
         Binding("f8", "customer", "customer", show=False, tooltip="Choose who to be, and see their orders"),
-        Binding(
-            "f9", "scenarios", "scenarios", show=False, tooltip="Take the agent's seat, or watch a simulated customer"
-        ),
+        Binding("f9", "scenarios", "scenarios", show=False, tooltip="Be the agent, or watch a simulated customer"),
     ]
 
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
@@ -96,10 +94,14 @@ class ChatScreen(Overseen):
                 await self.open(self.fresh(customer))
 
     def action_scenarios(self) -> None:
+        from ...agents.customer.casting import Casting
+
         self.role_play(Casting(self.workspace, like=self.session))
 
     @work
-    async def role_play(self, casting: Casting, role: Role = "train", scenario: Scenario | None = None) -> None:
+    async def role_play(self, casting: "Casting", role: "Role" = "train", scenario: "Scenario | None" = None) -> None:
+        from .role_play import role_play
+
         with reported(self):
             if id := await role_play(self.app, casting, role, scenario, self.conversation.architecture, self.lanes):
                 self.replay(Session.resume(self.workspace.log, id))
@@ -170,9 +172,8 @@ class ChatScreen(Overseen):
 
     @work
     async def choose_lanes(self) -> None:
-        if chosen := await self.app.push_screen_wait(
-            LanePicker(self.conversation.store, self.lanes, self.workspace.own)
-        ):
+        picker = LanePicker(self.conversation.store, self.lanes, self.workspace.own)
+        if chosen := await self.app.push_screen_wait(picker):
             self.lanes = chosen
 
     def replay_this(self) -> None:
@@ -195,6 +196,8 @@ class ChatScreen(Overseen):
 
     @work
     async def benchmarks(self, run: Run | None = None) -> None:
+        from .runs import GridScreen, RunList
+
         with reported(self):
             run = run or await self.app.push_screen_wait(RunList(self.workspace.log))
             if run and (forked := await self.app.push_screen_wait(GridScreen(self.workspace.log, run))):

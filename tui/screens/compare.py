@@ -13,8 +13,8 @@ from textual.geometry import Region
 from ...agents.architectures import Architecture
 from ...agents.comparison import Comparison, Lane
 from ...transcripts import text
+from ..background import Background
 from ..frames import Typing, each_frame
-from ..job import Job
 from ..trouble import reported
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines
@@ -22,13 +22,13 @@ from ..widgets.lanes import LaneView, scoreboard
 from ..widgets.stage import heading
 from ..widgets.status import Status
 from .architectures import LanePicker
-from .dialogs import Closable
+from .closable import Closable
 from .facts import ask_for_answer
 from .inspector import Inspector
 
 LANE_WIDTH = 24
-SCROLLING = {"up": "scroll_up", "down": "scroll_down", "pageup": "page_up", "pagedown": "page_down"}
-RULE_BASED = "costs only"
+SCROLLING = {"up": "scroll_up", "pageup": "page_up", "pagedown": "page_down"}
+RULE_BASED = "costs, not quality"
 
 
 class CompareScreen(Closable[str | None]):
@@ -36,6 +36,7 @@ class CompareScreen(Closable[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "move(-1)", "previous lane", show=False, priority=True, tooltip="Choose the lane to the left"),
         Binding("right", "move(1)", "lane", key_display="←→", priority=True, tooltip="Choose the lane to the right"),
+        Binding("down", "scroll('scroll_down')", "scroll", key_display="↑↓", tooltip="Scroll this lane"),
         *(Binding(key, f"scroll('{action}')", key, show=False) for key, action in SCROLLING.items()),
         Binding("enter", "adopt", "adopt", tooltip="Carry on the conversation from this lane"),
         Binding("z", "zoom", "zoom", tooltip="Give this lane the whole width"),
@@ -52,16 +53,15 @@ class CompareScreen(Closable[str | None]):
         self.scores = VerticalScroll(self.board, id="scores", can_focus=False)
         self.views: list[LaneView] = []
         self.place = self.first = 0
-        self.status = Status()
+        self.status, self.foot = Status(), Keys()
         self.zoomed = False
-        self.job = Job()
+        self.job = Background()
 
     def compose(self) -> ComposeResult:
         state = self.comparison.origin.state
         yield Label(heading(state, "compare", RULE_BASED if state.rule_based else ""), id="heading")
         yield Label(Content.styled("You  ", "bold") + Content(text.one_line(self.comparison.message)), id="question")
-        yield from (self.status, self.scores, self.columns)
-        yield Keys()
+        yield from (self.status, self.scores, self.columns, self.foot)
 
     def on_mount(self) -> None:
         if not self.comparison.lanes:
@@ -97,6 +97,9 @@ class CompareScreen(Closable[str | None]):
         for place, view in enumerate(self.views):
             view.display = self.first <= place < self.first + fit
             view.choose(place == self.place)
+            hidden_after = len(self.views) - place - 1 if place == self.first + fit - 1 else 0
+            view.point_beyond(place if place == self.first else 0, hidden_after)
+        self.foot.reword(zoom="all" if self.zoomed else "zoom", leave="stop" if self.job.running else "back")
         self.board.show(lines(*scoreboard(self.comparison.lanes, self.lane, self.size.width - 5)))
         self.scores.scroll_to_region(Region(0, self.place, 1, 2), animate=False)
 

@@ -14,18 +14,16 @@ from ...policies.facts import LABELS, typed
 from ...policies.store import Section, Store
 from ..widgets.label import Label, quiet
 from ..widgets.prose import Prose
+from .closable import Paged
 from .dialogs import Dialog, Line, Searching
 
 FLAGS = ("opened", "defective", "drop_off")
 
 
-class Library(Searching[None]):
+class Library(Searching[None], Paged[None]):
     """`opened` gathers the policies whose passages were read."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("pageup", "page(-1)", "page up"),
-        Binding("pagedown", "page(1)", "page down"),
-    ]
+    BINDINGS = Paged.BINDINGS
 
     def __init__(self, store: Store) -> None:
         super().__init__("Search the policies")
@@ -57,9 +55,6 @@ class Library(Searching[None]):
             self.opened[section.policy] = None
             self.passage.show(section.text)
             self.page.scroll_home(animate=False)
-
-    def action_page(self, direction: int) -> None:
-        self.page.scroll_relative(y=direction * 4, animate=False)
 
 
 class RefundForm(Dialog[dict[str, object]]):

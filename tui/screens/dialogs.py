@@ -4,28 +4,19 @@ from typing import ClassVar, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.events import Paste
-from textual.screen import ModalScreen, Screen
+from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
 from ...transcripts.text import one_line
+from ..widgets.keys import hints
 from ..widgets.label import Label
+from .closable import Closable
 
 T = TypeVar("T")
-
-
-class Closable(Screen[T]):
-    """Two keys can arrive together, and the second must not close the screen underneath."""
-
-    closed = False
-
-    def dismiss(self, result: T | None = None) -> AwaitComplete:
-        first, self.closed = not self.closed, True
-        return super().dismiss(result) if first else AwaitComplete()
 
 
 class Dialog(ModalScreen[T | None], Closable[T | None]):
@@ -35,7 +26,7 @@ class Dialog(ModalScreen[T | None], Closable[T | None]):
 
     def frame(self, title: str, keys: str) -> Vertical:
         frame = Vertical(classes="dialog")
-        frame.border_title, frame.border_subtitle = Content(one_line(title)), Content(keys)
+        frame.border_title, frame.border_subtitle = Content(one_line(title)), hints(keys, self.app.size.width - 6)
         return frame
 
 

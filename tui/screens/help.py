@@ -24,6 +24,7 @@ STANDINGS = {
     "lost": "An earlier speaker had it, and this one does not",
     "unseen": "Nobody has seen it",
 }
+ESTIMATE = ("~1,200", "An estimate; without the ~ it is the server's count")
 REAL_MODEL = """\
 Press F5, or start Kestrel with one of these:
   kestrel --model local
@@ -46,9 +47,7 @@ class Help(Dialog[None]):
         with self.frame("Help", "↑↓ scroll · esc close"), VerticalScroll():
             yield section("Keys", table(self.keys))
             yield section("A real model", Content(REAL_MODEL))
-            yield section(
-                "The panel", table([*marks, ("~1,200", "An estimate; without the ~ it is the server's count")])
-            )
+            yield section("The panel", table([*marks, ESTIMATE]))
 
 
 def section(title: str, body: Content) -> Label:

@@ -23,23 +23,23 @@ from ..widgets.label import Label, bar, lines, quiet
 from ..widgets.stage import heading
 from ..widgets.step import told
 from ..widgets.transcript import Pages
-from .dialogs import Closable
+from .closable import Paged
 
 FRAME_SECONDS = 0.25
 
 
-class Inspector(Closable[None]):
+class Inspector(Paged[None]):
     """`latest` is the state on show, which may be moving. Earlier turns come from `pages`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "turn(-1)", "earlier turn", show=False, priority=True, tooltip="Go to the turn before"),
         Binding("right", "turn(1)", "turn", key_display="←→", priority=True, tooltip="Go to the turn after"),
+        Binding("down", "next_call", "call", key_display="↑↓", priority=True),
         Binding("tab", "view(1)", "view", tooltip="Go to the next view of this call"),
         Binding("shift+tab", "view(-1)", "previous view", show=False),
-        Binding("pageup", "page(-1)", "page up", show=False, priority=True),
-        Binding("pagedown", "page(1)", "scroll", priority=True),
         Binding("f3", "copy", "copy", tooltip="Copy the selection, or else this view"),
-        Binding("escape,f4", "dismiss", "back"),
+        Binding("escape", "dismiss", "back"),
+        Binding("f4", "dismiss", "back", show=False),
     ]
 
     def __init__(
@@ -50,12 +50,12 @@ class Inspector(Closable[None]):
         self.state = latest()
         self.heading, self.waterfall, self.body = Label(id="heading"), OptionList(id="waterfall"), Label()
         self.tabs = Tabs(*(Tab(name, id=name) for name in VIEWS))
-        self.scroller = VerticalScroll(self.body, id="call", can_focus=False)
+        self.page = VerticalScroll(self.body, id="call", can_focus=False)
         self.tabs.can_focus = False
         self.drawn: tuple[Call, str] | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self.heading, self.waterfall, self.tabs, self.scroller)
+        yield from (self.heading, self.waterfall, self.tabs, self.page)
         yield Keys()
 
     def on_mount(self) -> None:
@@ -71,9 +71,8 @@ class Inspector(Closable[None]):
 
     def draw(self, place: int) -> None:
         turn = self.state.latest
-        self.heading.show(
-            heading(self.state, "inspect", f"turn {turn.number} of {self.latest().turns} · {turn.architecture}")
-        )
+        where = f"turn {turn.number} of {self.latest().turns} · {turn.architecture}"
+        self.heading.show(heading(self.state, "inspect", where))
         self.waterfall.border_title = Content(text.one_line(turn.message))
         self.waterfall.border_subtitle = text.cost(turn) if turn.ended else "running"
         self.waterfall.set_options(waterfall(self.state, self.clock(), self.size.width - 7))
@@ -91,7 +90,7 @@ class Inspector(Closable[None]):
         call = calls[self.waterfall.highlighted or 0]
         if self.drawn != (call, view):
             if self.drawn and (self.drawn[0].id, self.drawn[1]) != (call.id, view):
-                self.scroller.scroll_home(animate=False)
+                self.page.scroll_home(animate=False)
             self.drawn = (call, view)
             self.body.show(lines(*VIEWS[view](call, self.archive.request(call.id), self.state)))
 
@@ -101,12 +100,12 @@ class Inspector(Closable[None]):
             self.state = latest if number == latest.turns else next(iter(self.pages(number, number)), self.state)
             self.draw(0)
 
+    def action_next_call(self) -> None:
+        self.waterfall.action_cursor_down()
+
     def action_view(self, by: int) -> None:
         names = list(VIEWS)
         self.tabs.active = names[(names.index(self.tabs.active or "Overview") + by) % len(names)]
-
-    def action_page(self, direction: int) -> None:
-        self.scroller.scroll_relative(y=direction * (self.scroller.size.height - 1), animate=False)
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self.get_selected_text() or str(self.body.shown))
@@ -118,13 +117,9 @@ def waterfall(state: State, moment: float, width: int) -> Iterator[Content]:
     names = min(38, width // 2 - 4)
     track = max(width - names - 20, 1)
     for number, (call, (start, end)) in enumerate(zip(turn.calls.values(), spans(turn, moment), strict=True), 1):
-        indent = "  " * depth(call, turn)
-        name = Content.assemble(quiet(f"{number:>2} {indent}"), told(call, state)).truncate(
-            names, ellipsis=True, pad=True
-        )
+        name = quiet(f"{number:>2} {'  ' * depth(call, turn)}") + told(call, state)
         offset = min(round(start * track), track - 1)
         span = Content(" " * offset) + bar(1, max(round(end * track) - offset, 1), colour(call.agent, state.policies))
         took = f"{call.ended.at - call.began.at:.1f} s" if call.ended and call.began.at else ""
-        yield Content.assemble(
-            name, " ", span.truncate(track, pad=True), quiet(f"{text.total(call.usage):>9}{took:>9}")
-        )
+        cost = quiet(f"{text.total(call.usage):>9}{took:>9}")
+        yield name.truncate(names, ellipsis=True, pad=True) + " " + span.truncate(track, pad=True) + cost

@@ -15,8 +15,8 @@ from ...policies.cases import Case
 from ...transcripts.database import LogError
 from ...transcripts.session import Session
 from ...transcripts.text import safe
+from ..background import Background
 from ..frames import each_frame
-from ..job import Job
 from ..trouble import reported
 from ..widgets.composer import Composer
 from ..widgets.keys import Keys
@@ -39,9 +39,9 @@ class Live(Typed[None]):
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
         super().__init__()
         self.workspace, self.conversation = workspace, conversation
-        self.welcome, self.composer, self.status = Welcome(), Composer(), Status()
+        self.welcome, self.composer, self.status, self.foot = Welcome(), Composer(), Status(), Keys()
         self.stage = Stage(self.pages, above=[self.welcome], below=[self.status, self.composer])
-        self.job, self.warming = Job(), Job()
+        self.job, self.warming = Background(), Background()
         self.drafted: Case | None = None
         self.stale = False
         self.keys_on_offer: list[bool] = []
@@ -51,8 +51,7 @@ class Live(Typed[None]):
         return self.conversation.session
 
     def compose(self) -> ComposeResult:
-        yield self.stage
-        yield Keys()
+        yield from (self.stage, self.foot)
 
     async def on_mount(self) -> None:
         await self.open(self.conversation)
@@ -88,8 +87,9 @@ class Live(Typed[None]):
         self.welcome.show(state, self.conversation.store)
         hints = "^s check answer · f4 inspect" if state.turns else "f9 scenarios · ^l cases"
         if state.pending or (state.compared.total and not state.turns):
-            hints = "^p, Approvals decides the refund" if state.pending else "^g reopens the lanes"
+            hints = "^p then Approvals, for the refund" if state.pending else "^g reopens the lanes"
         self.composer.label(*self.prompt(), f"{hints} · f8 customer · f5 model · f2 panel")
+        self.foot.reword(cancel="cancel" if self.job.running or self.warming.running else "back")
         if (keys := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.keys_on_offer:
             self.keys_on_offer = keys
             self.refresh_bindings()

@@ -10,7 +10,7 @@ from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from ...agents.models import survey
-from ...agents.models.endpoint import Endpoint, checked, profile_named
+from ...agents.models.endpoint import Endpoint, checked_url, profile_named
 from ...agents.models.local import locate
 from ...agents.models.profiles import PRESETS
 from ...agents.models.protocol import ModelError
@@ -37,12 +37,12 @@ async def pick_model(app: App[object], workspace: Workspace, current: Endpoint) 
         return Endpoint(f"local/{locate(where)}") if where else None
     server = Endpoint(source)
     if source == ANOTHER:
-        url = await app.push_screen_wait(
-            Prompt("The server's base URL", current.base_url or "http://localhost:8080/v1")
-        )
+        usual = current.base_url or "http://localhost:8080/v1"
+        url = await app.push_screen_wait(Prompt("The server's base URL", usual))
         if url is None:
             return None
-        server = replace(current, model="") if url == current.base_url else Endpoint("", checked(url), key_variable="")
+        keyless = Endpoint("", checked_url(url), key_variable="")
+        server = replace(current, model="") if url == current.base_url else keyless
     model = workspace.connect(server)
     name = await app.push_screen_wait(ModelList(model)) if isinstance(model, Server) else None
     if name is None:
@@ -55,14 +55,8 @@ class SourcePicker(Dialog[str]):
         super().__init__()
         config = workspace.config
         servers = {name: profile_named(name, config).base_url for name in (*config.profiles, *PRESETS)}
-        self.sources = (
-            BUILT_IN
-            | servers
-            | {
-                GGUF: "Any other model on this computer, by its file.",
-                ANOTHER: current.base_url or "Any OpenAI-compatible server that needs no key.",
-            }
-        )
+        another = current.base_url or "Any OpenAI-compatible server that needs no key."
+        self.sources = BUILT_IN | servers | {GGUF: "Any other model on this computer, by its file.", ANOTHER: another}
         self.current = ANOTHER if current.base_url else re.sub("^local/.+", GGUF, current.model)
         self.current = self.current.partition("/")[0] or self.current
 
@@ -106,16 +100,11 @@ class ModelList(Searching[str]):
     def fill(self) -> None:
         typed = self.search.value.strip()
         matches = [name for name in self.names if typed.lower() in name.lower()]
-        self.shown = sorted(matches, key=lambda name: name != typed) + (
-            [typed] if typed and typed not in matches else []
-        )
-        self.list.set_options(
-            Content(one_line(name) + ("" if name in self.names else "  (as typed)")) for name in self.shown
-        )
-        own = self.server.model
-        self.list.highlighted = (
-            (self.shown.index(own) if own in self.shown and not typed else 0) if self.shown else None
-        )
+        unlisted = [typed] if typed and typed not in matches else []
+        self.shown = sorted(matches, key=lambda name: name != typed) + unlisted
+        self.list.set_options(Content(one_line(name) + "  (as typed)" * (name in unlisted)) for name in self.shown)
+        place = self.shown.index(self.server.model) if self.server.model in self.shown and not typed else 0
+        self.list.highlighted = place if self.shown else None
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)

@@ -65,8 +65,7 @@ class Overseen(Live):
             self.notify("No refund is waiting.")
         with reported(self):
             for refund in self.session.state.pending:
-                others = (one.state.refunds.get(refund.order) for one in self.session.forebears())
-                twin = any(other and other.status == "approved" for other in others)
+                twin = self.session.refunded_elsewhere(refund.order)
                 approved = await self.app.push_screen_wait(Approval(self.session.memory.requests[refund.order], twin))
                 if approved is not None:
                     self.conversation.decide(refund, approved)

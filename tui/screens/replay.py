@@ -12,7 +12,7 @@ from ...transcripts.reel import Reel
 from ...transcripts.session import Session
 from ...transcripts.turns import TurnRecord
 from ..trouble import reported
-from ..widgets.keys import Keys
+from ..widgets.keys import Keys, hints
 from ..widgets.stage import Stage
 from ..widgets.timeline import Timeline
 from .export import export
@@ -40,14 +40,14 @@ class ReplayScreen(Staged[Fork | None]):
         Binding("minus", "speed(0.5)", "slower", show=False, key_display="-", tooltip="Play at half the speed"),
         Binding("plus,equals_sign", "speed(2)", "speed", key_display="+-", tooltip="Play at twice the speed"),
         Binding("f", "fork(False)", "fork", tooltip="Carry on, live, from the end of this turn"),
-        Binding("a", "fork(True)", "again", tooltip="Fork from before this turn, with its message in the box"),
+        Binding("a", "fork(True)", "ask again", tooltip="Fork from before this turn, with its message in the box"),
         Binding("e", "export", "export", show=False, tooltip="Save this session to a file"),
         Binding("escape", "dismiss", "back", tooltip="Leave the replay"),
     ]
 
     def __init__(self, session: Session, from_the_end: bool = False) -> None:
         super().__init__()
-        self.reel, self.timeline = Reel(session), Timeline()
+        self.reel, self.timeline, self.foot = Reel(session), Timeline(), Keys()
         self.stage = Stage(self.pages, above=[], below=[self.timeline])
         self.speed = 1.0
         if from_the_end:
@@ -62,11 +62,10 @@ class ReplayScreen(Staged[Fork | None]):
         return self.reel.frame.event.at
 
     def compose(self) -> ComposeResult:
-        yield self.stage
-        yield Keys()
+        yield from (self.stage, self.foot)
 
     def on_mount(self) -> None:
-        self.timeline.border_subtitle = "f4 inspect · e export · f2 panel"
+        self.timeline.border_subtitle = hints("f4 inspect · e export · f2 panel")
         self.settle(playing=True)
 
     def on_screen_suspend(self) -> None:
@@ -80,6 +79,7 @@ class ReplayScreen(Staged[Fork | None]):
         self.timer = self.set_timer(self.reel.gap / self.speed, self.advance) if playing else None
         self.stage.show(self.reel.frame.state, f"replay · {self.session.entry.title}")
         self.timeline.show_reel(self.reel, playing, self.speed)
+        self.foot.reword(play="pause" if playing else "play")
 
     def advance(self) -> None:
         if self.timer:

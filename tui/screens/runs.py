@@ -6,6 +6,7 @@ from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import DataTable, OptionList
 
@@ -19,7 +20,8 @@ from ...transcripts.session import Session
 from ..trouble import reported
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
-from .dialogs import Closable, Dialog
+from .closable import Closable
+from .dialogs import Dialog
 from .replay import Fork, ReplayScreen
 
 MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unclear": "?", "error": "!", "stopped": "·"}
@@ -46,9 +48,11 @@ class RunList(Dialog[Run]):
 class GridScreen(Closable[tuple[Session, Fork] | None]):
     """It closes with a fork, if one is asked for in a replay."""
 
+    AUTO_FOCUS = "DataTable"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "replay(0)", "replay", priority=True, tooltip="Replay this attempt; a wrong one comes first"),
         *(Binding(str(n), f"replay({n})", "repeat", key_display="1-9", show=n == 1) for n in range(1, SHOWN + 1)),
+        Binding("tab", "app.focus_next", "conclusions", tooltip="Scroll the conclusions, or go back to the grid"),
         Binding("escape", "dismiss", "back", tooltip="Leave the run"),
     ]
 
@@ -57,21 +61,19 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
         self.sessions, self.tally = log, Tally(log.runs, run)
         self.plan = self.tally.plan
         self.places = [(question, level) for question in self.plan.questions for level in self.plan.levels]
-        self.grid, self.about = (
-            DataTable[Text](fixed_columns=1, header_height=2, cursor_foreground_priority="renderable"),
-            Label(id="attempts"),
-        )
+        self.grid = DataTable[Text](fixed_columns=1, header_height=2, cursor_foreground_priority="renderable")
+        self.about = Label(id="attempts")
 
     def compose(self) -> ComposeResult:
         made, settings = map(text.one_line, reports.heading(self.tally))
-        yield Label(Content.styled("Benchmark    ", "bold $text-primary") + made, id="heading")
-        yield Label(lines(quiet(settings), *map(Content, map(text.safe, conclusions(self.tally)))), id="conclusions")
+        yield Label(Content.styled("Benchmark   ", "bold $text-primary") + made, id="heading")
+        found = (Content(text.safe(sentence)) for sentence in conclusions(self.tally))
+        yield VerticalScroll(Label(lines(*found, quiet(settings))), id="conclusions")
         yield from (self.grid, self.about, Keys())
 
     def on_mount(self) -> None:
-        self.grid.add_columns(
-            "question", *(Text(text.one_line(name).replace(":", "\n", 1)) for name in self.plan.architectures)
-        )
+        columns = (Text(text.one_line(name).replace(":", "\n", 1)) for name in self.plan.architectures)
+        self.grid.add_columns("question", *columns)
         for question, level in self.places:
             name = text.one_line(f"{question} at {level:,}" if self.plan.vary else question)
             cells = (self.cell(self.attempts(one, question, level)) for one in self.plan.architectures)
@@ -98,10 +100,8 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
 
     @on(DataTable.CellHighlighted)
     def describe(self) -> None:
-        self.about.show(
-            lines(*(described(one, self.plan.rule_based) for one in self.chosen[:SHOWN]))
-            or "This attempt has not been made yet."
-        )
+        made = lines(*(described(one, self.plan.rule_based) for one in self.chosen[:SHOWN]))
+        self.about.show(made or "This attempt has not been made yet.")
 
     @on(DataTable.CellSelected)
     def clicked(self) -> None:

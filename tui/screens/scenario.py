@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 
 from ...agents.conversation import checked
 from ...agents.customer.simulation import Simulation
-from ...agents.customer.trainee import YOU, Seat
+from ...agents.customer.trainee import YOU, Person
 from ...transcripts.session import Session
 from ...transcripts.values import Scorecard
+from ..background import Background
 from ..frames import each_frame
-from ..job import Job
 from ..trouble import reported
 from ..widgets.composer import Composer
 from ..widgets.keys import Keys
@@ -36,9 +36,9 @@ class ScenarioScreen(Typed[Scorecard | None]):
         Binding("escape", "leave", "leave", tooltip="Leave the scenario"),
     ]
 
-    def __init__(self, simulation: Simulation, seat: Seat | None = None) -> None:
+    def __init__(self, simulation: Simulation, seat: Person | None = None) -> None:
         super().__init__(classes="training" if seat else "")
-        self.simulation, self.seat, self.job = simulation, seat, Job()
+        self.simulation, self.seat, self.job = simulation, seat, Background()
         self.composer, self.result = Composer(), Label(id="result")
         self.composer.display = seat is not None
         self.status = (False, False)
@@ -69,9 +69,12 @@ class ScenarioScreen(Typed[Scorecard | None]):
         await self.job.stop()
 
     def draw(self) -> None:
+        if not self.job.running and self.status == (False, True):
+            return
         state = self.simulation.chat.state
         self.stage.show(state, self.simulation.scenario.title)
-        self.composer.placeholder = "Reply to the customer" if self.my_move else "Wait for the customer…"
+        prompt = "Reply to the customer" if self.my_move else "Wait for the customer…"
+        self.composer.label("", prompt, "^s finish and be scored · f2 panel")
         calls = state.turn.calls.values() if state.turn and self.seat else ()
         results = [
             call.results[use.id].content

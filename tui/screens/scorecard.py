@@ -15,35 +15,33 @@ from ...agents.architectures import Architecture
 from ...agents.customer.casting import Casting
 from ...agents.customer.simulation import Simulation
 from ...transcripts import scores, text
-from ..job import Job
+from ..background import Background
 from ..trouble import reported
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
 from ..widgets.stage import heading
 from .architectures import LanePicker
-from .dialogs import Closable
+from .closable import Paged
 
 WIDTHS = (14, 19, 8, 10, 7, 9, 0)
 TONES = {"right": "$text-success", "wrong": "$text-error"}
 
 
-class ScorecardScreen(Closable[str | None]):
+class ScorecardScreen(Paged[str | None]):
     """It closes with the id of a session to replay, if one is chosen."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+g", "compare", "try architectures", tooltip="Have the chosen architectures take it too"),
+        Binding("ctrl+g", "compare", "compare", tooltip="Have the chosen architectures take it too"),
         Binding("l", "lanes", "pick", tooltip="Choose the architectures"),
         Binding("r", "replay", "replay", tooltip="Replay this run"),
-        Binding("pageup", "page(-1)", "page up", show=False, priority=True),
-        Binding("pagedown", "page(1)", "scroll", priority=True),
         Binding("escape", "dismiss", "back"),
     ]
 
     def __init__(self, casting: Casting, first: Simulation, architectures: list[Architecture]) -> None:
         super().__init__()
-        self.casting, self.runs, self.architectures, self.job = casting, [first], architectures, Job()
-        self.table, self.debrief, self.passages = OptionList(id="scores"), Label(), Prose()
+        self.casting, self.runs, self.architectures, self.job = casting, [first], architectures, Background()
+        self.table, self.debrief, self.passages = OptionList(id="players"), Label(), Prose()
         self.page = VerticalScroll(self.debrief, self.passages, id="debrief", can_focus=False)
 
     def compose(self) -> ComposeResult:
@@ -95,9 +93,6 @@ class ScorecardScreen(Closable[str | None]):
     def action_replay(self) -> None:
         if (run := self.runs[self.table.highlighted or 0]).card:
             self.dismiss(run.chat.session.id)
-
-    def action_page(self, direction: int) -> None:
-        self.page.scroll_relative(y=direction * (self.page.size.height - 1), animate=False)
 
 
 def row(run: Simulation) -> Content:

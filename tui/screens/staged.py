@@ -10,7 +10,7 @@ from ...transcripts.state import State
 from ..trouble import reported
 from ..widgets.composer import Composer
 from ..widgets.stage import Stage
-from .dialogs import Closable
+from .closable import Closable
 from .inspector import Inspector
 
 T = TypeVar("T")

@@ -42,7 +42,7 @@ class Assessment(VerticalGroup):
 
 
 def working(known: AnswerKnown) -> Iterator[Content]:
-    yield quiet(", ".join(f"{name} {value}" for name, value in known.facts.items()))
+    yield quiet(", ".join(f"{name.replace('_', ' ')} {value}" for name, value in known.facts.items()))
     for number, step in enumerate(known.steps, 1):
         yield Content(text.safe(f"{number}. {step.text} ")) + quiet(f"({step.section})")
 

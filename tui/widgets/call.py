@@ -76,15 +76,8 @@ def offered(call: Call, request: Request, state: State) -> Iterator[Content]:
 
 
 def exact(call: Call, request: Request, state: State) -> Iterator[Content]:
-    yield Content(
-        text.safe(
-            json.dumps(
-                {"model": call.began.model, **(wire.body if request.max_tokens else wire.chat)(request)},
-                indent=2,
-                ensure_ascii=False,
-            )
-        )
-    )
+    body = wire.body(request) if request.max_tokens else wire.chat(request)  # An import has only its messages.
+    yield Content(text.safe(json.dumps({"model": call.began.model, **body}, indent=2, ensure_ascii=False)))
 
 
 def fact(name: str, value: str) -> Content:

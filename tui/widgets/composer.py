@@ -8,6 +8,7 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from ...transcripts.text import safe
+from .keys import hints
 
 
 class Composer(TextArea):
@@ -20,7 +21,7 @@ class Composer(TextArea):
 
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
-        self.labels = ("", "", "")
+        self.labels, self.keys = ("", "", ""), ""
 
     def on_key(self, event: Key) -> None:
         """Not bindings, which would overtake keys still in the queue when someone types fast."""
@@ -39,10 +40,14 @@ class Composer(TextArea):
     def draft(self) -> str:
         return "\n".join(self.document.lines)
 
-    def label(self, title: str, placeholder: str, hints: str) -> None:
+    def label(self, title: str, placeholder: str, keys: str) -> None:
         """Setting a border's title repaints the box, even when it is the same."""
-        if (title, placeholder, hints) != self.labels:
-            self.border_title, self.placeholder, self.border_subtitle = self.labels = (title, placeholder, hints)
+        if (title, placeholder, keys) != self.labels:
+            self.border_title, self.placeholder, self.keys = self.labels = (title, placeholder, keys)
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        self.border_subtitle = hints(self.keys, self.outer_size.width - 6) if self.keys else ""
 
     def restore(self, text: str) -> None:
         """Put a message back in the box, ahead of anything typed since."""

@@ -27,14 +27,19 @@ class LaneView(VerticalScroll, can_focus=False):
         super().__init__()
         self.lane = lane
         self.view: TurnView | None = None
-        self.result = Content()
-        self.border_title = Content(str(lane.architecture))
+        self.result = self.name_shown = Content()
 
     def choose(self, chosen: bool) -> None:
         """Only the border changes, and restyling all that is inside it would make the arrow keys lag."""
         if chosen != self.has_class("chosen"):
             self.set_class(chosen, "chosen", update=False)
             self.app.stylesheet.apply(self)
+
+    def point_beyond(self, before: int, after: int) -> None:
+        """Say how many lanes are out of view on either side."""
+        left, right = quiet(f"‹{before} " if before else ""), quiet(f" {after}›" if after else "")
+        if (name := left + text.one_line(str(self.lane.architecture)) + right) != self.name_shown:
+            self.border_title = self.name_shown = name
 
     def on_click(self) -> None:
         self.post_message(self.Clicked(self))

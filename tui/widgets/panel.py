@@ -9,7 +9,6 @@ from textual.content import Content
 
 from ...transcripts import text
 from ...transcripts.state import Standing, State
-from ...transcripts.text import count
 from ...transcripts.values import Usage
 from ..theme import colour
 from .label import QUIET, Label, bar, lines, named, quiet, row, short
@@ -41,9 +40,8 @@ def customer(state: State) -> Iterator[Content]:
     """The context variables, and each order with what has become of its refund. A guest has none."""
     if account := state.account:
         tier = "no tier" if account.tier == "none" else account.tier.title()
-        yield row(
-            Content.styled(text.one_line(account.customer), "bold"), quiet(f"{tier} · zone {account.zone}"), WIDTH
-        )
+        name = Content.styled(text.one_line(account.customer), "bold")
+        yield row(name, quiet(f"{tier} · zone {account.zone}"), WIDTH)
         for order, item in account.orders.items():
             yield Content(text.one_line(f"{'▸' if order == state.order else '·'} {order} {item}"))
             if refund := state.refunds.get(order):
@@ -62,9 +60,8 @@ def handoffs(state: State) -> Iterator[Content]:
 def skills(state: State) -> Iterator[Content]:
     if not state.policies:
         yield quiet("not recorded")
-    shown = [name for name in state.policies if len(state.policies) <= CROWD or state.standing(name) != "unseen"][
-        :CROWD
-    ]
+    few = len(state.policies) <= CROWD
+    shown = [name for name in state.policies if few or state.standing(name) != "unseen"][:CROWD]
     for policy in shown:
         standing, size = state.standing(policy), state.policies[policy]
         whole = standing in ("loaded", "in view")
@@ -72,10 +69,8 @@ def skills(state: State) -> Iterator[Content]:
         status = Content.styled(standing, "" if whole else "$text-error" if standing == "lost" else QUIET)
         weight = quiet(f"{text.tokens(size, estimated=True) if whole else '':>7}")
         yield row(mark + named(policy, state), Content() if standing == "unseen" else status + weight, WIDTH)
-    if rest := [state.standing(name) for name in state.policies if name not in shown]:
-        yield quiet(
-            ", ".join(f"{number} {'more ' if shown else ''}{standing}" for standing, number in Counter(rest).items())
-        )
+    if rest := Counter(state.standing(name) for name in state.policies if name not in shown):
+        yield quiet(", ".join(f"{number} {'more ' if shown else ''}{standing}" for standing, number in rest.items()))
 
 
 def tokens(state: State) -> Iterator[Content]:
@@ -111,9 +106,8 @@ def model(state: State) -> Iterator[Content]:
         full = bar(share, 7, "$error" if share > 0.85 else "$primary") + f" {share:.0%} of {size:,}"
     yield row(quiet("context"), full, WIDTH)
     waits = [call.first_word_at - call.began.at for call in calls if call.first_word_at]
-    yield row(
-        quiet("first token"), Content(f"{waits[-1]:.2f} s" if waits else "…" if state.mid_turn else "unknown"), WIDTH
-    )
+    wait = f"{waits[-1]:.2f} s" if waits else "…" if state.mid_turn else "unknown"
+    yield row(quiet("first token"), Content(wait), WIDTH)
     for name, number in (("cached", usage.cached_tokens), ("reasoning", usage.reasoning_tokens)):
         yield row(quiet(name), Content("unknown" if number is None else f"{number:,}"), WIDTH)
 
@@ -137,19 +131,17 @@ def bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
 
 def summary(state: State) -> Content:
     """The panel in one line, for a terminal with no room for it."""
-    lit = [named(agent, state, "bold") for agent, activity in activities(state).items() if activity != "waiting"]
-    held = [policy for policy in state.policies if state.standing(policy) in ("loaded", "in view")]
-    return quiet(" · ").join(
-        [
-            Content("● ") + Content(", ").join(lit),
-            *([Content.styled("refund waiting", "$text-warning")] if state.pending else []),
-            quiet(f"{text.total(state.usage)} tokens"),
-            quiet(count(state.desk.handoff_count, "handoff")),
-            quiet("sees ") + Content(", ").join(named(policy, state) for policy in held)
-            if held
-            else quiet("no policy"),
-        ]
-    )
+    doing = activities(state)
+    at_work = [agent for agent, activity in doing.items() if activity != "waiting"] or [*doing][-1:]
+    held = [named(policy, state) for policy in state.policies if state.standing(policy) in ("loaded", "in view")]
+    parts = [
+        Content("● ") + Content(", ").join(named(agent, state, "bold") for agent in at_work),
+        *([Content.styled("refund waiting", "$text-warning")] if state.pending else []),
+        quiet(f"{text.total(state.usage)} tokens"),
+        quiet(text.count(state.desk.handoff_count, "handoff")),
+        quiet("sees ") + Content(", ").join(held) if held else quiet("no policy"),
+    ]
+    return quiet(" · ").join(parts)
 
 
 SECTIONS = {

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from ...transcripts import text
 from ...transcripts.state import State
-from .label import Label, quiet
+from .label import QUIET, Label
 from .panel import Panel, summary
 from .transcript import Pages, Transcript
 
@@ -33,6 +33,8 @@ class Stage(Vertical):
         self.transcript.anchor()
 
     def show(self, state: State, remark: str = "") -> None:
+        if not self.is_attached:
+            return  # The app is closing, and nothing more can be mounted.
         self.state = state
         self.heading.show(heading(state, state.desk.architecture, remark))
         self.transcript.show(state)
@@ -41,12 +43,11 @@ class Stage(Vertical):
 
 
 def heading(state: State, subject: str, remark: str) -> Content:
-    store = Content.styled(text.one_line(state.store), "bold $text-primary")
-    parts = (store, Content.styled(text.one_line(subject), "bold"), Content(text.model_label(state)))
-    return Content("    ").join(
-        [
-            *parts,
-            Content(text.one_line(state.account.customer if state.account else "guest")),
-            quiet(text.one_line(remark)),
-        ]
+    parts = (
+        (state.store, "bold $text-primary"),
+        (subject, "bold"),
+        (text.model_label(state), ""),
+        (state.account.customer if state.account else "guest", ""),
+        (remark, QUIET),
     )
+    return Content("   ").join(Content.styled(text.one_line(words), style) for words, style in parts if words)

@@ -39,11 +39,11 @@ class TurnView(VerticalGroup):
             self.draw()
 
     def draw(self) -> None:
+        if not self.work.is_attached:
+            return  # It was removed before it had been filled, or the app is closing.
         state, turn = self.state, self.state.latest
         self.changes.show(announced(turn.changes))
-        self.message.show(
-            lines(Content.styled(turn.asker, "bold"), Content(text.safe(turn.message))) if turn.message else ""
-        )
+        self.message.show(signed(turn.asker, "bold", turn.message))
         inner = steps(turn)
         for id in self.steps.keys() - inner.keys():
             self.steps.pop(id).remove()
@@ -52,17 +52,18 @@ class TurnView(VerticalGroup):
                 self.work.mount(self.steps.setdefault(id, Step()))
             self.steps[id].draw(call, state)
         self.work.display = bool(inner)
-        speaker = Content.styled(
-            text.agent_name(turn.speaker).capitalize(), f"bold {colour(turn.speaker, state.policies)}"
-        )
-        self.speaker.show(speaker if turn.reply or (turn.answering and not turn.ended) else "")
+        name, style = text.agent_name(turn.speaker).capitalize(), f"bold {colour(turn.speaker, state.policies)}"
+        self.speaker.show(Content.styled(name, style) if turn.reply or (turn.answering and not turn.ended) else "")
         self.reply.show(turn.reply)
         self.problem.show(text.why_stopped(turn) or text.waiting(turn, now()))
         self.problem.set_class(turn.problem is None, "mild")
         self.assessment.show(state)
-        human = lines(Content.styled("Human agent", "bold $text-warning"), Content(text.safe(turn.human_reply)))
-        self.human.show(human if turn.human_reply else "")
+        self.human.show(signed("Human agent", "bold $text-warning", turn.human_reply))
         self.cost.show(text.cost(turn) if turn.ended else "…")
+
+
+def signed(name: str, style: str, words: str) -> Content:
+    return lines(Content.styled(name, style), Content(text.safe(words))) if words else Content()
 
 
 def announced(changes: tuple[str, ...]) -> Content:

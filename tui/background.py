@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from typing import Any
 
 
-class Job:
+class Background:
     def __init__(self) -> None:
         self.task: asyncio.Task[None] | None = None
 

@@ -1,72 +1,19 @@
-"""`ask`, and what the other commands that call a model share with it."""
+"""What the commands that call a model share: reading the question, running the turn, and how it ended."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
 from contextlib import suppress
-from typing import Annotated
 
 import typer
 
 from ...agents.architectures import Architecture
 from ...agents.conversation import MESSAGE_LIMIT, Conversation, MessageError, checked
-from ...agents.trimming import trimming
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
-from ...policies.generator import find_case
 from ...transcripts import text
-from ...transcripts.shapes import turn_json
 from ...transcripts.turns import TurnRecord
-from .options import (
-    Approve,
-    Arch,
-    AsJson,
-    BaseUrl,
-    CaseId,
-    CustomerName,
-    MaxTokens,
-    ModelName,
-    SessionOption,
-    StoreFolder,
-    Text,
-)
-from .output import FAILED, WrongCallError, aside, say, say_json
+from .output import FAILED, WrongCallError, aside
 from .progress import narrate
-from .report import assessment
-
-
-def ask(
-    message: Text = None,
-    case: CaseId = None,
-    session: SessionOption = None,
-    arch: Arch = None,
-    model: ModelName = None,
-    base_url: BaseUrl = None,
-    max_tokens: MaxTokens = None,
-    store: StoreFolder = None,
-    customer: CustomerName = None,
-    trim: Annotated[bool, typer.Option("--trim", help="First leave out the older half of the turns.")] = False,
-    approve: Approve = False,
-    as_json: AsJson = False,
-) -> None:
-    """Run one turn without the screen."""
-    workspace = Workspace(model=model, base_url=base_url, max_tokens=max_tokens, folder=store)
-    chat = converse(workspace, session, arch, customer)
-    question = read_question(message, case, chat)
-    if question is None:
-        raise WrongCallError("Give a message, or --case ID.")
-    if trim and chat.session.saved:
-        chat.trim()
-    run(workspace, chat.ask(question), chat)
-    settle_refunds(chat, approved=True if approve else None)
-    state, turn = chat.state, chat.state.latest
-    if as_json:
-        say_json(turn_json(chat.session.id, state))
-    else:
-        say("\n\n".join(filter(None, [turn.reply, "\n".join(assessment(state))])))
-        aside(f"\n{turn.architecture} · {text.model_label(state)} · {text.cost(turn)} · session {chat.session.id}")
-    if turn.problem and turn.problem.cause == "too_long" and trimming(chat.session):
-        aside("kestrel: To go on without the oldest turns, send it again with --trim.")
-    exit_if_failed([turn])
 
 
 def converse(workspace: Workspace, session: str | None, arch: str | None, customer: str | None) -> Conversation:
@@ -80,6 +27,8 @@ def settle_refunds(chat: Conversation, approved: bool | None) -> None:
     """With nobody to decide, a request stays pending."""
     for refund in chat.session.state.pending:
         amounts = f"${refund.amount:,.2f} for {refund.order} (the calculator gives ${refund.calculated:,.2f})"
+        if chat.session.refunded_elsewhere(refund.order):
+            aside(text.REFUNDED_ELSEWHERE)
         if approved is None:
             aside(f"A refund of {amounts} is waiting: `kestrel approve {chat.session.id}` approves it.")
         else:
@@ -114,8 +63,7 @@ def read_question(message: str | None, case: str | None, chat: Conversation) -> 
         raise WrongCallError("Give either a message or --case, not both.")
     if chat.state.account:
         raise WrongCallError("A case is asked as a guest, because an account's tier could change its answer.")
-    own = next((one for one in chat.store.cases if one.id == case.strip().lower()), None)
-    if found := own or (find_case(case) if chat.store.built_in else None):
+    if found := chat.store.case(case):
         return found
     raise WrongCallError(f"There is no case '{case}'. `kestrel cases` lists them.")
 
