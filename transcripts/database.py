@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from shutil import disk_usage
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -90,6 +91,9 @@ class Connection:
             code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
                 raise LogError(f"{self.path} is damaged. {ELSEWHERE}") from error
+            # With no room for its shared memory, SQLite reports only an I/O error.
+            if code == "SQLITE_FULL" or (code.startswith("SQLITE_IOERR") and disk_usage(self.path).free < 10**6):
+                raise LogError(f"Cannot use {self.path}: the disk is full. Make room, and try again.") from error
             raise LogError(f"Cannot use {self.path}: {error}.") from error
         except OSError as error:
             raise LogError(f"Cannot use {self.path}: {error.strerror or error}.") from error

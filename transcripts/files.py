@@ -39,12 +39,6 @@ def format_of(path: Path) -> str:
     return SUFFIXES[path.suffix.lower()]
 
 
-def save(content: str, path: Path, overwrite: bool) -> None:
-    """Raises FileExistsError unless asked to overwrite."""
-    with path.open("w" if overwrite else "x", encoding="utf-8", newline="") as file:
-        file.write(content)
-
-
 def read(path: Path) -> list[Transcript]:
     try:
         with path.open("rb") as file:

@@ -29,7 +29,9 @@ def one_line(text: str) -> str:
 
 
 def in_words(error: Exception) -> str:
-    return f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
 
 
 def agent_name(agent: str) -> str:

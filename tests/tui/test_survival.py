@@ -1,14 +1,23 @@
 """A full disk, a terminal that shrinks, and keys pressed at the worst time."""
 
 import asyncio
+import os
+import resource
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from kestrel.agents.architectures import Architecture
+from kestrel.transcripts import database
 from kestrel.transcripts.database import LogError
+from kestrel.transcripts.log import Log
+from kestrel.transcripts.saving import save
 from kestrel.tui.app import described
 from support import QUESTION
 from support.reading import until
+from support.server import says
 
 
 async def test_a_disk_that_fills_at_any_point_loses_nothing_and_the_session_goes_on(offline):
@@ -23,6 +32,60 @@ async def test_a_disk_that_fills_at_any_point_loses_nothing_and_the_session_goes
         assert "$28.40" in (await chat.send(QUESTION)).reply
         assert offline.log.events(chat.session.id)[: len(before)] == before
     assert offline.resume(chat.session.id).state == chat.state
+
+
+async def test_the_app_says_that_a_full_disk_stopped_the_turn_and_goes_on_once_there_is_room(using, server, workspace):
+    db, hold = workspace.log.connection.db, threading.Event()
+    server.script(says("The fee is", hold=hold))
+    async with using("single") as user:
+        await user.types(QUESTION)
+        await user.sees("The fee is")
+        db.execute("pragma query_only = on")
+        hold.set()
+        await user.sees("stopped: nothing can be saved")
+        await user.press("ctrl+g")
+        await until(lambda: len(user.app._notifications) == 2 and user.app.screen is user.chat)
+        db.execute("pragma query_only = off")
+        await user.sees("Interrupted")
+        await user.asks("")
+        await user.sees("$28.40")
+
+
+@contextmanager
+def no_room():
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_full_disk_is_named_even_when_sqlite_does_not_name_it(home, monkeypatch):
+    Log(home).close()
+    monkeypatch.setattr(database, "disk_usage", lambda path: SimpleNamespace(free=0))
+    with pytest.raises(LogError, match="disk is full"), no_room():
+        Log(home)
+
+
+@pytest.mark.parametrize("before", [{}, {"chat.md": "The earlier export."}])
+def test_a_file_that_cannot_be_written_whole_leaves_its_folder_as_it_was(tmp_path, before):
+    for name, text in before.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(OSError, match=r"chat\.md"), no_room():
+        save("A longer one. " * 100, tmp_path / "chat.md", overwrite=True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == before
+
+
+def test_overwriting_goes_through_a_link_or_a_pipe_and_keeps_a_file_private(tmp_path):
+    file, link, pipe = (tmp_path / name for name in ("file", "link", "pipe"))
+    file.touch(0o600)
+    link.symlink_to(file)
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        for path in (link, pipe):
+            save("text", path, overwrite=True)
+        assert (file.read_text(), file.stat().st_mode & 0o777, reader.read()) == ("text", 0o600, "text")
 
 
 @pytest.mark.parametrize("key", ["enter", "ctrl+g"])

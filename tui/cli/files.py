@@ -11,6 +11,7 @@ from ...agents.config import data_folder
 from ...transcripts import files
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.log import Log
+from ...transcripts.saving import save
 from .options import AsJson, Force, Output, Source
 from .output import WrongCallError, aside, say_json, say_table
 from .sessions import first_of
@@ -37,7 +38,7 @@ def export(source: Source, format: Format = None, output: Output = None, force: 
 
 def write(content: str, output: Path, force: bool) -> None:
     try:
-        files.save(content, output, overwrite=force)
+        save(content, output, overwrite=force)
     except FileExistsError:
         raise FormatError(f"{output} exists. Choose another name, or add --force to overwrite it.") from None
     aside(f"Wrote {output}.")

@@ -74,6 +74,8 @@ class CompareScreen(Closable[str | None]):
     async def run_lanes(self) -> None:
         with reported(self):
             await self.comparison.run(self.architectures)
+        if not self.comparison.lanes and self.is_active:
+            self.dismiss()
 
     @property
     def lane(self) -> Lane | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from textual.widget import Widget
 
 from ...transcripts import files
+from ...transcripts.saving import save
 from ...transcripts.session import Session
 from ...transcripts.text import safe
 from ..trouble import reported
@@ -25,5 +26,5 @@ async def export(widget: Widget, session: Session) -> None:
         content, exists = files.export(session, files.format_of(path)), path.exists()
         agreed = await ask(Confirm("Export", f"{path} exists. Overwrite it?")) if exists else None
         if agreed or not exists:
-            files.save(content, path, overwrite=exists)
+            save(content, path, overwrite=exists)
             widget.notify(safe(f"Wrote {path}."), markup=False)

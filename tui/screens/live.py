@@ -1,6 +1,5 @@
 """One conversation, live: typing, sending, drawing and stopping."""
 
-from contextlib import suppress
 from typing import ClassVar
 
 from textual import on, work
@@ -43,7 +42,7 @@ class Live(Typed[None]):
         self.stage = Stage(self.pages, above=[self.welcome], below=[self.status, self.composer])
         self.job, self.warming = Background(), Background()
         self.drafted: Case | None = None
-        self.stale = False
+        self.stale = self.log_failed = False
         self.keys_on_offer: list[bool] = []
 
     @property
@@ -72,12 +71,15 @@ class Live(Typed[None]):
             self.draw()
 
     def follow_others(self) -> None:
-        """Another process may be writing to this session. If the log fails, the next message will say so."""
-        seen = self.session.state
+        """Another process may be writing to this session, or a turn of ours may be open because the log failed."""
+        seen = (self.session.state, self.log_failed)
         if not self.job.running:
-            with suppress(LogError):
+            try:
                 self.session.refresh()
-        self.stale |= self.session.state is not seen
+                self.log_failed = False
+            except LogError:
+                self.log_failed = True
+        self.stale |= (self.session.state, self.log_failed) != seen
 
     def draw(self) -> None:
         self.stale = False
@@ -97,6 +99,8 @@ class Live(Typed[None]):
     def remark(self) -> str:
         if self.job.running:
             return f"{self.conversation.wanted} takes over after this turn" if self.conversation.wanted else ""
+        if self.log_failed:
+            return "stopped: nothing can be saved"
         return "running in another Kestrel" if self.session.state.mid_turn else ""
 
     def prompt(self) -> tuple[str, str]:
