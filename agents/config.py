@@ -10,7 +10,6 @@ from platformdirs import user_config_path, user_data_path
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 from tomlkit.exceptions import TOMLKitError
 
-from ..transcripts.saving import save
 from .models.profiles import PRESETS, Prices, Profile, Settings, Strict, web_address
 
 
@@ -84,5 +83,12 @@ def remember(**values: str | None) -> None:
             settings.pop(key, None)
         else:
             settings[key] = value
-    config_file().parent.mkdir(parents=True, exist_ok=True)
-    save(tomlkit.dumps(settings), config_file(), overwrite=True, mode=0o600)
+    path = config_file().resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}.tmp")
+    draft.touch(mode=0o600)
+    try:
+        draft.write_text(tomlkit.dumps(settings), encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -16,7 +16,6 @@ from kestrel.transcripts import files
 from kestrel.transcripts.formats import jsonl
 from kestrel.transcripts.log import Log
 from kestrel.transcripts.requests import Request, ToolCall
-from kestrel.transcripts.saving import save
 from kestrel.transcripts.session import Session
 
 ROOT = Path(__file__).parents[1]
@@ -75,10 +74,10 @@ async def record(log: Log, name: str) -> None:
         chat.switch(Architecture(architecture))
         await chat.ask(case)
     transcript = replace(files.transcript_of(chat.session), id=None, title=f"Scripted: {title}")
-    save(jsonl.write(transcript), ROOT / "transcripts" / "examples" / f"{name}.jsonl", overwrite=True)
+    files.save(jsonl.write(transcript), ROOT / "transcripts" / "examples" / f"{name}.jsonl", overwrite=True)
 
 
 with tempfile.TemporaryDirectory() as home:
     for example in EXAMPLES:
         asyncio.run(record(Log(Path(home)), example))
-save(json.dumps(jsonl.schema(), indent=1) + "\n", ROOT / "docs" / "transcript.schema.json", overwrite=True)
+files.save(json.dumps(jsonl.schema(), indent=1) + "\n", ROOT / "docs" / "transcript.schema.json", overwrite=True)

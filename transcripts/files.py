@@ -39,6 +39,21 @@ def format_of(path: Path) -> str:
     return SUFFIXES[path.suffix.lower()]
 
 
+def save(content: str, path: Path, overwrite: bool) -> None:
+    """Raises FileExistsError unless asked to overwrite. If the disk fills partway, what was there is put back."""
+    existed, before = path.exists(), path.read_bytes() if overwrite and path.is_file() else None
+    file = path.open("wb" if overwrite else "xb")
+    try:
+        with file:
+            file.write(content.encode())
+    except OSError as error:
+        if before is not None:
+            path.write_bytes(before)
+        elif not existed:
+            path.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
 def read(path: Path) -> list[Transcript]:
     try:
         with path.open("rb") as file:

@@ -27,15 +27,16 @@ SAID_OFTEN = f"""exists (
 )"""
 
 
-SPOKEN = f"""{line_of(":session")} select text from line
-    cross join events on session = line.id and seq <= line.last join spoken on spoken.id = body where text != ''"""
-AROUND = 30
+PASSAGE = f"""{line_of(":session")} select snippet(dialogue, 0, '', '', '…', 12) from dialogue
+    where dialogue match :words and +rowid in (
+        select body from line cross join events on session = line.id and seq <= line.last
+    ) order by rowid desc limit 1"""
 
 
 def conditions(db: Database, query: str) -> tuple[str, dict[str, object]]:
     """What to add to a `where` on `sessions`, and its values."""
     sql, values = "", dict[str, object]()
-    for n, word in enumerate(storable(query).replace("\0", " ").lower().split()[:20]):
+    for n, word in enumerate(words_of(query)):
         found = patterns(word)
         beyond = db.execute("select 1 from dialogue where dialogue match ? limit 1 offset ?", [found["said"], OFTEN])
         sql += HAS_WORD.format(n=n, said=(SAID_OFTEN if beyond.fetchall() else SAID_SELDOM).format(n=n))
@@ -44,14 +45,14 @@ def conditions(db: Database, query: str) -> tuple[str, dict[str, object]]:
 
 
 def passage(db: Database, session: str, query: str) -> str:
-    """A line of the dialogue from just before a word of the query, or nothing."""
-    words = re.findall(r"\w+", query)[:20]
-    for (said,) in db.execute(SPOKEN, {"session": session}) if words else ():
-        if found := re.search(rf"\b({'|'.join(words)})", said, re.IGNORECASE):
-            start = found.start() - AROUND
-            rest = said[max(start, 0) : found.end() + 10 * AROUND]
-            return " ".join(("…" + rest if start > 0 else rest).split())
-    return ""
+    """The words around a place where the dialogue has a word of the query, or nothing."""
+    words = " OR ".join(patterns(word)["said"] for word in words_of(query))
+    found = db.execute(PASSAGE, {"session": session, "words": words}).fetchall() if words else []
+    return " ".join(found[0][0].split()) if found else ""
+
+
+def words_of(query: str) -> list[str]:
+    return storable(query).replace("\0", " ").lower().split()[:20]
 
 
 def patterns(word: str) -> dict[str, str]:

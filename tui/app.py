@@ -1,35 +1,37 @@
 """The app: its themes, its command palette and its first screen."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.events import Event, Key
+from textual.events import Event, Key, MouseDown
 from textual.screen import Screen
 from textual.theme import Theme
 
-from ..agents.architectures import DESIGNS, Architecture
 from ..agents.config import remember
 from ..agents.conversation import Conversation
 from ..agents.workspace import Workspace
 from . import clipboard
 from .frames import Typing
-from .mends import free_removed_widgets, keep_pastes_whole
+from .keyboard import OneKeyAtATime
+from .mends import free_removed_widgets, let_lists_page_early, read_input_whole
 from .screens.chat import ChatScreen
 from .screens.help import Help
+from .screens.palette import Command, Palette
 from .theme import DARK, LIGHT, team_variables
 from .trouble import reported
 
 
-class KestrelApp(App[None]):
+class KestrelApp(OneKeyAtATime):
     TITLE = "Kestrel"
     CSS_PATH = "kestrel.tcss"
+    ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "wide")]  # noqa: RUF012 (Textual declares it so)
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+p", "command_palette", "commands", priority=True, tooltip="Search every command"),
+        Binding("ctrl+p", "commands", "commands", priority=True, tooltip="Search every command"),
         Binding("f1", "help", "help", tooltip="Show the keys and what the panel means"),
         Binding("ctrl+q", "quit", "quit", show=False, priority=True, tooltip="Leave; the session is already saved"),
     ]
@@ -37,8 +39,9 @@ class KestrelApp(App[None]):
     def __init__(
         self, workspace: Workspace, conversation: Conversation, opening: Callable[[ChatScreen], object] | None = None
     ) -> None:
-        keep_pastes_whole()
+        read_input_whole()
         free_removed_widgets()
+        let_lists_page_early()
         super().__init__()
         self.workspace, self.opening = workspace, opening
         self.chat = ChatScreen(workspace, conversation)
@@ -56,6 +59,8 @@ class KestrelApp(App[None]):
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key):
             Typing.note(event)
+        elif isinstance(event, MouseDown) and event.button != 1:
+            return  # Or the right button, too, would press a key that is on offer.
         await super().on_event(event)
 
     def simulate_key(self, key: str) -> None:
@@ -79,28 +84,30 @@ class KestrelApp(App[None]):
             with reported(self.screen):
                 remember(theme=theme.name)
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+    def action_commands(self) -> None:
+        if not isinstance(self.screen, Palette):
+            self.offer("Commands", self.commands())
+
+    def offer(self, title: str, commands: Iterable[Command]) -> None:
+        def run(chosen: Command | None) -> None:
+            if chosen:
+                self.call_later(chosen.run)
+
+        self.push_screen(Palette(title, commands), run)
+
+    def commands(self) -> Iterator[Command]:
         """Every key that has a tooltip is a command too, so that the palette cannot fall behind the keys."""
-        for node in (screen, self):
+        for node in (self.screen, self):
             for key in described(node):
-                if key.action != "command_palette" and node.check_action(key.action, ()):
+                if key.action != "commands" and node.check_action(key.action, ()):
                     run = partial(node.run_action, key.action)
-                    yield SystemCommand(key.description.capitalize(), f"{key.tooltip} ({key.key})", run)
-        if screen is self.chat:
-            yield SystemCommand("Replay", "Play this session back", self.chat.replay_this)
-            yield SystemCommand("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.chat.export)
-            yield SystemCommand("Last comparison", "Open its lanes again", self.chat.last_comparison)
-            yield SystemCommand("Benchmarks", "Open a run, and replay any attempt", self.chat.benchmarks)
-            yield SystemCommand("Approvals", "Decide the refunds that are waiting", self.chat.approvals)
-            yield SystemCommand("Step through", "Pause before each call, or stop pausing", self.chat.toggle_stepping)
-            yield SystemCommand("Review replies", "See each reply first, or stop", self.chat.toggle_reviewing)
-            yield SystemCommand("Lanes", "Choose the architectures to compare", self.chat.choose_lanes)
-            for architecture in map(Architecture, DESIGNS):
-                switch = partial(self.chat.switch, architecture)
-                yield SystemCommand(f"Switch to {architecture}", architecture.summary, switch, discover=False)
-        yield SystemCommand("Light or dark", "Change between Kestrel's two themes", self.flip_theme)
-        yield SystemCommand("Theme", "Choose among all themes", self.search_themes)
-        yield SystemCommand("Screenshot", "Save the screen as an SVG file", self.action_screenshot)
+                    spelt = self.get_key_display(Binding(key.key.split(",")[0], key.action))
+                    yield Command(key.description.capitalize(), key.tooltip, run, spelt)
+        yield Command("Light or dark", "Change between Kestrel's two themes", self.flip_theme)
+        themes = [Command(name, "", partial(setattr, self, "theme", name)) for name in sorted(self.available_themes)]
+        yield Command("Theme", "Choose among all themes", partial(self.offer, "Themes", themes))
+        if self.screen is self.chat:
+            yield from self.chat.commands()
 
     def flip_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name

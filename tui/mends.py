@@ -1,18 +1,22 @@
-"""Mend two faults in Textual's private parts, which is why it is held to one minor version."""
+"""Mend four faults in Textual's private parts, which is why it is held to one minor version."""
 
+import re
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
+from typing import Literal
 
 from textual._parser import ParseError, Peek1, Read1
 from textual._styles_cache import StylesCache
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
-from textual.events import Paste
+from textual.events import Key, Paste
 from textual.message import Message
+from textual.widgets import OptionList
 
 
-class PasteParser(XTermParser):
+class InputParser(XTermParser):
     """Textual parses escape codes even inside a paste, so pasting coloured output scrambles it and presses keys."""
 
     def parse(self, token_callback: Callable[[Message], None]) -> Generator[Read1 | Peek1, str, None]:
@@ -31,6 +35,12 @@ class PasteParser(XTermParser):
                 except ParseError as signal:
                     wanted = parser.throw(signal)
 
+    def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[Key]:
+        """With the kitty protocol off, Textual reads alt and an arrow as esc and the arrow, which cancels a turn."""
+        if re.fullmatch(r"\x1b\[1;\d[A-D]", sequence) and (keys := self._parse_extended_key(sequence)):
+            return [key.copy() for key in keys]
+        return super()._sequence_to_key_events(sequence, alt)
+
 
 def read_paste() -> Generator[Read1, str, str]:
     end, characters = list(BRACKETED_PASTE_END), list[str]()
@@ -39,13 +49,24 @@ def read_paste() -> Generator[Read1, str, str]:
     return "".join(characters[: -len(end)])
 
 
-def keep_pastes_whole() -> None:
+def read_input_whole() -> None:
     with suppress(ImportError):  # Windows has another driver.
-        vars(import_module("textual.drivers.linux_driver"))["XTermParser"] = PasteParser
+        vars(import_module("textual.drivers.linux_driver"))["XTermParser"] = InputParser
 
 
+@cache
 def free_removed_widgets() -> None:
     """Textual caches this method by its instance, which keeps the painted lines of the last thousand widgets alive."""
-    method = vars(StylesCache)["get_inner_outer"]
-    if not isinstance(method, classmethod):
-        StylesCache.get_inner_outer = classmethod(method)  # type: ignore[assignment]
+    StylesCache.get_inner_outer = classmethod(vars(StylesCache)["get_inner_outer"])  # type: ignore[assignment]
+
+
+@cache
+def let_lists_page_early() -> None:
+    """A page key raises in a list that has not been laid out, as in a new dialog or a tiny terminal."""
+    move_page = OptionList._move_page
+
+    def if_laid_out(options: OptionList, direction: Literal[-1, 1]) -> None:
+        with suppress(LookupError):
+            move_page(options, direction)
+
+    OptionList._move_page = if_laid_out  # type: ignore[assignment]

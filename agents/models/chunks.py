@@ -40,9 +40,10 @@ class Change(BaseModel):
     @property
     def text(self) -> str:
         """Content may come as a list of parts."""
-        if isinstance(self.content, list):
-            return "".join(str(part.get("text", "")) for part in self.content if isinstance(part, dict))
-        return self.content or self.refusal or ""
+        content = self.content
+        if isinstance(content, list):
+            content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+        return content or self.refusal or ""
 
 
 class Choice(BaseModel):

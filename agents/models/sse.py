@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
-from httpx2 import AsyncByteStream, EventSource, Response
+from httpx2 import AsyncByteStream, EventSource, RequestError, Response
 
 EVENT_LIMIT = 16 * 10**6
 DRAINING_SECONDS = 0.1
@@ -44,10 +44,11 @@ async def events(response: Response, patience: Callable[[], float]) -> AsyncGene
     try:
         async for event in EventSource(response, EVENT_LIMIT):
             if event.data and not over:
-                watched.heard, over = time.monotonic(), event.data.startswith("[DONE]")
+                over = event.data.startswith("[DONE]")
                 if not over:
                     yield event.data
-    except Exception as error:
+                watched.heard = time.monotonic()  # The time that we took over the event is not the server's silence.
+    except (RequestError, OSError) as error:
         if not over:
             raise (error if isinstance(error, TimeoutError) else ConnectionError()) from None
     finally:

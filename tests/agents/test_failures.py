@@ -90,11 +90,11 @@ async def test_silence_times_out_whatever_comments_fill_it(server, start, settin
     assert (await start().send("hi")).problem.cause == cause
 
 
-async def test_a_reply_that_keeps_coming_may_take_longer_than_a_stall(server, start, settings, monkeypatch):
+async def test_a_reply_that_keeps_coming_is_no_stall_however_long_we_take_over_it(server, start, settings, monkeypatch):
     settings(retries=0, stall_seconds=90)
     chat, hold = start(), threading.Event()
     server.script(says("word " * 400, hold=hold))
-    monkeypatch.setattr(sse, "time", SimpleNamespace(monotonic=lambda: len(chat.state.turn.reply)))
+    monkeypatch.setattr(sse, "time", SimpleNamespace(monotonic=lambda: 10 * len(chat.state.turn.reply)))
     sending = asyncio.create_task(chat.send("hi"))
     await until(lambda: chat.state.turn and chat.state.turn.reply.count("word") == 400)
     hold.set()

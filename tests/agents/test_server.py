@@ -56,6 +56,12 @@ async def test_events_are_read_however_they_are_framed(server, start, step):
     assert (turn.stop, turn.reply) == ("answered", "a\u2028é")
 
 
+@pytest.mark.parametrize("content", [None, "", []])
+async def test_a_refusal_is_the_reply(server, start, content):
+    server.script(streams(chunk("stop", content=content, refusal="No.")))
+    assert (await start().send("hi")).reply == "No."
+
+
 async def test_the_last_count_wins(server, start):
     counts = [chunk(content="a") | {"usage": {"prompt_tokens": 9, "completion_tokens": n}} for n in (1, 2)]
     server.script(streams(*counts, chunk("stop")))

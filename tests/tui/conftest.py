@@ -41,10 +41,7 @@ class User:
 
     async def commands(self, words):
         await self.press("ctrl+p")
-        self.app.screen.query_one("CommandInput").value = words
-        await self.pilot.pause()
-        await self.app.workers.wait_for_complete()
-        await until(lambda: self.app.screen.query_one("CommandList").highlighted is not None)
+        self.app.screen.search.value = words
         await self.press("enter")
 
 

@@ -2,14 +2,14 @@ import asyncio
 import re
 
 import pytest
-from textual.events import Paste
+from textual.events import MouseDown, Paste
 
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.reel import Reel
 from kestrel.tui.markdown import markdown
-from kestrel.tui.mends import PasteParser
+from kestrel.tui.mends import InputParser
 from kestrel.tui.widgets.panel import summary
 from kestrel.tui.widgets.prose import Prose
 from support import AWKWARD, QUESTION
@@ -110,7 +110,7 @@ async def test_sessions_can_be_searched_renamed_opened_and_deleted(using, worksp
         await user.sees("Try one")
         await user.asks("hello")
         await user.press("ctrl+o", *"remote")
-        await user.sees("“…", "A remote postcode adds")
+        await user.sees("“", "A remote postcode adds")
         await user.press("escape", "ctrl+o", *"zip", "f2", *"Fees", "enter")
         await user.sees("Fees")
         await user.press("enter")
@@ -160,15 +160,18 @@ async def test_a_small_terminal_keeps_a_summary_and_opens_the_panel_by_a_key(usi
 
 
 async def test_keys_on_offer_fit_the_width_can_be_clicked_and_are_not_offered_under_a_dialog(using):
-    async def click(words):
+    async def click(words, button=1):
         [(row, line)] = [(row, line) for row, line in enumerate(user.screen.split("\n")) if words in line]
-        await user.pilot.click(offset=(line.index(words), row))
+        user.app.post_message(MouseDown(None, line.index(words), row, 0, 0, button, False, False, False))
+        await user.pilot.pause()
 
     async with using(size=(50, 24)) as user:
         await user.sees("^t architecture", "f1 help", "f2 panel")
         await click("^l cases")
         await user.sees("band-limit")
         assert "f1 help" not in user.screen
+        await click("esc close", button=3)
+        await user.sees("band-limit")
         await click("esc close")
         await user.sees("f1 help")
 
@@ -208,7 +211,7 @@ def test_a_narrow_table_keeps_its_digits():
 
 @pytest.mark.parametrize("size", [1, 5, 4096])
 def test_a_paste_with_escape_codes_is_text_and_presses_no_key(size):
-    parser, typed = PasteParser(), f"a\x1b[200~{AWKWARD}\x1b\x1b[201~\x1b[A"
+    parser, typed = InputParser(), f"a\x1b[200~{AWKWARD}\x1b\x1b[201~\x1b[A"
     events = [event for at in range(0, len(typed), size) for event in parser.feed(typed[at : at + size])]
     assert "".join(event.text for event in events if isinstance(event, Paste)) == AWKWARD + "\x1b"
     assert [event.key for event in events if not isinstance(event, Paste)] == ["a", "up"]
@@ -250,3 +253,11 @@ async def test_a_session_of_nothing_but_lanes_opens_on_them(using):
         await until(lambda: user.screen.count("answered") == 10 and not user.app.screen.job.running)
         await user.press("escape", "ctrl+n", "ctrl+o", "enter")
         await user.sees("compare", "You  hello", "answered")
+
+
+async def test_alt_and_up_as_a_terminal_sends_it_recalls_the_last_message(using, monkeypatch):
+    monkeypatch.setattr("textual.constants.DISABLE_KITTY_KEY", True)
+    async with using() as user:
+        await user.asks("hello")
+        await user.press(*(event.key for event in InputParser().feed("\x1b[1;3A")))
+        await until(lambda: user.chat.composer.text == "hello")

@@ -22,7 +22,9 @@ async def test_compare_a_draft_give_its_facts_and_adopt_a_lane(using, server):
         await user.sees("The policy gives $28.40.")
         await user.press("ctrl+s")
         await user.sees("✗ $32.00", "✓ $28.40", "classifier → shipping + membership")
-        await user.press("left", "left", "z")
+        await user.pilot.click("#board", offset=(5, 5))
+        await user.sees("▸ router")
+        await user.press("left", "z")
         await user.sees("$32.00 is the fee without the Silver discount.")
         await user.press("enter")
         await user.sees("● shipping", "compared lanes", "No agent saw the membership policy")
@@ -137,6 +139,11 @@ async def test_export_asks_before_it_overwrites(using, tmp_path):
             await user.press(answer)
             await user.pilot.pause()
             assert (page.read_text() == "mine") == kept
+        await user.commands("export")
+        await user.sees("Export as")
+        user.app.screen.query_one("Line").value = "nowhere/a.md"
+        await user.press("enter")
+        await user.sees("No such file", "Export as", "│ nowhere/a.md")
 
 
 def test_the_commands(kestrel, tmp_path):

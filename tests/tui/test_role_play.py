@@ -147,3 +147,23 @@ async def test_a_long_reply_can_be_read_to_its_end_before_it_is_passed(using, se
         await user.press("pagedown", "pagedown")
         await until(lambda: reading.is_vertical_scroll_end)
         assert reading.size.height >= 12
+
+
+async def test_the_offline_model_says_what_became_of_a_refund_and_lists_orders(offline):
+    chat = offline.start()
+    chat.sign_in("avocet")
+    for message in (*RETURN, "yes"):
+        await chat.send(message)
+    chat.decide(*chat.state.pending, approved=True)
+    assert (await chat.send("Did my refund go through?")).reply.endswith("KS-1001 has been paid.")
+    assert "KS-1002" in (await chat.send("Hi, what orders do I have?")).reply
+
+
+async def test_a_store_with_no_customers_offers_none(using, workspace, tmp_path):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop" / "hours.md").write_text("We open at nine.")
+    workspace.folder = tmp_path / "shop"
+    async with using() as user:
+        await user.press("f8", "f9")
+        await user.sees("^l cases · f5 model")
+        assert user.app.screen is user.chat

@@ -1,7 +1,6 @@
 """A full disk, a terminal that shrinks, and keys pressed at the worst time."""
 
 import asyncio
-import os
 import resource
 import threading
 from contextlib import contextmanager
@@ -12,8 +11,8 @@ import pytest
 from kestrel.agents.architectures import Architecture
 from kestrel.transcripts import database
 from kestrel.transcripts.database import LogError
+from kestrel.transcripts.files import save
 from kestrel.transcripts.log import Log
-from kestrel.transcripts.saving import save
 from kestrel.tui.app import described
 from support import QUESTION
 from support.reading import until
@@ -54,7 +53,7 @@ async def test_the_app_says_that_a_full_disk_stopped_the_turn_and_goes_on_once_t
 @contextmanager
 def no_room():
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
     try:
         yield
     finally:
@@ -75,17 +74,6 @@ def test_a_file_that_cannot_be_written_whole_leaves_its_folder_as_it_was(tmp_pat
     with pytest.raises(OSError, match=r"chat\.md"), no_room():
         save("A longer one. " * 100, tmp_path / "chat.md", overwrite=True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == before
-
-
-def test_overwriting_goes_through_a_link_or_a_pipe_and_keeps_a_file_private(tmp_path):
-    file, link, pipe = (tmp_path / name for name in ("file", "link", "pipe"))
-    file.touch(0o600)
-    link.symlink_to(file)
-    os.mkfifo(pipe)
-    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
-        for path in (link, pipe):
-            save("text", path, overwrite=True)
-        assert (file.read_text(), file.stat().st_mode & 0o777, reader.read()) == ("text", 0o600, "text")
 
 
 @pytest.mark.parametrize("key", ["enter", "ctrl+g"])

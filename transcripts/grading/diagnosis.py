@@ -143,7 +143,8 @@ class Examination:
                 yield self.lost(policy, holders[-1] if holders else None)
             elif not holders and not (policy == self.needs[0] and self.never_seen(policy)):  # That one is said above.
                 when = "" if self.never_seen(policy) else " in this turn"
-                text = f"No agent saw the {policy} policy{when}, and the answer needs it."
+                nobody = "You did not open" if self.turn.speaker == "you" else "No agent saw"
+                text = f"{nobody} the {policy} policy{when}, and the answer needs it."
                 yield finding("unseen_policy", text, self.turn, self.calls)
 
     def lost(self, policy: str, holder: Call | None) -> Finding:

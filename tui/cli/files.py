@@ -11,7 +11,6 @@ from ...agents.config import data_folder
 from ...transcripts import files
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.log import Log
-from ...transcripts.saving import save
 from .options import AsJson, Force, Output, Source
 from .output import WrongCallError, aside, say_json, say_table
 from .sessions import first_of
@@ -38,7 +37,7 @@ def export(source: Source, format: Format = None, output: Output = None, force: 
 
 def write(content: str, output: Path, force: bool) -> None:
     try:
-        save(content, output, overwrite=force)
+        files.save(content, output, overwrite=force)
     except FileExistsError:
         raise FormatError(f"{output} exists. Choose another name, or add --force to overwrite it.") from None
     aside(f"Wrote {output}.")
@@ -49,6 +48,8 @@ def import_file(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: 
     transcripts = files.read(files.EXAMPLES.get(str(file), file))
     with closing(Log(data_folder())) as log:
         ids = files.keep(log, transcripts)
+        for id in (one.id for one in transcripts if one.id and one.id not in ids):
+            aside(f"Your session {id} has gone another way, so the file's is kept beside it.")
         if as_json:
             say_json(ids)
         else:

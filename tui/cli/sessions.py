@@ -67,7 +67,8 @@ def say_session(session: Session, as_json: bool) -> None:
     say(f"{session.id} · {desk.architecture} · {text.model_label(state)} · {text.total(state.usage)} tokens")
     for ended in turns:
         say("".join(f"\n[{change}]\n" for change in ended.latest.changes))
-        say(f"{ended.latest.asker}: {ended.latest.message}", bold=True)
+        if ended.latest.message:  # An imported conversation may open with a greeting.
+            say(f"{ended.latest.asker}: {ended.latest.message}", bold=True)
         say(outcome(ended))
     say("".join(f"\n[{change}]\n" for change in state.changes))
     say_table((f"Compared {one.architecture}", f"{text.total(one.usage)} tokens", one.lane) for one in lanes)

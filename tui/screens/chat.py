@@ -1,5 +1,7 @@
 """The main screen: the live conversation, and the ways from it to every other screen."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on, work
@@ -7,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import OptionList
 
 from ...agents.answers import case_of
-from ...agents.architectures import STANDARD, Architecture
+from ...agents.architectures import DESIGNS, STANDARD, Architecture
 from ...agents.comparison import Comparison
 from ...agents.conversation import Conversation
 from ...agents.models.endpoint import Endpoint
@@ -26,6 +28,7 @@ from .export import export
 from .facts import ask_for_answer
 from .models import pick_model
 from .overseen import Overseen
+from .palette import Command
 from .replay import Fork, ReplayScreen
 from .sessions import SessionList
 
@@ -51,6 +54,24 @@ class ChatScreen(Overseen):
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
         super().__init__(workspace, conversation)
         self.lanes = [Architecture(name) for name in STANDARD]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Only Kestrel Supply has customers."""
+        built_in = self.conversation.store.built_in
+        return built_in if action in ("customer", "scenarios") else super().check_action(action, parameters)
+
+    def commands(self) -> Iterator[Command]:
+        """Those that have no key."""
+        yield Command("Replay", "Play this session back", self.replay_this)
+        yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
+        yield Command("Last comparison", "Open its lanes again", self.last_comparison)
+        yield Command("Lanes", "Choose the architectures to compare", self.choose_lanes)
+        yield Command("Benchmarks", "Open a run, and replay any attempt", self.benchmarks)
+        yield Command("Approvals", "Decide the refunds that are waiting", self.approvals)
+        yield Command("Step through", "Pause before each call, or stop pausing", self.toggle_stepping)
+        yield Command("Review replies", "See each reply first, or stop", self.toggle_reviewing)
+        for architecture in map(Architecture, DESIGNS):
+            yield Command(f"Switch to {architecture}", architecture.summary, partial(self.switch, architecture))
 
     @on(OptionList.OptionSelected, "#samples")
     def try_sample(self, chosen: OptionList.OptionSelected) -> None:

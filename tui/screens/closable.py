@@ -11,13 +11,10 @@ T = TypeVar("T")
 
 
 class Closable(Screen[T]):
-    """Two keys can arrive together, and the second must not close the screen underneath."""
-
-    closed = False
+    """Textual closes whichever screen is on top. When keys come quickly, that may no longer be this one."""
 
     def dismiss(self, result: T | None = None) -> AwaitComplete:
-        first, self.closed = not self.closed, True
-        return super().dismiss(result) if first else AwaitComplete()
+        return super().dismiss(result) if self.is_active else AwaitComplete()
 
 
 class Paged(Closable[T]):

@@ -3,11 +3,12 @@
 from functools import partial
 from typing import ClassVar
 
-from textual import work
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
+from textual.events import Click
 from textual.geometry import Region
 
 from ...agents.architectures import Architecture
@@ -110,6 +111,11 @@ class CompareScreen(Closable[str | None]):
 
     def on_lane_view_clicked(self, clicked: LaneView.Clicked) -> None:
         self.place = self.views.index(clicked.view)
+
+    @on(Click, "#board")
+    def choose_row(self, click: Click) -> None:
+        if (row := click.screen_y - self.board.region.y - 1) in range(len(self.views)):
+            self.place = row
 
     def action_move(self, by: int) -> None:
         if self.views:

@@ -23,7 +23,7 @@ FLAGS = ("opened", "defective", "drop_off")
 class Library(Searching[None], Paged[None]):
     """`opened` gathers the policies whose passages were read."""
 
-    BINDINGS = Paged.BINDINGS
+    BINDINGS = Paged.BINDINGS  # The page keys are for the passage, and not for the list.
 
     def __init__(self, store: Store) -> None:
         super().__init__("Search the policies")
@@ -75,7 +75,9 @@ class RefundForm(Dialog[dict[str, object]]):
     @on(Input.Submitted)
     def action_request(self) -> None:
         amount = typed("price", self.amount.value)
-        if isinstance(amount, int | float) and amount > 0:
+        if not self.order.value.strip():
+            self.note.show("Give the order's number.")
+        elif isinstance(amount, int | float) and amount > 0:
             flags = {name: bool(box.selection) for name, box in self.flags.items()}
             self.dismiss({"order_id": self.order.value, "amount": amount, **flags})
         else:

@@ -6,7 +6,6 @@ from pathlib import Path
 from textual.widget import Widget
 
 from ...transcripts import files
-from ...transcripts.saving import save
 from ...transcripts.session import Session
 from ...transcripts.text import safe
 from ..trouble import reported
@@ -18,13 +17,13 @@ async def export(widget: Widget, session: Session) -> None:
         widget.notify("There is nothing to export yet.")
         return
     ask = widget.app.push_screen_wait
-    name = await ask(Prompt("Export as .html, .md, .jsonl or .json", f"kestrel-{session.id}.html"))
-    if not name:
-        return
-    with reported(widget):
-        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises for an unknown ~user)
-        content, exists = files.export(session, files.format_of(path)), path.exists()
-        agreed = await ask(Confirm("Export", f"{path} exists. Overwrite it?")) if exists else None
-        if agreed or not exists:
-            save(content, path, overwrite=exists)
-            widget.notify(safe(f"Wrote {path}."), markup=False)
+    name: str | None = f"kestrel-{session.id}.html"
+    while name := await ask(Prompt("Export as .html, .md, .jsonl or .json", name or "")):
+        with reported(widget):
+            path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises for an unknown ~user)
+            content, exists = files.export(session, files.format_of(path)), path.exists()
+            agreed = await ask(Confirm("Export", f"{path} exists. Overwrite it?")) if exists else None
+            if agreed or not exists:
+                files.save(content, path, overwrite=exists)
+                widget.notify(safe(f"Wrote {path}."), markup=False)
+            return

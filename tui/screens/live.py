@@ -1,5 +1,6 @@
 """One conversation, live: typing, sending, drawing and stopping."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual import on, work
@@ -13,6 +14,7 @@ from ...agents.workspace import Workspace
 from ...policies.cases import Case
 from ...transcripts.database import LogError
 from ...transcripts.session import Session
+from ...transcripts.state import State
 from ...transcripts.text import safe
 from ..background import Background
 from ..frames import each_frame
@@ -43,7 +45,6 @@ class Live(Typed[None]):
         self.job, self.warming = Background(), Background()
         self.drafted: Case | None = None
         self.stale = self.log_failed = False
-        self.keys_on_offer: list[bool] = []
 
     @property
     def session(self) -> Session:
@@ -87,14 +88,21 @@ class Live(Typed[None]):
         self.stage.show(state, self.remark())
         self.stage.transcript.display = bool(state.turns)
         self.welcome.show(state, self.conversation.store)
-        hints = "^s check answer · f4 inspect" if state.turns else "f9 scenarios · ^l cases"
-        if state.pending or (state.compared.total and not state.turns):
-            hints = "^p then Approvals, for the refund" if state.pending else "^g reopens the lanes"
-        self.composer.label(*self.prompt(), f"{hints} · f8 customer · f5 model · f2 panel")
+        self.composer.label(*self.prompt(), " · ".join(self.timely_keys(state)))
         self.foot.reword(cancel="cancel" if self.job.running or self.warming.running else "back")
-        if (keys := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.keys_on_offer:
-            self.keys_on_offer = keys
-            self.refresh_bindings()
+        self.foot.draw()
+
+    def timely_keys(self, state: State) -> Iterator[str]:
+        built_in = self.conversation.store.built_in
+        if state.pending:
+            yield "^p then Approvals, for the refund"
+        elif state.turns:
+            yield from ("^s check answer", "f4 inspect")
+        elif state.compared.total:
+            yield "^g reopens the lanes"
+        else:
+            yield from ("f9 scenarios", "^l cases") if built_in else ("^l cases",)
+        yield from ["f8 customer"] * built_in + ["f5 model", "f2 panel"]
 
     def remark(self) -> str:
         if self.job.running:
@@ -180,6 +188,7 @@ class Live(Typed[None]):
             self.stale = True
 
         self.warming.start(prepare())
+        self.stale = True
 
     def action_recall(self) -> None:
         if (last := self.session.state.turn) and not self.composer.text:

@@ -69,9 +69,9 @@ class ScenarioScreen(Typed[Scorecard | None]):
         await self.job.stop()
 
     def draw(self) -> None:
-        if not self.job.running and self.status == (False, True):
-            return
         state = self.simulation.chat.state
+        if not self.job.running and state is self.stage.state:
+            return
         self.stage.show(state, self.simulation.scenario.title)
         prompt = "Reply to the customer" if self.my_move else "Wait for the customer…"
         self.composer.label("", prompt, "^s finish and be scored · f2 panel")

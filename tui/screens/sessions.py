@@ -46,17 +46,20 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
             self.entries = self.catalogue.search(self.search.value, SHOWN)
         self.list.set_options(map(self.describe, self.entries))
         self.list.highlighted = place if self.entries else None
-        self.annotate()
+        self.say_under_list("")
 
     @on(OptionList.OptionHighlighted)
-    def annotate(self) -> None:
-        """Under the list: why it is empty or stops short, and where the chosen session has the words."""
-        words, passage = self.search.value, ""
+    def quote_match(self) -> None:
         with reported(self):
-            passage = self.catalogue.passage(self.chosen.id, words) if self.chosen else ""
-        empty = "No session matches." if words else "There are no sessions yet."
+            if self.chosen and (passage := self.catalogue.passage(self.chosen.id, self.search.value)):
+                self.say_under_list(f"“{passage}”\n")
+            else:
+                self.say_under_list("")
+
+    def say_under_list(self, quotation: str) -> None:
+        empty = "No session matches." if self.search.value else "There are no sessions yet."
         full = f"These are the newest {SHOWN}. Search for the rest." if len(self.entries) == SHOWN else ""
-        self.note.show(f"{passage and f'“{passage}”'}\n{full}".strip() if self.entries else empty)
+        self.note.show((quotation + full).strip() if self.entries else empty)
 
     def describe(self, entry: Entry) -> Content:
         mark = "●" if entry.id == self.current else " "

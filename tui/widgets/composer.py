@@ -21,7 +21,7 @@ class Composer(TextArea):
 
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
-        self.labels, self.keys = ("", "", ""), ""
+        self.labels = ("", "", "")
 
     def on_key(self, event: Key) -> None:
         """Not bindings, which would overtake keys still in the queue when someone types fast."""
@@ -43,11 +43,12 @@ class Composer(TextArea):
     def label(self, title: str, placeholder: str, keys: str) -> None:
         """Setting a border's title repaints the box, even when it is the same."""
         if (title, placeholder, keys) != self.labels:
-            self.border_title, self.placeholder, self.keys = self.labels = (title, placeholder, keys)
+            self.border_title, self.placeholder, _ = self.labels = (title, placeholder, keys)
             self.on_resize()
 
     def on_resize(self) -> None:
-        self.border_subtitle = hints(self.keys, self.outer_size.width - 6) if self.keys else ""
+        if keys := self.labels[-1]:
+            self.border_subtitle = hints(keys, self.outer_size.width - 6)
 
     def restore(self, text: str) -> None:
         """Put a message back in the box, ahead of anything typed since."""

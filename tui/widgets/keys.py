@@ -17,11 +17,12 @@ def offer(key: str, spelt: str, words: str, style: str = "bold") -> Content:
 
 
 def fitted(offers: Sequence[Content], width: int, *gaps: str) -> Content:
-    """With the widest gap that fits. If none does, offers are left out from the end, all but the very last."""
+    """With the widest gap that fits. If none does, offers are left out from the end, but not esc or the very last."""
     for gap in gaps:
         if (line := Content(gap).join(offers)).cell_length <= width:
             return line
-    return fitted([*offers[:-2], offers[-1]], width, *gaps) if offers[1:] else line
+    spare = [one for one in offers[:-1] if not one.plain.startswith("esc ")]
+    return fitted([one for one in offers if one is not spare[-1]], width, *gaps) if spare else line
 
 
 def hints(keys: str, width: int = 200) -> Content:

@@ -14,7 +14,8 @@ YES = r"yes|yeah|yep|sure|ok|okay|go ahead|do it|please do|correct|that'?s (?:ri
 COURTESY = r"please|thanks|thank you|no problem|great|and|refund it|request it"
 HUMAN = re.compile(r"\b(human|real person|(speak|talk) (to|with) (a|an|your|some)\w*)\b", re.IGNORECASE)
 EARLIER = re.compile(r"\b(last time|(earlier|previous|last) (chat|conversation)|do you remember)\b", re.IGNORECASE)
-MY_ORDERS = re.compile(r"\bks-? ?\d{4}\b|\bmy orders?\b|what (did|have) i (order|buy|bought)", re.IGNORECASE)
+PROGRESS = re.compile(r"refund (\w+ )?(through|paid|approved)|(status of|where is) (my|the) refund", re.IGNORECASE)
+MY_ORDERS = re.compile(r"\bks-? ?\d{4}\b|\bmy orders?\b|what (orders|(did|have) i (order|buy|bought))", re.IGNORECASE)
 
 
 def agrees(message: str) -> bool:
@@ -40,6 +41,8 @@ def errand(view: View) -> Reply | None:
         return done(view, "process_refund", arguments, f"Please {agreed[0]}.", results)
     if words := set_reply(view.last_reply, message):
         return words, ()
+    if PROGRESS.search(message) and (standing := re.findall(rf"(?m)^{actions.REQUESTED} .*", view.request.prompt)):
+        return "\n".join(standing), ()
     if HUMAN.search(message):
         return done(view, "escalate_to_human", {"reason": message[:200]}, message, (actions.ESCALATED,))
     if EARLIER.search(message) and view.account:

@@ -1,0 +1,58 @@
+"""Every key on every screen, in a seeded order and without waiting, while turns stream. `make soak` goes on longer."""
+
+import asyncio
+import os
+import random
+
+import pytest
+from textual.events import Key
+from textual.screen import ModalScreen
+
+from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.tui.app import KestrelApp
+from kestrel.tui.screens import chat
+from support import QUESTION
+from support.reading import until
+
+SEEDS = range(int(os.environ.get("EXAMPLES", 1)))
+STEPS = 150 if SEEDS[1:] else 60
+MESSAGES = (QUESTION, "I want to return my camera", "yes", "I opened it and I'll drop it off", "a human, please")
+ANYWHERE = ("up", "down", "down", "tab", "shift+tab", "enter", "enter", "escape", "space", "1")
+SIZES = ((80, 24), (120, 40), (20, 5))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, tmp_path):
+    async def no_model(*arguments):
+        """The picker leads to real servers."""
+
+    monkeypatch.setattr(chat, "pick_model", no_model)
+    monkeypatch.chdir(tmp_path)
+    dice, offline.pace = random.Random(seed), 0.002
+    conversation = offline.start(Architecture(dice.choice([*DESIGNS])))
+    conversation.sign_in(dice.choice(["guest", "avocet"]))
+    app = KestrelApp(offline, conversation)
+    async with app.run_test(size=SIZES[0]) as pilot:
+        for _ in range(STEPS):
+            offered = sorted(set(app.screen.active_bindings) - {"ctrl+q", "ctrl+c", "super+c"})
+            ours = [key for key in offered if app.screen.active_bindings[key].node in (app, app.screen)]
+            in_a_dialog = isinstance(app.screen, ModalScreen) and dice.random() < 0.6
+            key = dice.choice(ANYWHERE if in_a_dialog or not ours else ours)
+            if app.screen is app.chat and dice.random() < 0.3:
+                app.chat.composer.insert(dice.choice(MESSAGES))
+                key = dice.choice(["enter", "enter", "enter", "ctrl+g"])
+            elif dice.random() < 0.03:
+                await pilot.resize_terminal(*dice.choice(SIZES))
+            app.post_message(Key(key, key if len(key) == 1 else None))
+            await asyncio.sleep(dice.choice([0, 0, 0.01, 0.05]))
+    assert not app.return_code
+
+
+async def test_a_burst_of_keys_does_what_they_would_do_one_by_one(using, workspace):
+    async with using() as user:
+        await user.asks("hello")
+        for key in ["ctrl+o", *"hel", "f2", *"Hi", "enter", "escape", "ctrl+p", *"router", "enter", *"ok"]:
+            user.app.post_message(Key(key, key if len(key) == 1 else None))
+        await until(lambda: user.chat.composer.text == "ok")
+        await user.sees("Switched to router")
+        assert [entry.title for entry in workspace.log.sessions.search()] == ["Hi"]

@@ -1,0 +1,55 @@
+"""Give the app one key at a time, so that a burst of them does what they would do if typed slowly."""
+
+import asyncio
+from collections import deque
+
+from textual import on
+from textual.app import App
+from textual.events import Event, Key, Paste
+from textual.message import Message
+from textual.widget import Widget
+
+LOST_AFTER = 0.5  # A marker is lost if its screen closes under it.
+
+
+class OneKeyAtATime(App[None]):
+    """A key rises from the focus through each widget's queue, and Textual sends the next without waiting for it.
+
+    Here a marker follows it. The next key goes once a marker has come back and found the focus where it left it.
+    """
+
+    class Marker(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held: deque[Key | Paste] = deque()
+        self.marker: Message | None = None
+        self.ready: Widget | None = None
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key | Paste) and not event.is_forwarded:
+            self.held.append(event)
+            await self.go_on()
+        elif self.screen_stack or not isinstance(event, Key):  # One may still be on its way when the app closes.
+            await super().on_event(event)
+
+    @on(Marker)
+    async def came_back(self, marker: Marker) -> None:
+        if marker is self.marker:
+            await asyncio.sleep(0)  # For any worker that the key has started.
+            self.marker = None
+            await self.go_on()
+
+    async def go_on(self) -> None:
+        if self.marker or not (self.held and self.screen_stack):
+            return
+        if self.ready is (focus := self.focused or self.screen):
+            await super().on_event(event := self.held.popleft())
+            # What a key such as enter sets off is queued behind its marker, so that one needs a second.
+            self.ready = focus if isinstance(event, Key) and event.is_printable else None
+        else:
+            self.ready = focus
+        self.marker = self.Marker()
+        focus.post_message(self.marker)
+        asyncio.get_running_loop().call_later(LOST_AFTER, self.post_message, self.marker)
