@@ -8,6 +8,7 @@ from textual.app import App
 from textual.events import Event, Key, Paste
 from textual.message import Message
 from textual.widget import Widget
+from textual.widgets import Input, TextArea
 
 LOST_AFTER = 0.5  # A marker is lost if its screen closes under it.
 
@@ -16,6 +17,7 @@ class OneKeyAtATime(App[None]):
     """A key rises from the focus through each widget's queue, and Textual sends the next without waiting for it.
 
     Here a marker follows it. The next key goes once a marker has come back and found the focus where it left it.
+    Letters `typed` in a box need none between them.
     """
 
     class Marker(Message):
@@ -26,6 +28,7 @@ class OneKeyAtATime(App[None]):
         self.held: deque[Key | Paste] = deque()
         self.marker: Message | None = None
         self.ready: Widget | None = None
+        self.typed = False
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key | Paste) and not event.is_forwarded:
@@ -42,14 +45,19 @@ class OneKeyAtATime(App[None]):
             await self.go_on()
 
     async def go_on(self) -> None:
-        if self.marker or not (self.held and self.screen_stack):
-            return
-        if self.ready is (focus := self.focused or self.screen):
-            await super().on_event(event := self.held.popleft())
-            # What a key such as enter sets off is queued behind its marker, so that one needs a second.
-            self.ready = focus if isinstance(event, Key) and event.is_printable else None
-        else:
-            self.ready = focus
-        self.marker = self.Marker()
+        while self.held and self.screen_stack and not self.marker:
+            focus, key = self.focused or self.screen, self.held[0]
+            letter = isinstance(key, Key) and key.is_printable and isinstance(focus, Input | TextArea)
+            if focus is self.ready and (letter or not self.typed):
+                await super().on_event(self.held.popleft())
+                self.typed = letter
+                if not letter:
+                    self.send_marker(focus, last=False)
+            else:
+                self.send_marker(focus, last=not self.typed)
+
+    def send_marker(self, focus: Widget, last: bool) -> None:
+        """What a key sets off is queued behind the first marker to follow it, so that one is never the last."""
+        self.marker, self.ready, self.typed = self.Marker(), focus if last else None, False
         focus.post_message(self.marker)
         asyncio.get_running_loop().call_later(LOST_AFTER, self.post_message, self.marker)

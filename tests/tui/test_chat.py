@@ -8,6 +8,7 @@ from kestrel.agents.architectures import Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.reel import Reel
+from kestrel.tui.frames import Typing
 from kestrel.tui.markdown import markdown
 from kestrel.tui.mends import InputParser
 from kestrel.tui.widgets.panel import summary
@@ -261,3 +262,20 @@ async def test_alt_and_up_as_a_terminal_sends_it_recalls_the_last_message(using,
         await user.asks("hello")
         await user.press(*(event.key for event in InputParser().feed("\x1b[1;3A")))
         await until(lambda: user.chat.composer.text == "hello")
+
+
+async def test_escape_is_not_offered_once_the_model_is_ready(using):
+    async with using() as user:
+        await until(lambda: user.chat.conversation.model.found and not user.chat.warming.running)
+        await until(lambda: "esc" not in user.screen.split("\n")[-1])
+
+
+async def test_a_reply_is_still_drawn_while_someone_types_without_a_pause(using, server, monkeypatch):
+    monkeypatch.setattr(Typing, "under_way", lambda: True)
+    server.script(server.stalls("The fee is"))
+    async with using("single") as user:
+        await user.types(QUESTION)
+        async with asyncio.timeout(30):
+            while "The fee is" not in user.screen:
+                await user.press("a")
+        assert user.chat.job.running

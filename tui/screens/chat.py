@@ -41,12 +41,12 @@ if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened,
 class ChatScreen(Overseen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+t", "architecture", "architecture", tooltip="Switch architecture, keeping the dialogue"),
-        Binding("ctrl+g", "compare", "compare", tooltip="Run your draft, or your last message, in several lanes"),
+        Binding("ctrl+g", "compare", "compare", tooltip="Run your draft, or the last message, in lanes"),
         Binding("ctrl+o", "sessions", "sessions", tooltip="Open, replay, search, rename or delete a session"),
         Binding("ctrl+n", "new", "new", tooltip="Start a new session"),
         Binding("ctrl+l", "cases", "cases", show=False, tooltip="Ask a question whose answer is known"),
         Binding("ctrl+s", "check", "check", show=False, tooltip="Give the last question's facts, for a verdict"),
-        Binding("f5", "model", "model", show=False, tooltip="Choose another model, keeping the agent and its skills"),
+        Binding("f5", "model", "model", show=False, tooltip="Change the model, keeping the agent and skills"),
         Binding("f8", "customer", "customer", show=False, tooltip="Choose who to be, and see their orders"),
         Binding("f9", "scenarios", "scenarios", show=False, tooltip="Be the agent, or watch a simulated customer"),
     ]

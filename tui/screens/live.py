@@ -45,6 +45,7 @@ class Live(Typed[None]):
         self.job, self.warming = Background(), Background()
         self.drafted: Case | None = None
         self.stale = self.log_failed = False
+        self.offered: list[bool] = []
 
     @property
     def session(self) -> Session:
@@ -90,7 +91,9 @@ class Live(Typed[None]):
         self.welcome.show(state, self.conversation.store)
         self.composer.label(*self.prompt(), " · ".join(self.timely_keys(state)))
         self.foot.reword(cancel="cancel" if self.job.running or self.warming.running else "back")
-        self.foot.draw()
+        if (offered := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.offered:
+            self.offered = offered
+            self.refresh_bindings()
 
     def timely_keys(self, state: State) -> Iterator[str]:
         built_in = self.conversation.store.built_in
@@ -188,7 +191,7 @@ class Live(Typed[None]):
             self.stale = True
 
         self.warming.start(prepare())
-        self.stale = True
+        self.draw()
 
     def action_recall(self) -> None:
         if (last := self.session.state.turn) and not self.composer.text:
