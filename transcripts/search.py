@@ -10,7 +10,8 @@ from .schema import line_of
 OFTEN = 1000
 
 HAS_WORD = r""" and (
-    title like :lower{n} escape '\' or title like :upper{n} escape '\' or id like :id{n} escape '\' or {said}
+    title like :lower{n} escape '\' or (:upper{n} not null and title like :upper{n} escape '\')
+    or id like :id{n} escape '\' or {said}
 )"""
 # A rare word is quickest followed from the index to its sessions, and on to their forks.
 SAID_SELDOM = """id in (
@@ -25,8 +26,6 @@ SAID_OFTEN = f"""exists (
     {line_of("sessions.id")} select 1 from line cross join events on session = line.id and seq <= line.last
     where +body in (select rowid from dialogue where dialogue match :said{{n}})
 )"""
-
-
 PASSAGE = f"""{line_of(":session")} select snippet(dialogue, 0, '', '', '…', 12) from dialogue
     where dialogue match :words and +rowid in (
         select body from line cross join events on session = line.id and seq <= line.last
@@ -46,7 +45,7 @@ def conditions(db: Database, query: str) -> tuple[str, dict[str, object]]:
 
 def passage(db: Database, session: str, query: str) -> str:
     """The words around a place where the dialogue has a word of the query, or nothing."""
-    words = " OR ".join(patterns(word)["said"] for word in words_of(query))
+    words = " OR ".join(map(phrase, words_of(query)))
     found = db.execute(PASSAGE, {"session": session, "words": words}).fetchall() if words else []
     return " ".join(found[0][0].split()) if found else ""
 
@@ -55,7 +54,13 @@ def words_of(query: str) -> list[str]:
     return storable(query).replace("\0", " ").lower().split()[:20]
 
 
-def patterns(word: str) -> dict[str, str]:
-    """For the full-text index, a title twice (`like` folds only ASCII) and an id. A word is only ever a word."""
-    plain, quoted = re.sub(r"[%_\\]", r"\\\g<0>", word[:1000]), word.replace('"', '""')
-    return {"said": f'"{quoted}"*', "lower": f"%{plain}%", "upper": f"%{plain.capitalize()}%", "id": f"{plain}%"}
+def patterns(word: str) -> dict[str, str | None]:
+    """For a title and an id. `like` folds only ASCII, so any other word is tried with a capital too."""
+    plain = re.sub(r"[%_\\]", r"\\\g<0>", word[:1000])
+    upper = None if word.isascii() else f"%{plain.capitalize()}%"
+    return {"said": phrase(word), "lower": f"%{plain}%", "upper": upper, "id": f"{plain}%"}
+
+
+def phrase(word: str) -> str:
+    """For the full-text index, to which it is then only ever a word."""
+    return '"{}"*'.format(word.replace('"', '""'))

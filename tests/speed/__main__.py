@@ -60,7 +60,7 @@ def start(url, home):
             return terminal.until(text)
 
     pairs = [
-        (first_frame("Handoffs", *KESTREL), first_frame("Ready", sys.executable, "-c", EMPTY_APP)) for _ in range(9)
+        (first_frame("Handoffs", *KESTREL), first_frame("Ready", sys.executable, "-c", EMPTY_APP)) for _ in range(21)
     ]
     ratio("first frame, to an empty Textual app", *map(statistics.median, zip(*pairs, strict=True)), 1.5)
 

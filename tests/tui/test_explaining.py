@@ -179,3 +179,11 @@ async def test_two_enters_at_once_close_a_dialog_only_once(using, opener):
         await until(lambda: user.app.screen is user.chat)
         await user.press("escape")
         assert user.app.is_running
+
+
+def test_an_import_that_has_gone_another_way_is_kept_beside_the_session_and_says_so(kestrel, tmp_path):
+    session = kestrel("ask", "hello", "--json").json["session"]
+    (file := tmp_path / "chat.jsonl").write_text(kestrel("export", session).out.replace("Hello!", "Howdy!"))
+    done = kestrel("import", file, "--json")
+    assert done.json != [session]
+    assert f"Your session {session} has gone another way" in done.err
