@@ -55,5 +55,5 @@ class Palette(Searching[Command]):
 
 
 def describe(command: Command) -> Content:
-    name = f"{command.title} ".ljust(19 - len(command.key))
+    name = f"{command.title} ".ljust(23 - len(command.key))
     return Content.assemble((name, "bold"), (command.key, "$text-primary"), "  ", quiet(command.meaning))
