@@ -4,6 +4,7 @@ import re
 
 from .catalogue import LINE, Entry
 from .database import Connection
+from .search import phrase
 
 PASSAGES = f"""{LINE} select snippet(dialogue, 0, '', '', '…', 48) from dialogue
     where dialogue match :words and not instr(dialogue.text, :echo) and exists (
@@ -17,7 +18,7 @@ def passages(connection: Connection, asking: Entry, customer: str, query: str, e
 
     So are passages with `echo`, which are earlier results of this search.
     """
-    words = " OR ".join(f'"{word}"*' for word in re.findall(r"\w{3,}", query)[:20])
+    words = " OR ".join(map(phrase, re.findall(r"\w{3,}", query)[:20]))
     if not words or asking.kind not in ("chat", "lane"):
         return []
     with connection.reading() as db:

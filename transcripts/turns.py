@@ -62,7 +62,7 @@ class Call:
         )
 
     def priced(self, usage: Usage) -> Usage:
-        return replace(usage, dollars=self.began.price.of(usage)) if self.began.price else usage
+        return usage.at(self.began.price)
 
 
 @dataclass(frozen=True)

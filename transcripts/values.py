@@ -1,7 +1,7 @@
 """The values that events carry."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
@@ -68,6 +68,9 @@ class Usage:
     @property
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
+
+    def at(self, price: "Price | None") -> "Usage":
+        return replace(self, dollars=price.of(self)) if price else self
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Usage
@@ -72,8 +72,7 @@ class Model(ABC):
         return None
 
     def priced(self, usage: Usage) -> Usage:
-        price = self.price(usage.input_tokens)
-        return replace(usage, dollars=price.of(usage)) if price else usage
+        return usage.at(self.price(usage.input_tokens))
 
     def redact(self, text: str) -> str:
         return text

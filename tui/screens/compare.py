@@ -75,7 +75,7 @@ class CompareScreen(Closable[str | None]):
     async def run_lanes(self) -> None:
         with reported(self):
             await self.comparison.run(self.architectures)
-        if not self.comparison.lanes and self.is_active:
+        if not self.comparison.lanes:
             self.dismiss()
 
     @property

@@ -41,11 +41,8 @@ class Library(Searching[None], Paged[None]):
 
     @on(Input.Changed)
     def fill(self) -> None:
-        words = self.search.value.lower().split()
-        found = [one for one in self.store.sections.values() if all(w in (one.id + one.text).lower() for w in words)]
-        self.found = sorted(found, key=lambda one: not all(word in one.id.lower() for word in words))
-        self.list.set_options(quiet(f"{one.policy:<12}") + Content(one.heading) for one in self.found)
-        self.list.highlighted = 0 if self.found else None
+        self.found = self.matching(self.store.sections.values(), lambda one: one.id, lambda one: one.id + one.text)
+        self.show_rows(quiet(f"{one.policy:<12}") + Content(one.heading) for one in self.found)
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)

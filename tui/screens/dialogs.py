@@ -1,5 +1,6 @@
 """The frame that every dialog shares, and two small ones: confirm, and ask for a line."""
 
+from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
 
 from textual import on
@@ -17,6 +18,7 @@ from ..widgets.label import Label
 from .closable import Closable
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 
 class Dialog(ModalScreen[T | None], Closable[T | None]):
@@ -53,6 +55,19 @@ class Searching(Dialog[T]):
         super().__init__()
         self.search, self.list = Line(placeholder=placeholder), OptionList()
         self.list.can_focus = False
+
+    def matching(self, items: Iterable[Item], name: Callable[[Item], str], text: Callable[[Item], str]) -> list[Item]:
+        """Those whose text has every word typed. Those whose name alone has them come first."""
+        words = self.search.value.lower().split()
+
+        def fits(passage: str) -> bool:
+            return all(word in passage.lower() for word in words)
+
+        return sorted((item for item in items if fits(text(item))), key=lambda item: not fits(name(item)))
+
+    def show_rows(self, rows: Iterable[Content], place: int = 0) -> None:
+        self.list.set_options(rows)
+        self.list.highlighted = place if self.list.option_count else None
 
     async def action_move(self, action: str) -> None:
         await self.list.run_action(action)

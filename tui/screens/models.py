@@ -102,9 +102,8 @@ class ModelList(Searching[str]):
         matches = [name for name in self.names if typed.lower() in name.lower()]
         unlisted = [typed] if typed and typed not in matches else []
         self.shown = sorted(matches, key=lambda name: name != typed) + unlisted
-        self.list.set_options(Content(one_line(name) + "  (as typed)" * (name in unlisted)) for name in self.shown)
         place = self.shown.index(self.server.model) if self.server.model in self.shown and not typed else 0
-        self.list.highlighted = place if self.shown else None
+        self.show_rows((Content(one_line(name) + "  (as typed)" * (name in unlisted)) for name in self.shown), place)
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)

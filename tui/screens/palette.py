@@ -19,6 +19,10 @@ class Command:
     run: Callable[[], object]
     key: str = ""
 
+    @property
+    def text(self) -> str:
+        return f"{self.title} {self.meaning} {self.key}"
+
 
 class Palette(Searching[Command]):
     def __init__(self, title: str, commands: Iterable[Command]) -> None:
@@ -36,15 +40,8 @@ class Palette(Searching[Command]):
 
     @on(Input.Changed)
     def fill(self) -> None:
-        words = self.search.value.lower().split()
-
-        def fits(*texts: str) -> bool:
-            return all(word in " ".join(texts).lower() for word in words)
-
-        found = (one for one in self.commands if fits(one.title, one.meaning, one.key))
-        self.found = sorted(found, key=lambda one: not fits(one.title))
-        self.list.set_options(map(describe, self.found))
-        self.list.highlighted = 0 if self.found else None
+        self.found = self.matching(self.commands, lambda one: one.title, lambda one: one.text)
+        self.show_rows(map(describe, self.found))
         self.note.show("" if self.found else "No command matches.")
 
     @on(Input.Submitted)

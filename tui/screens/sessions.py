@@ -44,8 +44,7 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
     def fill(self, place: int = 0) -> None:
         with reported(self):
             self.entries = self.catalogue.search(self.search.value, SHOWN)
-        self.list.set_options(map(self.describe, self.entries))
-        self.list.highlighted = place if self.entries else None
+        self.show_rows(map(self.describe, self.entries), place)
         self.say_under_list("")
 
     @on(OptionList.OptionHighlighted)
