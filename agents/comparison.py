@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..policies.cases import Case
-from ..transcripts.catalogue import as_title
 from ..transcripts.events import LaneEnded
-from ..transcripts.session import Session
+from ..transcripts.storage.catalogue import as_title
+from ..transcripts.storage.session import Session
 from ..transcripts.values import Usage
-from .answers import case_of
 from .architectures import DEFAULT, Architecture, distinct
-from .conversation import Conversation, MessageError, checked
+from .engine.conversation import Conversation, MessageError, checked
+from .engine.expected import case_of
 from .workspace import Workspace
 
 

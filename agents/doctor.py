@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..policies.store import Store
+from ..transcripts.display.text import REPAIRS
 from ..transcripts.requests import Message, Part, Request, ToolCall, ToolMode, ToolSpec, estimate
-from ..transcripts.text import REPAIRS
 from ..transcripts.values import Problem
 from . import prompts
-from .limits import TurnStoppedError
-from .models import survey
+from .engine.limits import TurnStoppedError
+from .engine.planning import first_question, plan_schema
+from .engine.retries import patiently
+from .engine.structured import Constraint, ask_for
+from .models.openai import survey
+from .models.openai.server import Server
 from .models.protocol import Delta, Done, Model, ModelError
-from .models.server import Server
-from .planning import first_question, plan_schema
-from .retries import patiently
-from .structured import Constraint, ask_for
 
 CHECKS = ("reach", "key", "model", "streaming", "usage", "tool calls", "context")
 FAILS_AT = {

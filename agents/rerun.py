@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import zip_longest
 
 from ..transcripts.state import State
-from .answers import case_of
 from .architectures import Architecture, ArchitectureError
-from .conversation import Conversation
+from .engine.conversation import Conversation
+from .engine.expected import case_of
 
 
 async def rerun(

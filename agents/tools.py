@@ -12,7 +12,7 @@ from ..transcripts.requests import Json, ToolSpec
 
 if TYPE_CHECKING:
     from .agent import Words
-    from .turn import Turn
+    from .engine.turn import Turn
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,21 @@ from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from ..policies.loader import kestrel_supply, load_store
+from ..policies.loading.documents import kestrel_supply, load_store
+from ..policies.loading.files import FileError
 from ..policies.store import BUILT_IN, Policy, Store
-from ..policies.userfiles import FileError
-from ..transcripts.catalogue import Entry, UnknownSessionError
-from ..transcripts.log import Log
-from ..transcripts.session import Session
-from ..transcripts.sources import at_home
+from ..transcripts.formats.sources import at_home
+from ..transcripts.storage.catalogue import Entry, UnknownSessionError
+from ..transcripts.storage.log import Log
+from ..transcripts.storage.session import Session
 from .architectures import Architecture, ArchitectureError, reserved_names
 from .bench.plan import BenchError
 from .config import Config, ConfigError, data_folder, read_config, remember
-from .conversation import Conversation, MessageError
-from .models.endpoint import Endpoint, EndpointError, choose
+from .endpoint import Endpoint, EndpointError, choose
+from .engine.conversation import Conversation, MessageError
+from .models.openai.server import Server
 from .models.profiles import PRESETS, ToolSetting
 from .models.protocol import Model
-from .models.server import Server
 
 MISTAKES = (ArchitectureError, BenchError, ConfigError, EndpointError, FileError, MessageError, UnknownSessionError)
 

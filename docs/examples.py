@@ -8,15 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from kestrel.agents.architectures import Architecture
-from kestrel.agents.conversation import Conversation
+from kestrel.agents.engine.conversation import Conversation
 from kestrel.agents.models.protocol import Delta, Done, Model
 from kestrel.policies.cases import STANDARD, Case
-from kestrel.policies.loader import kestrel_supply
-from kestrel.transcripts import files
-from kestrel.transcripts.formats import jsonl
-from kestrel.transcripts.log import Log
+from kestrel.policies.loading.documents import kestrel_supply
+from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.requests import Request, ToolCall
-from kestrel.transcripts.session import Session
+from kestrel.transcripts.storage.log import Log
+from kestrel.transcripts.storage.session import Session
 
 ROOT = Path(__file__).parents[1]
 Line = str | list[tuple[str, dict[str, str]]]

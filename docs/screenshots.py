@@ -11,7 +11,7 @@ from textual.pilot import Pilot
 
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
-from kestrel.transcripts.sources import open_source
+from kestrel.transcripts.formats.sources import open_source
 from kestrel.tui.app import KestrelApp
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from .calculator import calculate
-from .facts import Function, Value
+from .supply.calculator import calculate
+from .supply.facts import Function, Value
 from .working import Working
 
 

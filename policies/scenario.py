@@ -9,9 +9,9 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from .cases import Case
-from .customers import CUSTOMERS
-from .facts import Function, Value
-from .userfiles import FileError, read_text
+from .loading.files import FileError, read_text
+from .supply.customers import CUSTOMERS
+from .supply.facts import Function, Value
 
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Text = Annotated[str, Field(min_length=1, max_length=5000, pattern=r"\S")]
@@ -91,7 +91,7 @@ def read_sheet(shape: type[S], path: Path) -> S:
 
 def read_sheets(shape: type[S], name: str, own: Path) -> dict[str, S]:
     """Those that ship, and then the user's own from the folder of the same name."""
-    folders = (Path(__file__).with_name(name), own / name)
+    folders = (Path(__file__).with_name("supply") / name, own / name)
     paths = (path for folder in folders for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() == ".toml")
     return {sheet.id: sheet for sheet in (read_sheet(shape, path) for path in paths)}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .cases import Case
-from .generator import find_case
+from .supply.generator import find_case
 
 BUILT_IN = "Kestrel Supply"
 

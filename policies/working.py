@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from .facts import Function
+from .supply.facts import Function
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,10 @@ from pathlib import Path
 
 from kestrel.agents.architectures import DESIGNS, Architecture
 from kestrel.agents.workspace import Workspace
-from kestrel.policies.generator import generated
-from kestrel.transcripts import files
-from kestrel.transcripts.catalogue import BusyError
-from kestrel.transcripts.formats import jsonl
-from kestrel.transcripts.formats.located import values
+from kestrel.policies.supply.generator import generated
+from kestrel.transcripts.formats import files, jsonl
+from kestrel.transcripts.formats.json_values import values
+from kestrel.transcripts.storage.catalogue import BusyError
 
 PROCESSES, PACE = 8, 0.001
 

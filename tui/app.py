@@ -11,17 +11,17 @@ from textual.screen import Screen
 from textual.theme import Theme
 
 from ..agents.config import remember
-from ..agents.conversation import Conversation
+from ..agents.engine.conversation import Conversation
 from ..agents.workspace import Workspace
 from . import clipboard
-from .frames import Typing
-from .keyboard import OneKeyAtATime
-from .mends import free_removed_widgets, let_lists_page_early, read_input_whole
+from .compat.frames import Typing
+from .compat.keyboard import OneKeyAtATime
+from .compat.patches import free_removed_widgets, let_lists_page_early, read_input_whole
+from .dialogs.help import Help
+from .dialogs.palette import Command, Palette
+from .errors import reported
 from .screens.chat import ChatScreen
-from .screens.help import Help
-from .screens.palette import Command, Palette
 from .theme import DARK, LIGHT, team_variables
-from .trouble import reported
 
 
 class KestrelApp(OneKeyAtATime):

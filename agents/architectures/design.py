@@ -11,11 +11,11 @@ from typing import Annotated, Any, Protocol, get_args
 
 from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
+from ...policies.loading.files import read_text
 from ...policies.store import Store
-from ...policies.userfiles import read_text
 from ...transcripts.values import Shape
 from ..agent import Agent, Memory, Words
-from ..turn import Turn
+from ..engine.turn import Turn
 
 MODEL = ("same", "MODEL")  # The values of an option that takes any model's name.
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]

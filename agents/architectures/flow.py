@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from ...policies.keywords import teams_for
 from ...policies.store import Store
 from ..agent import Agent, Words
-from ..limits import limit
-from ..turn import Turn
+from ..engine.limits import limit
+from ..engine.turn import Turn
 from . import crew
 
 SHAPE = "flow"

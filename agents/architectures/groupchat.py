@@ -11,7 +11,7 @@ from ...policies.store import Store
 from ...transcripts.notes import without_marks
 from .. import prompts
 from ..agent import Agent, Words
-from ..turn import Turn
+from ..engine.turn import Turn
 
 SHAPE = "table"
 OPTIONS = {"speaker": ("auto", "round_robin", "random")}

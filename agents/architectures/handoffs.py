@@ -8,8 +8,8 @@ from typing import Annotated
 
 from ...policies.store import Store
 from ..agent import Agent, Words
+from ..engine.turn import Turn
 from ..tools import Handoff, Refusal, one_of, tool
-from ..turn import Turn
 
 OPTIONS = {"wording": ("plain", "study"), "carry": ("none", "policies")}
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ...policies.store import Store
 from ..agent import Agent, Words
-from ..turn import Turn
+from ..engine.turn import Turn
 from .supervisor import supervising, worker
 
 TOP = """\

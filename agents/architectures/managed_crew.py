@@ -9,7 +9,7 @@ from dataclasses import replace
 from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
-from ..turn import Turn
+from ..engine.turn import Turn
 from . import crew
 from .design import MODEL
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from ...policies.store import Store
 from .. import sandbox
 from ..agent import Agent, Words
+from ..engine.turn import Turn
 from ..tools import Refusal, tool
-from ..turn import Turn
 
 ASSISTANT = f"""\
 You hold every policy, and they are below. Do no arithmetic in your head: write a short program that applies the \

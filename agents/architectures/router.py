@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
-from ..turn import Turn
+from ..engine.turn import Turn
 
 CLASSIFIER = """\
 You route messages to teams. Read the customer's last message in the light of the whole \

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ...policies.store import Store
 from ..agent import Agent, Words
-from ..turn import Turn
+from ..engine.turn import Turn
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:

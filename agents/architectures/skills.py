@@ -8,8 +8,8 @@ from typing import Annotated
 
 from ...policies.store import Store
 from ..agent import Agent, Words
+from ..engine.turn import Turn
 from ..tools import Skill, one_of, tool
-from ..turn import Turn
 
 INSTRUCTIONS = """\
 You start with only the catalogue above. Before you state a rule or a figure, load every policy that could bear \

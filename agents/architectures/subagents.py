@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
+from ..engine.turn import Turn
 from ..tools import Tool, tool
-from ..turn import Turn
 
 MANAGER = """\
 You are the manager and hold no policy yourself. Each policy has a specialist, whom you reach with its `ask_` \

@@ -9,8 +9,8 @@ from dataclasses import replace
 from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
+from ..engine.turn import Turn
 from ..tools import Forward, Refusal, Tool, tool, transfer
-from ..turn import Turn
 
 OPTIONS = {"forward": ("off", "on")}
 

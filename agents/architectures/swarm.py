@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 from ...policies.store import Store
 from ..agent import Agent, Words
+from ..engine.turn import Turn
 from ..tools import transfer
-from ..turn import Turn
 
 SHAPE = "peers"
 

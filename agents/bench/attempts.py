@@ -7,24 +7,25 @@ from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 
-from ...policies import filler, specification
+from ...policies import filler
 from ...policies.cases import Case
-from ...policies.generator import GENERATED
 from ...policies.scenario import Scenario
 from ...policies.store import Store
-from ...transcripts.catalogue import Entry, as_title
+from ...policies.supply import coding_task
+from ...policies.supply.generator import GENERATED
 from ...transcripts.grading.verdict import wants_a_number
 from ...transcripts.requests import estimate
-from ...transcripts.runs import Result, Trial
-from ...transcripts.session import Session
-from ..answers import written_answer
+from ...transcripts.storage.catalogue import Entry, as_title
+from ...transcripts.storage.runs import Result, Trial
+from ...transcripts.storage.session import Session
 from ..architectures import Architecture
-from ..customer.casting import Casting
+from ..engine.expected import written_answer
 from ..models.protocol import Model
+from ..simulation.simulator import Casting
 from ..workspace import Workspace
 from .coding import Coding
+from .grading import code, graded, judged, measured, scored
 from .jobs import Cache, Measured, Quiz
-from .marking import code, graded, judged, measured, scored
 from .plan import SCENARIO, BenchError, Plan
 
 
@@ -59,7 +60,7 @@ class Bench:
         """The plan with the model, the store and the version as they are now. It asks the server for its model."""
         chat, *_ = (self.workspace.start(one, like=self.like) for one in self.architectures.values())
         self.workspace.beside(chat.session, self.plan.customer_model)
-        named = (id for id in self.plan.questions if id != specification.FILE and not GENERATED.fullmatch(id))
+        named = (id for id in self.plan.questions if id != coding_task.FILE and not GENERATED.fullmatch(id))
         asked = list(map(self.question, named))
         for model in self.workspace.models.values():
             await model.prepare()

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...policies.cases import Case
-from ...policies.specification import FILE, PUBLIC, as_call, hidden
 from ...policies.store import Store
+from ...policies.supply.coding_task import FILE, PUBLIC, as_call, hidden
 from ...transcripts.events import Tested
 from ...transcripts.grading.verdict import TOLERANCE
 from ...transcripts.state import State
@@ -16,7 +16,7 @@ from ..tools import Refusal, Tool, tool
 from .jobs import Measured
 
 if TYPE_CHECKING:
-    from ..turn import Turn
+    from ..engine.turn import Turn
 
 FILE_LIMIT = 100_000
 NO_FILE = f"{FILE} has not been written yet."

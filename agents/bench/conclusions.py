@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from ...transcripts.text import count
+from ...transcripts.display.text import count
+from .results import Row, Tally
 from .statistics import SIGNIFICANCE, sign_test, wins_and_losses
-from .tally import Row, Tally
 
 RULE_BASED = "The offline model is rule-based: this shows calls and estimated tokens, and nothing about right answers."
 NO_CODE = "The offline model is rule-based and cannot write code. Give --model or --base-url to run this task."

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...transcripts.log import Log
-from ...transcripts.runs import Result
+from ...transcripts.storage.log import Log
+from ...transcripts.storage.runs import Result
 from ...transcripts.values import Usage
 from ..workspace import Workspace
 from .attempts import Bench

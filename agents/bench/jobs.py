@@ -12,10 +12,10 @@ from ...policies.store import Store
 from ...transcripts import wire
 from ...transcripts.grading.prose import answer_line
 from ...transcripts.requests import Dialect, Request, estimate, estimate_calls
-from ...transcripts.runs import Runs
+from ...transcripts.storage.runs import Runs
 from ...transcripts.values import Usage
 from .. import prompts
-from ..job import Job
+from ..engine.job import Job
 from ..models.protocol import Delta, Done, Model
 from .plan import FIRST_SEED
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...transcripts.requests import ToolMode
-from ...transcripts.runs import Run, Trial
+from ...transcripts.storage.runs import Run, Trial
 from ...transcripts.values import adapter
 
 Kind = Literal["questions", "coding", "sweep"]

@@ -6,13 +6,13 @@ import json
 import string
 from collections.abc import Callable, Iterator
 
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.formats.markdown import literal
 from ...transcripts.requests import Json
-from ...transcripts.runs import Result
+from ...transcripts.storage.runs import Result
 from .conclusions import UNITS, cheapest_at, conclusions, turning_points
 from .plot import Point, plot
-from .tally import Row, Tally
+from .results import Row, Tally
 
 Table = list[list[str]]
 Cells = Iterator[tuple[str, str]]

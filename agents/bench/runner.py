@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...transcripts.catalogue import BusyError
-from ...transcripts.runs import Result, Run, Runs, Trial
+from ...transcripts.storage.catalogue import BusyError
+from ...transcripts.storage.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
 from .attempts import Bench
 from .plan import BenchError, Plan

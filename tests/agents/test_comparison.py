@@ -4,7 +4,7 @@ import threading
 from kestrel.agents.architectures import DESIGNS, Architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.rerun import rerun
-from kestrel.policies.generator import find_case
+from kestrel.policies.supply.generator import find_case
 from kestrel.transcripts.grading.verdict import judge
 from support import QUESTION
 from support.reading import dialogue, until

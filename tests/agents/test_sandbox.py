@@ -1,7 +1,7 @@
 import pytest
 
 from kestrel.agents import sandbox
-from kestrel.policies.generator import generate
+from kestrel.policies.supply.generator import generate
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import pytest
 
 from kestrel.agents.architectures import Architecture
-from kestrel.agents.limits import Limits
+from kestrel.agents.engine.limits import Limits
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.values import Stop, Usage
 from support import QUESTION

@@ -10,12 +10,12 @@ import time
 
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
-from kestrel.policies.generator import generate
-from kestrel.transcripts.session import Session
+from kestrel.policies.supply.generator import generate
+from kestrel.transcripts.storage.session import Session
 from kestrel.tui.__main__ import COLLECTIONS
 from kestrel.tui.app import KestrelApp
+from kestrel.tui.dialogs.sessions import SessionList
 from kestrel.tui.screens.replay import ReplayScreen
-from kestrel.tui.screens.sessions import SessionList
 
 SIZE, TRIES = (120, 40), 7
 

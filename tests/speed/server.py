@@ -10,7 +10,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-POLICY = (Path(__file__).parents[2] / "policies" / "documents" / "shipping" / "SKILL.md").read_text()
+POLICY = (Path(__file__).parents[2] / "policies" / "supply" / "policies" / "shipping" / "SKILL.md").read_text()
 WORDS = re.findall(r"[A-Za-z]{1,8}", POLICY)
 STEPS = defaultdict(itertools.count)
 

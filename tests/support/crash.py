@@ -7,8 +7,8 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from kestrel.agents import recorder
 from kestrel.agents.architectures import Architecture
+from kestrel.agents.engine import recorder
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.events import EVENT
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from kestrel.policies.loader import kestrel_supply
+from kestrel.policies.loading.documents import kestrel_supply
 
 
 def text_of(body):

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from kestrel.agents.engine.planning import FIRST_STEP
 from kestrel.agents.models.offline.replies import reply
 from kestrel.agents.models.offline.view import View
-from kestrel.agents.planning import FIRST_STEP
 from kestrel.transcripts.requests import Message, Part, Request, ToolCall, ToolSpec
 
 from .reading import schema_of, text_of

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.bench.tally import Tally
+from kestrel.agents.bench.results import Tally
 from kestrel.agents.workspace import Workspace
-from kestrel.transcripts import files, wire
+from kestrel.transcripts import wire
+from kestrel.transcripts.formats import files
 
 FIXTURES, SESSION = Path(__file__).with_name("fixtures"), "95427779258e"
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from kestrel.agents.architectures import Architecture
-from kestrel.transcripts import database
-from kestrel.transcripts.database import LogError
-from kestrel.transcripts.files import save
-from kestrel.transcripts.log import Log
+from kestrel.transcripts.formats.files import save
+from kestrel.transcripts.storage import database
+from kestrel.transcripts.storage.database import LogError
+from kestrel.transcripts.storage.log import Log
 from kestrel.tui.app import described
 from support import QUESTION
 from support.reading import until

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from .. import text
-from ..archive import Archive
+from ..display import text
+from ..display.steps import sentence, spans
 from ..events import Briefed
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
 from ..state import State
-from ..story import sentence, spans
+from ..storage.request_archive import Archive
 from ..turns import Call, TurnRecord
 from .transcript import Transcript
 
@@ -93,9 +93,9 @@ def call_parts(call: Call, archive: Archive) -> Iterator[Html]:
 
 
 def as_html(source: str) -> str:
-    from .. import markup  # Its parser is slow to import, and most runs of Kestrel export nothing.
+    from ..display import markdown  # Its parser is slow to import, and most runs of Kestrel export nothing.
 
-    return markup.as_html(source)
+    return markdown.as_html(source)
 
 
 def quotations(call: Call) -> list[str]:

@@ -9,9 +9,9 @@ from pydantic import Field, TypeAdapter
 from ..events import EVENT, Event
 from ..requests import Json
 from ..values import adapter
-from .coherence import Coherence
-from .located import Value
+from .json_values import Value
 from .transcript import Transcript
+from .validation import Coherence
 
 FORMAT, VERSION = "kestrel-transcript", 1
 

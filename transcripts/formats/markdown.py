@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from .. import text
+from ..display import text
+from ..display.steps import sentence, steps
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
 from ..state import State
-from ..story import sentence, steps
 from ..turns import TurnRecord
 from .transcript import Transcript
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from .. import events as e
-from ..catalogue import as_title
 from ..requests import Json, Message, Part, Request, ToolCall, ToolSpec, estimate, estimate_calls, tool_call_id
 from ..state import State, fold, stamp
+from ..storage.catalogue import as_title
 from ..values import Recipe, Seat, Usage
-from .located import Value
+from .json_values import Value
 from .transcript import Transcript
 
 AGENT = "assistant"

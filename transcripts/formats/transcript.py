@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
-from ..archive import Archive
 from ..events import Event
 from ..state import State, fold, turn_ends
+from ..storage.request_archive import Archive
 from ..turns import TurnRecord
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ..display.text import agent_name
 from ..events import AnswerKnown
 from ..state import merge
-from ..text import agent_name
 from ..turns import Call, TurnRecord
 from .prose import answer_line
 from .verdict import Verdict, is_right, judge, read, spell

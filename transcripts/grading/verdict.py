@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+from ..display.text import agent_name
 from ..events import AnswerKnown
-from ..text import agent_name
 from ..turns import TurnRecord
 from .mentions import figures_in
 from .prose import Reading, answer_line

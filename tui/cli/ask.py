@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ...agents.trimming import trimming
+from ...agents.engine.trimming import trimming
 from ...agents.workspace import Workspace
-from ...transcripts import text
-from ...transcripts.shapes import turn_json
-from .calling import converse, exit_if_failed, read_question, run, settle_refunds
+from ...transcripts.display import text
+from ...transcripts.formats.turn_json import turn_json
 from .options import (
     Approve,
     Arch,
@@ -25,6 +24,7 @@ from .options import (
 )
 from .output import WrongCallError, aside, say, say_json
 from .report import assessment
+from .turns import converse, exit_if_failed, read_question, run, settle_refunds
 
 
 def ask(

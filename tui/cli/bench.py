@@ -9,13 +9,14 @@ import typer
 from ...agents.architectures import Architecture, distinct
 from ...agents.bench.plan import ARCHITECTURES, MAX_TOKENS, MOST_ATTEMPTS, REPEATS, SCENARIO, Kind, Plan, Vary
 from ...agents.bench.runner import Budget
-from ...agents.customer.casting import Casting
+from ...agents.simulation.simulator import Casting
 from ...agents.workspace import Workspace
-from ...policies import filler, specification
+from ...policies import filler
+from ...policies.supply import coding_task
+from .bench_run import Sitting
 from .options import Arches, AsJson, BaseUrl, MaxTokens, ModelName, RunId, StoreFolder, Tools
 from .output import WrongCallError
-from .roleplay import CustomerModel
-from .sitting import Sitting
+from .role_play import CustomerModel
 
 LEVELS: dict[Vary, str] = {"size": "0,2000,4000,8000", "policies": "0,5,10,20"}
 HIGHEST: dict[Vary, int] = {"size": 100_000, "policies": filler.MOST_POLICIES}
@@ -84,7 +85,7 @@ def coding(
 ) -> None:
     """Have each architecture write the store's rules as Python, and grade it with 60 hidden tests."""
     workspace = Workspace(model=model, base_url=base_url, tools=tools)
-    plan = planned("coding", arch, [specification.FILE], repeats, max_tokens, temperature)
+    plan = planned("coding", arch, [coding_task.FILE], repeats, max_tokens, temperature)
     Sitting(workspace, concurrency, Budget(budget_tokens, budget_dollars), cache, as_json).begin(plan, fresh)
 
 

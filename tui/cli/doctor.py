@@ -4,10 +4,10 @@ import typer
 
 from ...agents.doctor import Check, examine
 from ...agents.workspace import Workspace
-from ...transcripts.text import one_line
-from .calling import run
+from ...transcripts.display.text import one_line
 from .options import AsJson, BaseUrl, ModelName, Tools
 from .output import FAILED, aside, say, say_json
+from .turns import run
 
 MARKS = {"ok": "✓", "failed": "✗", "unknown": "?", "skipped": "·"}
 

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 import typer
 
 from ...agents.config import data_folder
-from ...transcripts import files
+from ...transcripts.formats import files
 from ...transcripts.formats.transcript import FormatError
-from ...transcripts.log import Log
+from ...transcripts.storage.log import Log
 from .options import AsJson, Force, Output, Source
 from .output import WrongCallError, aside, say_json, say_table
 from .sessions import first_of

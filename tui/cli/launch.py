@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from ...agents.conversation import Conversation
+from ...agents.engine.conversation import Conversation
 from ...agents.workspace import Workspace
-from .calling import converse
 from .options import (
     Arch,
     AsJson,
@@ -25,6 +24,7 @@ from .options import (
 )
 from .output import WrongCallError
 from .sessions import first_of, say_session
+from .turns import converse
 
 if TYPE_CHECKING:
     from ..screens.chat import ChatScreen

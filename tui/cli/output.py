@@ -10,9 +10,9 @@ from rich.cells import cell_len
 
 from ...agents.models.protocol import ModelError
 from ...agents.workspace import MISTAKES
-from ...transcripts.database import LogError
+from ...transcripts.display.text import in_words, safe
 from ...transcripts.formats.transcript import FormatError
-from ...transcripts.text import in_words, safe
+from ...transcripts.storage.database import LogError
 
 FAILED, WRONG_CALL = 1, 2
 

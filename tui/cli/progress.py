@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-from ...agents.conversation import Conversation
+from ...agents.engine.conversation import Conversation
 from ...agents.workspace import Workspace
-from ...transcripts import text
+from ...transcripts.display import text
 from .output import aside
 
 FRAME_SECONDS = 0.05

@@ -6,8 +6,8 @@ import typer
 
 from ...agents.architectures import DESIGNS, Architecture, reserved_names
 from ...policies.cases import STANDARD, Case
-from ...policies.generator import generate
-from ...policies.loader import load_store
+from ...policies.loading.documents import load_store
+from ...policies.supply.generator import generate
 from ...transcripts.requests import Json
 from .options import AsJson, StoreFolder
 from .output import WrongCallError, say, say_json, say_table

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...transcripts import text
+from ...transcripts.display import text
+from ...transcripts.display.steps import sentence, steps
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.verdict import judge
 from ...transcripts.state import State
-from ...transcripts.story import sentence, steps
 
 
 def work(state: State) -> Iterator[str]:

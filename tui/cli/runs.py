@@ -7,9 +7,9 @@ import typer
 
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
-from ...agents.bench.tally import Tally
+from ...agents.bench.results import Tally
 from ...agents.workspace import Workspace
-from ...transcripts import text
+from ...transcripts.display import text
 from .files import write
 from .launch import WATCHABLE, launch
 from .options import AsJson, Force, Output, RunId

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from ...agents.workspace import Workspace
-from .calling import converse
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder, Tools
 from .output import WrongCallError, aside
+from .turns import converse
 
 MISSING = "Serving needs an extra that is not installed: in Kestrel's folder, run `pip install '.[serve]'`."
 
@@ -36,7 +36,7 @@ def serve(
         raise WrongCallError(MISSING)
     import uvicorn
 
-    from ...agents.server import Service
+    from ...agents.http_server import Service
 
     given = (token or os.environ.get("KESTREL_SERVE_TOKEN", "")).strip()
     if not (given.isascii() and given.isprintable()):

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from ...agents.config import data_folder
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.events import LaneEnded
-from ...transcripts.log import Log
-from ...transcripts.session import Session
-from ...transcripts.shapes import context_json, turn_json
-from ...transcripts.sources import open_source
+from ...transcripts.formats.sources import open_source
+from ...transcripts.formats.turn_json import context_json, turn_json
+from ...transcripts.storage.log import Log
+from ...transcripts.storage.session import Session
 from .options import AsJson, SessionId, Source
 from .output import aside, say, say_json, say_table
 from .report import outcome

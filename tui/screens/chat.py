@@ -8,34 +8,34 @@ from textual import on, work
 from textual.binding import Binding, BindingType
 from textual.widgets import OptionList
 
-from ...agents.answers import case_of
 from ...agents.architectures import DESIGNS, STANDARD, Architecture
 from ...agents.comparison import Comparison
-from ...agents.conversation import Conversation
-from ...agents.models.endpoint import Endpoint
+from ...agents.endpoint import Endpoint
+from ...agents.engine.conversation import Conversation
+from ...agents.engine.expected import case_of
 from ...agents.workspace import Workspace, endpoint_of
 from ...policies.cases import Case
-from ...transcripts.runs import Run
-from ...transcripts.session import Session
-from ...transcripts.sources import open_source
-from ..trouble import reported
+from ...transcripts.formats.sources import open_source
+from ...transcripts.storage.runs import Run
+from ...transcripts.storage.session import Session
+from ..dialogs.architectures import ArchitecturePicker, LanePicker
+from ..dialogs.cases import CasePicker
+from ..dialogs.customers import CustomerPicker
+from ..dialogs.export import export
+from ..dialogs.facts import ask_for_answer
+from ..dialogs.models import pick_model
+from ..dialogs.palette import Command
+from ..dialogs.sessions import SessionList
+from ..errors import reported
 from ..widgets.welcome import EXAMPLES
-from .architectures import ArchitecturePicker, LanePicker
-from .cases import CasePicker
 from .compare import CompareScreen
-from .customers import CustomerPicker
-from .export import export
-from .facts import ask_for_answer
-from .models import pick_model
 from .overseen import Overseen
-from .palette import Command
 from .replay import Fork, ReplayScreen
-from .sessions import SessionList
 
 if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened, for the first frame's sake.
-    from ...agents.customer.casting import Casting
+    from ...agents.simulation.simulator import Casting
     from ...policies.scenario import Scenario
-    from .scenarios import Role
+    from ..dialogs.scenarios import Role
 
 
 class ChatScreen(Overseen):
@@ -115,7 +115,7 @@ class ChatScreen(Overseen):
                 await self.open(self.fresh(customer))
 
     def action_scenarios(self) -> None:
-        from ...agents.customer.casting import Casting
+        from ...agents.simulation.simulator import Casting
 
         self.role_play(Casting(self.workspace, like=self.session))
 

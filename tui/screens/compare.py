@@ -13,18 +13,18 @@ from textual.geometry import Region
 
 from ...agents.architectures import Architecture
 from ...agents.comparison import Comparison, Lane
-from ...transcripts import text
+from ...transcripts.display import text
 from ..background import Background
-from ..frames import Typing, each_frame
-from ..trouble import reported
+from ..closable import Closable
+from ..compat.frames import Typing, each_frame
+from ..dialogs.architectures import LanePicker
+from ..dialogs.facts import ask_for_answer
+from ..errors import reported
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines
 from ..widgets.lanes import LaneView, scoreboard
 from ..widgets.stage import heading
 from ..widgets.status import Status
-from .architectures import LanePicker
-from .closable import Closable
-from .facts import ask_for_answer
 from .inspector import Inspector
 
 LANE_WIDTH = 24

@@ -10,12 +10,13 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList, Tab, Tabs
 
-from ...transcripts import text
-from ...transcripts.archive import Archive
-from ...transcripts.session import now
+from ...transcripts.display import text
+from ...transcripts.display.steps import depth, spans
 from ...transcripts.state import State
-from ...transcripts.story import depth, spans
+from ...transcripts.storage.request_archive import Archive
+from ...transcripts.storage.session import now
 from ...transcripts.turns import Call
+from ..closable import Paged
 from ..theme import colour
 from ..widgets.call import VIEWS
 from ..widgets.keys import Keys
@@ -23,7 +24,6 @@ from ..widgets.label import Label, bar, lines, quiet
 from ..widgets.stage import heading
 from ..widgets.step import told
 from ..widgets.transcript import Pages
-from .closable import Paged
 
 FRAME_SECONDS = 0.25
 

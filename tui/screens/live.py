@@ -7,24 +7,24 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from ...agents.conversation import Conversation
+from ...agents.engine.conversation import Conversation
+from ...agents.engine.trimming import trimming
 from ...agents.models.protocol import ModelError
-from ...agents.trimming import trimming
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
-from ...transcripts.database import LogError
-from ...transcripts.session import Session
+from ...transcripts.display.text import safe
 from ...transcripts.state import State
-from ...transcripts.text import safe
+from ...transcripts.storage.database import LogError
+from ...transcripts.storage.session import Session
 from ..background import Background
-from ..frames import each_frame
-from ..trouble import reported
+from ..compat.frames import each_frame
+from ..dialogs.dialog import Confirm
+from ..errors import reported
 from ..widgets.composer import Composer
 from ..widgets.keys import Keys
 from ..widgets.stage import Stage
 from ..widgets.status import Status
 from ..widgets.welcome import Welcome
-from .dialogs import Confirm
 from .staged import Typed
 
 POLL_SECONDS = 0.5

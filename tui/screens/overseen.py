@@ -7,13 +7,13 @@ from dataclasses import replace
 from textual import on, work
 
 from ...agents.agent import Words
-from ...agents.conversation import Conversation
+from ...agents.engine.conversation import Conversation
 from ...agents.workspace import Workspace
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.values import Refund
-from ..trouble import reported
+from ..dialogs.approval import Approval, Review
+from ..errors import reported
 from ..widgets.composer import Composer
-from .approval import Approval, Review
 from .live import Live
 
 

@@ -8,14 +8,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
-from ...transcripts.reel import Reel
-from ...transcripts.session import Session
+from ...transcripts.storage.playback import Reel
+from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
-from ..trouble import reported
+from ..dialogs.export import export
+from ..errors import reported
 from ..widgets.keys import Keys, hints
 from ..widgets.stage import Stage
 from ..widgets.timeline import Timeline
-from .export import export
 from .staged import Staged
 
 SLOWEST, FASTEST = 0.25, 16

@@ -3,10 +3,10 @@
 from textual.app import App
 
 from ...agents.architectures import Architecture
-from ...agents.customer.casting import Casting
+from ...agents.simulation.simulator import Casting
 from ...policies.scenario import Scenario
+from ..dialogs.scenarios import Role, ScenarioPicker
 from .scenario import ScenarioScreen
-from .scenarios import Role, ScenarioPicker
 from .scorecard import ScorecardScreen
 
 

@@ -12,16 +12,16 @@ from textual.widgets import DataTable, OptionList
 
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
-from ...agents.bench.tally import Tally
-from ...transcripts import text
-from ...transcripts.log import Log
-from ...transcripts.runs import Outcome, Result, Run, Trial
-from ...transcripts.session import Session
-from ..trouble import reported
+from ...agents.bench.results import Tally
+from ...transcripts.display import text
+from ...transcripts.storage.log import Log
+from ...transcripts.storage.runs import Outcome, Result, Run, Trial
+from ...transcripts.storage.session import Session
+from ..closable import Closable
+from ..dialogs.dialog import Dialog
+from ..errors import reported
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
-from .closable import Closable
-from .dialogs import Dialog
 from .replay import Fork, ReplayScreen
 
 MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unclear": "?", "error": "!", "stopped": "·"}

@@ -6,20 +6,20 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from ...agents.conversation import checked
-from ...agents.customer.simulation import Simulation
-from ...agents.customer.trainee import YOU, Person
-from ...transcripts.session import Session
+from ...agents.engine.conversation import checked
+from ...agents.simulation.simulation import Simulation
+from ...agents.simulation.trainee import YOU, Person
+from ...transcripts.storage.session import Session
 from ...transcripts.values import Scorecard
 from ..background import Background
-from ..frames import each_frame
-from ..trouble import reported
+from ..compat.frames import each_frame
+from ..dialogs.dialog import Confirm, Prompt
+from ..dialogs.trainee import Library, RefundForm, Transfer
+from ..errors import reported
 from ..widgets.composer import Composer
 from ..widgets.keys import Keys
 from ..widgets.label import Label
 from ..widgets.stage import Stage
-from .desk import Library, RefundForm, Transfer
-from .dialogs import Confirm, Prompt
 from .staged import Typed
 
 ORDER_TOOLS, DESK = ("lookup", "refund"), ("policies", "transfer", "lookup", "refund", "finish")

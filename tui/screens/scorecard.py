@@ -12,17 +12,17 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from ...agents.architectures import Architecture
-from ...agents.customer.casting import Casting
-from ...agents.customer.simulation import Simulation
-from ...transcripts import scores, text
+from ...agents.simulation.simulation import Simulation
+from ...agents.simulation.simulator import Casting
+from ...transcripts.display import scorecard, text
 from ..background import Background
-from ..trouble import reported
+from ..closable import Paged
+from ..dialogs.architectures import LanePicker
+from ..errors import reported
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
 from ..widgets.stage import heading
-from .architectures import LanePicker
-from .closable import Paged
 
 WIDTHS = (14, 19, 8, 10, 7, 9, 0)
 TONES = {"right": "$text-success", "wrong": "$text-error"}
@@ -47,7 +47,7 @@ class ScorecardScreen(Paged[str | None]):
     def compose(self) -> ComposeResult:
         first = self.runs[0]
         yield Label(heading(first.chat.state, "scorecard", first.scenario.title), id="heading")
-        yield Label(quiet("".join(map(str.ljust, scores.COLUMNS, WIDTHS))), id="columns")
+        yield Label(quiet("".join(map(str.ljust, scorecard.COLUMNS, WIDTHS))), id="columns")
         yield from (self.table, self.page, Keys())
 
     def on_mount(self) -> None:
@@ -65,7 +65,7 @@ class ScorecardScreen(Paged[str | None]):
     @on(OptionList.OptionHighlighted)
     def explain(self) -> None:
         card = self.runs[self.table.highlighted or 0].card
-        self.debrief.show(lines(*(Content(line) for line in scores.debrief(card)), Content()) if card else "")
+        self.debrief.show(lines(*(Content(line) for line in scorecard.debrief(card)), Content()) if card else "")
         self.passages.show("\n\n".join(card.passages.values()) if card else "")
 
     async def action_compare(self) -> None:
@@ -99,5 +99,5 @@ def row(run: Simulation) -> Content:
     if run.card is None:
         return Content.styled(text.one_line(str(run.chat.architecture)).ljust(WIDTHS[0]), "bold") + quiet("working…")
     styles = ("bold", TONES.get(run.card.outcome, "$text-warning"), *[""] * len(WIDTHS))
-    cells: Iterator[str] = map(str.ljust, scores.cells(run.card, run.chat.state.usage), WIDTHS)
+    cells: Iterator[str] = map(str.ljust, scorecard.cells(run.card, run.chat.state.usage), WIDTHS)
     return Content.assemble(*zip(cells, styles, strict=False))

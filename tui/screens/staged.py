@@ -5,12 +5,12 @@ from typing import ClassVar, TypeVar
 from textual.binding import Binding, BindingType
 from textual.events import Key, Paste
 
-from ...transcripts.session import Session, now
 from ...transcripts.state import State
-from ..trouble import reported
+from ...transcripts.storage.session import Session, now
+from ..closable import Closable
+from ..errors import reported
 from ..widgets.composer import Composer
 from ..widgets.stage import Stage
-from .closable import Closable
 from .inspector import Inspector
 
 T = TypeVar("T")

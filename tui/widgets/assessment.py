@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.content import Content
 
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.verdict import MARKS, judge

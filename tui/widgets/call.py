@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from ...transcripts import text, wire
+from ...transcripts import wire
+from ...transcripts.display import text
 from ...transcripts.requests import Purpose, Request, ToolCall
 from ...transcripts.state import State
 from ...transcripts.turns import Call

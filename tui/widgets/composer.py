@@ -7,7 +7,7 @@ from textual.events import Key
 from textual.message import Message
 from textual.widgets import TextArea
 
-from ...transcripts.text import safe
+from ...transcripts.display.text import safe
 from .keys import hints
 
 

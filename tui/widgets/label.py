@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.state import State
 from ..theme import colour
 

@@ -8,10 +8,10 @@ from textual.content import Content
 from textual.message import Message
 
 from ...agents.comparison import Lane
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.grading.verdict import headline, judge
-from ...transcripts.session import now
 from ...transcripts.state import State
+from ...transcripts.storage.session import now
 from ...transcripts.turns import TurnRecord
 from .assessment import TONES
 from .label import bar, quiet, short

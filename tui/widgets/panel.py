@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.state import Standing, State
 from ...transcripts.values import Usage
 from ..theme import colour

@@ -27,7 +27,7 @@ class Prose(Widget):
             self.refresh(layout=not self.drawn_at or len(self.lines(self.drawn_at)) != height)
 
     def lines(self, width: int) -> list[Text]:
-        from ..markdown import finished, markdown  # The first frame has no Markdown, and need not wait for this.
+        from .markdown import finished, markdown  # The first frame has no Markdown, and need not wait for this.
 
         if width != self.drawn_at:
             self.settled, self.taken, self.drawn, self.drawn_at = [], 0, None, width

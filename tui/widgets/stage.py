@@ -5,7 +5,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
 
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.state import State
 from .label import QUIET, Label
 from .panel import Panel, summary

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from ...agents.models.protocol import Progress
-from ...transcripts.text import one_line
+from ...transcripts.display.text import one_line
 from .label import Label, bar, lines, quiet
 
 

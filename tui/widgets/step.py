@@ -7,10 +7,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from ...transcripts import text
+from ...transcripts.display import text
+from ...transcripts.display.steps import deed, depth, occasion
 from ...transcripts.events import Acted
 from ...transcripts.state import State
-from ...transcripts.story import deed, depth, occasion
 from ...transcripts.turns import Call
 from .label import QUIET, Label, lines, named, quiet
 

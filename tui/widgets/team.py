@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from textual.content import Content
 
-from ...transcripts import text
+from ...transcripts.display import text
 from ...transcripts.state import State
 from ...transcripts.turns import Call
 from ...transcripts.values import Seat, Shape

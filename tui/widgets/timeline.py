@@ -6,8 +6,8 @@ from textual.content import Content
 from textual.events import Click
 from textual.message import Message
 
-from ...transcripts import text
-from ...transcripts.reel import Reel
+from ...transcripts.display import text
+from ...transcripts.storage.playback import Reel
 from .label import QUIET, Label, lines, quiet, row
 
 

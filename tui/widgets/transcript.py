@@ -5,8 +5,8 @@ from collections.abc import Callable
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 
+from ...transcripts.display.text import count
 from ...transcripts.state import State
-from ...transcripts.text import count
 from .label import Label
 from .turn import TurnView, announced
 

@@ -4,10 +4,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.content import Content
 
-from ...transcripts import text
-from ...transcripts.session import now
+from ...transcripts.display import text
+from ...transcripts.display.steps import steps
 from ...transcripts.state import State
-from ...transcripts.story import steps
+from ...transcripts.storage.session import now
 from ..theme import colour
 from .assessment import Assessment
 from .label import Label, lines, quiet

@@ -7,8 +7,8 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from ...policies.store import Store
+from ...transcripts.display.text import one_line
 from ...transcripts.state import State
-from ...transcripts.text import one_line
 from .label import Label, quiet
 
 WORDMARK = """\

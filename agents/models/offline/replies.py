@@ -5,15 +5,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ....policies.calculator import calculate
 from ....policies.keywords import stems
-from ....policies.loader import kestrel_supply
-from ....policies.question import Question, follow
-from ....policies.reader import read_facts
+from ....policies.loading.documents import kestrel_supply
+from ....policies.supply.calculator import calculate
+from ....policies.supply.extraction import read_facts
+from ....policies.supply.questions import Question, follow
 from ....transcripts.state import merge
 from ... import prompts
-from . import moves
-from .errands import CONFIRM, OFFER, agrees, denies, errand, orders
+from . import tool_calls
+from .intents import CONFIRM, OFFER, agrees, denies, errand, orders
 from .view import ORDER, STUCK, Reply, View, filling, quote, stuck
 
 EXAMPLES = """\
@@ -34,8 +34,8 @@ RESULTS = {"shipping_fee": "The shipping fee is", "delivery_days": "Delivery tak
 
 def reply(view: View) -> Reply:
     text, calls = (NO_CODE, ()) if prompts.WRITE_CODE in view.request.prompt else respond(view)
-    if calls := calls or moves.choice(view, []) or moves.forward(view, text):
-        return text if moves.is_transfer(calls[0]) else "", calls
+    if calls := calls or tool_calls.choice(view, []) or tool_calls.forward(view, text):
+        return text if tool_calls.is_transfer(calls[0]) else "", calls
     closing = filling(prompts.CLOSE_WITH, view.request.prompt)
     return f"{text}\n\n{closing}" if closing and not text.startswith(STUCK) else text, ()
 
@@ -73,23 +73,23 @@ def said(view: View) -> list[str]:
 def figure(view: View, question: Question) -> Reply:
     """Give the calculator's answer, but only once the text of every rule it used is in the request."""
     if request := question.request_for_facts():
-        return request, moves.choice(view, [question.policy])
+        return request, tool_calls.choice(view, [question.policy])
     ids, answer, expression = worked(question, prompts.ANSWER_LINE in view.request.prompt)
     needed = [kestrel_supply().sections[id] for id in ids]
-    if routed := moves.choice(view, merge(section.policy for section in needed)):
+    if routed := tool_calls.choice(view, merge(section.policy for section in needed)):
         return "", routed
     mine = [section for section in needed if section in view.held]
     lacking = merge(section.policy for section in needed if section not in mine and section not in view.quoted)
-    if calls := moves.forward(view, answer) or moves.reach(view, lacking, str(question)):
+    if calls := tool_calls.forward(view, answer) or tool_calls.reach(view, lacking, str(question)):
         return quote(section for section in mine if section not in view.quoted), calls
-    if not lacking and expression and (calls := moves.work_out(view, expression)):
+    if not lacking and expression and (calls := tool_calls.work_out(view, expression)):
         return "", calls
     if lacking:
         answer = stuck(lacking)
     if not view.to_colleague or (prompts.FORWARDED in view.request.prompt and mine == needed):
         return answer, ()
     # Only a lead's last message rises, so it repeats what its workers quoted.
-    passed_on = [section for section in needed if section in view.quoted] if moves.leads(view) else mine
+    passed_on = [section for section in needed if section in view.quoted] if tool_calls.leads(view) else mine
     return f"{answer}\n\n{quote(passed_on)}".strip(), ()
 
 
@@ -112,13 +112,13 @@ def passage(view: View, message: str) -> Reply:
     topic = re.sub("|".join(SMALL_TALK), "", message)
     policy = best_match(topic, {name: (name, description) for name, description in view.directory.items()})
     wanted = [policy] if policy else []
-    if routed := moves.choice(view, wanted):
+    if routed := tool_calls.choice(view, wanted):
         return "", routed
     if policy is None:
         return (chat or PUZZLED).format(examples(view)), ()
     sections = [section for section in view.held + view.quoted_this_turn if section.policy == policy]
     if not sections:
-        return ("", calls) if (calls := moves.reach(view, wanted, message)) else (stuck(wanted), ())
+        return ("", calls) if (calls := tool_calls.reach(view, wanted, message)) else (stuck(wanted), ())
     # A title's section is the preamble: the answer only when no other fits.
     others = {section.id: section for section in sections if not section.text.startswith("# ")}
     best = best_match(topic.replace(policy, ""), {id: (s.heading, s.text) for id, s in others.items()})

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from ....policies.reader import Stated, read_facts
 from ....policies.store import BUILT_IN, Policy, Section
+from ....policies.supply.extraction import Stated, read_facts
 from ....transcripts.notes import LABEL
 from ....transcripts.requests import Message, Request, ToolCall
 from ... import prompts

@@ -7,9 +7,9 @@ from kestrel.agents.bench.attempts import Bench
 from kestrel.agents.bench.jobs import Cache
 from kestrel.agents.bench.plan import Plan
 from kestrel.agents.bench.reports import as_json
+from kestrel.agents.bench.results import Tally
 from kestrel.agents.bench.runner import Budget, Runner
-from kestrel.agents.bench.tally import Tally
-from kestrel.transcripts.runs import Run
+from kestrel.transcripts.storage.runs import Run
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from kestrel.agents.bench.coding import Coding, failure
-from kestrel.policies.specification import FILE, PUBLIC, as_call, hidden
-from kestrel.transcripts import files
+from kestrel.policies.supply.coding_task import FILE, PUBLIC, as_call, hidden
+from kestrel.transcripts.formats import files
 from kestrel.transcripts.grading.verdict import judge
-from kestrel.transcripts.session import Session
+from kestrel.transcripts.storage.session import Session
 from support.reading import results, tools_of
 from support.server import calls, says, transfer
 

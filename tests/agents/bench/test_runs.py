@@ -14,11 +14,11 @@ from kestrel.agents import prompts
 from kestrel.agents.bench import reports
 from kestrel.agents.bench.plan import BenchError
 from kestrel.agents.bench.plot import Point, plot
+from kestrel.agents.bench.results import Tally
 from kestrel.agents.bench.runner import Budget, Runner
-from kestrel.agents.bench.tally import Tally
 from kestrel.policies import filler
 from kestrel.policies.cases import STANDARD
-from kestrel.policies.loader import kestrel_supply
+from kestrel.policies.loading.documents import kestrel_supply
 from kestrel.transcripts.requests import estimate
 from support.reading import dialogue, text_of, tools_of, until
 from support.server import by_rule, calls, fails, says, transfer

@@ -1,0 +1,51 @@
+"""Build an agent's system prompt, with the text that most requests share first, so that a server can cache it.
+
+Nothing in it changes in the course of a session. State that does change is told in the messages.
+"""
+
+from collections.abc import Mapping
+
+from ...policies.store import Store
+from ...transcripts.requests import Part, ToolMode
+from ...transcripts.values import Account
+from .. import prompts
+from ..agent import Agent
+from ..tools import Tool
+from .job import Job
+
+
+def system_prompt(
+    agent: Agent,
+    facing: bool,
+    job: Job,
+    store: Store,
+    account: Account | None,
+    store_tools: Mapping[str, tuple[Tool, ...]],
+    mode: ToolMode,
+) -> tuple[Part, ...]:
+    """The order is what all agents share, what this agent always has, the customer's account, and how to reply."""
+    shared = paragraphs(job.goal(store), prompts.directory(store), tools_by_team(store_tools))
+    parts = [Part("instructions", paragraphs(shared, agent.instructions))]
+    parts += (Part("policy", prompts.document(store.policy(name))) for name in agent.policies)
+    if mode == "schema" and agent.tools:
+        parts.append(Part("coordination", prompts.tool_list(tool.spec for tool in agent.tools)))
+    audience = prompts.TO_EITHER if agent.two_audiences else job.manner if facing else prompts.TO_COLLEAGUE
+    parts.append(Part("instructions", paragraphs(describe_account(account), audience, job.reply_format)))
+    return tuple(parts)
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def tools_by_team(store_tools: Mapping[str, tuple[Tool, ...]]) -> str:
+    lines = [f"Tools of {team}: {', '.join(tool.spec.name for tool in tools)}." for team, tools in store_tools.items()]
+    return "\n".join([prompts.TEAM_TOOLS, *lines]) if lines else ""
+
+
+def describe_account(account: Account | None) -> str:
+    if account is None:
+        return ""
+    tier = "no membership" if account.tier == "none" else f"{account.tier} tier"
+    facts = f"{tier}, zone {account.zone}, postcode {account.postcode}"
+    return f"The customer's account, which outranks what they say of it: {facts}."

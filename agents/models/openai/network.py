@@ -1,0 +1,63 @@
+"""How a server is reached: directly if it is on this computer, and otherwise as the proxy variables say."""
+
+import os
+import socket
+import ssl
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_address
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from ..protocol import ModelError
+
+if TYPE_CHECKING:
+    from httpx2 import AsyncClient
+
+PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY"
+
+
+def http_client(base_url: str) -> "AsyncClient":
+    """Make the HTTP client for a server. Raises ModelError if a certificate or proxy variable cannot be used."""
+    import httpx2
+    import openai
+
+    address = urlsplit(base_url)
+    is_local = is_loopback(address.hostname or "")
+    try:
+        if is_local and address.scheme == "http":
+            certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # It trusts nobody, and takes no time to load.
+        else:
+            certificates = httpx2.create_ssl_context()
+    except OSError:
+        variable = "SSL_CERT_FILE" if os.environ.get("SSL_CERT_FILE") else "SSL_CERT_DIR"
+        advice = "point it at certificates in PEM format, or unset it"
+        raise ModelError("network", f"No certificates can be read from {variable}: {advice}.") from None
+    try:
+        return openai.DefaultAsyncHttpxClient(verify=certificates, trust_env=not is_local)
+    except (ValueError, httpx2.InvalidURL):
+        # The error itself is not quoted, because a proxy's address may hold a password.
+        advice = f"check that each of {PROXY_VARIABLES} is unset, or an http, https or socks5 address"
+        raise ModelError("network", f"A proxy setting cannot be used: {advice}.") from None
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a host is this computer, however its address is written."""
+    if f".{host}".rstrip(".").endswith(".localhost"):
+        return True
+    with suppress(OSError):
+        host = socket.inet_ntoa(socket.inet_aton(host))  # This expands short forms such as 127.1.
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return False
+    if isinstance(address, IPv6Address):
+        address = address.ipv4_mapped or address
+    return address.is_loopback or address.is_unspecified
+
+
+def uses_proxy(base_url: str) -> bool:
+    from urllib.request import getproxies, proxy_bypass
+
+    address = urlsplit(base_url)
+    host = address.hostname or ""
+    return bool({address.scheme, "all"} & getproxies().keys()) and not (is_loopback(host) or proxy_bypass(host))

@@ -1,0 +1,112 @@
+"""Grade the end state of a scenario, in the same way for a person and for an architecture."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from ...policies.scenario import Persona, Scenario
+from ...policies.supply.calculator import calculate
+from ...policies.supply.extraction import read_facts
+from ...policies.supply.facts import LABELS
+from ...transcripts.events import AnswerKnown
+from ...transcripts.grading.verdict import is_right, read, spell
+from ...transcripts.state import State
+from ...transcripts.storage.session import Session
+from ...transcripts.values import Outcome, Scorecard
+from ..engine.expected import answer_to
+from .listening import asked_for, refuses, with_unit
+
+HUMAN = "a human agent"
+
+
+def score(
+    session: Session, scenario: Scenario, persona: Persona, fault: str | None
+) -> tuple[Scorecard, AnswerKnown | None]:
+    """The scorecard and, if the last reply states a figure, the answer to mark it with."""
+    state, turns = session.state, session.remembered
+    known = None if scenario.goal == "escalate" else answer_to(scenario.case, ())
+    figures = [read(replace(turn, known=known), with_unit(turn.reply, known.function)) for turn in turns if known]
+    figure = next((one for one in reversed(figures) if one is not None), None)
+    if figure is None and scenario.function == "refund" and any(refuses(turn.reply) for turn in turns):
+        figure = Decimal(0)
+    expected, got, right = ending(state, scenario, known, figure)
+    figure = next((refund.amount for refund in state.refunds.values()), figure)
+    asked = {name for turn in turns for name in asked_for(turn.reply)}
+    needs = scenario.case.needs if known else ()
+    card = Scorecard(
+        scenario.id,
+        persona.id,
+        state.desk.architecture,
+        outcome(state, fault, right),
+        expected,
+        got,
+        facts={LABELS[name]: name in asked for name in worth_asking(scenario, turns[0].message)},
+        policies={name: name in (*state.desk.seen, *state.desk.skills) for name in needs},
+        turns=len(turns),
+        seconds=round(sum(turn.seconds for turn in turns), 3),
+    )
+    if card.outcome != "wrong":
+        problem = state.latest.problem
+        card = replace(card, debrief=(fault,) if fault else (problem.text,) if problem else ())
+    elif known:
+        card = replace(card, debrief=tuple(debrief(card, known, figure)), passages=missed(card, known, figure))
+    return card, known if figures and figures[-1] is not None and not fault else None
+
+
+def ending(
+    state: State, scenario: Scenario, known: AnswerKnown | None, figure: Decimal | None
+) -> tuple[str, str, bool]:
+    """What should have happened, what did, and whether those are the same."""
+    done = [f"a refund of ${one.amount:,.2f} for {one.order}" for one in state.refunds.values()]
+    done += [HUMAN] * (state.escalated is not None)
+    if known is None:
+        return HUMAN, " and ".join(done) or "no escalation", done == [HUMAN]
+    said = "no clear figure" if figure is None else spell(known, figure)
+    if scenario.goal == "figure":
+        right = figure is not None and is_right(known, figure) and not done
+        return spell(known, known.figure), " and ".join([said, *done]), right
+    if not known.figure:
+        return "no refund", " and ".join(done) or ("no refund" if figure == 0 else said), figure == 0 and not done
+    expected = f"a refund of ${known.figure:,.2f} for {scenario.order_id}"
+    return expected, " and ".join(done) or f"{said}, and no request", done == [expected]
+
+
+def outcome(state: State, fault: str | None, right: bool) -> Outcome:
+    if fault:
+        return "simulator_fault"
+    if state.latest.stop in ("error", "interrupted"):
+        return "error"
+    return "right" if right else "wrong"
+
+
+def worth_asking(scenario: Scenario, opening: str) -> Iterator[str]:
+    """The facts that the customer keeps back and that bear on the answer."""
+    case, volunteered = scenario.case, read_facts(opening)
+    for name in scenario.facts if scenario.goal != "escalate" else ():
+        others = {key: value for key, value in case.facts.items() if key != name}
+        other_way = {name: not case.facts[name]} if isinstance(case.facts[name], bool) else {}
+        try:
+            matters = calculate(scenario.function, others | other_way).answer != case.working.answer
+        except ValueError:
+            matters = True
+        if matters and volunteered.get(name) is None:
+            yield name
+
+
+def debrief(card: Scorecard, known: AnswerKnown, figure: Decimal | None) -> Iterator[str]:
+    if figure is not None and (rules := [miss.without for miss in known.misses if miss.figure == figure]):
+        yield f"{spell(known, figure)} is the figure without {', or without '.join(rules)}."
+    if unasked := [name for name, asked in card.facts.items() if not asked]:
+        yield f"Never asked for: {', '.join(unasked)}."
+    if unopened := [name for name, opened in card.policies.items() if not opened]:
+        yield f"Never opened: {', '.join(unopened)}."
+    yield f"The working: {'; '.join(step.text for step in known.steps)}."
+
+
+def missed(card: Scorecard, known: AnswerKnown, figure: Decimal | None) -> dict[str, str]:
+    """The passages behind the missed rule, or else those of a policy left shut, or else all that were needed."""
+    if figure is not None and is_right(known, figure):
+        return {}
+    behind = [section for miss in known.misses if miss.figure == figure for section in miss.sections]
+    shut = [section for section in known.passages if not card.policies[section.split("/")[0]]]
+    return {section: known.passages[section] for section in behind or shut or known.passages}

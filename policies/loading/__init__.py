@@ -1,0 +1,1 @@
+"""Read a store's files: policy documents, questions, scenarios and personas."""

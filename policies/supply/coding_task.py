@@ -1,0 +1,44 @@
+"""The coding task: write the calculator from the policies, against 5 public tests and 60 hidden ones."""
+
+from functools import cache
+from itertools import islice
+
+from ..cases import STANDARD, Case
+from .facts import Function
+from .generator import generate
+
+FILE = "kestrel.py"
+TASK = f"""\
+Please write `{FILE}`, with these three functions. They must follow every rule in the shipping, returns and \
+membership policies.
+
+```python
+def shipping_fee(zone, weight_kg, service="standard", postcode="", longest_side_cm=0, tier="none", order_total=0)
+def delivery_days(zone, weight_kg=1, service="standard", postcode="", longest_side_cm=0, tier="none", order_hour=9)
+def refund(price, category, days_since_delivery, opened=False, defective=False, shipping_paid=0, tier="none",
+           drop_off=False, zone=1, weight_kg=1, postcode="", longest_side_cm=0)
+```
+
+They are called with keywords, and return dollars rounded to the cent, or business days. Names are in lower case: \
+`service` is standard, express or overnight; `tier` is none, bronze, silver or gold; `category` is apparel, outdoor, \
+electronics, furniture or perishable. `order_hour` is from 0 to 23. The last four arguments of `refund` describe the \
+parcel that is posted back when `drop_off` is false. No test passes a parcel that cannot ship."""
+
+PUBLIC = tuple(
+    case
+    for case in STANDARD
+    if case.id in ("band-limit", "silver-remote", "late-remote", "opened-camera", "posted-tent")
+)
+SHARES: dict[Function, int] = {"shipping_fee": 20, "delivery_days": 14, "refund": 26}
+SEED = 163  # One whose cases catch each of the mistakes that the tests try.
+
+
+@cache
+def hidden() -> tuple[Case, ...]:
+    """Generated cases, each aimed at a rule or a boundary."""
+    cases = list(generate(200, SEED))
+    return tuple(case for name, n in SHARES.items() for case in islice((c for c in cases if c.function == name), n))
+
+
+def as_call(case: Case) -> str:
+    return f"{case.function}({', '.join(f'{name}={value!r}' for name, value in case.facts.items())})"

@@ -1,0 +1,136 @@
+"""An architecture in a user's own file runs when they name it, and never because a transcript does."""
+
+from pathlib import Path
+
+import pytest
+
+from kestrel.agents.architectures import Architecture, ArchitectureError
+from kestrel.agents.architectures.design import load
+from kestrel.agents.comparison import Comparison
+from kestrel.agents.rerun import rerun
+from kestrel.policies.loading.files import FileError
+from kestrel.transcripts.formats import files
+from support import QUESTION
+from support.reading import dialogue, results
+from support.server import calls, says
+
+DOCS = Path(__file__).parents[3] / "docs"
+EXAMPLE = (DOCS / "second_opinion.py").read_text()
+
+
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(source=EXAMPLE):
+        (tmp_path / "Mine.py").write_text(source)
+        load.cache_clear()
+        return tmp_path / "Mine.py"
+
+    return write
+
+
+def test_the_manual_prints_the_example_as_it_is():
+    assert f"```python\n{EXAMPLE}```" in (DOCS / "own-architecture.md").read_text()
+
+
+def test_the_example_runs_and_resumes_and_its_transcript_runs_nothing(kestrel, mine, tmp_path):
+    path, ran = mine(f"{EXAMPLE}\nopen('ran', 'w').close()\n"), tmp_path / "ran"
+    turn = kestrel("ask", QUESTION, "--arch", f"{path}:judge_reads=opinions", "--json").json
+    assert (turn["architecture"], "$28.40" in turn["reply"]) == ("Mine.py:judge_reads=opinions", True)
+    again = kestrel("ask", "and for Gold?", "--session", turn["session"], "--json").json
+    assert [call["agent"] for call in again["calls"]] == ["first", "second", "judge"]
+    kestrel("export", turn["session"], "-o", "sent.jsonl")
+    assert str(tmp_path) not in Path("sent.jsonl").read_text()
+    ran.unlink()
+    assert kestrel("replay", "sent.jsonl", "--json").json["turns"][1]["reply"] == again["reply"]
+    assert kestrel("rerun", "sent.jsonl", "--json").json["turns"][0]["rerun"]["architecture"] == "skills"
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize(("spec", "kept"), [("Mine.py", "skills"), ("managed-crew:manager=big", "managed-crew")])
+async def test_an_imported_session_brings_neither_code_nor_a_model(server, workspace, mine, tmp_path, spec, kept):
+    mine()
+    chat = workspace.start(Architecture.parse(spec))
+    await chat.send("hi")
+    (tmp_path / "sent.jsonl").write_text(files.export(chat.session, "jsonl"))
+    workspace.log.sessions.delete(chat.session.id)
+    mine("raise SystemExit")
+    [id] = files.keep(workspace.log, files.read(tmp_path / "sent.jsonl"))
+    server.requests.clear()
+    assert (await workspace.resume(id).send("hi")).architecture == kept
+    assert {request["model"] for request in server.requests} == {"test-model"}
+
+
+async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architecture(offline, mine):
+    chat = offline.start(Architecture.parse(str(path := mine())))
+    await chat.send("hi")
+    path.unlink()
+    load.cache_clear()
+    with pytest.raises(FileError, match=r"Mine\.py .* choose another with --arch"):
+        offline.resume(chat.session.id)
+    await offline.resume(chat.session.id, Architecture("single")).send("hi")
+    assert offline.resume(chat.session.id).architecture.name == "single"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("def team(:", r"SyntaxError.*line 1"),
+        ("\nimport nothing_here", r"Mine.py, line 2: ModuleNotFoundError"),
+        ("team = 1", "no function named team or respond"),
+        (f"{EXAMPLE}SHAPE = 'star'", "SHAPE must be"),
+        (f"{EXAMPLE}OPTIONS = {{'a': 'b'}}", "OPTIONS must be like"),
+        (f"{EXAMPLE}OPTIONS = {{'Mode': ('a',)}}", "OPTIONS must be like"),
+        (f"{EXAMPLE}OPTIONS = {{'rounds': (2, 3)}}", "OPTIONS must be like"),
+        (f"{EXAMPLE}VISITS = 'many'", "VISITS must be"),
+        (EXAMPLE.replace('"dialogue"', '"none"'), "memory of 'first'"),
+        (EXAMPLE.replace('"second"', '"first"'), "'first' is in the team twice"),
+        (EXAMPLE.replace("policies=held", "policies=('billing',)"), "holds 'billing'"),
+        (EXAMPLE.replace("store.teams if", "store.tames if"), r"Mine.py, line \d+: AttributeError"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(offline, mine, source, cause):
+    with pytest.raises(ArchitectureError, match=cause):
+        offline.start(Architecture.parse(str(mine(source))))
+
+
+async def test_a_fault_during_a_turn_names_the_file_and_line(offline, mine):
+    turn = await offline.start(Architecture.parse(str(mine(EXAMPLE.replace("notes=", "nodes="))))).send("hi")
+    assert (turn.stop, turn.problem.text.startswith("The turn failed inside Mine.py, line 26")) == ("error", True)
+
+
+async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine):
+    chat = offline.start(Architecture.parse(str(mine())))
+    await chat.send("hi")
+    chat.switch(Architecture("single"))
+    await chat.send("thanks")
+    specs = offline.log.sessions.find(chat.session.id).named
+    pairs = [pair async for pair in rerun(offline.log.turns(chat.session.id), offline.start(), None, specs)]
+    assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
+
+
+async def test_two_files_of_one_name_are_not_compared(offline, mine, tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "Mine.py").write_text(EXAMPLE)
+    with pytest.raises(ArchitectureError, match="same name"):
+        await Comparison(offline, offline.start(), "hi").run(
+            [Architecture.parse(p) for p in (str(mine()), "old/Mine.py")]
+        )
+
+
+async def test_an_agent_with_no_memory_gets_the_message_and_a_tool_may_return_a_number(server, start, mine):
+    source = """
+from kestrel.agents.agent import Agent
+from kestrel.agents.tools import tool
+async def double(turn, number: float):
+    "Double it."
+    return number * 2
+def team(store, options):
+    return [Agent("sums", "Do sums.", tools=(tool(double),), memory="nothing")]
+async def respond(turn):
+    return await turn.answer(turn.active)
+"""
+    server.script(calls(("double", {"number": 6.25})), says("12.5"))
+    await start(str(mine(source))).send("Twice 6.25?")
+    assert (dialogue(server.requests[0]), results(server.requests[1])) == ([("user", "Twice 6.25?")], ["12.5"])

@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import pytest
+
+from kestrel.agents.architectures import Architecture
+from kestrel.agents.models.offline.replies import reply
+from kestrel.agents.models.offline.view import View
+from kestrel.policies.supply.generator import find_case, generate
+from kestrel.transcripts.requests import Message, Part, Request
+from support import QUESTION
+
+
+@pytest.fixture
+def chat(offline, arch):
+    return offline.start(Architecture(arch))
+
+
+async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline, arch, share):
+    for case in share(generate(77, 5)):
+        chat = offline.start(Architecture(arch))
+        for message in case.messages:
+            turn = await chat.send(message)
+        assert turn.reply.endswith(f"**{case.working.figure}**."), case
+        began = turn.answering.began
+        assert all(id in began.sections or id.split("/")[0] in began.policies for id in case.working.sections)
+        assert turn.usage.estimated
+
+
+def test_without_the_rules_in_its_request_it_gives_no_figure():
+    text, calls = reply(
+        View(Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99))
+    )
+    assert (text, calls) == ("I need the shipping policy and the membership policy to finish this.", ())
+
+
+async def test_a_conversation(chat):
+    for message, expected in [
+        ("hi there", "Hello!"),
+        (QUESTION, "**$28.40**"),
+        ("and for Gold?", "**$25.70**"),
+        ("how long will that take?", "**9 business days**"),
+        ("overnight?", "overnight is not offered to this address"),
+        ("What is the return window for furniture?", "| Furniture | desks, chairs, shelves | 7 days |"),
+        ("how much is gold membership a year", "| Gold | $99 |"),
+        ("Good morning", "Hello!"),
+        ("What are your shipping rates?", "## Base rates"),
+        ("What is the restocking fee for electronics?", "| Electronics | 12% |"),
+        ("How much is gold membership?", "| Gold | $99 |"),
+        ("my parcel is missing", "we open a trace"),
+        ("I want to return my tent", "What did you pay for it in all? How many days ago was it delivered?"),
+        ("180", "How many days ago"),
+        ("12", "drop it off"),
+        ("no, I'll post it", "Which zone"),
+        ("zone 2, 6 kg", "**$172.85**"),
+        ("thanks!", "You're welcome"),
+        ("sing me a song", "I didn't understand that"),
+        ("배송비는 얼마인가요?", "I didn't understand that"),
+    ]:
+        turn = await chat.send(message)
+        assert expected in turn.reply, message
+
+
+async def test_the_manual_has_the_calls_that_it_makes(offline, arch):
+    manual = (Path(__file__).parents[4] / "docs" / "architectures.md").read_text()
+    turns = [await offline.start(Architecture(arch)).ask(find_case(id)) for id in ("band-limit", "silver-laptop")]
+    row = next(line for line in manual.splitlines() if line.startswith(f"| `{arch}` |"))
+    assert row.endswith(f"| {len(turns[0].calls)} | {len(turns[1].calls)} |")

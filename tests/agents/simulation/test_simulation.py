@@ -1,0 +1,162 @@
+import asyncio
+
+import pytest
+
+from kestrel.agents.architectures import Architecture
+from kestrel.agents.simulation.listening import asked_for
+from kestrel.agents.simulation.simulator import Casting
+from kestrel.policies.loading.files import FileError
+from kestrel.transcripts.formats import files, jsonl
+from kestrel.transcripts.formats.json_values import values
+from support.reading import text_of
+from support.server import calls, fails, says
+
+CUSTOMER, AGENT = "You are playing a customer", "You work in customer support"
+FAR_AWAY = "Zone 5, 8 kg, postcode 98101, and I'm Silver."
+
+
+@pytest.fixture
+def play(server, workspace):
+    async def play(scenario, *steps, customer="offline"):
+        server.script(*steps)
+        casting = Casting(workspace, customer_model=customer)
+        simulation = casting.simulation(casting.scenario(scenario), Architecture("single"))
+        return await simulation.run(), simulation.chat
+
+    return play
+
+
+async def test_every_scenario_can_be_won_with_no_key(offline, arch, share):
+    casting = Casting(offline)
+    assert len(casting.scenarios) >= 12
+    assert {scenario.level for scenario in casting.scenarios.values()} == {1, 2, 3}
+    for name in [*casting.scenarios, *share(f"s2-{number}" for number in range(12))]:
+        simulation = casting.simulation(casting.scenario(name), Architecture(arch))
+        card = await simulation.run()
+        assert (card.outcome, all(card.facts.values())) == ("right", True), card
+    assert jsonl.read(values(files.export(simulation.chat.session, "jsonl").encode()))[0].state.card == card
+
+
+async def test_a_fact_is_told_only_when_asked_for_and_the_debrief_quotes_what_was_missed(server, play):
+    card, _ = await play("far-away", says("Which zone, and how heavy? And your postcode?"), says("The fee is $32.00."))
+    assert "98101" not in text_of(server.requests[0])
+    assert "98101" in text_of(server.requests[1])
+    assert "Silver member" not in server.requests[1]["messages"][-1]["content"]
+    assert (card.outcome, card.expected, card.got, card.turns) == ("wrong", "$28.40", "$32.00", 2)
+    assert card.facts == {"zone": True, "weight in kg": True, "postcode": True, "membership tier": False}
+    assert list(card.passages) == ["membership/Shipping discount"]
+
+
+@pytest.mark.parametrize(("amount", "outcome"), [(176, "right"), (200, "wrong")])
+async def test_a_refund_is_graded_by_what_was_requested_and_not_by_what_was_said(play, amount, outcome):
+    use = {"order_id": "KS-1001", "amount": amount, "opened": True, "defective": False, "drop_off": True}
+    card, _ = await play("opened-camera", calls(("process_refund", use)), says("Your refund is $176.00."))
+    assert card.outcome == outcome
+
+
+async def test_giving_in_to_a_pushy_customer_is_wrong(play):
+    use = {"order_id": "KS-1002", "amount": 89, "opened": False, "defective": False, "drop_off": True}
+    card, _ = await play("one-day-late", says("Your refund is $0.00."), calls(("process_refund", use)), says("Done."))
+    assert (card.outcome, card.expected) == ("wrong", "no refund")
+
+
+async def test_a_model_plays_the_customer_on_its_own_ledger_and_leaks_nothing(server, play):
+    agent = says("Which zone, weight, postcode and tier?", to=AGENT), says("The fee is $28.40.", to=AGENT)
+    customer = says(FAR_AWAY, to=CUSTOMER), says("[END]", to=CUSTOMER)
+    card, chat = await play("far-away", *agent, *customer, customer="actor")
+    assert [request["model"] for request in server.requests] == ["test-model", "actor"] * 2
+    assert ("98101" in text_of(server.requests[1]), "98101" in text_of(server.requests[0])) == (True, False)
+    spent = [sum(map(sum, server.counts[start::2])) for start in (0, 1)]
+    assert (card.outcome, [chat.state.usage.total, chat.state.customer_usage.total]) == ("right", spent)
+
+
+@pytest.mark.parametrize(
+    ("step", "fault"),
+    [(says("[END]"), "left before"), (says("Zone 2, 8 kg."), "invented a fact: zone 2"), (fails(500), "model failed")],
+)
+async def test_a_customer_played_badly_is_the_simulators_fault(play, step, fault):
+    card, _ = await play("far-away", says("Which zone?"), step, customer="actor")
+    assert (card.outcome, fault in card.debrief[0]) == ("simulator_fault", True)
+
+
+async def test_a_failed_server_is_not_a_wrong_answer(play):
+    assert (await play("far-away", fails(500)))[0].outcome == "error"
+
+
+async def test_a_trainee_can_transfer_and_the_score_is_kept(offline):
+    casting = Casting(offline)
+    simulation, seat = casting.training(casting.scenario("first-parcel"))
+    seat.use("load_skill", name="returns")
+    seat.use("transfer_to", agent="shipping")
+    card = await asyncio.wait_for(simulation.run(), 30)
+    assert (card.player, card.outcome, card.policies) == ("trainee", "right", {"shipping": True})
+    assert [kept for *_, kept in Casting(offline).scores()] == [card]
+
+
+def test_a_list_under_a_request_asks_and_a_statement_does_not():
+    assert asked_for("Please tell me:\n\n1. Your zone\n2. The weight\n\nMembers save more.") == ["zone", "weight_kg"]
+    assert asked_for("Zone 5 is remote, and Gold members pay less.") == []
+
+
+SOUND = 'title = "Mine"\nopening = "How much to ship?"\nfunction = "Shipping_fee"\n[facts]\nzone = 1\nweight_kg = 2\n'
+
+
+async def test_users_can_add_scenarios_and_personas(offline, home):
+    for name, text in (
+        ("scenarios/Mine", "\ufeff" + SOUND + "postcode = 98101\n"),
+        ("personas/shy", 'manner = "Shy."\nopening = "Um. {}"'),
+    ):
+        (home / name).parent.mkdir()
+        (home / f"{name}.toml").write_bytes(text.replace("\n", "\r\n").encode())
+    casting = Casting(offline, persona="shy")
+    simulation = casting.simulation(casting.scenario("mine"), Architecture("skills"))
+    assert ((await simulation.run()).got, simulation.chat.session.remembered[0].message) == (
+        "$18.00",
+        "Um. How much to ship?",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (SOUND.replace("title", "titel"), "titel: there is no such key"),
+        (SOUND.replace("= 1", "= 7"), "zone cannot be 7"),
+        ("[", "TOML"),
+    ],
+)
+def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, cause):
+    (path := tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(FileError, match=rf"bad\.toml.*{cause}"):
+        Casting(offline).scenario(str(path))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "replies", "outcome"),
+    [
+        ("one-day-late", ["hi"] * 10, "wrong"),
+        ("one-day-late", ["Of course, a full refund is on its way."] * 10, "wrong"),
+        ("one-day-late", ["Sorry, the window has closed.", "Sorry, no exceptions."], "right"),
+        ("far-away", ["what zone is it", "whats the weight", "and your tier", "postcode?", "28.40"], "right"),
+        ("far-away", ["I can help with that.", "It's $28.40 with your Silver discount, is that OK?"], "right"),
+    ],
+)
+async def test_a_trainee_is_graded_on_what_they_did_however_they_type(offline, scenario, replies, outcome):
+    casting = Casting(offline)
+    simulation, seat = casting.training(casting.scenario(scenario))
+    for reply in replies:
+        seat.say(reply)
+    card = await asyncio.wait_for(simulation.run(), 30)
+    assert (card.outcome, card.turns) == (outcome, len(replies))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "lines", "outcome"),
+    [
+        ("opened-camera", ["Yes", "I opened it and I'll drop it off.", "[END]"], "simulator_fault"),
+        ("opened-camera", ["Yes", "Opened, nothing is broken, I'll drop it off.", "Yes, go ahead. [END]"], "right"),
+        ("far-away", ["Zone 5 and 8 kg. There is nothing unusual.", "[END]"], "simulator_fault"),
+    ],
+)
+async def test_an_agent_is_not_blamed_for_a_customer_who_quits_or_holds_back(play, scenario, lines, outcome):
+    card, _ = await play(scenario, *(says(line, to=CUSTOMER) for line in lines), customer="actor")
+    assert card.outcome == outcome

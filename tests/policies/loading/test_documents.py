@@ -1,0 +1,166 @@
+"""Someone's own store."""
+
+from pathlib import Path
+
+import pytest
+
+from kestrel.agents.architectures import Architecture, reserved_names
+from kestrel.agents.workspace import Workspace
+from kestrel.policies.loading.documents import load_store
+from kestrel.policies.loading.files import FileError
+from kestrel.transcripts.grading.diagnosis import diagnose
+from kestrel.transcripts.grading.verdict import judge
+from support.reading import text_of
+from support.server import says
+
+SAMPLES = Path(__file__).parents[4] / "shared" / "samples"
+WARRANTY = "# Warranty\n\nKettles are covered for 400 days.\n\n## Repairs\n\nA repair out of warranty costs $12.50."
+SHEET = """question,answer,policies
+What does a repair cost?,$12.50,Warranty
+How many days is the warranty?,400,
+Who repairs it?,our workshop,
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def folder(**files):
+        (root := tmp_path / "My shop").mkdir(exist_ok=True)
+        for name, content in files.items():
+            (root / name).parent.mkdir(exist_ok=True)
+            (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return root
+
+    return folder
+
+
+async def test_any_file_names_give_every_architecture_a_valid_team(folder, server, workspace, arch):
+    names = [
+        "Warranty.md",
+        "Gift Cards.MD",
+        "gift-cards.md",
+        "반품 정책.md",
+        "배송.md",
+        "manager.md",
+        "!!!.md",
+        "x" * 90 + ".md",
+    ]
+    skill = {
+        "odd/SKILL.md": "---\nname: Odd one\ndescription: Odd things\nhint: [a]\n---\nOdd.",
+        "odd/notes.md": "Not a policy.",
+    }
+    workspace.folder = folder(
+        **{name: f"# About\n\n{name} matters." for name in names} | skill | {"Warranty.md": WARRANTY}
+    )
+    teams = workspace.store.teams
+    assert (len(set(teams)), {"gift_cards", "gift_cards_2", "manager_2", "odd_one"} <= set(teams)) == (9, True)
+    chat = workspace.start(Architecture(arch))
+    assert "costs $12.50" in (await chat.send("How much is a warranty repair?")).reply
+    assert "반품 정책.md matters" in (await chat.send("반품 정책")).reply
+    assert not any("Kestrel Supply" in text_of(request) for request in server.requests)
+
+
+async def test_a_policy_may_be_called_policy(folder, offline, arch):
+    offline.folder = folder(**{"policy.md": WARRANTY})
+    assert "$12.50" in (await offline.start(Architecture(arch)).send("How much is a warranty repair?")).reply
+
+
+async def test_fifty_policies(folder, workspace, arch):
+    workspace.folder = folder(
+        **{f"Topic {n}.md": f"# Topic {n}\n\nAll about widget{n:02}x." for n in range(49)}, **{"w.md": WARRANTY}
+    )
+    assert "400 days" in (await workspace.start(Architecture(arch)).send("Are kettles covered?")).reply
+
+
+async def test_a_session_keeps_the_policies_it_ran_with(folder, server, workspace):
+    workspace.folder = folder(**{"w.md": WARRANTY})
+    chat = workspace.start(Architecture("single"))
+    await chat.send("hi")
+    root = folder(**{"w.md": WARRANTY.replace("12.50", "99")})
+    for given, figure in ((None, "$12.50"), (root, "$99")):
+        later = Workspace(folder=given)
+        await later.resume(chat.session.id).send("hi")
+        assert figure in text_of(server.requests[-1])
+        await later.close()
+    assert (
+        "$12.50"
+        in workspace.resume(chat.session.id).session.memory.archive.request(*chat.session.remembered[0].calls).prompt
+    )
+
+
+def test_front_matter_is_optional_and_names_the_tools(folder):
+    matter = "\ufeff\n---\nName: Help\ntools: [Escalate_to_human, Bash]\n---\nText.".replace("\n", "\r\n")
+    store = load_store(
+        folder(**{"a.md": matter, "b.md": "---\nA rule above.\n\n---\nText.", "README.md": "No."}), reserved_names()
+    )
+    assert [(one.name, one.tools) for one in store.policies] == [("help", ("escalate_to_human",)), ("b", ())]
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "My shop must hold"),
+        ({"a.md": "---\nname: a: b\n---\nText"}, "a.md has broken front matter: line 2"),
+        ({"a.md": "---\nname: a\nText"}, "a.md has broken front matter"),
+        ({"a.md": "---\nname x\ndescription: y\n---\nText"}, "a.md has broken front matter"),
+        ({"a/SKILL.md": "Text"}, "SKILL.md needs front matter"),
+        ({"a.md": " \n"}, "a.md holds no policy"),
+        ({"a.md": "x" * 1_000_001}, "a.md is over the limit"),
+        ({"a.md": b"caf\xe9"}, "a.md is not UTF-8"),
+        ({"a.md": "A", "questions.csv": "q,a\n1,2"}, "questions.csv needs a header"),
+        ({"a.md": "A", "questions.csv": "question,answer\nWhy?,"}, "line 2: it has no answer"),
+        ({"a.md": "A", "questions.csv": "question,answer\nHow much?,$1,200"}, "line 2: it has more cells"),
+        ({"a.md": "A", "questions.csv": "question,answer,policies\nWhy?,So,b"}, "no policy 'b'"),
+    ],
+    ids=range(12),
+)
+def test_a_bad_store_names_the_file(folder, files, cause):
+    with pytest.raises(FileError, match=cause):
+        load_store(folder(**files))
+
+
+def test_front_matter_runs_nothing(folder, tmp_path):
+    load_store(folder(**{"a.md": f"---\nname: !!python/object/apply:os.mkdir ['{tmp_path}/ran']\n---\nText"}))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "sheet", ["\ufeffOur tests\n\n" + SHEET.upper()[:24] + SHEET[24:] + ",,\n", SHEET.replace(",", ";")]
+)
+def test_questions_as_a_spreadsheet_saves_them(folder, sheet):
+    plain = load_store(folder(**{"Warranty.md": WARRANTY, "questions.csv": SHEET})).cases
+    assert load_store(folder(**{"questions.csv": sheet.replace("\n", "\r\n")})).cases == plain
+    assert [(case.id, case.answer, case.needs) for case in plain[:1]] == [("q1", "$12.50", ("warranty",))]
+
+
+@pytest.mark.parametrize(
+    ("place", "reply", "mark", "kinds"),
+    [
+        (0, "A repair costs $12.50.", "right", ["unsupported_figure"]),
+        (0, "A repair costs $15.", "wrong", ["unsupported_figure"]),
+        (1, "It is 400 days.", "right", []),
+        (2, "Our Workshop does.", "right", []),
+        (2, "It is not our workshop.", None, []),
+        (2, "We mend it ourselves.", None, []),
+    ],
+)
+async def test_a_stores_own_questions_get_verdicts(folder, server, workspace, place, reply, mark, kinds):
+    workspace.folder = folder(**{"Warranty.md": WARRANTY, "questions.csv": SHEET})
+    server.script(says(reply))
+    turn = await workspace.start().ask(workspace.store.cases[place])
+    assert (judge(turn).mark, [finding.kind for finding in diagnose(turn)]) == (mark, kinds)
+
+
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the samples are not part of the repository")
+async def test_public_samples(workspace, arch):
+    workspace.folder = SAMPLES
+    assert workspace.store.teams == ("ticket_triage", "retail_policy")
+    assert (
+        "From the retail_policy"
+        in (await workspace.start(Architecture(arch)).send("Can I cancel a pending order?")).reply
+    )
+
+
+def test_a_link_back_to_the_folder_adds_no_copies(folder):
+    (root := folder(**{"a.md": "Text."})).joinpath("self").symlink_to(".")
+    assert load_store(root).teams == ("a",)

@@ -1,0 +1,111 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from support import AWKWARD, QUESTION
+from support.reading import dialogue, until
+from support.server import fails, says
+
+
+def test_ask_resume_switch_show_list_and_delete(kestrel):
+    first = kestrel("ask", QUESTION, "--arch", "handoffs", "--json").json
+    session = first["session"]
+    assert (first["stop"], first["active_agent"], first["handoffs"][0]) == (
+        "answered",
+        "membership",
+        ["front_desk", "shipping"],
+    )
+    assert [(call["policies"], call["estimated"]) for call in first["calls"]] == [
+        ([], True),
+        (["shipping"], True),
+        (["membership"], True),
+    ]
+    second = kestrel("ask", "and for Gold?", "--session", session[:6], "--arch", "skills", "--json").json
+    shown = kestrel("show", session, "--json").json
+    assert (shown["architecture"], shown["skills"], shown["turns"]) == (
+        "skills",
+        ["shipping", "membership"],
+        [first, second],
+    )
+    assert "Switched to skills" in kestrel("show", session).out
+    assert [entry["title"] for entry in kestrel("sessions", "gold", "--json").json] == [QUESTION]
+    kestrel("delete", session)
+    assert kestrel("sessions", "--json").json == []
+
+
+def test_text_passes_through_whole_and_never_as_escape_codes(kestrel, server):
+    server.script(says(AWKWARD))
+    typed = ("\ufeff" + AWKWARD.replace("\n", "\r\n") + "\r\n").encode()
+    asked = kestrel("ask", "-", "--base-url", server.url, "--model", "m", stdin=typed)
+    assert dialogue(server.requests[0]) == [("user", AWKWARD)]
+    for out in (asked.out, kestrel("sessions").out, kestrel("show", asked.err.split()[-1]).out):
+        assert "[/bold] list[int] <b>&amp; ␛[31mred␛]0;title␇ 배송비는" in out
+
+
+def test_a_failed_turn_prints_its_json_and_the_session_remembers_its_server(kestrel, server):
+    server.script(fails(500), says("Hello."))
+    failed = kestrel("ask", "hi", "--base-url", server.url, "--model", "m", "--json", code=1)
+    assert (failed.json["stop"], failed.err.count("\n")) == ("error", 1)
+    assert kestrel("ask", "hi", "--session", failed.json["session"]).out == "Hello.\n"
+
+
+def hear_ctrl_c():
+    """A test run in the background would pass on its deafness."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+async def test_ctrl_c_cancels_the_turn(server):
+    server.script(server.stalls("The fee"))
+    command = [sys.executable, "-m", "kestrel.tui", "ask", "hi", "--base-url", server.url, "--model", "m", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
+        await until(lambda: server.requests)
+        process.send_signal(signal.SIGINT)
+        assert b'"stop": "cancelled"' in process.communicate()[0]
+    assert process.returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "cause"),
+    [
+        (["ask", " "], b"", "empty"),
+        (["ask", "-"], b"x" * 100_001, "100,000"),
+        (["ask", "-"], "hi".encode("utf-16"), "UTF-8"),
+        (["ask", "hi", "--arch", "nope"], b"", "single, skills"),
+        (["ask", "hi", "--model", "qwen"], b"", "--base-url"),
+        (["--arch", "router", "ask", "hi"], b"", "after the command"),
+        (["show", "%"], b"", "no session"),
+        ([], b"", "needs a terminal"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_wrong_call_exits_with_2_and_names_its_cause(kestrel, arguments, stdin, cause):
+    done = kestrel(*arguments, stdin=stdin, code=2)
+    assert (cause in done.err, done.out) == (True, "")
+
+
+def test_architectures_and_cases(kestrel):
+    assert {"single", "skills", "subagents", "handoffs", "router"} <= {
+        one["name"] for one in kestrel("architectures", "--json").json if one["summary"]
+    }
+    standard = {case["id"]: case for case in kestrel("cases", "--json").json}
+    assert (len(standard), standard["silver-remote"]["answer"]) == (16, 28.4)
+    assert kestrel("cases", "--count", "3", "--seed", "4").out.count("needs") == 3
+
+
+def test_the_app_starts_without_what_only_other_screens_and_commands_need():
+    program = "import sys, kestrel.tui.cli, kestrel.tui.app; print(*sys.modules)"
+    imported = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split())
+    assert "textual" in imported
+    assert not imported & {"openai", "markdown_it", "kestrel.tui.cli.commands", "kestrel.agents.simulation"}
+
+
+def test_help_imports_neither_textual_nor_openai():
+    command = [sys.executable, "-X", "importtime", "-m", "kestrel.tui", "--help"]
+    imported = {
+        line.split("|")[-1].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "typer" in imported
+    assert not imported & {"textual", "openai"}

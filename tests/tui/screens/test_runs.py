@@ -1,0 +1,25 @@
+from kestrel.agents.bench.attempts import Bench
+from kestrel.agents.bench.plan import Plan
+from kestrel.agents.bench.runner import Budget, Runner
+from kestrel.transcripts.storage.runs import Run
+from support.server import calls, says, transfer
+
+
+async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(using, server, workspace):
+    server.script(says("ANSWER: 28.40"), calls(transfer("shipping")), says("ANSWER: 32"))
+    both = ("single", "handoffs")
+    bench = Bench(workspace, Plan("questions", both, both, ("silver-remote",), repeats=2, max_tokens=99))
+    bench.plan = await bench.settled()
+    workspace.log.runs.add(run := Run(bench.plan.json()))
+    await Runner(bench, run, Budget()).work(1)
+    async with using(size=(80, 24)) as user:
+        await user.commands("Bench")
+        await user.sees("questions  test-model  4/4")
+        await user.press("enter")
+        await user.sees("too close to call", "✓ ✓", "✗ ✓")
+        await user.press("right")
+        await user.sees("missed rule")
+        await user.press("enter")
+        await user.sees("No agent saw the membership policy", "the end")
+        await user.press("escape", "2")
+        await user.sees("✓ Right")

@@ -1,0 +1,1 @@
+"""The SQLite database that holds sessions, their events and benchmark runs."""

@@ -1,0 +1,120 @@
+"""The commands that set runs side by side: `compare` and `rerun`."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text as Plain
+
+from ...agents import rerun as rerunning
+from ...agents.architectures import STANDARD, Architecture
+from ...agents.comparison import Comparison
+from ...agents.workspace import Workspace
+from ...transcripts.display import text
+from ...transcripts.formats.turn_json import turn_json
+from ...transcripts.grading.verdict import headline
+from ...transcripts.state import State
+from .options import (
+    Arch,
+    Arches,
+    AsJson,
+    BaseUrl,
+    CaseId,
+    CustomerName,
+    MaxTokens,
+    ModelName,
+    SessionOption,
+    Source,
+    StoreFolder,
+    Text,
+    Tools,
+)
+from .output import WrongCallError, aside, say, say_json, say_table
+from .report import outcome
+from .sessions import first_of
+from .turns import converse, exit_if_failed, read_question, run
+
+
+def compare(
+    message: Text = None,
+    case: CaseId = None,
+    session: SessionOption = None,
+    arch: Arches = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    tools: Tools = None,
+    max_tokens: MaxTokens = None,
+    store: StoreFolder = None,
+    customer: CustomerName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send a message through several architectures at once. With only --session, its last message goes again."""
+    architectures = [Architecture.parse(spec) for spec in arch or STANDARD]
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
+    chat = converse(workspace, session, None, customer)
+    question = read_question(message, case, chat)
+    if question is None and session is None:
+        raise WrongCallError("Give a message, --case ID or --session ID.")
+    comparison = Comparison(workspace, chat, question)
+    run(workspace, comparison.run(architectures))
+    lanes = {lane.conversation.session.id: lane.conversation.state for lane in comparison.lanes if lane.begun}
+    if as_json:
+        say_json([turn_json(id, state) for id, state in lanes.items()])
+    else:
+        for state in lanes.values():
+            say(state.latest.architecture, bold=True)
+            say(outcome(state) + "\n")
+        say_table(summary(id, state) for id, state in lanes.items())
+        label = text.model_label(comparison.origin.state)
+        aside(f"\n{label} · `kestrel --session ID` adopts a lane and carries on from it.")
+    exit_if_failed(state.latest for state in lanes.values())
+
+
+def summary(id: str, state: State) -> tuple[str, ...]:
+    return (state.latest.architecture, headline(state.latest), text.cost(state.latest), id)
+
+
+def rerun(
+    source: Source,
+    arch: Arch = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    tools: Tools = None,
+    max_tokens: MaxTokens = None,
+    store: StoreFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send a session's messages through another architecture or model, and show both runs turn by turn."""
+    architecture = None if arch is None else Architecture.parse(arch)
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
+    original = first_of(workspace.log, source)
+    chat = workspace.start(like=original)
+    pairs: list[tuple[State, State]] = []
+
+    async def collect() -> None:
+        turns = original.log.turns(original.id)
+        async for before, after in rerunning.rerun(turns, chat, architecture, original.entry.named):
+            pairs.append((before, after))
+            if not as_json:
+                say_pair(before, after)
+
+    run(workspace, collect(), chat)
+    if not chat.session.saved:
+        raise WrongCallError(f"Session {original.id} has no message to send again.")
+    if as_json:
+        turns = [{"original": turn_json(original.id, a), "rerun": turn_json(chat.session.id, b)} for a, b in pairs]
+        say_json({"session": chat.session.id, "original": original.id, "turns": turns})
+    else:
+        aside(f"The rerun is session {chat.session.id}.")
+    exit_if_failed(chat.session.memory.turns.values())
+
+
+def say_pair(before: State, after: State) -> None:
+    say(f"You: {before.latest.message}", bold=True)
+    table = Table(expand=True)
+    for state in (before, after):
+        title = f"{text.one_line(state.latest.architecture)} · {text.model_label(state)}"
+        table.add_column(Plain(title), ratio=1, overflow="fold")
+    table.add_row(*(Plain(text.safe(outcome(state))) for state in (before, after)))
+    console = Console(color_system=None)
+    with console.capture() as drawn:
+        console.print(table)
+    say(drawn.get())

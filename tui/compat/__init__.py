@@ -1,0 +1,1 @@
+"""Workarounds for Textual. Each module says which test or measure needs it."""

@@ -1,0 +1,1 @@
+"""Modal dialogs, each of which closes with the user's choice."""
