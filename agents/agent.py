@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..transcripts.values import Seat
+from ..transcripts.values import TeamMember
 from .tools import Tool
 
 Memory = Literal["nothing", "dialogue", "own", "shared", "merged"]
@@ -43,8 +43,8 @@ class Agent:
     choices: tuple[str, ...] = ()
 
     @property
-    def seat(self) -> Seat:
-        return Seat(self.name, self.lead, self.policies, self.task, coded=not self.instructions)
+    def seat(self) -> TeamMember:
+        return TeamMember(self.name, self.lead, self.policies, self.task, coded=not self.instructions)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..transcripts.storage.catalogue import as_title
 from ..transcripts.storage.session import Session
 from ..transcripts.values import Usage
 from .architectures import DEFAULT, Architecture, distinct
-from .engine.conversation import Conversation, MessageError, checked
+from .engine.conversation import Conversation, MessageError, validate_message
 from .engine.expected import case_of
 from .workspace import Workspace
 
@@ -42,9 +42,9 @@ class Comparison:
             if not (last := origin.state.turn):
                 raise MessageError("There is nothing to compare yet. Type a message first.")
             # From before the turn, so that no lane can copy its reply.
-            self.point, question = last.said.seq - 1, case_of(last) or last.message
+            self.point, question = last.began.seq - 1, case_of(last) or last.message
         self.question = question
-        self.message = origin.redact(checked(question if isinstance(question, str) else question.messages[-1]))
+        self.message = origin.redact(validate_message(question if isinstance(question, str) else question.messages[-1]))
 
     @classmethod
     def reopened(cls, workspace: Workspace, origin: Conversation) -> "Comparison":

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..policies.store import Store
 from ..transcripts.display.text import REPAIRS
-from ..transcripts.requests import Message, Part, Request, ToolCall, ToolMode, ToolSpec, estimate
+from ..transcripts.requests import Message, Part, Request, ToolCall, ToolMode, ToolSpec, estimate_tokens
 from ..transcripts.values import Problem
 from . import prompts
 from .engine.limits import TurnStoppedError
@@ -191,7 +191,7 @@ def without_advice(problem: Problem) -> str:
 
 
 def context(model: Model, store: Store) -> Check:
-    needed = ROOM + sum(estimate(policy.text) for policy in store.policies)
+    needed = ROOM + sum(estimate_tokens(policy.text) for policy in store.policies)
     if model.context is None:
         text = (
             f"The server does not say. Kestrel needs about {needed:,} tokens: set `context` in a profile to track it."

@@ -17,7 +17,7 @@ from ..transcripts.formats.turn_json import turn_json
 from ..transcripts.storage.catalogue import BusyError, UnknownSessionError
 from ..transcripts.storage.database import LogError
 from .architectures import Architecture, ArchitectureError, split
-from .engine.conversation import Conversation, checked
+from .engine.conversation import Conversation, validate_message
 from .workspace import MISTAKES, Workspace
 
 BODY_LIMIT = 10**6
@@ -76,7 +76,7 @@ class Service:
         return JSONResponse(body)
 
     def conversation(self, asked: Question) -> Conversation:
-        checked(asked.question)
+        validate_message(asked.question)
         named = None if asked.architecture is None else self.named(asked.architecture)
         if asked.session is None:
             chat = self.workspace.start(named or self.architecture)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..policies.loading.documents import kestrel_supply, load_store
 from ..policies.loading.files import FileError
 from ..policies.store import BUILT_IN, Policy, Store
-from ..transcripts.formats.sources import at_home
+from ..transcripts.formats.sources import import_if_needed
 from ..transcripts.storage.catalogue import Entry, UnknownSessionError
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
@@ -71,9 +71,9 @@ class Workspace:
         conversation = Conversation(session, self.store_for(like or session), self.connect(endpoint), self.max_tokens)
         conversation.wanted, conversation.keys = architecture, self.keys
         conversation.find_model = lambda name: self.beside(session, name)
-        if architecture is None and (label := session.state.desk.architecture) in session.entry.named:
+        if architecture is None and (label := session.state.desk.architecture) in session.entry.architecture_specs:
             try:
-                conversation.last = Architecture.recorded(label, session.entry.named)
+                conversation.last = Architecture.recorded(label, session.entry.architecture_specs)
             except FileError as error:
                 raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
         conversation.cast(first := conversation.architecture)
@@ -125,7 +125,7 @@ class Workspace:
         remember(model=endpoint.model, base_url=endpoint.base_url, key_variable=variable)
 
     def fork(self, session: Session, point: int) -> Conversation:
-        fork = at_home(self.log, session).fork(point)
+        fork = import_if_needed(self.log, session).fork(point)
         return self.converse(fork, None)
 
     async def hang_up(self) -> None:

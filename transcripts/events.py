@@ -13,18 +13,18 @@ from .values import (
     Document,
     Figure,
     Finish,
-    Miss,
     Price,
     Problem,
     Recipe,
     Refund,
     Repair,
     Scorecard,
-    Seat,
     Shape,
     Step,
     Stop,
+    TeamMember,
     Usage,
+    WrongFigure,
 )
 
 
@@ -51,7 +51,7 @@ class Switched(Stamp):
     """An architecture takes over, starting at the first seat of its team."""
 
     architecture: str
-    team: Annotated[tuple[Seat, ...], Field(min_length=1)]
+    team: Annotated[tuple[TeamMember, ...], Field(min_length=1)]
     shape: Shape = "tree"
     type: Literal["switched"] = "switched"
 
@@ -224,7 +224,7 @@ class AnswerKnown(Stamp):
     figure: Figure
     steps: tuple[Step, ...]
     passages: Mapping[str, str]
-    misses: tuple[Miss, ...] = ()
+    misses: tuple[WrongFigure, ...] = ()
     case: str | None = None
     said_before: bool = False
     strict: bool = False

@@ -50,7 +50,7 @@ class Message:
 
     @cached_property
     def size(self) -> int:
-        return MESSAGE_FRAME + estimate_again(self.content) + estimate_calls(self.tool_calls)
+        return MESSAGE_FRAME + estimate_tokens_cached(self.content) + estimate_calls(self.tool_calls)
 
     @cached_property
     def as_chat(self) -> Json:
@@ -100,11 +100,11 @@ class Request:
         """An estimate of the input tokens that each purpose takes."""
         tokens: Counter[Purpose] = Counter()
         for part in self.system:
-            tokens[part.purpose] += estimate_again(part.text)
+            tokens[part.purpose] += estimate_tokens_cached(part.text)
         for tool in self.tools if self.dialect.tools == "native" else ():
-            tokens["coordination"] += estimate_again(json.dumps(vars(tool))) * 2 // 3  # Punctuation merges.
+            tokens["coordination"] += estimate_tokens_cached(json.dumps(vars(tool))) * 2 // 3  # Punctuation merges.
         for message in self.messages:
-            tokens[message.purpose] += MESSAGE_FRAME + estimate_again(message.content)
+            tokens[message.purpose] += MESSAGE_FRAME + estimate_tokens_cached(message.content)
             tokens["coordination"] += estimate_calls(message.tool_calls)
         return tokens
 
@@ -127,7 +127,7 @@ MESSAGE_FRAME = 4
 TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
 
 
-def estimate(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     """Tokens, roughly: one for a short word, and one for each digit, mark or character of another script."""
     return len(TOKEN.findall(text))
 
@@ -135,11 +135,11 @@ def estimate(text: str) -> int:
 def estimate_growing(text: str) -> int:
     """For a reply that is counted again as it streams: only its last paragraph is new."""
     *earlier, last = text.split("\n\n")
-    return sum(map(estimate_again, earlier)) + 2 * len(earlier) + estimate(last)
+    return sum(map(estimate_tokens_cached, earlier)) + 2 * len(earlier) + estimate_tokens(last)
 
 
 def estimate_calls(calls: tuple[ToolCall, ...]) -> int:
-    return sum(estimate_again(call.name + call.arguments) for call in calls)
+    return sum(estimate_tokens_cached(call.name + call.arguments) for call in calls)
 
 
-estimate_again = lru_cache(maxsize=4096)(estimate)  # Every request repeats most of the one before.
+estimate_tokens_cached = lru_cache(maxsize=4096)(estimate_tokens)  # Every request repeats most of the one before.

@@ -6,12 +6,12 @@ from typing import Literal
 
 from . import events as e
 from .events import Event
-from .requests import estimate_again
+from .requests import estimate_tokens_cached
 from .turns import Call, TurnRecord
-from .values import Account, Refund, Scorecard, Seat, Shape, Usage
+from .values import Account, Refund, Scorecard, Shape, TeamMember, Usage
 
 TRAIL, CHANGES = 4, 12
-Standing = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
+PolicyStatus = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
 Ledger = Mapping[str, Mapping[str, Usage]]
 
 
@@ -24,7 +24,7 @@ class Desk:
     """
 
     architecture: str = ""
-    team: tuple[Seat, ...] = ()
+    team: tuple[TeamMember, ...] = ()
     era: int = 0
     active_agent: str = ""
     shape: Shape = "tree"
@@ -97,7 +97,7 @@ class State:
     def pending(self) -> list[Refund]:
         return [refund for refund in self.refunds.values() if refund.status == "pending"]
 
-    def standing(self, policy: str) -> Standing:
+    def policy_status(self, policy: str) -> PolicyStatus:
         desk = self.desk
         if policy in desk.skills:
             return "loaded"
@@ -115,7 +115,7 @@ def fold(state: State, event: Event) -> State:
     state = replace(state, seq=event.seq, turns=event.turn, desk=fold_desk(state.desk, event), turn=turn)
     match event:
         case e.StoreOpened():
-            sizes = {policy.name: estimate_again(policy.text) for policy in event.policies}
+            sizes = {policy.name: estimate_tokens_cached(policy.text) for policy in event.policies}
             state = replace(state, store=event.name, policies=sizes)
             return announce(state, f"The policies are now {event.name}'s current ones")
         case e.Switched():
@@ -169,19 +169,19 @@ def fold_desk(desk: Desk, event: Event) -> Desk:
         case e.Switched(team=(entry, *_)):
             return Desk(event.architecture, event.team, event.seq, entry.name, event.shape, in_view=entry.policies)
         case e.CallBegan(facing=True):
-            quoted = merge(section.split("/")[0] for section in event.sections)
-            faced, seen = merge(desk.faced, event.policies), merge(desk.seen, event.policies)
+            quoted = unique(section.split("/")[0] for section in event.sections)
+            faced, seen = unique(desk.faced, event.policies), unique(desk.seen, event.policies)
             return replace(desk, in_view=event.policies, quoted=quoted, faced=faced, seen=seen)
         case e.CallBegan():
-            return replace(desk, seen=merge(desk.seen, event.policies))
+            return replace(desk, seen=unique(desk.seen, event.policies))
         case e.SkillLoaded():
-            return replace(desk, skills=merge(desk.skills, [event.skill]))
+            return replace(desk, skills=unique(desk.skills, [event.skill]))
         case e.Trimmed():
             kept = tuple(name for name in desk.in_view if name not in event.unloaded)
             return replace(desk, skills=tuple(name for name in desk.skills if name not in event.unloaded), in_view=kept)
         case e.HandedOff() | e.HandedBack():
             if isinstance(event, e.HandedOff) and not event.returns:
-                held = merge(event.carried, *(seat.policies for seat in desk.team if seat.name == event.to))
+                held = unique(event.carried, *(seat.policies for seat in desk.team if seat.name == event.to))
                 desk = replace(desk, active_agent=event.to, carried=event.carried, in_view=held)
             trail = (*desk.trail, (event.agent or "", event.to))[-TRAIL:]
             return replace(desk, trail=trail, handoff_count=desk.handoff_count + 1)
@@ -193,7 +193,7 @@ def stamp(state: State, event: Event) -> Event:
     return replace(event, seq=state.seq + 1, turn=state.turns + isinstance(event, e.CustomerSaid))
 
 
-def turn_ends(state: State, events: Iterable[Event]) -> list[State]:
+def states_after_turns(state: State, events: Iterable[Event]) -> list[State]:
     """The state as each turn left it, or as it stands in a turn that has not ended."""
     ends: dict[int, State] = {}
     for event in events:
@@ -218,5 +218,5 @@ def charge(ledger: Ledger, architecture: str, agent: str | None, usage: Usage) -
     return {**ledger, architecture: {**agents, name: agents.get(name, Usage()) + usage}}
 
 
-def merge(*groups: Iterable[str]) -> tuple[str, ...]:
+def unique(*groups: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))

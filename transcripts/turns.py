@@ -40,7 +40,7 @@ class Call:
         return self.began.agent or ""
 
     @cached_property
-    def said(self) -> str:
+    def visible_text(self) -> str:
         unsaid = self.began.unsaid
         text = self.text if self.finish == "complete" else without_unfinished_mark(self.text, unsaid)
         return without_marks(text, unsaid)
@@ -92,7 +92,7 @@ class TurnRecord:
     `refunds` are as they stood when the message arrived.
     """
 
-    said: e.CustomerSaid
+    began: e.CustomerSaid
     architecture: str
     era: int
     changes: tuple[str, ...] = ()
@@ -102,20 +102,20 @@ class TurnRecord:
     order: str | None = None
     refunds: tuple[Refund, ...] = ()
     calls: Mapping[int, Call] = field(default_factory=dict)
-    acts: tuple[e.Acted, ...] = ()
+    code_steps: tuple[e.Acted, ...] = ()
     ended: e.TurnEnded | None = None
-    known: e.AnswerKnown | None = None
+    expected: e.AnswerKnown | None = None
     tested: e.Tested | None = None
     waited: e.Waited | None = None
     human_reply: str = ""
 
     @property
     def number(self) -> int:
-        return self.said.turn
+        return self.began.turn
 
     @property
     def message(self) -> str:
-        return self.said.text
+        return self.began.text
 
     @property
     def stop(self) -> Stop | None:
@@ -126,7 +126,7 @@ class TurnRecord:
         return self.ended.problem if self.ended else None
 
     @property
-    def answering(self) -> Call | None:
+    def reply_call(self) -> Call | None:
         """The call whose text the customer is reading."""
         last = next((call for call in reversed([*self.calls.values()]) if call.began.facing), None)
         return None if last is None or last.sent_back or last.written_calls or last.began.structured else last
@@ -134,21 +134,21 @@ class TurnRecord:
     @property
     def speaker(self) -> str:
         """Who the reply is from. A notice at a limit is from no agent."""
-        agent = self.ended.agent if self.ended else self.answering and self.answering.agent
+        agent = self.ended.agent if self.ended else self.reply_call and self.reply_call.agent
         return agent or "support"
 
     @property
     def reply(self) -> str:
         if self.ended:
             return self.ended.reply
-        return self.answering.said if self.answering else ""
+        return self.reply_call.visible_text if self.reply_call else ""
 
     @property
-    def asker(self) -> str:
-        return "Customer" if self.said.agent else "You"
+    def customer_label(self) -> str:
+        return "Customer" if self.began.agent else "You"
 
     @property
-    def heard(self) -> str:
+    def all_replies(self) -> str:
         """All that the customer was told, as later requests have it."""
         return "\n\n".join(filter(None, [self.reply if self.stop != "error" else "", self.human_reply]))
 
@@ -163,7 +163,7 @@ class TurnRecord:
 
     @property
     def seconds(self) -> float:
-        return self.ended.at - self.said.at if self.ended else 0.0
+        return self.ended.at - self.began.at if self.ended else 0.0
 
     def retries(self, earlier: "TurnRecord") -> bool:
         """Sending the same words after a turn that gave no answer is a second try, not a second message."""
@@ -174,7 +174,7 @@ class TurnRecord:
             case e.TurnEnded():
                 return replace(self, ended=event)
             case e.AnswerKnown():
-                return replace(self, known=event)
+                return replace(self, expected=event)
             case e.Tested():
                 return replace(self, tested=event)
             case e.HumanReplied():
@@ -182,24 +182,24 @@ class TurnRecord:
             case e.Waited():
                 return replace(self, waited=event)
             case e.Acted():
-                return replace(self, acts=(*self.acts, event))
+                return replace(self, code_steps=(*self.code_steps, event))
             case e.CallBegan():
                 return replace(self, calls={**self.calls, event.seq: Call(event)})
         if event.parent is None:
             return self
         return replace(self, calls={**self.calls, event.parent: fold_call(self.calls[event.parent], event)})
 
-    def closing(self, stop: Stop, problem: Problem | None = None, reply: str | None = None) -> Iterator[Event]:
+    def closing_events(self, stop: Stop, problem: Problem | None = None, reply: str | None = None) -> Iterator[Event]:
         """The events that end this turn wherever it stands, leaving no call open and none without a result."""
         for call in self.calls.values():
             if not call.ended:
                 yield e.CallEnded("abandoned", call.usage, agent=call.agent, parent=call.id)
             for waiting in call.unanswered:
                 yield e.ToolReturned(waiting.id, NO_RESULT, ok=False, agent=call.agent, parent=call.id)
-        last = self.answering
+        last = self.reply_call
         if reply is None and last and (last.began.draft or (last.finish == "error" and stop != "error")):
             reply = ""  # Neither an unreviewed draft nor an attempt that was to be retried is the reply.
-        speaker = self.answering.agent if self.answering and reply is None else None
+        speaker = self.reply_call.agent if self.reply_call and reply is None else None
         yield e.TurnEnded(stop, self.reply if reply is None else reply, problem, agent=speaker)
 
 

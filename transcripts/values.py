@@ -117,7 +117,7 @@ FREE = Price(0, 0, 0)
 
 
 @dataclass(frozen=True)
-class Seat:
+class TeamMember:
     """An agent's place in the team: whom it works under, the policies in its prompt, and its task in a list.
 
     A `coded` seat is a step in code, which calls no model.
@@ -200,7 +200,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Miss:
+class WrongFigure:
     """The figure that comes out `without` some rule."""
 
     without: str

@@ -19,7 +19,7 @@ from .compat.keyboard import OneKeyAtATime
 from .compat.patches import free_removed_widgets, let_lists_page_early, read_input_whole
 from .dialogs.help import Help
 from .dialogs.palette import Command, Palette
-from .errors import reported
+from .errors import report_errors
 from .screens.chat import ChatScreen
 from .theme import DARK, LIGHT, team_variables
 
@@ -81,7 +81,7 @@ class KestrelApp(OneKeyAtATime):
     def remember_theme(self, theme: Theme) -> None:
         if theme.name != self.remembered_theme:
             self.remembered_theme = theme.name
-            with reported(self.screen):
+            with report_errors(self.screen):
                 remember(theme=theme.name)
 
     def action_commands(self) -> None:

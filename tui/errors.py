@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from textual.widget import Widget
 
 from ..agents.workspace import MISTAKES
-from ..transcripts.display.text import in_words, safe
+from ..transcripts.display.text import describe_error, safe
 from ..transcripts.formats.transcript import FormatError
 from ..transcripts.storage.database import LogError
 
 
 @contextmanager
-def reported(widget: Widget) -> Iterator[None]:
+def report_errors(widget: Widget) -> Iterator[None]:
     """Show the error as a notification, and carry on after the block."""
     try:
         yield
     except (*MISTAKES, LogError, FormatError, OSError) as error:
-        widget.notify(safe(in_words(error)), severity="error", markup=False, timeout=10)
+        widget.notify(safe(describe_error(error)), severity="error", markup=False, timeout=10)

@@ -14,7 +14,7 @@ from ...policies.store import Store
 from ...policies.supply import coding_task
 from ...policies.supply.generator import GENERATED
 from ...transcripts.grading.verdict import wants_a_number
-from ...transcripts.requests import estimate
+from ...transcripts.requests import estimate_tokens
 from ...transcripts.storage.catalogue import Entry, as_title
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
@@ -43,7 +43,11 @@ class Bench:
 
     def store_at(self, level: int) -> Store:
         store = self.workspace.store
-        return filler.lengthened(store, level, estimate) if self.plan.vary == "size" else filler.crowded(store, level)
+        return (
+            filler.lengthened(store, level, estimate_tokens)
+            if self.plan.vary == "size"
+            else filler.crowded(store, level)
+        )
 
     @cached_property
     def model(self) -> Model:

@@ -77,7 +77,7 @@ class Caller:
         dialect = self.job.dialect(model)
         agent = history.agent
         system = system_prompt(agent, facing, self.job, self.store, session.state.account, self.tools, dialect.tools)
-        messages = history.messages(session.remembered, session.memory.pasts)
+        messages = history.messages(session.turns_in_context, session.memory.message_cache)
         tools = tuple(tool.spec for tool in agent.tools)
         return Request(system, tools, messages, self.max_tokens or model.max_tokens, dialect)
 

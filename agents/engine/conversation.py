@@ -8,7 +8,7 @@ from ...policies.cases import Case
 from ...policies.store import Store
 from ...policies.supply.customers import CUSTOMERS
 from ...transcripts import events as e
-from ...transcripts.requests import estimate_again
+from ...transcripts.requests import estimate_tokens_cached
 from ...transcripts.state import State
 from ...transcripts.storage.database import LogError
 from ...transcripts.storage.session import Session
@@ -37,7 +37,7 @@ class MessageError(ValueError):
     """A message that cannot be sent."""
 
 
-def checked(text: str) -> str:
+def validate_message(text: str) -> str:
     if len(text) > MESSAGE_LIMIT:
         raise MessageError(f"The message is over the limit of {MESSAGE_LIMIT:,} characters. Shorten it and send again.")
     if not text.strip():
@@ -75,7 +75,9 @@ class Conversation:
         if not self.wanted and self.last and str(self.last) == self.session.state.desk.architecture:
             return self.last
         try:
-            return self.wanted or Architecture.recorded(self.session.state.desk.architecture, self.session.entry.named)
+            return self.wanted or Architecture.recorded(
+                self.session.state.desk.architecture, self.session.entry.architecture_specs
+            )
         except ArchitectureError:
             return Architecture(DEFAULT)
 
@@ -100,7 +102,7 @@ class Conversation:
         self.wanted, self.last = None, architecture
 
     def keep_spec(self, architecture: Architecture) -> None:
-        self.session.entry = self.session.entry.naming(str(architecture), architecture.spec)
+        self.session.entry = self.session.entry.with_spec(str(architecture), architecture.spec)
 
     def use(self, model: Model, endpoint: str) -> None:
         """Change the model between turns. The active agent and its skills stay."""
@@ -134,7 +136,7 @@ class Conversation:
         with self.session.writing():
             if self.session.state.escalated is None:
                 raise MessageError("No human agent has been called for.")
-            self.recorder.commit(e.HumanReplied(self.redact(checked(text))))
+            self.recorder.commit(e.HumanReplied(self.redact(validate_message(text))))
 
     def redact(self, text: str) -> str:
         for key in self.keys:
@@ -170,7 +172,7 @@ class Conversation:
 
     async def send(self, text: str, case: Case | None = None, tools: bool = True) -> TurnRecord:
         """Run one turn. Cancelling this ends the turn as `cancelled`, keeping its partial reply and its cost."""
-        said = e.CustomerSaid(self.redact(checked(text)), agent="simulator" if self.simulated else None)
+        said = e.CustomerSaid(self.redact(validate_message(text)), agent="simulator" if self.simulated else None)
         with self.session.writing():
             self.last = architecture = self.architecture
             last = self.session.state.turn
@@ -192,7 +194,10 @@ class Conversation:
         return self.recorder.turn
 
     async def respond(self, architecture: Architecture, acting: bool) -> None:
-        dialogue = sum(estimate_again(turn.message) + estimate_again(turn.reply) for turn in self.session.remembered)
+        dialogue = sum(
+            estimate_tokens_cached(turn.message) + estimate_tokens_cached(turn.reply)
+            for turn in self.session.turns_in_context
+        )
         reply_tokens, visits = self.max_tokens or self.model.max_tokens, architecture.visits * self.job.effort
         limits = Limits.sized(self.session.state, dialogue, reply_tokens, visits)
         cap = asyncio.timeout(self.seconds)
@@ -228,7 +233,7 @@ class Conversation:
         return Turn(caller, architecture.team(self.store), architecture.settings)
 
     def close_turn(self, stop: Stop, problem: Problem | None = None) -> None:
-        self.end_turn(*self.recorder.turn.closing(stop, problem, NOTICE if stop == "limit" else None))
+        self.end_turn(*self.recorder.turn.closing_events(stop, problem, NOTICE if stop == "limit" else None))
 
     def end_turn(self, *events: e.Event) -> None:
         self.take_up(self.architecture, *events)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from ...transcripts.events import Decided, Repaired, ToolReturned
 from ...transcripts.requests import ToolSpec
-from ...transcripts.state import merge
+from ...transcripts.state import unique
 from ...transcripts.turns import Call
 from .. import prompts
 from ..agent import Agent, Words
@@ -61,9 +61,9 @@ def any_names(among: tuple[str, ...]) -> Schema[Choice]:
 
     return Schema(
         ToolSpec("choose", "Record your choice. The list may be empty.", json_schema(Names)),
-        read=lambda text: Choice(merge(Names.model_validate_json(text).names)),
+        read=lambda text: Choice(unique(Names.model_validate_json(text).names)),
         question=prompts.CHOOSE_ANY.format(", ".join(among)),
-        merge=lambda choices: Choice(merge(*(choice.names for choice in choices))),
+        merge=lambda choices: Choice(unique(*(choice.names for choice in choices))),
     )
 
 

@@ -12,9 +12,9 @@ from ...policies.supply.calculator import Facts, calculate
 from ...policies.supply.extraction import NUMBER, number
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.mentions import figures_in
-from ...transcripts.state import merge
+from ...transcripts.state import unique
 from ...transcripts.turns import TurnRecord
-from ...transcripts.values import Miss, Step
+from ...transcripts.values import Step, WrongFigure
 
 
 def answer_to(case: Case, earlier: Iterable[TurnRecord]) -> AnswerKnown:
@@ -49,7 +49,7 @@ def written_answer(case: Case, earlier: Iterable[TurnRecord]) -> AnswerKnown:
 
 def case_of(turn: TurnRecord) -> Case | None:
     """The turn's question as a case, to ask again, if its answer is known."""
-    if not (known := turn.known):
+    if not (known := turn.expected):
         return None
     if "answer" in known.facts or known.function in ("amount", "words"):
         return Case(known.case, (turn.message,), "given", {"answer": "", **known.facts})
@@ -60,7 +60,7 @@ def case_of(turn: TurnRecord) -> Case | None:
     return Case(known.case, (turn.message,), known.function, known.facts)
 
 
-def misses(case: Case) -> Iterator[Miss]:
+def misses(case: Case) -> Iterator[WrongFigure]:
     """Each wrong figure with its simplest explanation: one rule, then the whole membership, then two rules."""
     working = case.working
     explained = {working.answer}
@@ -76,8 +76,8 @@ def misses(case: Case) -> Iterator[Miss]:
                 other = calculate(working.function, facts, without)
                 # The rule lies in the first step that differs, and in any section that is no longer used at all.
                 first = [step.section for step in working.steps if step not in other.steps][:1]
-                behind = merge(first, (section for section in working.sections if section not in other.sections))
-                found.append(Miss(name, other.answer, behind))
+                behind = unique(first, (section for section in working.sections if section not in other.sections))
+                found.append(WrongFigure(name, other.answer, behind))
             except ValueError:
                 continue  # Without the rule, a parcel that never mattered would have to ship, and cannot.
         yield from (miss for miss in found if miss.figure not in explained)

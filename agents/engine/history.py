@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...transcripts.notes import HANDING_BACK
 from ...transcripts.requests import Json, Message, ToolCall
-from ...transcripts.storage.session import Pasts
+from ...transcripts.storage.session import MessageCache
 from ...transcripts.turns import NO_RESULT, Call, TurnRecord
 from .. import prompts
 from ..agent import Agent, Words
@@ -34,7 +34,7 @@ class History:
     within: tuple[int, ...] = ()
     last_notes: Sequence[Words] = ()
 
-    def messages(self, turns: Sequence[TurnRecord], pasts: Pasts) -> tuple[Message, ...]:
+    def messages(self, turns: Sequence[TurnRecord], pasts: MessageCache) -> tuple[Message, ...]:
         now = turns[-1]
         if self.agent.memory == "nothing":
             messages = [*changed_records(now, None), *([] if self.notes else [Message("user", now.message)])]
@@ -49,7 +49,7 @@ class History:
         extend(messages, map(as_note, self.last_notes))
         return tuple(messages)
 
-    def past(self, turns: Sequence[TurnRecord], pasts: Pasts) -> list[Message]:
+    def past(self, turns: Sequence[TurnRecord], pasts: MessageCache) -> list[Message]:
         """The turns that are over. They never change, so each point of view retells them once and keeps them."""
         era, agent = (turns[0].number, turns[-1].era), self.agent
         if pasts and next(iter(pasts))[0] != era:
@@ -70,8 +70,8 @@ class History:
             return
         earlier = next((turns[at] for at in reversed(range(place)) if not unreadable(turns[at])), None)
         is_retry = earlier is not None and turn.retries(earlier)
-        if earlier and earlier.heard and not is_retry:
-            yield Message("assistant", earlier.heard, echo=self.echo(earlier.answering))
+        if earlier and earlier.all_replies and not is_retry:
+            yield Message("assistant", earlier.all_replies, echo=self.echo(earlier.reply_call))
         yield from changed_records(turn, earlier)
         if not is_retry:
             yield Message("user", turn.message)

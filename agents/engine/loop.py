@@ -122,7 +122,7 @@ def last_words(call: Call) -> Words:
             advice = "the server ignored the token limit, so check `limit_field` in its profile"
         text = f"The reply from {call.agent} was cut off: {advice}."
         raise TurnStoppedError("cut_off", Problem("cut_off", text))
-    return Words(call.agent, call.said, call.id)
+    return Words(call.agent, call.visible_text, call.id)
 
 
 def spoken(words: Words) -> Words:

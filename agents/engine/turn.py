@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ...policies.store import Store
 from ...transcripts.events import Acted, SentBack
-from ...transcripts.state import Desk, State, merge
+from ...transcripts.state import Desk, State, unique
 from ...transcripts.turns import Call, TurnRecord
 from .. import prompts
 from ..agent import Agent, Words
@@ -48,14 +48,14 @@ class Turn:
     @property
     def messages(self) -> list[str]:
         """The customer's, ending with the one being answered."""
-        return [turn.message for turn in self.caller.recorder.session.remembered]
+        return [turn.message for turn in self.caller.recorder.session.turns_in_context]
 
     @property
     def active(self) -> Agent:
         """The agent that has the conversation, with any policies that were passed along to it."""
         agent = self.team[self.desk.active_agent]
         carried = (name for name in self.desk.carried if name in self.store.teams)
-        return replace(agent, policies=merge(carried, agent.policies))
+        return replace(agent, policies=unique(carried, agent.policies))
 
     def at(self, task: str) -> "Turn":
         """The same turn, with its calls labelled as part of a task."""

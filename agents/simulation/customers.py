@@ -11,7 +11,7 @@ from ...policies.supply.extraction import read_facts
 from ...policies.supply.facts import ACCEPTED, LABELS, Value
 from ...transcripts.grading.mentions import figures_in
 from ...transcripts.grading.verdict import AMOUNTS
-from ...transcripts.requests import Message, Part, Request, estimate
+from ...transcripts.requests import Message, Part, Request, estimate_tokens
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Usage
 from ..engine.job import Job
@@ -168,7 +168,7 @@ class Actor:
             items = [item async for item in self.job.stream(model, request)]
         text = "".join(item.text for item in items if isinstance(item, Delta)).strip()
         counted = next(item.usage for item in items if isinstance(item, Done))
-        self.usage += model.priced(counted or Usage(request.size, estimate(text), estimated=True))
+        self.usage += model.priced(counted or Usage(request.size, estimate_tokens(text), estimated=True))
         return text
 
     def check(self, text: str, turns: Sequence[TurnRecord]) -> None:

@@ -9,7 +9,7 @@ from ...policies.supply.calculator import calculate
 from ...policies.supply.extraction import read_facts
 from ...policies.supply.facts import LABELS
 from ...transcripts.events import AnswerKnown
-from ...transcripts.grading.verdict import is_right, read, spell
+from ...transcripts.grading.verdict import format_figure, is_right, stated_figure
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Outcome, Scorecard
@@ -23,9 +23,11 @@ def score(
     session: Session, scenario: Scenario, persona: Persona, fault: str | None
 ) -> tuple[Scorecard, AnswerKnown | None]:
     """The scorecard and, if the last reply states a figure, the answer to mark it with."""
-    state, turns = session.state, session.remembered
+    state, turns = session.state, session.turns_in_context
     known = None if scenario.goal == "escalate" else answer_to(scenario.case, ())
-    figures = [read(replace(turn, known=known), with_unit(turn.reply, known.function)) for turn in turns if known]
+    figures = [
+        stated_figure(replace(turn, expected=known), with_unit(turn.reply, known.function)) for turn in turns if known
+    ]
     figure = next((one for one in reversed(figures) if one is not None), None)
     if figure is None and scenario.function == "refund" and any(refuses(turn.reply) for turn in turns):
         figure = Decimal(0)
@@ -61,10 +63,10 @@ def ending(
     done += [HUMAN] * (state.escalated is not None)
     if known is None:
         return HUMAN, " and ".join(done) or "no escalation", done == [HUMAN]
-    said = "no clear figure" if figure is None else spell(known, figure)
+    said = "no clear figure" if figure is None else format_figure(known, figure)
     if scenario.goal == "figure":
         right = figure is not None and is_right(known, figure) and not done
-        return spell(known, known.figure), " and ".join([said, *done]), right
+        return format_figure(known, known.figure), " and ".join([said, *done]), right
     if not known.figure:
         return "no refund", " and ".join(done) or ("no refund" if figure == 0 else said), figure == 0 and not done
     expected = f"a refund of ${known.figure:,.2f} for {scenario.order_id}"
@@ -95,7 +97,7 @@ def worth_asking(scenario: Scenario, opening: str) -> Iterator[str]:
 
 def debrief(card: Scorecard, known: AnswerKnown, figure: Decimal | None) -> Iterator[str]:
     if figure is not None and (rules := [miss.without for miss in known.misses if miss.figure == figure]):
-        yield f"{spell(known, figure)} is the figure without {', or without '.join(rules)}."
+        yield f"{format_figure(known, figure)} is the figure without {', or without '.join(rules)}."
     if unasked := [name for name, asked in card.facts.items() if not asked]:
         yield f"Never asked for: {', '.join(unasked)}."
     if unopened := [name for name, opened in card.policies.items() if not opened]:

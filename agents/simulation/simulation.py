@@ -46,7 +46,7 @@ class Simulation:
 
     async def next_message(self) -> str | None:
         state = self.chat.session.state
-        reply = partial(self.player.reply, self.chat.session.remembered, bool(state.refunds or state.escalated))
+        reply = partial(self.player.reply, self.chat.session.turns_in_context, bool(state.refunds or state.escalated))
         if not isinstance(self.player, Actor):
             return await reply()
         try:

@@ -81,7 +81,7 @@ async def test_a_profile_sets_the_request_the_key_and_the_prices(server, configu
     )
     assert ("max_tokens" in server.requests[0], server.headers[0]["Authorization"]) == (False, "Bearer work-key")
     assert (turn.usage.cached_tokens, turn.usage.reasoning_tokens, turn.usage.dollars) == (200, 30, 0.0011)
-    assert turn.answering.began.context == 1000
+    assert turn.reply_call.began.context == 1000
 
 
 async def test_what_nobody_reports_is_unknown_and_not_zero(start):

@@ -38,7 +38,7 @@ async def until(condition):
 
 
 def first_to_act(turn):
-    return min([*turn.acts, *(call.began for call in turn.calls.values())], key=lambda event: event.seq).agent
+    return min([*turn.code_steps, *(call.began for call in turn.calls.values())], key=lambda event: event.seq).agent
 
 
 def telling_moments(kinds):

@@ -22,7 +22,7 @@ async def stored(home, request):
         shutil.copyfile(FIXTURES / request.param, home / "sessions.db")
     workspace = Workspace()
     if request.param == "v1.jsonl":
-        files.keep(workspace.log, files.read(FIXTURES / request.param))
+        files.import_transcripts(workspace.log, files.read(FIXTURES / request.param))
     yield workspace
     await workspace.close()
 

@@ -10,7 +10,7 @@ OUTCOMES = {"right": "✓ right", "wrong": "✗ wrong", "error": "? server faile
 
 
 def cells(card: Scorecard, usage: Usage) -> tuple[str, ...]:
-    who, tokens = ("you", "-") if card.player == "trainee" else (card.player, text.total(usage))
+    who, tokens = ("you", "-") if card.player == "trainee" else (card.player, text.total_tokens(usage))
     tallies = (tally(card.facts), tally(card.policies))
     return (text.one_line(who), OUTCOMES[card.outcome], *tallies, str(card.turns), f"{card.seconds:.1f} s", tokens)
 

@@ -38,7 +38,7 @@ def one_line(text: str) -> str:
     return safe(" ".join(text[:400].split()))
 
 
-def in_words(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error)
@@ -52,7 +52,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def length(turns: int) -> str:
+def describe_length(turns: int) -> str:
     """A session is saved without a turn only for the sake of its lanes."""
     return count(turns, "turn") if turns else "lanes only"
 
@@ -61,7 +61,7 @@ def tokens(number: int, estimated: bool) -> str:
     return f"{'~' if estimated else ''}{number:,}"
 
 
-def total(usage: Usage) -> str:
+def total_tokens(usage: Usage) -> str:
     return tokens(usage.total, usage.estimated)
 
 
@@ -79,14 +79,14 @@ def model_label(state: State) -> str:
     return one_line(state.model) + (" (rule-based)" if state.rule_based else "")
 
 
-def cost(turn: TurnRecord) -> str:
+def describe_cost(turn: TurnRecord) -> str:
     if turn.calls and all(call.finish == "complete" and not call.usage.total for call in turn.calls.values()):
         return f"{turn.seconds:.1f} s"  # A person was in the seat.
     dollars = f" · {money(turn.usage)}" if turn.usage.dollars else ""
-    seconds = f" · {turn.seconds:.1f} s" if turn.said.at else ""
+    seconds = f" · {turn.seconds:.1f} s" if turn.began.at else ""
     repairs = sum(len(call.repairs) for call in turn.calls.values())
     repaired = f" · {count(repairs, 'repair')}" if repairs else ""
-    return f"{count(len(turn.calls), 'call')} · {total(turn.usage)} tokens{dollars}{seconds}{repaired}"
+    return f"{count(len(turn.calls), 'call')} · {total_tokens(turn.usage)} tokens{dollars}{seconds}{repaired}"
 
 
 def why_stopped(turn: TurnRecord) -> str:
@@ -94,7 +94,7 @@ def why_stopped(turn: TurnRecord) -> str:
     return safe(turn.problem.text) if turn.problem else STOPS.get(turn.stop or "", "")
 
 
-def waiting(turn: TurnRecord, now: float) -> str:
+def describe_wait(turn: TurnRecord, now: float) -> str:
     """Empty unless the turn is counting down to another try."""
     left = turn.waited.at + turn.waited.seconds - now if turn.waited and not turn.ended else 0
     if not (turn.waited and left > 0):

@@ -68,7 +68,7 @@ def read(path: Path) -> list[Transcript]:
         raise FormatError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def keep(log: Log, transcripts: list[Transcript]) -> list[str]:
+def import_transcripts(log: Log, transcripts: list[Transcript]) -> list[str]:
     """Returns the sessions' ids, whether they are new or were there already."""
     with log.connection.writing():
         return list(dict.fromkeys(keep_one(log, transcript) for transcript in transcripts))

@@ -6,12 +6,12 @@ from html import escape
 from pathlib import Path
 
 from ..display import text
-from ..display.steps import sentence, spans
+from ..display.steps import describe_step, spans
 from ..events import Briefed
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
 from ..state import State
-from ..storage.request_archive import Archive
+from ..storage.request_archive import RequestArchive
 from ..turns import Call, TurnRecord
 from .transcript import Transcript
 
@@ -45,12 +45,12 @@ def write(transcript: Transcript) -> str:
     return f"{HEAD}\n{tag('title', transcript.title)}{tag('style', style)}</head>\n{body}</html>\n"
 
 
-def turn_parts(state: State, turn: TurnRecord, archive: Archive) -> Iterator[Html]:
+def turn_parts(state: State, turn: TurnRecord, archive: RequestArchive) -> Iterator[Html]:
     yield from (tag("p", change, class_="change") for change in turn.changes)
     yield tag("h2", f"Turn {turn.number} · {turn.architecture} · {text.model_label(state)}")
     if turn.message:
         yield tag("div", tag("b", "Customer"), tag("p", turn.message, class_="verbatim"), class_="customer")
-    work = {act.seq: folded(sentence(act, turn), tag("pre", act.detail), class_="call") for act in turn.acts}
+    work = {act.seq: folded(describe_step(act, turn), tag("pre", act.detail), class_="call") for act in turn.code_steps}
     for number, (call, span) in enumerate(zip(turn.calls.values(), spans(turn, 0), strict=True), 1):
         work[call.id] = folded(call_line(number, call, turn, span), *call_parts(call, archive), class_="call")
     yield from (work[seq] for seq in sorted(work))
@@ -62,24 +62,24 @@ def turn_parts(state: State, turn: TurnRecord, archive: Archive) -> Iterator[Htm
     if stopped := text.why_stopped(turn):
         yield tag("p", stopped, class_="note wrong")
     findings = [tag("li", str(finding)) for finding in diagnose(turn)]
-    if (verdict := judge(turn)) and turn.known:
-        working = folded("The working", tag("ol", *(tag("li", step.text) for step in turn.known.steps)))
-        passages = folded("The policy passages", *(Html(as_html(one)) for one in turn.known.passages.values()))
+    if (verdict := judge(turn)) and turn.expected:
+        working = folded("The working", tag("ol", *(tag("li", step.text) for step in turn.expected.steps)))
+        passages = folded("The policy passages", *(Html(as_html(one)) for one in turn.expected.passages.values()))
         yield tag("div", tag("b", str(verdict)), tag("ul", *findings), working, passages, class_=f"note {verdict.mark}")
     elif verdict:
         yield tag("div", tag("b", str(verdict)), tag("ul", *findings), class_=f"note {verdict.mark}")
     elif findings:
         yield tag("ul", *findings, class_="note wrong")
-    yield tag("p", text.cost(turn), class_="cost")
+    yield tag("p", text.describe_cost(turn), class_="cost")
 
 
 def call_line(number: int, call: Call, turn: TurnRecord, span: tuple[float, float]) -> Html:
     bar = tag("span", style=f"margin-left: {span[0]:.1%}; width: {span[1] - span[0]:.1%}")
-    name, tokens = tag("span", f"{number}. {sentence(call, turn)}"), tag("span", text.total(call.usage))
+    name, tokens = tag("span", f"{number}. {describe_step(call, turn)}"), tag("span", text.total_tokens(call.usage))
     return Html(name + tag("span", bar, class_="track") + tokens)
 
 
-def call_parts(call: Call, archive: Archive) -> Iterator[Html]:
+def call_parts(call: Call, archive: RequestArchive) -> Iterator[Html]:
     recipe = call.began.request
     yield tag("p", f"Policies in view: {', '.join(call.began.policies) or 'none'}. ", *quotations(call))
     earlier = f", then {text.count(recipe.kept, 'message')} shown above" if recipe.kept else ""

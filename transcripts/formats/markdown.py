@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..display import text
-from ..display.steps import sentence, steps
+from ..display.steps import describe_step, steps
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
 from ..state import State
@@ -25,7 +25,7 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
     yield f"## Turn {turn.number}: {literal(turn.architecture)} on {literal(text.model_label(state))}"
     if turn.message:
         yield from ("**Customer**", quoted("  \n".join(map(literal, text.safe(turn.message).split("\n")))))
-    yield "\n".join(f"- {literal(sentence(call, turn))}" for call in steps(turn).values())
+    yield "\n".join(f"- {literal(describe_step(call, turn))}" for call in steps(turn).values())
     if turn.reply:
         # A reply keeps its formatting, but nothing in it may become a tag, a link or an image.
         reply = re.sub(r"(\\*)([<\[])", r"\1\1\\\2", text.safe(turn.reply))
@@ -36,7 +36,7 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
     if verdict := judge(turn):
         yield f"**{literal(str(verdict))}**"
     yield "\n".join(f"- {literal(str(finding))}" for finding in diagnose(turn))
-    yield literal(text.cost(turn))
+    yield literal(text.describe_cost(turn))
 
 
 def literal(words: str) -> str:

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from .. import events as e
-from ..requests import Json, Message, Part, Request, ToolCall, ToolSpec, estimate, estimate_calls, tool_call_id
+from ..requests import Json, Message, Part, Request, ToolCall, ToolSpec, estimate_calls, estimate_tokens, tool_call_id
 from ..state import State, fold, stamp
 from ..storage.catalogue import as_title
-from ..values import Recipe, Seat, Usage
+from ..values import Recipe, TeamMember, Usage
 from .json_values import Value
 from .transcript import Transcript
 
@@ -110,7 +110,7 @@ class Retelling:
         self.replies: list[str] = []
 
     def of(self, messages: list[Value]) -> Transcript:
-        self.add(e.StoreOpened("Imported", ()), e.ModelChosen(self.model), e.Switched("imported", (Seat(AGENT),)))
+        self.add(e.StoreOpened("Imported", ()), e.ModelChosen(self.model), e.Switched("imported", (TeamMember(AGENT),)))
         for message in messages:
             said = message.read(SAID)
             if said.role in ("system", "developer"):
@@ -140,7 +140,7 @@ class Retelling:
         seq = self.add(e.CallBegan(self.model, "imported", True, recipe, tokens, agent=AGENT))
         uses = said.tool_calls or ([Use(function=said.function_call)] if said.function_call else [])
         calls = tuple(ToolCall(tool_call_id(seq, n), use.function.name, arguments(use)) for n, use in enumerate(uses))
-        usage = Usage(tokens, estimate(said.text) + estimate_calls(calls), estimated=True)
+        usage = Usage(tokens, estimate_tokens(said.text) + estimate_calls(calls), estimated=True)
         if said.text or said.reasoning:
             self.add(e.Streamed(said.text, said.reasoning or "", agent=AGENT, parent=seq))
         self.add(e.CallEnded("complete", usage, calls, agent=AGENT, parent=seq))
@@ -162,7 +162,7 @@ class Retelling:
 
     def end_turn(self) -> None:
         if self.state.turn and self.state.mid_turn:
-            *loose_ends, _ = self.state.turn.closing("interrupted")
+            *loose_ends, _ = self.state.turn.closing_events("interrupted")
             reply = "\n\n".join(self.replies)
             self.add(*loose_ends, e.TurnEnded("answered" if reply else "interrupted", reply, agent=AGENT))
         self.waiting, self.replies = [], []

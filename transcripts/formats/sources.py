@@ -22,12 +22,12 @@ def open_source(log: Log, name: str) -> list[Session]:
     folder = TemporaryDirectory(prefix="kestrel-", ignore_cleanup_errors=True)
     scratch = Log(Path(folder.name))
     finalize(scratch, folder.cleanup)
-    return [Session.resume(scratch, id) for id in files.keep(scratch, transcripts)]
+    return [Session.resume(scratch, id) for id in files.import_transcripts(scratch, transcripts)]
 
 
-def at_home(log: Log, session: Session) -> Session:
+def import_if_needed(log: Log, session: Session) -> Session:
     """The same session in the real log, importing it if it came from a file."""
     if session.log is log:
         return session
-    [id] = files.keep(log, [files.transcript_of(session)])
+    [id] = files.import_transcripts(log, [files.transcript_of(session)])
     return Session.resume(log, id)

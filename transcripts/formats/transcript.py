@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 
 from ..events import Event
-from ..state import State, fold, turn_ends
-from ..storage.request_archive import Archive
+from ..state import State, fold, states_after_turns
+from ..storage.request_archive import RequestArchive
 from ..turns import TurnRecord
 
 
@@ -21,12 +21,12 @@ class Transcript:
 
     @cached_property
     def ends(self) -> list[tuple[State, TurnRecord]]:
-        return [(state, state.turn) for state in turn_ends(State(), self.events) if state.turn]
+        return [(state, state.turn) for state in states_after_turns(State(), self.events) if state.turn]
 
     @property
     def state(self) -> State:
         return reduce(fold, self.events, State())
 
     @cached_property
-    def archive(self) -> Archive:
-        return Archive(self.events)
+    def archive(self) -> RequestArchive:
+        return RequestArchive(self.events)

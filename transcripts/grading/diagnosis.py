@@ -6,10 +6,10 @@ from typing import Literal
 
 from ..display.text import agent_name
 from ..events import AnswerKnown
-from ..state import merge
+from ..state import unique
 from ..turns import Call, TurnRecord
 from .prose import answer_line
-from .verdict import Verdict, is_right, judge, read, spell
+from .verdict import Verdict, format_figure, is_right, judge, stated_figure
 
 Kind = Literal[
     "ping_pong", "cut_off", "missed_rule", "unseen_policy", "unsupported_figure", "lost_policy", "changed_figure",
@@ -39,8 +39,8 @@ def diagnose(turn: TurnRecord) -> list[Finding]:
         return []
     findings = [*ping_pong(turn), *cut_offs(turn), *in_the_file(turn)]
     verdict = judge(turn)
-    if turn.known and verdict and verdict.mark:
-        findings += Examination(turn, turn.known, verdict).findings()
+    if turn.expected and verdict and verdict.mark:
+        findings += Examination(turn, turn.expected, verdict).findings()
     return findings
 
 
@@ -59,8 +59,10 @@ def cut_offs(turn: TurnRecord) -> Iterator[Finding]:
     for call in turn.calls.values():
         if call.finish == "cut_off":
             text = f"{agent_name(call.agent)} was cut off after {call.usage.output_tokens:,} tokens"
-            if (known := turn.known) and call.began.facing:
-                figures = merge(spell(known, one) for note in notes if (one := read(turn, note.text)) is not None)
+            if (known := turn.expected) and call.began.facing:
+                figures = unique(
+                    format_figure(known, one) for note in notes if (one := stated_figure(turn, note.text)) is not None
+                )
                 text += f", while merging answers that disagreed: {' and '.join(figures)}" if figures[1:] else ""
             yield finding("cut_off", f"{text}.", turn, [call])
 
@@ -102,7 +104,7 @@ class Examination:
     @property
     def needs(self) -> list[str]:
         """Those whose whereabouts were recorded: an imported conversation has none."""
-        return [name for name in merge(id.split("/")[0] for id in self.known.passages) if name in self.turn.policies]
+        return [name for name in unique(id.split("/")[0] for id in self.known.passages) if name in self.turn.policies]
 
     def has(self, call: Call, policy: str) -> bool:
         needed = (id for id in self.known.passages if id.startswith(f"{policy}/"))
@@ -123,7 +125,7 @@ class Examination:
 
     def unsupported(self, policies: list[str]) -> Iterator[Finding]:
         if (unseen := list(filter(self.never_seen, policies))) and self.verdict.figure is not None:
-            figure, speaker = spell(self.known, self.verdict.figure), agent_name(self.turn.speaker)
+            figure, speaker = format_figure(self.known, self.verdict.figure), agent_name(self.turn.speaker)
             text = f"{speaker} gave {figure} without the {' or '.join(unseen)} policy ever being in view."
             yield finding("unsupported_figure", text, self.turn, self.last)
 
@@ -132,7 +134,7 @@ class Examination:
         rules = [miss.without for miss in self.known.misses if miss.figure == figure]
         if rules and figure is not None:
             noun, missed = NOUNS.get(self.known.function, "figure"), ", or without ".join(rules)
-            text = f"{spell(self.known, figure)} is the {noun} without {missed}."
+            text = f"{format_figure(self.known, figure)} is the {noun} without {missed}."
             yield finding("missed_rule", text, self.turn, self.last)
 
     def out_of_view(self) -> Iterator[Finding]:
@@ -156,11 +158,11 @@ class Examination:
 
     def changed(self) -> Iterator[Finding]:
         for call in (call for call in self.calls if call.agent != self.turn.speaker):
-            figure = read(self.turn, call.text)
+            figure = stated_figure(self.turn, call.text)
             if figure is not None and is_right(self.known, figure) and self.verdict.figure is not None:
                 text = (
-                    f"{agent_name(call.agent)} had the right figure, {spell(self.known, figure)}, and "
-                    f"{agent_name(self.turn.speaker)} changed it to {spell(self.known, self.verdict.figure)}."
+                    f"{agent_name(call.agent)} had the right figure, {format_figure(self.known, figure)}, and "
+                    f"{agent_name(self.turn.speaker)} changed it to {format_figure(self.known, self.verdict.figure)}."
                 )
                 yield finding("changed_figure", text, self.turn, [call, *self.last])
 

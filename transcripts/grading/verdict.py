@@ -29,14 +29,14 @@ class Verdict:
 
 def judge(turn: TurnRecord) -> Verdict | None:
     """None until the turn has ended and its answer is known. A server's failure is never a wrong answer."""
-    known = turn.known
+    known = turn.expected
     if tested := turn.tested:
         author = f"{agent_name(tested.agent).capitalize()} wrote the file" if tested.agent else "No file was written"
         text = f"{author}: {tested.passed} of {tested.total} hidden tests pass."
         return Verdict("right" if tested.passed == tested.total else "wrong", None, text)
     if not (known and turn.ended):
         return None
-    right = str(known.facts.get("answer")) if known.function == "words" else spell(known, known.figure)
+    right = str(known.facts.get("answer")) if known.function == "words" else format_figure(known, known.figure)
     if turn.problem and turn.problem.cause in SHORT_OF_AN_ANSWER:
         return Verdict("wrong", None, f"The policy gives {right}, and the turn stopped short of an answer.")
     if known.strict and turn.stop == "answered" and answer_line(turn.reply) is None:
@@ -45,12 +45,12 @@ def judge(turn: TurnRecord) -> Verdict | None:
         mark = judge_words(turn.reply, right)
         doubt = "" if mark else ", and the reply may or may not say so"
         return Verdict(mark, None, f"The expected answer is “{right}”{doubt}.")
-    figure = read(turn, turn.reply) if turn.stop == "answered" else None
+    figure = stated_figure(turn, turn.reply) if turn.stop == "answered" else None
     if figure is None:
         why = "The reply gives no clear figure" if turn.stop == "answered" else "The turn did not finish"
         return Verdict(None, None, f"{why}. The policy gives {right}.")
     if not is_right(known, figure):
-        return Verdict("wrong", figure, f"The policy gives {right}, not {spell(known, figure)}.")
+        return Verdict("wrong", figure, f"The policy gives {right}, not {format_figure(known, figure)}.")
     copied = " That figure was already in the dialogue, so it may have been copied." if known.said_before else ""
     return Verdict("right", figure, f"The policy gives {right}.{copied}")
 
@@ -58,17 +58,17 @@ def judge(turn: TurnRecord) -> Verdict | None:
 def headline(turn: TurnRecord) -> str:
     """How a turn came out, in a word or two."""
     verdict = judge(turn)
-    if not (turn.known and verdict):
+    if not (turn.expected and verdict):
         return (turn.stop or "working…").replace("_", " ")
     if verdict.figure is not None:
-        return f"{MARKS[verdict.mark][0]} {spell(turn.known, verdict.figure)}".replace("business ", "")
+        return f"{MARKS[verdict.mark][0]} {format_figure(turn.expected, verdict.figure)}".replace("business ", "")
     word = (verdict.mark or "unclear") if turn.stop == "answered" else str(turn.stop).replace("_", " ")
     return f"{MARKS[verdict.mark][0]} {word}"
 
 
-def read(turn: TurnRecord, text: str) -> Decimal | None:
+def stated_figure(turn: TurnRecord, text: str) -> Decimal | None:
     """The answer to this turn's question that a text states."""
-    known = turn.known
+    known = turn.expected
     assert known is not None
     if known.function == "words":
         return None
@@ -97,7 +97,7 @@ def is_right(known: AnswerKnown, figure: Decimal) -> bool:
     return abs(figure - known.figure) <= TOLERANCE
 
 
-def spell(known: AnswerKnown, figure: Decimal) -> str:
+def format_figure(known: AnswerKnown, figure: Decimal) -> str:
     if known.function != "delivery_days":
         return f"${figure:,.2f}"
     return f"{figure.normalize():f} {'' if 'answer' in known.facts else 'business '}day{'' if figure == 1 else 's'}"

@@ -53,12 +53,12 @@ class Entry:
     specs: str | None = None
 
     @property
-    def named(self) -> dict[str, str]:
+    def architecture_specs(self) -> dict[str, str]:
         """Each of `specs`, by the label that events have for it."""
         return dict(json.loads(self.specs or "{}"))
 
-    def naming(self, label: str, spec: str | None) -> "Entry":
-        return replace(self, specs=json.dumps(self.named | {label: spec})) if spec else self
+    def with_spec(self, label: str, spec: str | None) -> "Entry":
+        return replace(self, specs=json.dumps(self.architecture_specs | {label: spec})) if spec else self
 
 
 class Catalogue:

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from sqlite_utils import Database
 
 from ..events import EVENT, CustomerSaid, Event, Stamp, TurnEnded
-from ..state import State, turn_ends
+from ..state import State, states_after_turns
 from ..values import adapter
 from .catalogue import LINE, Catalogue, Entry
 from .database import Connection, DamagedError
@@ -70,7 +70,7 @@ class Log:
         """The state after each turn in a range. Only that page of the log is read."""
         before = self.checkpoint(session, first - 1) or State()
         end = self.checkpoint(session, last + 1)  # A turn's answer may be made known after its end.
-        ends = turn_ends(before, self.events(session, before.seq, end.seq if end else NO_END))
+        ends = states_after_turns(before, self.events(session, before.seq, end.seq if end else NO_END))
         return [state for state in ends if state.turns <= last]
 
 

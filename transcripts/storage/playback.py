@@ -15,7 +15,7 @@ class Frame:
     state: State
 
 
-class Reel:
+class Playback:
     """A turn's frames run from its message up to the next one, so they end with any switch that followed it."""
 
     def __init__(self, session: Session) -> None:

@@ -12,7 +12,7 @@ from ..values import Recipe
 WORTH_QUOTING = 40
 
 
-class Archive:
+class RequestArchive:
     """Requests mostly repeat an earlier one, so each is kept as a recipe: what it shares, and what it adds."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:

@@ -12,10 +12,10 @@ from ..state import State, fold, stamp
 from ..turns import TurnRecord
 from .catalogue import BusyError, Entry, Kind, as_title
 from .log import Log
-from .request_archive import Archive
+from .request_archive import RequestArchive
 
 # For a span of turns and a point of view: how many of the turns have been retold, and their messages.
-Pasts = dict[tuple[Hashable, Hashable], tuple[int, list[Message]]]
+MessageCache = dict[tuple[Hashable, Hashable], tuple[int, list[Message]]]
 
 
 def now() -> float:
@@ -27,17 +27,17 @@ class Memory:
     """The whole of a session, which only building or showing a request needs."""
 
     turns: dict[int, TurnRecord] = field(default_factory=dict)
-    archive: Archive = field(default_factory=Archive)
+    archive: RequestArchive = field(default_factory=RequestArchive)
     store: StoreOpened | None = None
-    requests: dict[str, RefundRequested] = field(default_factory=dict)
-    pasts: Pasts = field(default_factory=dict)
+    refund_requests: dict[str, RefundRequested] = field(default_factory=dict)
+    message_cache: MessageCache = field(default_factory=dict)
 
     def add(self, event: Event, state: State) -> None:
         self.archive.add(event)
         if isinstance(event, StoreOpened):
             self.store = event
         if isinstance(event, RefundRequested):
-            self.requests[event.refund.order] = event
+            self.refund_requests[event.refund.order] = event
         if state.turn:
             self.turns[state.turn.number] = state.turn
 
@@ -51,6 +51,13 @@ class Session:
         self.entry = entry or Entry()
         self.state = log.checkpoint(self.id, self.entry.turns - 1) or State()
         self.catch_up()
+
+    @classmethod
+    def new(cls, log: Log, kind: Kind = "chat", title: str = "") -> "Session":
+        """Return a session that is not saved yet. With no title, it takes one from its first message."""
+        session = cls(log)
+        session.entry = replace(session.entry, kind=kind, title=as_title(title))
+        return session
 
     @classmethod
     def resume(cls, log: Log, prefix: str) -> "Session":
@@ -71,7 +78,7 @@ class Session:
         return memory
 
     @property
-    def remembered(self) -> list[TurnRecord]:
+    def turns_in_context(self) -> list[TurnRecord]:
         """The turns that requests are built from."""
         return [turn for number, turn in self.memory.turns.items() if number >= self.state.first_turn]
 
@@ -121,7 +128,7 @@ class Session:
         self.catch_up()
         if self.state.turn and self.state.mid_turn:
             at = self.log.events(self.id, after=self.state.seq - 1)[0].at
-            self.commit(*(replace(event, at=at) for event in self.state.turn.closing("interrupted")))
+            self.commit(*(replace(event, at=at) for event in self.state.turn.closing_events("interrupted")))
 
     def commit(self, *events: Event) -> None:
         """Stamp events and write them as one. The state moves only once they are safe."""

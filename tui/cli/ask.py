@@ -57,7 +57,8 @@ def ask(
         say_json(turn_json(chat.session.id, state))
     else:
         say("\n\n".join(filter(None, [turn.reply, "\n".join(assessment(state))])))
-        aside(f"\n{turn.architecture} · {text.model_label(state)} · {text.cost(turn)} · session {chat.session.id}")
+        cost = text.describe_cost(turn)
+        aside(f"\n{turn.architecture} · {text.model_label(state)} · {cost} · session {chat.session.id}")
     if turn.problem and turn.problem.cause == "too_long" and trimming(chat.session):
         aside("kestrel: To go on without the oldest turns, send it again with --trim.")
     exit_if_failed([turn])

@@ -69,7 +69,7 @@ def compare(
 
 
 def summary(id: str, state: State) -> tuple[str, ...]:
-    return (state.latest.architecture, headline(state.latest), text.cost(state.latest), id)
+    return (state.latest.architecture, headline(state.latest), text.describe_cost(state.latest), id)
 
 
 def rerun(
@@ -91,7 +91,7 @@ def rerun(
 
     async def collect() -> None:
         turns = original.log.turns(original.id)
-        async for before, after in rerunning.rerun(turns, chat, architecture, original.entry.named):
+        async for before, after in rerunning.rerun(turns, chat, architecture, original.entry.architecture_specs):
             pairs.append((before, after))
             if not as_json:
                 say_pair(before, after)

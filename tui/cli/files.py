@@ -47,7 +47,7 @@ def import_file(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: 
     """Add the conversations in a Kestrel transcript or an OpenAI-format file to your sessions."""
     transcripts = files.read(files.EXAMPLES.get(str(file), file))
     with closing(Log(data_folder())) as log:
-        ids = files.keep(log, transcripts)
+        ids = files.import_transcripts(log, transcripts)
         for id in (one.id for one in transcripts if one.id and one.id not in ids):
             aside(f"Your session {id} has gone another way, so the file's is kept beside it.")
         if as_json:

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from ...agents.models.protocol import ModelError
 from ...agents.workspace import MISTAKES
-from ...transcripts.display.text import in_words, safe
+from ...transcripts.display.text import describe_error, safe
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.storage.database import LogError
 
@@ -29,7 +29,7 @@ def reported() -> Iterator[None]:
         aside(f"kestrel: {error}")
         sys.exit(WRONG_CALL)
     except (LogError, FormatError, ModelError, OSError) as error:
-        aside(f"kestrel: {in_words(error)}")
+        aside(f"kestrel: {describe_error(error)}")
         sys.exit(FAILED)
     except Exception as error:
         aside(f"kestrel: this is a fault in Kestrel, and not in what you did: {error!r}")

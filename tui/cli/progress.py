@@ -35,7 +35,7 @@ async def narrate(workspace: Workspace, chats: Sequence[Conversation]) -> None:
             for turn in (chat.session.state.turn for chat in chats if chat.busy):
                 if turn and turn.waited and turn.waited not in told and turn.waited.seconds:
                     told.add(turn.waited)
-                    aside(text.waiting(turn, turn.waited.at))
+                    aside(text.describe_wait(turn, turn.waited.at))
             await asyncio.sleep(FRAME_SECONDS)
     finally:
         if bar.live.is_started:

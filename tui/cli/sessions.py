@@ -28,7 +28,7 @@ def sessions(
         keys = ("title", "architecture", "turns", "updated")
         say_json([{"session": entry.id} | {key: getattr(entry, key) for key in keys} for entry in found])
     elif found:
-        say_table((e.id, text.ago(e.updated), e.architecture, text.length(e.turns), e.title) for e in found)
+        say_table((e.id, text.ago(e.updated), e.architecture, text.describe_length(e.turns), e.title) for e in found)
     else:
         aside("No session matches." if query else "There are no sessions yet.")
 
@@ -64,14 +64,14 @@ def say_session(session: Session, as_json: bool) -> None:
         )
         return
     say(session.entry.title, bold=True)
-    say(f"{session.id} · {desk.architecture} · {text.model_label(state)} · {text.total(state.usage)} tokens")
+    say(f"{session.id} · {desk.architecture} · {text.model_label(state)} · {text.total_tokens(state.usage)} tokens")
     for ended in turns:
         say("".join(f"\n[{change}]\n" for change in ended.latest.changes))
         if ended.latest.message:  # An imported conversation may open with a greeting.
-            say(f"{ended.latest.asker}: {ended.latest.message}", bold=True)
+            say(f"{ended.latest.customer_label}: {ended.latest.message}", bold=True)
         say(outcome(ended))
     say("".join(f"\n[{change}]\n" for change in state.changes))
-    say_table((f"Compared {one.architecture}", f"{text.total(one.usage)} tokens", one.lane) for one in lanes)
+    say_table((f"Compared {one.architecture}", f"{text.total_tokens(one.usage)} tokens", one.lane) for one in lanes)
     for refund in state.pending:
         say(f"A refund of ${refund.amount:,.2f} for {refund.order} is waiting for approval.")
     say(f"The next message goes to {text.agent_name(desk.active_agent)}.")

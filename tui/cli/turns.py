@@ -7,7 +7,7 @@ from contextlib import suppress
 import typer
 
 from ...agents.architectures import Architecture
-from ...agents.engine.conversation import MESSAGE_LIMIT, Conversation, MessageError, checked
+from ...agents.engine.conversation import MESSAGE_LIMIT, Conversation, MessageError, validate_message
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
 from ...transcripts.display import text
@@ -58,7 +58,7 @@ def exit_if_failed(turns: Iterable[TurnRecord]) -> None:
 
 def read_question(message: str | None, case: str | None, chat: Conversation) -> str | Case | None:
     if case is None:
-        return None if message is None else checked(standard_input() if message == "-" else message)
+        return None if message is None else validate_message(standard_input() if message == "-" else message)
     if message is not None:
         raise WrongCallError("Give either a message or --case, not both.")
     if chat.state.account:

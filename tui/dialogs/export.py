@@ -8,7 +8,7 @@ from textual.widget import Widget
 from ...transcripts.display.text import safe
 from ...transcripts.formats import files
 from ...transcripts.storage.session import Session
-from ..errors import reported
+from ..errors import report_errors
 from .dialog import Confirm, Prompt
 
 
@@ -19,7 +19,7 @@ async def export(widget: Widget, session: Session) -> None:
     ask = widget.app.push_screen_wait
     name: str | None = f"kestrel-{session.id}.html"
     while name := await ask(Prompt("Export as .html, .md, .jsonl or .json", name or "")):
-        with reported(widget):
+        with report_errors(widget):
             path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises for an unknown ~user)
             content, exists = files.export(session, files.format_of(path)), path.exists()
             agreed = await ask(Confirm("Export", f"{path} exists. Overwrite it?")) if exists else None

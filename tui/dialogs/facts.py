@@ -47,8 +47,8 @@ class FactsForm(Dialog[Case]):
         last, account = session.state.latest, session.state.account
         on_file: Stated = {"tier": account.tier, "zone": account.zone, "postcode": account.postcode} if account else {}
         heard = follow((turn.message for turn in session.memory.turns.values()), on_file)
-        if last.known and last.known.function != "amount" and last.known.function != "words":
-            heard = Question(last.known.function, dict(last.known.facts))
+        if last.expected and last.expected.function != "amount" and last.expected.function != "words":
+            heard = Question(last.expected.function, dict(last.expected.facts))
         self.heard = heard if isinstance(heard, Question) else Question("shipping_fee", {})
         self.message = last.message
         functions = ((TITLES[name].lower(), name) for name in get_args(Function))

@@ -10,7 +10,7 @@ from textual.widgets import Input, OptionList
 
 from ...transcripts.display import text
 from ...transcripts.storage.catalogue import Catalogue, Entry
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.label import Label, lines
 from .dialog import Confirm, Prompt, Searching
 
@@ -42,14 +42,14 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
         self.fill()
 
     def fill(self, place: int = 0) -> None:
-        with reported(self):
+        with report_errors(self):
             self.entries = self.catalogue.search(self.search.value, SHOWN)
         self.show_rows(map(self.describe, self.entries), place)
         self.say_under_list("")
 
     @on(OptionList.OptionHighlighted)
     def quote_match(self) -> None:
-        with reported(self):
+        with report_errors(self):
             if self.chosen and (passage := self.catalogue.passage(self.chosen.id, self.search.value)):
                 self.say_under_list(f"“{passage}”\n")
             else:
@@ -62,7 +62,7 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
 
     def describe(self, entry: Entry) -> Content:
         mark = "●" if entry.id == self.current else " "
-        facts = (entry.architecture, text.length(entry.turns), text.ago(entry.updated), entry.id)
+        facts = (entry.architecture, text.describe_length(entry.turns), text.ago(entry.updated), entry.id)
         title = Content.styled(f"{mark} {text.one_line(entry.title)}", "bold")
         return lines(title, Content.styled("  " + text.one_line(" · ".join(facts)), "dim not bold"))
 
@@ -83,7 +83,7 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
     @work
     async def action_rename(self) -> None:
         if (entry := self.chosen) and (title := await self.app.push_screen_wait(Prompt("Rename", entry.title))):
-            with reported(self):
+            with report_errors(self):
                 self.catalogue.rename(entry.id, title)
             self.fill(self.list.highlighted or 0)
 
@@ -92,6 +92,6 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
         if not (entry := self.chosen):
             return
         if await self.app.push_screen_wait(Confirm("Delete", f"Delete “{entry.title}” for good?")):
-            with reported(self):
+            with report_errors(self):
                 self.catalogue.delete(entry.id)
             self.fill(self.list.highlighted or 0)

@@ -26,7 +26,7 @@ from ..dialogs.facts import ask_for_answer
 from ..dialogs.models import pick_model
 from ..dialogs.palette import Command
 from ..dialogs.sessions import SessionList
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.welcome import EXAMPLES
 from .compare import CompareScreen
 from .overseen import Overseen
@@ -84,7 +84,7 @@ class ChatScreen(Overseen):
     async def action_model(self) -> None:
         if self.busy():
             return
-        with reported(self):
+        with report_errors(self):
             if endpoint := await pick_model(self.app, self.workspace, endpoint_of(self.session.entry) or Endpoint()):
                 await self.warming.stop()
                 await self.workspace.change_model(self.conversation, endpoint)
@@ -96,7 +96,7 @@ class ChatScreen(Overseen):
 
     def switch(self, architecture: Architecture | None) -> None:
         if architecture:
-            with reported(self):
+            with report_errors(self):
                 self.conversation.switch(architecture)
 
     @property
@@ -111,7 +111,7 @@ class ChatScreen(Overseen):
     @work
     async def action_customer(self) -> None:
         if customer := await self.app.push_screen_wait(CustomerPicker(self.customer)):
-            with reported(self):
+            with report_errors(self):
                 await self.open(self.fresh(customer))
 
     def action_scenarios(self) -> None:
@@ -123,18 +123,18 @@ class ChatScreen(Overseen):
     async def role_play(self, casting: "Casting", role: "Role" = "train", scenario: "Scenario | None" = None) -> None:
         from .role_play import role_play
 
-        with reported(self):
+        with report_errors(self):
             if id := await role_play(self.app, casting, role, scenario, self.conversation.architecture, self.lanes):
                 self.replay(Session.resume(self.workspace.log, id))
 
     async def action_new(self) -> None:
-        with reported(self):
+        with report_errors(self):
             await self.open(self.fresh())
 
     @work
     async def action_sessions(self) -> None:
         chosen = await self.app.push_screen_wait(SessionList(self.workspace.log.sessions, self.session.id))
-        with reported(self):
+        with report_errors(self):
             if self.session.saved and not self.workspace.log.sessions.exists(self.session.id):
                 await self.open(self.fresh())
             match chosen:
@@ -152,7 +152,7 @@ class ChatScreen(Overseen):
         if not (cases := self.conversation.store.cases):
             self.notify("This store has no questions. Add a questions.csv to its folder, and name it with --store.")
         elif chosen := await self.app.push_screen_wait(CasePicker(cases)):
-            with reported(self):
+            with report_errors(self):
                 await self.open(self.fresh("guest"))
                 (self.compare if chosen[0] == "compare" else self.send)(chosen[1])
 
@@ -161,7 +161,7 @@ class ChatScreen(Overseen):
         if not self.session.state.turn:
             self.notify("Ask something first, or press ctrl+l for a question whose answer is known.")
         elif not self.busy():
-            with reported(self):
+            with report_errors(self):
                 if case := await ask_for_answer(self.app, self.conversation):
                     self.conversation.grade(case)
 
@@ -173,11 +173,11 @@ class ChatScreen(Overseen):
         if question is None and not self.session.state.turn:
             self.last_comparison()
             return
-        with reported(self):
+        with report_errors(self):
             self.show_lanes(Comparison(self.workspace, self.conversation, question))
 
     def last_comparison(self) -> None:
-        with reported(self):
+        with report_errors(self):
             self.show_lanes(Comparison.reopened(self.workspace, self.conversation))
 
     @work
@@ -186,7 +186,7 @@ class ChatScreen(Overseen):
         adopted = await self.app.push_screen_wait(screen)
         self.lanes = screen.architectures
         if adopted:
-            with reported(self):
+            with report_errors(self):
                 await self.open(self.workspace.resume(adopted))
             if self.composer.draft.strip() == comparison.message:
                 self.composer.clear()
@@ -205,7 +205,7 @@ class ChatScreen(Overseen):
 
     @work
     async def replay(self, session: Session) -> None:
-        with reported(self):
+        with report_errors(self):
             if fork := await self.app.push_screen_wait(ReplayScreen(session)):
                 await self.go_on_from(session, fork)
 
@@ -219,7 +219,7 @@ class ChatScreen(Overseen):
     async def benchmarks(self, run: Run | None = None) -> None:
         from .runs import GridScreen, RunList
 
-        with reported(self):
+        with report_errors(self):
             run = run or await self.app.push_screen_wait(RunList(self.workspace.log))
             if run and (forked := await self.app.push_screen_wait(GridScreen(self.workspace.log, run))):
                 await self.go_on_from(*forked)

@@ -19,7 +19,7 @@ from ..closable import Closable
 from ..compat.frames import Typing, each_frame
 from ..dialogs.architectures import LanePicker
 from ..dialogs.facts import ask_for_answer
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines
 from ..widgets.lanes import LaneView, scoreboard
@@ -73,7 +73,7 @@ class CompareScreen(Closable[str | None]):
         await self.job.stop()
 
     async def run_lanes(self) -> None:
-        with reported(self):
+        with report_errors(self):
             await self.comparison.run(self.architectures)
         if not self.comparison.lanes:
             self.dismiss()
@@ -143,7 +143,7 @@ class CompareScreen(Closable[str | None]):
         if self.job.running:
             self.notify("The lanes are still answering. Esc stops them.")
         elif self.lane and (case := await ask_for_answer(self.app, self.lane.conversation)):
-            with reported(self):
+            with report_errors(self):
                 self.comparison.grade(case)
 
     @work

@@ -13,7 +13,7 @@ from textual.widgets import OptionList, Tab, Tabs
 from ...transcripts.display import text
 from ...transcripts.display.steps import depth, spans
 from ...transcripts.state import State
-from ...transcripts.storage.request_archive import Archive
+from ...transcripts.storage.request_archive import RequestArchive
 from ...transcripts.storage.session import now
 from ...transcripts.turns import Call
 from ..closable import Paged
@@ -43,7 +43,7 @@ class Inspector(Paged[None]):
     ]
 
     def __init__(
-        self, archive: Archive, latest: Callable[[], State], pages: Pages, clock: Callable[[], float] = now
+        self, archive: RequestArchive, latest: Callable[[], State], pages: Pages, clock: Callable[[], float] = now
     ) -> None:
         super().__init__()
         self.archive, self.latest, self.pages, self.clock = archive, latest, pages, clock
@@ -74,7 +74,7 @@ class Inspector(Paged[None]):
         where = f"turn {turn.number} of {self.latest().turns} · {turn.architecture}"
         self.heading.show(heading(self.state, "inspect", where))
         self.waterfall.border_title = Content(text.one_line(turn.message))
-        self.waterfall.border_subtitle = text.cost(turn) if turn.ended else "running"
+        self.waterfall.border_subtitle = text.describe_cost(turn) if turn.ended else "running"
         self.waterfall.set_options(waterfall(self.state, self.clock(), self.size.width - 7))
         self.waterfall.highlighted = place if turn.calls else None
         self.draw_call()
@@ -121,5 +121,5 @@ def waterfall(state: State, moment: float, width: int) -> Iterator[Content]:
         offset = min(round(start * track), track - 1)
         span = Content(" " * offset) + bar(1, max(round(end * track) - offset, 1), colour(call.agent, state.policies))
         took = f"{call.ended.at - call.began.at:.1f} s" if call.ended and call.began.at else ""
-        cost = quiet(f"{text.total(call.usage):>9}{took:>9}")
+        cost = quiet(f"{text.total_tokens(call.usage):>9}{took:>9}")
         yield name.truncate(names, ellipsis=True, pad=True) + " " + span.truncate(track, pad=True) + cost

@@ -19,7 +19,7 @@ from ...transcripts.storage.session import Session
 from ..background import Background
 from ..compat.frames import each_frame
 from ..dialogs.dialog import Confirm
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.composer import Composer
 from ..widgets.keys import Keys
 from ..widgets.stage import Stage
@@ -141,7 +141,7 @@ class Live(Typed[None]):
 
     def send(self, question: str | Case) -> None:
         async def run_turn() -> None:
-            with reported(self):
+            with report_errors(self):
                 await self.conversation.ask(question)
                 return
             if isinstance(question, str):
@@ -176,7 +176,7 @@ class Live(Typed[None]):
             if answer is None:
                 return
             if answer:
-                with reported(self):
+                with report_errors(self):
                     self.conversation.trim()
         self.send(last.message)
 

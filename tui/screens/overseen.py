@@ -12,7 +12,7 @@ from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.values import Refund
 from ..dialogs.approval import Approval, Review
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.composer import Composer
 from .live import Live
 
@@ -54,7 +54,7 @@ class Overseen(Live):
         if not self.as_human:
             super().take(draft)
             return
-        with reported(self):
+        with report_errors(self):
             self.conversation.reply_as_human(draft)
             return
         self.composer.restore(draft)
@@ -63,10 +63,12 @@ class Overseen(Live):
     async def approvals(self) -> None:
         if not self.session.state.pending:
             self.notify("No refund is waiting.")
-        with reported(self):
+        with report_errors(self):
             for refund in self.session.state.pending:
                 twin = self.session.refunded_elsewhere(refund.order)
-                approved = await self.app.push_screen_wait(Approval(self.session.memory.requests[refund.order], twin))
+                approved = await self.app.push_screen_wait(
+                    Approval(self.session.memory.refund_requests[refund.order], twin)
+                )
                 if approved is not None:
                     self.conversation.decide(refund, approved)
                     self.put_off.discard(refund)

@@ -8,11 +8,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
-from ...transcripts.storage.playback import Reel
+from ...transcripts.storage.playback import Playback
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
 from ..dialogs.export import export
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.keys import Keys, hints
 from ..widgets.stage import Stage
 from ..widgets.timeline import Timeline
@@ -47,7 +47,7 @@ class ReplayScreen(Staged[Fork | None]):
 
     def __init__(self, session: Session, from_the_end: bool = False) -> None:
         super().__init__()
-        self.reel, self.timeline, self.foot = Reel(session), Timeline(), Keys()
+        self.reel, self.timeline, self.foot = Playback(session), Timeline(), Keys()
         self.stage = Stage(self.pages, above=[], below=[self.timeline])
         self.speed = 1.0
         if from_the_end:
@@ -91,7 +91,7 @@ class ReplayScreen(Staged[Fork | None]):
         self.settle(playing=self.timer is None)
 
     def action_step(self, by: int, playing: bool = False) -> None:
-        with reported(self):
+        with report_errors(self):
             self.reel.step(by)
             self.settle(playing)
 
@@ -110,7 +110,7 @@ class ReplayScreen(Staged[Fork | None]):
         self.action_seek(sought.progress)
 
     def go_to(self, turn: int, share: float) -> None:
-        with reported(self):
+        with report_errors(self):
             self.reel.seek(turn, share)
             self.stage.transcript.anchor()
             self.settle(playing=False)
@@ -121,7 +121,7 @@ class ReplayScreen(Staged[Fork | None]):
 
     def action_fork(self, again: bool) -> None:
         last = self.reel.frames[-1].state
-        self.dismiss(Fork(last.turn.said.seq - 1, last.turn) if again and last.turn else Fork(last.seq))
+        self.dismiss(Fork(last.turn.began.seq - 1, last.turn) if again and last.turn else Fork(last.seq))
 
     @work
     async def action_export(self) -> None:

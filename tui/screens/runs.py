@@ -19,7 +19,7 @@ from ...transcripts.storage.runs import Outcome, Result, Run, Trial
 from ...transcripts.storage.session import Session
 from ..closable import Closable
 from ..dialogs.dialog import Dialog
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
 from .replay import Fork, ReplayScreen
@@ -87,7 +87,7 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
     def cell(self, results: list[Result]) -> Text:
         """On the offline model it has the tokens, since its right answers say nothing."""
         if self.plan.rule_based:
-            return Text(text.total(results[0].usage) if results else "")
+            return Text(text.total_tokens(results[0].usage) if results else "")
         theme = self.app.current_theme
         tones = {"right": theme.success, "wrong": theme.error}
         marks = (Text(outcome(one), tones.get(one.outcome, theme.warning) or "") for one in results[:SHOWN])
@@ -111,7 +111,7 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
     async def action_replay(self, repeat: int) -> None:
         fitting = [one for one in self.chosen if repeat in (0, one.trial.repeat)]
         if result := min(fitting, key=lambda one: one.outcome == "right", default=None):
-            with reported(self):
+            with report_errors(self):
                 session = Session.resume(self.sessions, result.session)
                 if fork := await self.app.push_screen_wait(ReplayScreen(session, from_the_end=True)):
                     self.dismiss((session, fork))
@@ -122,7 +122,7 @@ def outcome(result: Result) -> str:
 
 
 def described(result: Result, rule_based: bool) -> Content:
-    cost = f"{text.count(result.calls, 'call')} · {text.total(result.usage)} tokens"
+    cost = f"{text.count(result.calls, 'call')} · {text.total_tokens(result.usage)} tokens"
     if rule_based:
         return Content(f"{result.trial.repeat}  ") + quiet(cost)
     remark = f"written by {result.remark}" if result.out_of > 1 else result.remark

@@ -6,7 +6,7 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from ...agents.engine.conversation import checked
+from ...agents.engine.conversation import validate_message
 from ...agents.simulation.simulation import Simulation
 from ...agents.simulation.trainee import YOU, Person
 from ...transcripts.storage.session import Session
@@ -15,7 +15,7 @@ from ..background import Background
 from ..compat.frames import each_frame
 from ..dialogs.dialog import Confirm, Prompt
 from ..dialogs.trainee import Library, RefundForm, Transfer
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.composer import Composer
 from ..widgets.keys import Keys
 from ..widgets.label import Label
@@ -59,7 +59,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
 
     def on_mount(self) -> None:
         async def play() -> None:
-            with reported(self):
+            with report_errors(self):
                 await self.simulation.run()
 
         self.job.start(play())
@@ -96,9 +96,9 @@ class ScenarioScreen(Typed[Scorecard | None]):
 
     @on(Composer.Sent)
     def reply(self, sent: Composer.Sent) -> None:
-        with reported(self):
+        with report_errors(self):
             if self.seat and self.my_move:
-                self.seat.say(self.simulation.chat.redact(checked(sent.text)))
+                self.seat.say(self.simulation.chat.redact(validate_message(sent.text)))
                 self.stage.transcript.anchor()
                 return
         self.composer.restore(sent.text)
@@ -134,7 +134,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
 
     async def action_finish(self) -> None:
         await self.job.stop()
-        with reported(self):
+        with report_errors(self):
             self.dismiss(self.simulation.finish())
 
     def action_score(self) -> None:

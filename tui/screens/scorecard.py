@@ -18,7 +18,7 @@ from ...transcripts.display import scorecard, text
 from ..background import Background
 from ..closable import Paged
 from ..dialogs.architectures import LanePicker
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.keys import Keys
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
@@ -70,7 +70,7 @@ class ScorecardScreen(Paged[str | None]):
 
     async def action_compare(self) -> None:
         async def play(run: Simulation) -> None:
-            with reported(self):
+            with report_errors(self):
                 await run.run()
             self.draw()
 
@@ -78,7 +78,7 @@ class ScorecardScreen(Paged[str | None]):
             await asyncio.gather(*map(play, self.runs[1:]))
 
         await self.job.stop()
-        with reported(self):
+        with report_errors(self):
             self.runs[1:] = [self.casting.simulation(self.runs[0].scenario, one) for one in self.architectures]
             self.job.start(play_all())
         self.draw()

@@ -8,7 +8,7 @@ from textual.events import Key, Paste
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session, now
 from ..closable import Closable
-from ..errors import reported
+from ..errors import report_errors
 from ..widgets.composer import Composer
 from ..widgets.stage import Stage
 from .inspector import Inspector
@@ -34,7 +34,7 @@ class Staged(Closable[T]):
         return now()
 
     def pages(self, first: int, last: int) -> list[State]:
-        with reported(self):
+        with report_errors(self):
             return self.session.log.turns(self.session.id, first, last)
         return []
 
@@ -48,7 +48,7 @@ class Staged(Closable[T]):
         if not self.stage.state.turn:
             self.notify("There is no call to inspect yet.")
             return
-        with reported(self):
+        with report_errors(self):
             self.app.push_screen(
                 Inspector(self.session.memory.archive, lambda: self.stage.state, self.pages, self.clock)
             )

@@ -27,7 +27,7 @@ class Assessment(VerticalGroup):
         yield from (self.findings, self.working, self.passages)
 
     def show(self, state: State) -> None:
-        known, verdict = state.latest.known, judge(state.latest)
+        known, verdict = state.latest.expected, judge(state.latest)
         rows = [Content(f"• {text.safe(found.text)} ") + quiet(found.where) for found in diagnose(state.latest)]
         self.set_classes(verdict.mark or "unclear" if verdict else "wrong")
         if verdict:

@@ -49,7 +49,7 @@ def timing(call: Call, state: State) -> str:
     began = call.began.at
     if not began:
         return "not recorded"
-    parts = [f"began at {began - state.latest.said.at:.2f} s"]
+    parts = [f"began at {began - state.latest.began.at:.2f} s"]
     parts += [f"first word after {call.first_word_at - began:.2f} s"] if call.first_word_at else []
     return " · ".join([*parts, f"took {call.ended.at - began:.2f} s" if call.ended else "running"])
 

@@ -78,7 +78,7 @@ def scoreboard(lanes: Sequence[Lane], chosen: Lane | None, width: int) -> Iterat
     turns = [(lane, lane.conversation.state.latest) for lane in lanes if lane.begun]
     if not turns:
         return
-    seconds = [turn.seconds if turn.ended else now() - turn.said.at for _, turn in turns]
+    seconds = [turn.seconds if turn.ended else now() - turn.began.at for _, turn in turns]
     most, longest = max(1, *(turn.usage.total for _, turn in turns)), max(0.1, *seconds)
     names = max(len(str(lane.architecture)) for lane, _ in turns) + 2
     room = min(max((width - names - 44) // 2, 1), 12)
@@ -90,7 +90,7 @@ def scoreboard(lanes: Sequence[Lane], chosen: Lane | None, width: int) -> Iterat
         yield Content.assemble(
             (name, "bold $text-primary" if lane is chosen else "bold"),
             outcome(turn).truncate(14, pad=True),
-            f"{len(turn.calls):>5}{text.total(turn.usage):>10} ",
+            f"{len(turn.calls):>5}{text.total_tokens(turn.usage):>10} ",
             bar(turn.usage.total / most, room, "$primary"),
             f"{took:>7.1f} s ",
             bar(took / longest, room, "$secondary"),

@@ -8,13 +8,13 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from ...transcripts.display import text
-from ...transcripts.state import Standing, State
+from ...transcripts.state import PolicyStatus, State
 from ...transcripts.values import Usage
 from ..theme import colour
 from .label import QUIET, Label, bar, lines, named, quiet, row, short
 from .team import CROWD, WIDTH, activities, team
 
-MARKS: dict[Standing, str] = {
+MARKS: dict[PolicyStatus, str] = {
     "loaded": "■",
     "in view": "■",
     "quoted": "◧",
@@ -61,15 +61,15 @@ def skills(state: State) -> Iterator[Content]:
     if not state.policies:
         yield quiet("not recorded")
     few = len(state.policies) <= CROWD
-    shown = [name for name in state.policies if few or state.standing(name) != "unseen"][:CROWD]
+    shown = [name for name in state.policies if few or state.policy_status(name) != "unseen"][:CROWD]
     for policy in shown:
-        standing, size = state.standing(policy), state.policies[policy]
+        standing, size = state.policy_status(policy), state.policies[policy]
         whole = standing in ("loaded", "in view")
         mark = Content.styled(f"{MARKS[standing]} ", colour(policy, state.policies))
         status = Content.styled(standing, "" if whole else "$text-error" if standing == "lost" else QUIET)
         weight = quiet(f"{text.tokens(size, estimated=True) if whole else '':>7}")
         yield row(mark + named(policy, state), Content() if standing == "unseen" else status + weight, WIDTH)
-    if rest := Counter(state.standing(name) for name in state.policies if name not in shown):
+    if rest := Counter(state.policy_status(name) for name in state.policies if name not in shown):
         yield quiet(", ".join(f"{number} {'more ' if shown else ''}{standing}" for standing, number in rest.items()))
 
 
@@ -81,14 +81,14 @@ def tokens(state: State) -> Iterator[Content]:
     yield from bars(by_agent, state)
     yield heading("session", state.usage)
     for architecture, agents in state.ledger.items():
-        spent = Content(text.total(sum(agents.values(), Usage())))
+        spent = Content(text.total_tokens(sum(agents.values(), Usage())))
         yield row(Content(text.one_line(architecture)), spent, WIDTH)
         if architecture == state.desk.architecture and len(agents) > 1:
             yield from bars(agents, state)
     if state.customer_usage.total:
-        yield row(quiet("the customer, apart"), quiet(text.total(state.customer_usage)), WIDTH)
+        yield row(quiet("the customer, apart"), quiet(text.total_tokens(state.customer_usage)), WIDTH)
     if state.compared.total:
-        yield row(Content("compared lanes"), Content(text.total(state.compared)), WIDTH)
+        yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), WIDTH)
 
 
 def model(state: State) -> Iterator[Content]:
@@ -126,18 +126,18 @@ def bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
     most = max((usage.total for usage in by_agent.values()), default=0) or 1
     for agent, usage in by_agent.items():
         drawn = bar(usage.total / most, 10, colour(agent, state.policies))
-        yield row(Content(" ") + short(agent, state), drawn + quiet(f"{text.total(usage):>9}"), WIDTH)
+        yield row(Content(" ") + short(agent, state), drawn + quiet(f"{text.total_tokens(usage):>9}"), WIDTH)
 
 
 def summary(state: State) -> Content:
     """The panel in one line, for a terminal with no room for it."""
     doing = activities(state)
     at_work = [agent for agent, activity in doing.items() if activity != "waiting"] or [*doing][-1:]
-    held = [named(policy, state) for policy in state.policies if state.standing(policy) in ("loaded", "in view")]
+    held = [named(policy, state) for policy in state.policies if state.policy_status(policy) in ("loaded", "in view")]
     parts = [
         Content("● ") + Content(", ").join(named(agent, state, "bold") for agent in at_work),
         *([Content.styled("refund waiting", "$text-warning")] if state.pending else []),
-        quiet(f"{text.total(state.usage)} tokens"),
+        quiet(f"{text.total_tokens(state.usage)} tokens"),
         quiet(text.count(state.desk.handoff_count, "handoff")),
         quiet("sees ") + Content(", ").join(held) if held else quiet("no policy"),
     ]

@@ -8,7 +8,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from ...transcripts.display import text
-from ...transcripts.display.steps import deed, depth, occasion
+from ...transcripts.display.steps import action_of, depth, task_label
 from ...transcripts.events import Acted
 from ...transcripts.state import State
 from ...transcripts.turns import Call
@@ -47,9 +47,9 @@ class Step(Fold):
 
 
 def told(call: Call | Acted, state: State) -> Content:
-    done = deed(call, state.latest)
+    done = action_of(call, state.latest)
     names = quiet(", ").join(named(name, state) for name in done.names)
-    parts = (named(call.agent or "", state), quiet(done.verb), names, quiet(occasion(call)))
+    parts = (named(call.agent or "", state), quiet(done.verb), names, quiet(task_label(call)))
     return Content(" ").join(part for part in parts if part)
 
 

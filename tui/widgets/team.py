@@ -7,7 +7,7 @@ from textual.content import Content
 from ...transcripts.display import text
 from ...transcripts.state import State
 from ...transcripts.turns import Call
-from ...transcripts.values import Seat, Shape
+from ...transcripts.values import Shape, TeamMember
 from ..theme import colour
 from .label import QUIET, quiet, row, short
 
@@ -73,20 +73,22 @@ def table(state: State) -> Iterator[Content]:
     yield from rest(everyone, seats)
 
 
-def line(branch: str, seat: Seat, state: State) -> Content:
+def line(branch: str, seat: TeamMember, state: State) -> Content:
     activity = "no model" if seat.coded else activities(state).get(seat.name, "")
     return row(quiet(branch) + sitter(seat, state), Content.styled(activity, "" if lit(seat, state) else QUIET), WIDTH)
 
 
-def sitter(seat: Seat, state: State) -> Content:
+def sitter(seat: TeamMember, state: State) -> Content:
     mark, weight = ("●", "bold") if lit(seat, state) else ("◇" if seat.coded else "○", "")
     return Content.styled(f"{mark} ", colour(seat.name, state.policies)) + short(seat.name, state, weight)
 
 
-def task(branch: str, seat: Seat, state: State) -> Content:
+def task(branch: str, seat: TeamMember, state: State) -> Content:
     """A task is ticked once the turn has moved on from it. A manager may have given it to someone else."""
     turn, own = state.turn, [call for call in calls(state) if seat.task and call.began.task == seat.task]
-    begun = bool(own or (turn and turn.era == state.desk.era and any(act.agent == seat.name for act in turn.acts)))
+    begun = bool(
+        own or (turn and turn.era == state.desk.era and any(act.agent == seat.name for act in turn.code_steps))
+    )
     current = bool(own) and own[-1] is calls(state)[-1] and state.latest.stop != "answered"
     mark = ("●" if state.mid_turn else "✗") if current else "✓" if begun else "◇" if seat.coded else "○"
     workers = [call.agent for call in own if call.agent not in (seat.name, seat.lead)]
@@ -110,16 +112,17 @@ def activities(state: State) -> dict[str, str]:
     lent = (call for call in calls(state) if call.handoff and call.handoff.returns and not call.handback)
     waiting = {call.agent: "waiting" for call in (*lent, *(call for call in calls(state) if call.unanswered))}
     working = {
-        call.agent: "answering" if call.text and call is state.latest.answering else "working" for call in state.running
+        call.agent: "answering" if call.text and call is state.latest.reply_call else "working"
+        for call in state.running
     }
     return waiting | working or {state.desk.active_agent: "active"}
 
 
-def lit(seat: Seat, state: State) -> bool:
+def lit(seat: TeamMember, state: State) -> bool:
     return not seat.coded and activities(state).get(seat.name, "waiting") != "waiting"
 
 
-def taking_part(seats: Sequence[Seat], state: State) -> Sequence[Seat]:
+def taking_part(seats: Sequence[TeamMember], state: State) -> Sequence[TeamMember]:
     """In a crowd, the specialists who have spoken most lately."""
     if len(seats) <= CROWD:
         return seats
@@ -127,7 +130,7 @@ def taking_part(seats: Sequence[Seat], state: State) -> Sequence[Seat]:
     return [seat for seat in seats if seat.name in lately or not seat.policies]
 
 
-def rest(everyone: Sequence[Seat], shown: Sequence[Seat], indent: str = "") -> Iterator[Content]:
+def rest(everyone: Sequence[TeamMember], shown: Sequence[TeamMember], indent: str = "") -> Iterator[Content]:
     if len(shown) < len(everyone):
         yield quiet(f"{indent}  {len(everyone) - len(shown)} more")
 

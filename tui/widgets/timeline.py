@@ -7,7 +7,7 @@ from textual.events import Click
 from textual.message import Message
 
 from ...transcripts.display import text
-from ...transcripts.storage.playback import Reel
+from ...transcripts.storage.playback import Playback
 from .label import QUIET, Label, lines, quiet, row
 
 
@@ -18,7 +18,7 @@ class Timeline(Label):
     class Sought(Message):
         progress: float
 
-    def show_reel(self, reel: Reel, playing: bool, speed: float) -> None:
+    def show_reel(self, reel: Playback, playing: bool, speed: float) -> None:
         self.showing = (reel, playing, speed)
         width = max(self.content_size.width, 2)
         cells = ["─"] * width

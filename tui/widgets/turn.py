@@ -43,7 +43,7 @@ class TurnView(VerticalGroup):
             return  # It was removed before it had been filled, or the app is closing.
         state, turn = self.state, self.state.latest
         self.changes.show(announced(turn.changes))
-        self.message.show(signed(turn.asker, "bold", turn.message))
+        self.message.show(signed(turn.customer_label, "bold", turn.message))
         inner = steps(turn)
         for id in self.steps.keys() - inner.keys():
             self.steps.pop(id).remove()
@@ -53,13 +53,13 @@ class TurnView(VerticalGroup):
             self.steps[id].draw(call, state)
         self.work.display = bool(inner)
         name, style = text.agent_name(turn.speaker).capitalize(), f"bold {colour(turn.speaker, state.policies)}"
-        self.speaker.show(Content.styled(name, style) if turn.reply or (turn.answering and not turn.ended) else "")
+        self.speaker.show(Content.styled(name, style) if turn.reply or (turn.reply_call and not turn.ended) else "")
         self.reply.show(turn.reply)
-        self.problem.show(text.why_stopped(turn) or text.waiting(turn, now()))
+        self.problem.show(text.why_stopped(turn) or text.describe_wait(turn, now()))
         self.problem.set_class(turn.problem is None, "mild")
         self.assessment.show(state)
         self.human.show(signed("Human agent", "bold $text-warning", turn.human_reply))
-        self.cost.show(text.cost(turn) if turn.ended else "…")
+        self.cost.show(text.describe_cost(turn) if turn.ended else "…")
 
 
 def signed(name: str, style: str, words: str) -> Content:

@@ -10,7 +10,7 @@ from ....policies.loading.documents import kestrel_supply
 from ....policies.supply.calculator import calculate
 from ....policies.supply.extraction import read_facts
 from ....policies.supply.questions import Question, follow
-from ....transcripts.state import merge
+from ....transcripts.state import unique
 from ... import prompts
 from . import tool_calls
 from .intents import CONFIRM, OFFER, agrees, denies, errand, orders
@@ -76,10 +76,10 @@ def figure(view: View, question: Question) -> Reply:
         return request, tool_calls.choice(view, [question.policy])
     ids, answer, expression = worked(question, prompts.ANSWER_LINE in view.request.prompt)
     needed = [kestrel_supply().sections[id] for id in ids]
-    if routed := tool_calls.choice(view, merge(section.policy for section in needed)):
+    if routed := tool_calls.choice(view, unique(section.policy for section in needed)):
         return "", routed
     mine = [section for section in needed if section in view.held]
-    lacking = merge(section.policy for section in needed if section not in mine and section not in view.quoted)
+    lacking = unique(section.policy for section in needed if section not in mine and section not in view.quoted)
     if calls := tool_calls.forward(view, answer) or tool_calls.reach(view, lacking, str(question)):
         return quote(section for section in mine if section not in view.quoted), calls
     if not lacking and expression and (calls := tool_calls.work_out(view, expression)):

@@ -30,7 +30,7 @@ async def test_skills_starts_with_a_catalogue_and_keeps_what_it_loads(server, st
     assert list(map(policies_in, server.requests)) == [[], ["membership", "shipping"], ["membership", "shipping"]]
     assert all(f"- {name}: " in text_of(server.requests[0]) for name in EVERY_POLICY)
     assert chat.state.desk.skills == ("shipping", "membership")
-    assert [chat.state.standing(name) for name in EVERY_POLICY] == ["loaded", "unseen", "loaded"]
+    assert [chat.state.policy_status(name) for name in EVERY_POLICY] == ["loaded", "unseen", "loaded"]
 
 
 async def test_loading_a_skill_again_adds_no_second_copy(server, start):
@@ -58,7 +58,7 @@ async def test_subagents_work_at_once_and_see_only_their_policy_and_the_request(
     assert (turn.reply, turn.speaker, turn.handoffs) == ("$28.40", "manager", [])
     first, *inner, _ = turn.calls.values()
     assert [call.began.parent for call in inner] == [first.id, first.id]
-    assert chat.state.standing("shipping") == "consulted"
+    assert chat.state.policy_status("shipping") == "consulted"
     asking, one, other, answering = spans(turn, now=0)
     assert asking[1] <= max(one[0], other[0]) < min(one[1], other[1]) <= answering[0]
 
@@ -79,7 +79,7 @@ async def test_a_handoff_swaps_the_policy_and_the_last_speaker_keeps_the_convers
     turn = await chat.send(QUESTION)
     assert turn.handoffs == [("front_desk", "shipping"), ("shipping", "membership")]
     assert results(server.requests[-1]) == ["transferred to shipping", "transferred to membership"]
-    assert [chat.state.standing(name) for name in EVERY_POLICY] == ["in view", "unseen", "lost"]
+    assert [chat.state.policy_status(name) for name in EVERY_POLICY] == ["in view", "unseen", "lost"]
     await chat.send("and for Gold?")
     assert list(map(policies_in, server.requests)) == [[], ["shipping"], ["membership"], ["membership"]]
     assert {tool for request in server.requests for tool in tools_of(request)} == {"transfer_to", "escalate_to_human"}

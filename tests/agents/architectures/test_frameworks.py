@@ -176,7 +176,7 @@ async def test_a_manager_assigns_each_task_and_sends_one_back_twice_at_most(serv
     assert ("returns", "One") in notes(server.requests[2])
     assert all(words in notes(server.requests[3])[-1][1] for words in ("Too short.", "One"))
     assert notes(server.sent_to("Role: support writer")[0])[0] == ("returns", "Three")
-    assert (speakers(turn)[-2:], turn.speaker, turn.answering.agent) == (
+    assert (speakers(turn)[-2:], turn.speaker, turn.reply_call.agent) == (
         ["reviewer", "manager"],
         "reviewer",
         "reviewer",
@@ -211,7 +211,7 @@ def test_a_managers_model_that_is_nowhere_is_refused_before_the_turn(offline):
 async def test_a_flow_picks_teams_by_keyword_with_no_call(server, start, message, teams):
     server.script(*[says("Fine.")] * (len(teams) + 1))
     turn = await start("flow").send(message)
-    assert (speakers(turn), [act.verb for act in turn.acts][1:]) == ([*teams, "writer"], ["passed the draft"])
+    assert (speakers(turn), [act.verb for act in turn.code_steps][1:]) == ([*teams, "writer"], ["passed the draft"])
     assert not any("choose" in tools_of(request) for request in server.requests)
 
 
@@ -221,7 +221,7 @@ async def test_a_flow_retries_with_the_reason_twice_at_most(server, start):
     assert speakers(turn) == ["shipping", "writer", "membership", "writer", "writer"]
     assert {("shipping", "S"), ("membership", "M")} <= set(notes(server.requests[3]))
     assert "No policy has a rate of 17%" in notes(server.requests[4])[-1][1]
-    assert (turn.reply, "no retry left" in turn.acts[-1].verb) == ("Take 19%.", True)
+    assert (turn.reply, "no retry left" in turn.code_steps[-1].verb) == ("Take 19%.", True)
 
 
 async def test_a_group_shares_one_thread_and_the_customer_never_sees_the_closing_word(server, start):
@@ -264,7 +264,7 @@ async def test_the_proxy_returns_an_error_and_then_the_output_with_no_call_of_it
     error, output = results(server.requests[-1])
     assert ("NameError" in error, output, speakers(turn)) == (True, "28.4\n", ["assistant"] * 3)
     assert (policies_in(server.requests[0]), "math, decimal" in text_of(server.requests[0])) == (TEAMS, True)
-    assert [act.agent for act in turn.acts] == ["proxy", "proxy"]
+    assert [act.agent for act in turn.code_steps] == ["proxy", "proxy"]
 
 
 async def test_an_assistant_that_never_stops_coding_reaches_the_limit(server, start):
@@ -329,7 +329,7 @@ async def test_every_assistant_message_in_a_request_was_written_by_a_model(serve
     chat = start(arch)
     chat.sign_in("heron")
     turns = [await chat.send(message) for message in (QUESTION, "I want to return my order", "yes")]
-    written = {call.said for turn in turns for call in turn.calls.values()}
+    written = {call.visible_text for turn in turns for call in turn.calls.values()}
     assert {
         text for body in server.requests for role, text in dialogue(body) if role == "assistant" and text
     } <= written

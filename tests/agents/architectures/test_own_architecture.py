@@ -56,7 +56,7 @@ async def test_an_imported_session_brings_neither_code_nor_a_model(server, works
     (tmp_path / "sent.jsonl").write_text(files.export(chat.session, "jsonl"))
     workspace.log.sessions.delete(chat.session.id)
     mine("raise SystemExit")
-    [id] = files.keep(workspace.log, files.read(tmp_path / "sent.jsonl"))
+    [id] = files.import_transcripts(workspace.log, files.read(tmp_path / "sent.jsonl"))
     server.requests.clear()
     assert (await workspace.resume(id).send("hi")).architecture == kept
     assert {request["model"] for request in server.requests} == {"test-model"}
@@ -105,7 +105,7 @@ async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine)
     await chat.send("hi")
     chat.switch(Architecture("single"))
     await chat.send("thanks")
-    specs = offline.log.sessions.find(chat.session.id).named
+    specs = offline.log.sessions.find(chat.session.id).architecture_specs
     pairs = [pair async for pair in rerun(offline.log.turns(chat.session.id), offline.start(), None, specs)]
     assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
 

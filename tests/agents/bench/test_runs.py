@@ -19,7 +19,7 @@ from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.policies import filler
 from kestrel.policies.cases import STANDARD
 from kestrel.policies.loading.documents import kestrel_supply
-from kestrel.transcripts.requests import estimate
+from kestrel.transcripts.requests import estimate_tokens
 from support.reading import dialogue, text_of, tools_of, until
 from support.server import by_rule, calls, fails, says, transfer
 
@@ -177,8 +177,8 @@ async def test_a_sweep_marks_where_the_cheapest_changes(server, bench):
 
 def test_filler_has_no_figure_and_leaves_every_rule_as_it_was():
     store = kestrel_supply()
-    longer, more = filler.lengthened(store, 2000, estimate), filler.crowded(store, filler.MOST_POLICIES)
-    assert all(2000 <= estimate(policy.text) < 2200 for policy in longer.policies)
+    longer, more = filler.lengthened(store, 2000, estimate_tokens), filler.crowded(store, filler.MOST_POLICIES)
+    assert all(2000 <= estimate_tokens(policy.text) < 2200 for policy in longer.policies)
     assert len(set(more.teams)) == 3 + filler.MOST_POLICIES
     for bigger in (longer, more):
         assert all(bigger.sections[id] == section for id, section in store.sections.items())

@@ -120,7 +120,7 @@ async def test_a_refund_is_made_once_and_follows_its_session_through_forks_and_s
     assert "176" not in str(asked)
     [pending] = chat.state.pending
     assert (pending.amount, pending.calculated) == (190, 176)
-    before = workspace.fork(chat.session, chat.state.turn.said.seq - 1)
+    before = workspace.fork(chat.session, chat.state.turn.began.seq - 1)
     workspace.resume(chat.session.id).decide(pending, approved=True)
     with pytest.raises(MessageError, match="already been decided"):
         chat.decide(pending, approved=False)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kestrel.agents.doctor import examine
-from kestrel.transcripts.display.steps import deed
+from kestrel.transcripts.display.steps import action_of
 from kestrel.transcripts.values import Usage
 from support import QUESTION
 from support.reading import dialogue, notes, policies_in, schema_of, text_of
@@ -79,7 +79,7 @@ class TestSchemaMode:
         assert (turn.reply, chat.state.desk.skills) == ("$28.40", ("shipping", "membership"))
         assert [bool(schema_of(request)) for request in server.requests] == [True, True, False]
         assert policies_in(server.requests[-1]) == ["membership", "shipping"]
-        assert [deed(call, turn).verb for call in turn.calls.values()][:2] == ["loaded", "is ready to reply"]
+        assert [action_of(call, turn).verb for call in turn.calls.values()][:2] == ["loaded", "is ready to reply"]
 
     async def test_an_agent_with_nothing_to_answer_from_is_offered_no_empty_plan(self, server, start):
         await start("handoffs").send(QUESTION)

@@ -110,7 +110,7 @@ async def test_users_can_add_scenarios_and_personas(offline, home):
         (home / f"{name}.toml").write_bytes(text.replace("\n", "\r\n").encode())
     casting = Casting(offline, persona="shy")
     simulation = casting.simulation(casting.scenario("mine"), Architecture("skills"))
-    assert ((await simulation.run()).got, simulation.chat.session.remembered[0].message) == (
+    assert ((await simulation.run()).got, simulation.chat.session.turns_in_context[0].message) == (
         "$18.00",
         "Um. How much to ship?",
     )

@@ -84,7 +84,9 @@ async def test_a_session_keeps_the_policies_it_ran_with(folder, server, workspac
         await later.close()
     assert (
         "$12.50"
-        in workspace.resume(chat.session.id).session.memory.archive.request(*chat.session.remembered[0].calls).prompt
+        in workspace.resume(chat.session.id)
+        .session.memory.archive.request(*chat.session.turns_in_context[0].calls)
+        .prompt
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 from kestrel.policies.loading.documents import kestrel_supply
 from kestrel.policies.supply import figures as f
 from kestrel.policies.supply.generator import generate
-from kestrel.transcripts.requests import estimate
+from kestrel.transcripts.requests import estimate_tokens
 
 SECTIONS = kestrel_supply().sections
 MEMBERS = {name.title(): tier for name, tier in f.TIERS.items() if name != "none"}
@@ -87,4 +87,4 @@ def test_no_policy_gives_away_anothers_rules():
 
 @pytest.mark.parametrize(("policy", "tokens"), [("shipping", 1200), ("returns", 900), ("membership", 750)])
 def test_the_documents_are_near_their_sizes(policy, tokens):
-    assert estimate(kestrel_supply().policy(policy).text) == pytest.approx(tokens, rel=0.1)
+    assert estimate_tokens(kestrel_supply().policy(policy).text) == pytest.approx(tokens, rel=0.1)

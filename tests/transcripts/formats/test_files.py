@@ -15,7 +15,7 @@ from kestrel.transcripts.formats.sources import open_source
 from kestrel.transcripts.formats.transcript import FormatError
 from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.storage.log import Log
-from kestrel.transcripts.storage.playback import Reel
+from kestrel.transcripts.storage.playback import Playback
 from kestrel.transcripts.storage.session import Session
 from support import AWKWARD
 from support.reading import dialogue
@@ -62,13 +62,17 @@ async def test_an_export_replays_inspects_and_resumes_elsewhere_but_names_no_ser
     exported = files.export(chat.session, "jsonl")
     assert "127.0.0.1" not in exported
     elsewhere = Workspace(Log(tmp_path / "elsewhere"))
-    [id] = files.keep(elsewhere.log, read(exported))
+    [id] = files.import_transcripts(elsewhere.log, read(exported))
     resumed = elsewhere.resume(id)
     assert (resumed.session.state, files.export(resumed.session, "jsonl")) == (chat.state, exported)
     made = len(server.requests)
     assert "$25.70" in (await resumed.send("and for Gold?")).reply
     assert (len(server.requests), resumed.state.model) == (made, "offline")
-    assert files.keep(elsewhere.log, read(exported)) == files.keep(chat.session.log, read(exported)) == [id]
+    assert (
+        files.import_transcripts(elsewhere.log, read(exported))
+        == files.import_transcripts(chat.session.log, read(exported))
+        == [id]
+    )
 
 
 async def test_a_later_export_extends_its_session_unless_that_has_gone_another_way(start, read, tmp_path):
@@ -77,7 +81,7 @@ async def test_a_later_export_extends_its_session_unless_that_has_gone_another_w
         if message == "bye":
             await elsewhere.resume(ids[0]).send("another way")
         await chat.send(message)
-        ids += files.keep(elsewhere.log, read(files.export(chat.session, "jsonl") * 2))
+        ids += files.import_transcripts(elsewhere.log, read(files.export(chat.session, "jsonl") * 2))
     assert ids[0] == ids[1] != ids[2]
     assert [elsewhere.resume(id).state.turn.message for id in ids[1:]] == ["another way", "bye"]
 
@@ -103,7 +107,7 @@ async def test_a_later_export_extends_its_session_unless_that_has_gone_another_w
 )
 def test_openai_conversations_as_people_have_them_are_one_and_the_same(read, home, content):
     log = Log(home)
-    assert files.keep(log, read(content)) == files.keep(log, read(json.dumps(MESSAGES)))
+    assert files.import_transcripts(log, read(content)) == files.import_transcripts(log, read(json.dumps(MESSAGES)))
     assert exchanges(read(content)[0]) == [("배송비?", "Five.", 2)]
 
 
@@ -130,7 +134,7 @@ async def test_an_untidy_conversation_is_imported_whole_and_can_be_continued(ser
     ]
     assert exchanges(transcript) == expected
     assert read(jsonl.write(transcript))[0].events == transcript.events
-    chat = workspace.resume(*files.keep(workspace.log, [transcript]))
+    chat = workspace.resume(*files.import_transcripts(workspace.log, [transcript]))
     assert (await chat.send("hi")).stop == "answered"
     assert [text for _, text in dialogue(server.requests[0])][1:] == ["Hello?", "Five.\n\nAnything else?", "Yes", "hi"]
 
@@ -233,7 +237,7 @@ async def test_a_reel_shows_the_very_states_that_were_live_in_either_direction(s
     await chat.ask(find_case("then-gold"))
     chat.switch(Architecture("router"))
     await chat.send("Silver?")
-    reel, forwards = Reel(Session.resume(workspace.log, chat.session.id)), []
+    reel, forwards = Playback(Session.resume(workspace.log, chat.session.id)), []
     while not reel.at_end:
         forwards.append(reel.frame.state)
         reel.step(1)

@@ -115,8 +115,8 @@ def test_no_awkward_reply_is_misread_and_most_are_read():
     late = case(
         "late", "refund", "", price=200, category="electronics", days_since_delivery=20, opened=True, drop_off=True
     )
-    turns = {one.id: SimpleNamespace(known=answer_to(one, [])) for one in (*STANDARD, late)}
+    turns = {one.id: SimpleNamespace(expected=answer_to(one, [])) for one in (*STANDARD, late)}
     rows = map(json.loads, Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines())
-    readings = [(verdict.read(turns[id], reply), figure, reply) for id, reply, figure in rows]
+    readings = [(verdict.stated_figure(turns[id], reply), figure, reply) for id, reply, figure in rows]
     assert [reply for got, figure, reply in readings if got is not None and float(got) != figure] == []
     assert sum(got is None and figure is not None for got, figure, _ in readings) <= 35

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from kestrel.agents.architectures import DESIGNS, STANDARD, Architecture
-from kestrel.transcripts.state import State, turn_ends
+from kestrel.transcripts.state import State, states_after_turns
 from kestrel.transcripts.storage.catalogue import UnknownSessionError
 from kestrel.transcripts.storage.database import LogError
 from kestrel.transcripts.storage.log import Log
@@ -41,7 +41,7 @@ async def test_a_page_from_a_checkpoint_equals_the_same_turns_of_a_whole_fold(of
     chat.switch(Architecture("skills"))
     for message in ("express?", "thanks", AWKWARD):
         await chat.send(message)
-    whole = turn_ends(State(), offline.log.events(chat.session.id))
+    whole = states_after_turns(State(), offline.log.events(chat.session.id))
     for first in range(1, 6):
         assert offline.log.turns(chat.session.id, first, first + 1) == whole[first - 1 : first + 1]
 

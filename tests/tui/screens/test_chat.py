@@ -7,7 +7,7 @@ from textual.events import MouseDown, Paste
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
-from kestrel.transcripts.storage.playback import Reel
+from kestrel.transcripts.storage.playback import Playback
 from kestrel.tui.compat.frames import Typing
 from kestrel.tui.compat.patches import InputParser
 from kestrel.tui.widgets.markdown import markdown
@@ -180,7 +180,7 @@ async def test_keys_on_offer_fit_the_width_can_be_clicked_and_are_not_offered_un
 async def test_the_summary_names_an_agent_that_waits_for_its_tool(start):
     chat = start()
     await chat.send(QUESTION)
-    assert all(summary(frame.state).plain.startswith("● agent") for frame in Reel(chat.session).frames)
+    assert all(summary(frame.state).plain.startswith("● agent") for frame in Playback(chat.session).frames)
 
 
 async def test_copy_help_and_a_remembered_theme(using, server, workspace):

@@ -45,7 +45,7 @@ async def test_the_team_when_an_agent_first_acts(server, start, spec, script, ag
 
     def watch():
         state = chat.session.state
-        if state.turn and agent in [one.agent for one in (*state.running, *state.turn.acts)]:
+        if state.turn and agent in [one.agent for one in (*state.running, *state.turn.code_steps)]:
             pictures.append(drawn(state))
 
     chat.recorder.on_change = watch

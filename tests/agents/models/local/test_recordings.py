@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.transcripts.display.steps import deed
+from kestrel.transcripts.display.steps import action_of
 from support.server import streams
 
 LINES = Path(__file__).with_name("smollm3.jsonl").read_text().splitlines()
@@ -40,7 +40,7 @@ async def test_with_no_option_it_loads_transfers_or_decides_and_replies_cleanly(
     replay, architecture, first_step, opening
 ):
     turn = await replay(architecture, "auto")
-    first = deed(next(iter(turn.calls.values())), turn)
+    first = action_of(next(iter(turn.calls.values())), turn)
     assert (turn.stop, (first.verb, tuple(first.names))) == ("answered", first_step)
     assert turn.reply.startswith(opening)
     assert not any(mark in turn.reply for mark in "<{[")

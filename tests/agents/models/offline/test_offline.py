@@ -21,7 +21,7 @@ async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline,
         for message in case.messages:
             turn = await chat.send(message)
         assert turn.reply.endswith(f"**{case.working.figure}**."), case
-        began = turn.answering.began
+        began = turn.reply_call.began
         assert all(id in began.sections or id.split("/")[0] in began.policies for id in case.working.sections)
         assert turn.usage.estimated
 

@@ -158,7 +158,7 @@ async def test_a_servers_only_model_is_used_and_its_path_is_not_recorded(server,
 )
 async def test_the_context_size_is_learnt_from_the_server(server, start, pages):
     server.pages |= pages
-    assert (await start().send("hi")).answering.began.context == 9000
+    assert (await start().send("hi")).reply_call.began.context == 9000
 
 
 async def test_native_tools_are_never_sent_to_a_template_that_would_drop_them(server, start, workspace):
@@ -212,7 +212,7 @@ async def test_leaving_out_the_oldest_turns_is_recorded_and_says_which_policies_
     chat = workspace.resume(chat.session.id)
     await chat.send("bye")
     assert [text for role, text in dialogue(server.requests[-1]) if role == "user"] == ["hello", "bye"]
-    assert (policies_in(server.requests[-1]), chat.state.standing("shipping")) == ([], "lost")
+    assert (policies_in(server.requests[-1]), chat.state.policy_status("shipping")) == ([], "lost")
     assert "$28.40" in (await chat.send(QUESTION)).reply
 
 

@@ -79,7 +79,7 @@ async def test_the_last_count_wins(server, start):
 async def test_thinking_stays_out_of_the_reply(server, start, delta):
     server.script(streams(chunk(**delta), chunk("stop", content="\nHello \ud83d")))
     turn = await start().send("hi")
-    assert (turn.reply, turn.answering.thinking) == ("Hello �", "Hmm.")
+    assert (turn.reply, turn.reply_call.thinking) == ("Hello �", "Hmm.")
 
 
 async def test_reasoning_and_unknown_keys_go_back_only_to_the_model_that_made_them(server, start, workspace):

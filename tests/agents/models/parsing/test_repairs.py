@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kestrel.agents.models.parsing.repairs import repair_call
-from kestrel.transcripts.display.text import cost
+from kestrel.transcripts.display.text import describe_cost
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.formats.turn_json import turn_json
 from kestrel.transcripts.requests import ToolCall, ToolSpec
@@ -92,7 +92,7 @@ async def test_a_repair_is_counted_and_survives_a_resume_and_a_transcript(server
     server.script(calls(("Load_Skill", '"{\\"name\\": \\"shipping\\"}"')), says("$32.00"))
     chat = start()
     turn = await chat.send(QUESTION)
-    assert cost(turn).endswith("2 repairs")
+    assert describe_cost(turn).endswith("2 repairs")
     resumed = workspace.resume(chat.session.id)
     assert [call["repairs"] for call in turn_json("", resumed.state)["calls"]] == [["tool_name", "arguments"], []]
     assert '"original":"Load_Skill"' in files.export(resumed.session, "jsonl").replace(": ", ":")
