@@ -6,50 +6,55 @@ from typing import Literal
 from ..transcripts.values import TeamMember
 from .tools import Tool
 
+# What an agent's requests hold besides its notes:
+#   nothing    only the customer's last message, and that only if it has no notes
+#   dialogue   the customer's messages and the replies
+#   own        the dialogue and its own tool calls
+#   shared     the dialogue, its own tool calls, and its colleagues' tool calls described in notes
+#   merged     the dialogue and the whole team's tool calls, all as if they were its own
 Memory = Literal["nothing", "dialogue", "own", "shared", "merged"]
 
 
 @dataclass(frozen=True)
 class Agent:
-    """Beside the dialogue, an agent remembers its `own` tool calls or the `shared` ones of the whole team.
-
-    With `merged` memory the team has one history, in which a colleague's calls look like the agent's own.
-
-    It has the store's tools of the teams whose policies it holds, and of those that it `serves`. The tools of the
-    policies that it `loads` are offered from the start, and work once the policy is loaded. A `read_only` agent gets
-    only the tools that change nothing, and one that `escalates` can call in a person without holding any policy.
-
-    `model` names one other than the session's. `lead` and `task` are for drawing it: whom it is under, and its entry
-    in a task list. An agent with no instructions is a step in code. Words that are `unsaid` are taken out of its reply.
-
-    Two fields keep an agent's requests alike, so that a server can cache them. An agent with `two_audiences` speaks
-    both to colleagues and to the customer, and `choices` are all the names that it is ever asked to choose among.
-    """
+    """One member of a team."""
 
     name: str
+    # An agent with no instructions is a step in code, and calls no model.
     instructions: str = ""
+    # The policies that are whole in its system prompt. It also gets the store's tools that they name.
     policies: tuple[str, ...] = ()
     tools: tuple[Tool, ...] = ()
     memory: Memory = "own"
+    # The agent that it is drawn under in the panel.
     lead: str | None = None
+    # Teams whose store tools it gets without holding their policies.
     serves: tuple[str, ...] = ()
+    # Its entry in the panel's task list.
     task: str = ""
+    # A model other than the session's, named as for --model.
     model: str | None = None
+    # Words that are removed from its reply, such as the one that closes a group chat.
     unsaid: tuple[str, ...] = ()
+    # Teams whose store tools it is offered from the start, but which work only once it has loaded the policy.
     loads: tuple[str, ...] = ()
+    # Whether it gets only those of the store's tools that are read-only.
     read_only: bool = False
+    # Whether it can call in a person without holding a policy that allows it.
     escalates: bool = False
+    # The last two keep its requests alike, so that a server can cache them: whether it writes both to colleagues and
+    # to the customer, and every name that it is ever asked to choose among.
     two_audiences: bool = False
     choices: tuple[str, ...] = ()
 
-    @property
-    def seat(self) -> TeamMember:
+    def as_team_member(self) -> TeamMember:
+        """Return what the log keeps of the agent, which is enough to draw it."""
         return TeamMember(self.name, self.lead, self.policies, self.task, coded=not self.instructions)
 
 
 @dataclass(frozen=True)
 class Words:
-    """What an agent said, and in which call: the reply to the customer, or a note for a colleague."""
+    """What an agent wrote: a reply to the customer, or a note for a colleague. `call` is its model call."""
 
     agent: str
     text: str

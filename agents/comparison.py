@@ -1,4 +1,4 @@
-"""One message through several architectures at once, each on its own fork of the conversation."""
+"""Send one message through several architectures at once, each in its own fork of the conversation."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,91 +6,118 @@ from dataclasses import dataclass, replace
 
 from ..policies.cases import Case
 from ..transcripts.events import LaneEnded
+from ..transcripts.formats.results import TurnResult
 from ..transcripts.storage.catalogue import as_title
 from ..transcripts.storage.session import Session
 from ..transcripts.values import Usage
-from .architectures import DEFAULT, Architecture, distinct
+from .architectures import distinct
+from .engine.architecture import Architecture
 from .engine.conversation import Conversation, MessageError, validate_message
 from .engine.expected import case_of
 from .workspace import Workspace
 
+NOTHING_TO_COMPARE = "There is nothing to compare yet. Type a message first."
+
 
 @dataclass(eq=False)
 class Lane:
-    architecture: Architecture
+    """One side of a comparison: an architecture's label, and the fork that it answers in."""
+
+    architecture: str
     conversation: Conversation
-    inherited: int
+    inherited_turns: int
 
     @property
     def begun(self) -> bool:
-        return self.conversation.session.state.turns > self.inherited
+        return self.conversation.session.state.turns > self.inherited_turns
+
+    @property
+    def result(self) -> TurnResult:
+        return TurnResult.of(self.conversation.session.id, self.conversation.state)
 
     @property
     def spent(self) -> Usage:
+        """The usage of the lane's own turns."""
         turns = self.conversation.session.memory.turns.values()
-        return sum((turn.usage for turn in turns if turn.number > self.inherited), Usage())
+        return sum((turn.usage for turn in turns if turn.number > self.inherited_turns), Usage())
 
 
 class Comparison:
-    """`question` is the next message, a case, or None for the last message again."""
+    """A question asked in lanes that fork from `origin`. With no question, the origin's last message is asked again."""
 
     def __init__(self, workspace: Workspace, origin: Conversation, question: str | Case | None) -> None:
-        self.workspace, self.origin = workspace, origin
+        self.workspace = workspace
+        self.origin = origin
         self.lanes: list[Lane] = []
-        self.point: int | None = None
+        # The last event that the lanes inherit, or None for the origin's latest.
+        self.fork_point: int | None = None
         if question is None:
-            if not (last := origin.state.turn):
-                raise MessageError("There is nothing to compare yet. Type a message first.")
-            # From before the turn, so that no lane can copy its reply.
-            self.point, question = last.began.seq - 1, case_of(last) or last.message
+            last_turn = origin.state.turn
+            if last_turn is None:
+                raise MessageError(NOTHING_TO_COMPARE)
+            self.fork_point = last_turn.began.seq - 1  # Before the turn, so that no lane can copy its reply.
+            question = case_of(last_turn, origin.store) or last_turn.message
         self.question = question
-        self.message = origin.redact(validate_message(question if isinstance(question, str) else question.messages[-1]))
+        message = question if isinstance(question, str) else question.messages[-1]
+        self.message = origin.redact(validate_message(message))
 
     @classmethod
     def reopened(cls, workspace: Workspace, origin: Conversation) -> "Comparison":
-        """The session's latest comparison, as it ended."""
+        """Return the session's latest comparison, as it ended."""
         log = workspace.log
         entries = log.sessions.lanes(origin.session.id)
-        forks = [Session.resume(log, one.id) for one in entries if one.fork_point == entries[-1].fork_point]
-        inherited = log.events(forks[0].id, entries[-1].fork_point - 1)[0].turn if forks else 0
-        if not (begun := [fork for fork in forks if fork.state.turns > inherited]):
-            raise MessageError("There is nothing to compare yet. Type a message first.")
-        *opening, last = (state.latest for state in log.turns(begun[-1].id, inherited + 1))
-        case, messages = case_of(last), (*(turn.message for turn in opening), last.message)
-        comparison = cls(workspace, origin, replace(case, messages=messages) if case else last.message)
-        comparison.point = entries[-1].fork_point
-        for name, fork in {fork.state.latest.architecture: fork for fork in begun}.items():
-            chat = workspace.converse(fork, Architecture(DEFAULT))
-            comparison.lanes.append(Lane(Architecture(name), chat, inherited))
+        if not entries:
+            raise MessageError(NOTHING_TO_COMPARE)
+        fork_point = entries[-1].fork_point
+        forks = [Session.resume(log, entry.id) for entry in entries if entry.fork_point == fork_point]
+        inherited_turns = log.events(forks[0].id, fork_point - 1)[0].turn
+        forks = [fork for fork in forks if fork.state.turns > inherited_turns]
+        if not forks:
+            raise MessageError(NOTHING_TO_COMPARE)
+
+        turns = [state.latest for state in log.turns(forks[-1].id, inherited_turns + 1)]
+        case = case_of(turns[-1], origin.store)
+        messages = tuple(turn.message for turn in turns)
+        comparison = cls(workspace, origin, replace(case, messages=messages) if case else messages[-1])
+        comparison.fork_point = fork_point
+        latest_forks = {fork.state.latest.architecture: fork for fork in forks}
+        for label, fork in latest_forks.items():
+            # These lanes are only shown and graded, so there is no need to load their own architectures.
+            comparison.lanes.append(Lane(label, workspace.open(fork, origin.variant), inherited_turns))
         return comparison
 
     async def run(self, architectures: Sequence[Architecture]) -> None:
+        """Run a lane for each architecture. If one raises, the error is raised once the others have ended."""
         session = self.origin.session
-        for architecture in distinct(architectures):
-            self.origin.cast(architecture)
+        architectures = distinct(architectures)
+        for architecture in architectures:
+            self.origin.models_for(architecture)  # A team that cannot be formed fails before anything is saved.
         with session.writing():
             if not session.saved:
                 session.entry = replace(session.entry, title=as_title(self.message))
-                self.origin.recorder.commit(*self.origin.setup())
-            self.lanes = [self.lane(architecture) for architecture in distinct(architectures)]
-            ends = await asyncio.gather(*map(self.drive, self.lanes), return_exceptions=True)
-        for end in ends:
-            if end is not None:
-                raise end
+                self.origin.recorder.commit(*self.origin.setup_events())
+            self.lanes = [self.open_lane(architecture) for architecture in architectures]
+            errors = await asyncio.gather(*map(self.run_lane, self.lanes), return_exceptions=True)
+        for error in errors:
+            if error is not None:
+                raise error
 
-    def lane(self, architecture: Architecture) -> Lane:
-        fork = self.origin.session.fork(self.point or self.origin.session.state.seq, "lane")
-        return Lane(architecture, self.workspace.converse(fork, architecture), fork.state.turns)
+    def open_lane(self, architecture: Architecture) -> Lane:
+        session = self.origin.session
+        fork = session.fork(self.fork_point or session.state.seq, "lane")
+        variant = replace(self.origin.variant, architecture=architecture)
+        return Lane(str(architecture), self.workspace.open(fork, variant), fork.state.turns)
 
-    async def drive(self, lane: Lane) -> None:
-        chat = lane.conversation
+    async def run_lane(self, lane: Lane) -> None:
+        """Ask the question in a lane, and record in the origin what the lane spent."""
         try:
-            await chat.ask(self.question)
+            await lane.conversation.ask(self.question)
         finally:
-            self.origin.recorder.commit(LaneEnded(chat.session.id, str(lane.architecture), lane.spent))
+            self.origin.recorder.commit(LaneEnded(lane.conversation.session.id, lane.architecture, lane.spent))
 
     def grade(self, case: Case) -> None:
-        opening = () if isinstance(self.question, str) else self.question.messages[:-1]
-        self.question = replace(case, messages=(*opening, self.message))
+        """Give every lane the right answer to its last message."""
+        opening_messages = () if isinstance(self.question, str) else self.question.messages[:-1]
+        self.question = replace(case, messages=(*opening_messages, self.message))
         for lane in self.lanes:
             lane.conversation.grade(self.question)

@@ -10,10 +10,11 @@ from platformdirs import user_config_path, user_data_path
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 from tomlkit.exceptions import TOMLKitError
 
+from .errors import InputError
 from .models.profiles import PRESETS, Prices, Profile, Settings, Strict, web_address
 
 
-class ConfigError(ValueError):
+class ConfigError(InputError):
     """The config file cannot be used. The message names the file and the key, and never a value."""
 
 

@@ -11,7 +11,7 @@ from ..transcripts.values import Problem
 from . import prompts
 from .engine.limits import TurnStoppedError
 from .engine.planning import first_question, plan_schema
-from .engine.retries import patiently
+from .engine.retries import with_retries
 from .engine.structured import Constraint, ask_for
 from .models.openai import survey
 from .models.openai.server import Server
@@ -169,7 +169,7 @@ async def try_native(model: Model) -> Trial:
 async def try_schema(model: Model) -> Trial:
     async def send(constraint: Constraint) -> Response:
         request = short_request(model, CALL_FOR_ORDER, "schema", (LOOK_UP,))
-        return await patiently(lambda: call(model, constraint.apply(request, model)), 0, lambda waited: None)
+        return await with_retries(lambda: call(model, constraint.apply(request, model)), 0, lambda waited: None)
 
     schema = plan_schema([LOOK_UP], first_question({LOOK_UP.name}), CALL_FOR_ORDER, with_message=False)
     try:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from ..transcripts.events import storable
 from .config import Config
+from .errors import InputError
 from .models.local import Local, locate
 from .models.offline import Offline
 from .models.openai.server import Server
@@ -15,7 +16,7 @@ from .models.profiles import PRESETS, Profile, Settings, ToolSetting, web_addres
 from .models.protocol import Model
 
 
-class EndpointError(ValueError):
+class EndpointError(InputError):
     """The flags, the config and the environment do not name a usable model."""
 
 
@@ -30,6 +31,11 @@ class Endpoint:
     base_url: str | None = None
     key_variable: str = "KESTREL_API_KEY"
     tools: ToolSetting | None = None
+
+    @classmethod
+    def from_json(cls, saved: str | None) -> "Endpoint | None":
+        """Read the endpoint that a session or a run has saved, if it has one."""
+        return cls(**json.loads(saved)) if saved else None
 
     def json(self) -> str:
         return json.dumps({key: value for key, value in asdict(self).items() if value or key != "tools"})

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response
@@ -13,19 +13,22 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ..transcripts.events import storable
-from ..transcripts.formats.turn_json import turn_json
+from ..transcripts.formats.results import TurnResult
 from ..transcripts.storage.catalogue import BusyError, UnknownSessionError
 from ..transcripts.storage.database import LogError
-from .architectures import Architecture, ArchitectureError, split
+from .architectures import find_architecture, split_spec
+from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation, validate_message
-from .workspace import MISTAKES, Workspace
+from .engine.settings import ChatSettings
+from .errors import USER_ERRORS
+from .workspace import Workspace
 
 BODY_LIMIT = 10**6
 BODY_SECONDS = 30
 STATUSES: tuple[tuple[type[Exception] | tuple[type[Exception], ...], int], ...] = (
     (UnknownSessionError, 404),
     (BusyError, 409),
-    (MISTAKES, 400),
+    (USER_ERRORS, 400),
     (LogError, 500),
 )
 
@@ -70,7 +73,7 @@ class Service:
             status = next((status for kinds, status in STATUSES if isinstance(error, kinds)), None)
             raise HTTPException(status or 500, str(error) if status else "This is a fault in Kestrel.") from None
         turn = chat.state.latest
-        body = turn_json(chat.session.id, chat.state) | {"answer": turn.reply}
+        body = TurnResult.of(chat.session.id, chat.state).as_json() | {"answer": turn.reply}
         if turn.problem and (turn.stop == "error" or turn.problem.cause == "time"):
             return JSONResponse(body | {"error": turn.problem.text}, 504 if turn.problem.cause == "time" else 502)
         return JSONResponse(body)
@@ -78,22 +81,19 @@ class Service:
     def conversation(self, asked: Question) -> Conversation:
         validate_message(asked.question)
         named = None if asked.architecture is None else self.named(asked.architecture)
+        settings = ChatSettings(secrets=(self.token,), turn_seconds=self.seconds)
         if asked.session is None:
-            chat = self.workspace.start(named or self.architecture)
-            chat.sign_in(self.customer)
-        else:
-            chat = self.workspace.resume(asked.session, named)
-        chat.keys, chat.seconds = (*chat.keys, self.token), self.seconds
-        return chat
+            return self.workspace.start(named or self.architecture, settings=replace(settings, customer=self.customer))
+        return self.workspace.resume(asked.session, named, settings)
 
     def named(self, label: str) -> Architecture:
         """Only the command line can name a file to run, or a model to call."""
         if self.architecture and label == str(self.architecture):
             return self.architecture
-        name, settings = split(label)
+        name, settings = split_spec(label)
         if name.lower().endswith(".py"):
             raise ArchitectureError("Only the command line can name an architecture's file.")
-        if (architecture := Architecture.named(name).having(settings)).spec:
+        if (architecture := find_architecture(name).with_settings(settings)).spec:
             raise ArchitectureError("Only the command line can name a model.")
         return architecture
 

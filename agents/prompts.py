@@ -27,6 +27,10 @@ TEAM_TOOLS = "Each team's tools come with its policy. You can use only those tha
 REPORTS_ONLY = "A colleague writes the reply and takes any action, such as a refund. Report what they need for it."
 TAKES_ACTION = "Any action, such as a refund or calling in a person, is yours to take once you have the final figure."
 
+# The results of the tools that every store has.
+ESCALATED = "A human agent has been called, and will write the next reply."
+RECALLED = "From this customer's earlier chats:"
+
 # The senders of notes that no agent wrote.
 SYSTEM = "the system"
 RECORDS = "the store's records"

@@ -1,28 +1,43 @@
 """Send a session's customer messages again, through another architecture or model."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from itertools import zip_longest
 
 from ..transcripts.state import State
-from .architectures import Architecture, ArchitectureError
-from .engine.conversation import Conversation
+from ..transcripts.storage.session import Session
+from .architectures import recorded_architecture
+from .engine.architecture import Architecture, ArchitectureError
 from .engine.expected import case_of
+from .engine.settings import ChatSettings
+from .workspace import Workspace
 
 
-async def rerun(
-    original: Sequence[State], chat: Conversation, architecture: Architecture | None, specs: Mapping[str, str]
-) -> AsyncIterator[tuple[State, State]]:
-    """Yield each turn beside its rerun. With no architecture given, each turn has the one that it first had."""
-    if account := next((state.account for state in original if state.account), None):
-        chat.sign_in(account.customer)
-    for before, following in zip_longest(original, original[1:]):
-        turn = before.latest
-        if not turn.message or (following and following.latest.retries(turn)):
-            continue
-        with suppress(ArchitectureError):
-            chat.switch(architecture or Architecture.recorded(turn.architecture, specs))
-        again = await chat.send(turn.message, case_of(turn))
-        yield before, chat.state
-        if again.stop == "error":
-            return
+class Rerun:
+    """A new session that repeats `original`. With no architecture given, each turn has the one that it first had."""
+
+    def __init__(self, workspace: Workspace, original: Session, architecture: Architecture | None) -> None:
+        self.original = original
+        self.architecture = architecture
+        account = original.state.account
+        settings = ChatSettings(customer=account.customer if account else None)
+        self.conversation = workspace.start(architecture, original, settings)
+
+    async def turns(self) -> AsyncIterator[tuple[State, State]]:
+        """Run each turn, and yield the states after the original and after its rerun. Stop at a server's failure."""
+        conversation = self.conversation
+        states = self.original.log.turns(self.original.id)
+        for state, next_state in zip_longest(states, states[1:]):
+            turn = state.latest
+            was_retried = next_state is not None and next_state.latest.retries(turn)
+            if not turn.message or was_retried:
+                continue
+            if self.architecture is None:
+                with suppress(ArchitectureError):  # An import may name an architecture that is not here.
+                    conversation.switch(
+                        recorded_architecture(turn.architecture, self.original.entry.architecture_specs)
+                    )
+            repeated = await conversation.send(turn.message, case_of(turn, conversation.store))
+            yield state, conversation.state
+            if repeated.stop == "error":
+                return

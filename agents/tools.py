@@ -1,23 +1,26 @@
-"""A tool is a typed function. What it returns can load a skill or hand the conversation over."""
+"""A tool is a typed function. What it returns goes to the model, or loads a skill, or hands the conversation over."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, GetPydanticSchema, ValidationError, create_model
+from pydantic import BaseModel, GetPydanticSchema, ValidationError
+from pydantic_core import to_jsonable_python
 
+from ..policies.store import ToolError as ToolError
 from ..transcripts.events import Event
-from ..transcripts.requests import Json, ToolSpec
-
-if TYPE_CHECKING:
-    from .agent import Words
-    from .engine.turn import Turn
+from ..transcripts.requests import ToolSpec
+from .signatures import arguments_model, takes_turn, tool_spec
 
 
 @dataclass(frozen=True)
 class Handoff:
-    """With `returns`, the other agent works and hands back, and only its last message stays."""
+    """Pass the conversation to another agent, with any `carried` policies.
+
+    With `returns`, that agent works and then hands back, and only its last message stays in the conversation.
+    """
 
     to: str
     carried: tuple[str, ...] = ()
@@ -26,89 +29,110 @@ class Handoff:
 
 @dataclass(frozen=True)
 class Forward:
-    """A colleague's words, which take the place of the agent's own reply."""
+    """Send what another agent wrote, in the model call `call`, to the customer in place of this agent's own reply."""
 
-    words: "Words"
+    agent: str
+    text: str
+    call: int
 
 
 @dataclass(frozen=True)
 class Skill:
+    """Load a policy into the conversation."""
+
     name: str
 
 
 @dataclass(frozen=True)
-class Refusal:
-    """A call that went wrong in a way that the model can mend."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class Effect:
-    """A result, and the events that are committed with it."""
+class Result:
+    """The text that goes back to the model, and any events that are saved with it."""
 
     text: str
     events: tuple[Event, ...] = ()
 
 
-Outcome = str | Effect | Handoff | Forward | Skill | Refusal
-Function = Callable[..., Awaitable[Outcome]]
+Outcome = Result | Handoff | Forward | Skill
 
 
 @dataclass(frozen=True)
 class Tool:
-    """A `read_only` tool changes nothing at the store. One that is `locked` refuses every call, with that reason."""
+    """A function that a model can call. Make one with `tool`. A tool that is `locked` fails with that message."""
 
     spec: ToolSpec
-    function: Function
+    function: Callable[..., object]
     arguments: type[BaseModel]
+    takes_turn: bool = False
     read_only: bool = False
+    parallel: bool = False
     locked: str = ""
 
-    async def run(self, turn: "Turn", arguments: str) -> Outcome:
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    async def run(self, turn: object, arguments: str) -> Outcome:
+        """Check the JSON that the model wrote, and call the function with it."""
         if self.locked:
-            return Refusal(self.locked)
+            raise ToolError(self.locked)
         try:
-            valid = self.arguments.model_validate_json(arguments.strip() or "{}")
+            values = dict(self.arguments.model_validate_json(arguments.strip() or "{}"))
         except ValidationError as error:
-            return Refusal(f"Bad arguments. {describe_faults(error)}.")
-        return await self.function(turn, **dict(valid))
+            raise ToolError(f"Bad arguments. {describe_errors(error)}.") from None
+        returned = self.function(turn, **values) if self.takes_turn else self.function(**values)
+        returned = await resolve(returned)
+        return returned if isinstance(returned, Outcome) else Result(as_text(returned))
 
 
-def describe_faults(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in error.errors())
+def tool(
+    function: Callable[..., object],
+    name: str | None = None,
+    description: str | None = None,
+    *,
+    read_only: bool = False,
+    parallel: bool = False,
+) -> Tool:
+    """Make a tool of a function, plain or async. Its name and its docstring are the defaults for the tool's.
+
+    A first parameter named `turn` is given the turn. The model supplies the other parameters.
+    Tools run one at a time, in the order called, unless they are `read_only` or `parallel`.
+    """
+    needs_turn = takes_turn(function)
+    turn_parameter = list(inspect.signature(function).parameters)[:1] if needs_turn else []
+    arguments = arguments_model(function, hidden=turn_parameter)
+    spec = tool_spec(function, arguments, name, description)
+    return Tool(spec, function, arguments, needs_turn, read_only, parallel)
 
 
-def tool(function: Function, name: str | None = None, description: str | None = None) -> Tool:
-    """Make a tool of an async function whose first parameter is the turn. The model supplies the others."""
-    _, *parameters = inspect.signature(function).parameters.values()
-    fields: dict[str, Any] = {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters}
-    arguments = create_model("Arguments", **fields)
-    description = description or " ".join((function.__doc__ or "").split())
-    return Tool(ToolSpec(name or function.__name__, description, json_schema(arguments)), function, arguments)
-
-
-def json_schema(model: type[BaseModel]) -> Json:
-    schema = model.model_json_schema()
-    for part in (schema, *schema["properties"].values()):
-        part.pop("title", None)  # Titles cost tokens and tell the model nothing.
-    return schema
+def transfer(to: str, description: str, returns: bool = False) -> Tool:
+    """Make a tool with no arguments that hands the conversation to one agent."""
+    short_name = to.rpartition("/")[2]
+    return tool(lambda: Handoff(to, returns=returns), f"transfer_to_{short_name}", description)
 
 
 def one_of(names: Iterable[str]) -> GetPydanticSchema:
-    """For `Annotated[str, one_of(names)]`: an enum whose members are known only once a store is loaded."""
-    members: Any = Literal
-    enum = members[tuple(names)]
+    """Limit a parameter to names that are known only once a store is loaded: `Annotated[str, one_of(names)]`."""
+    literal: Any = Literal
+    enum = literal[tuple(names)]
     return GetPydanticSchema(
         lambda _, handler: handler(enum),
         lambda *_: {"type": "string", "enum": list(enum.__args__)},
     )
 
 
-def transfer(to: str, description: str, returns: bool = False) -> Tool:
-    """A tool with no arguments that hands the conversation to one agent."""
+async def resolve(returned: object) -> object:
+    """Return a function's result, awaiting it if the function was async."""
+    return await returned if inspect.isawaitable(returned) else returned
 
-    async def hand_over(turn: "Turn") -> Handoff:
-        return Handoff(to, returns=returns)
 
-    return tool(hand_over, f"transfer_to_{to.rpartition('/')[2]}", description)
+def as_text(value: object) -> str:
+    """Write a tool's result for the model: text as it is, nothing as "done", and anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value or "done"
+    return json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
+
+
+def describe_errors(error: ValidationError) -> str:
+    """List each invalid argument and what is wrong with it."""
+    return "; ".join(
+        f"{'.'.join(map(str, detail['loc'])) or 'arguments'}: {detail['msg']}" for detail in error.errors()
+    )

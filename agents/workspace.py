@@ -1,40 +1,33 @@
-"""What one run of Kestrel works with: the log, the store, and the choices made when it started."""
+"""What one run of Kestrel shares among its conversations: the database, the store, the config and the models."""
 
-import json
 import os
+import warnings
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from ..policies.loading.documents import kestrel_supply, load_store
+from ..policies.default import DEFAULT_STORE_NAME, open_store
 from ..policies.loading.files import FileError
-from ..policies.store import BUILT_IN, Policy, Store
+from ..policies.store import Policy, Store
 from ..transcripts.formats.sources import import_if_needed
-from ..transcripts.storage.catalogue import Entry, UnknownSessionError
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
-from .architectures import Architecture, ArchitectureError, reserved_names
-from .bench.plan import BenchError
-from .config import Config, ConfigError, data_folder, read_config, remember
-from .endpoint import Endpoint, EndpointError, choose
-from .engine.conversation import Conversation, MessageError
+from .architectures import ARCHITECTURES, DEFAULT, recorded_architecture, reserved_names
+from .config import Config, data_folder, read_config, remember
+from .endpoint import Endpoint, choose
+from .engine.architecture import Architecture, ArchitectureError
+from .engine.conversation import Conversation
+from .engine.settings import ChatSettings
+from .engine.variant import Variant
+from .errors import StoreWarning
 from .models.openai.server import Server
 from .models.profiles import PRESETS, ToolSetting
 from .models.protocol import Model
 
-MISTAKES = (ArchitectureError, BenchError, ConfigError, EndpointError, FileError, MessageError, UnknownSessionError)
-
-
-def endpoint_of(entry: Entry) -> Endpoint | None:
-    return Endpoint(**json.loads(entry.endpoint)) if entry.endpoint else None
-
 
 @dataclass
 class Workspace:
-    """`own` are the architectures from the user's files that this run has met.
-
-    While `rehearsing`, every agent has the session's model.
-    """
+    """Opens conversations. Its first fields are the command line's options, which outrank what a session remembers."""
 
     log: Log = field(default_factory=lambda: Log(data_folder()))
     folder: Path | None = None
@@ -42,96 +35,143 @@ class Workspace:
     base_url: str | None = None
     max_tokens: int | None = None
     tools: ToolSetting | None = None
+    # The offline model's seconds for each word, so that a person can watch it work.
     pace: float = 0
     config: Config = field(default_factory=read_config)
+    # Whether every agent is given the session's model, even one that names another.
+    one_model: bool = False
     models: dict[Endpoint, Model] = field(default_factory=dict)
-    rehearsing: bool = False
-    own: list[Architecture] = field(default_factory=list)
+    # The architectures from the user's own files that this run has used.
+    user_architectures: list[Architecture] = field(default_factory=list)
 
-    def start(self, architecture: Architecture | None = None, like: Session | None = None) -> Conversation:
-        """A new session. It goes on with the model of the one that it is `like`."""
-        return self.converse(Session(self.log), architecture, like)
+    def start(
+        self,
+        architecture: Architecture | None = None,
+        like: Session | None = None,
+        settings: ChatSettings | None = None,
+    ) -> Conversation:
+        """Start a new session. It has the model and the store of the session that it is `like`, if any."""
+        variant = self.variant(architecture or ARCHITECTURES[DEFAULT], like)
+        return self.open(Session.new(self.log), variant, settings)
 
-    def resume(self, prefix: str, architecture: Architecture | None = None) -> Conversation:
-        """Going on with a lane adopts it."""
-        session = Session.resume(self.log, prefix)
+    def resume(
+        self, id: str, architecture: Architecture | None = None, settings: ChatSettings | None = None
+    ) -> Conversation:
+        """Go on with a saved session, by its id or the start of it. A lane becomes a chat of its own."""
+        session = Session.resume(self.log, id)
         if session.entry.kind == "lane":
             session.adopt()
-        return self.converse(session, architecture)
+        variant = self.variant(architecture or self.find_architecture(session), session)
+        return self.open(session, variant, settings)
 
-    def converse(
-        self, session: Session, architecture: Architecture | None, like: Session | None = None
+    def start_or_resume(
+        self, id: str | None, architecture: Architecture | None, settings: ChatSettings | None
     ) -> Conversation:
-        remembered = endpoint_of((like or session).entry)
-        endpoint = choose(self.model, self.base_url, remembered, self.config)
-        if remembered and remembered == replace(endpoint, tools=remembered.tools):
-            endpoint = remembered  # Naming the same model again keeps its way of using tools.
-        endpoint = replace(endpoint, tools=self.tools or endpoint.tools)
-        session.entry = replace(session.entry, endpoint=endpoint.json())
-        conversation = Conversation(session, self.store_for(like or session), self.connect(endpoint), self.max_tokens)
-        conversation.wanted, conversation.keys = architecture, self.keys
-        conversation.find_model = lambda name: self.beside(session, name)
-        if architecture is None and (label := session.state.desk.architecture) in session.entry.architecture_specs:
-            try:
-                conversation.last = Architecture.recorded(label, session.entry.architecture_specs)
-            except FileError as error:
-                raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
-        conversation.cast(first := conversation.architecture)
-        self.own += [first] if first.file and first not in self.own else []
+        """Go on with the session that an id names or, with no id, start a new one."""
+        return self.start(architecture, settings=settings) if id is None else self.resume(id, architecture, settings)
+
+    def fork(self, session: Session, point: int) -> Conversation:
+        """Start a session that shares another's events up to the sequence number `point`."""
+        fork = import_if_needed(self.log, session).fork(point)
+        return self.open(fork, self.variant(self.find_architecture(fork), fork))
+
+    def open(self, session: Session, variant: Variant, settings: ChatSettings | None = None) -> Conversation:
+        """Return a conversation that runs a variant in a session."""
+        settings = settings or ChatSettings()
+        settings = replace(settings, max_tokens=settings.max_tokens or self.max_tokens)
+        conversation = Conversation(session, variant, self, settings)
+        if variant.architecture.file and variant.architecture not in self.user_architectures:
+            self.user_architectures.append(variant.architecture)
         return conversation
+
+    def variant(self, architecture: Architecture, like: Session | None = None) -> Variant:
+        """Return an architecture with the model and the store that the options give, or else those of a session."""
+        endpoint = self.choose_endpoint(like.entry.endpoint if like else None)
+        store = self.store_of(like) if like else self.store
+        return Variant(architecture, self.connect(endpoint).for_store(store), store, endpoint=endpoint.json())
+
+    def choose_endpoint(self, saved: str | None) -> Endpoint:
+        """Return the endpoint that the options name, or else the one that a session or a run has saved."""
+        previous = Endpoint.from_json(saved)
+        endpoint = choose(self.model, self.base_url, previous, self.config)
+        if previous and previous == replace(endpoint, tools=previous.tools):
+            endpoint = previous  # Naming the same model again keeps its way of using tools.
+        return replace(endpoint, tools=self.tools or endpoint.tools)
 
     @cached_property
     def store(self) -> Store:
-        return load_store(self.folder.expanduser(), reserved_names()) if self.folder else kestrel_supply()
+        return load_store(self.folder)
+
+    def store_of(self, session: Session) -> Store:
+        """Return the store for a session. With no folder given, a user's store is rebuilt from the session's log."""
+        if self.folder or session.state.store == DEFAULT_STORE_NAME or not session.state.policies:
+            return self.store
+        recorded = session.memory.store
+        if recorded is None:
+            return self.store
+        return Store(recorded.name, tuple(Policy(*astuple(document)) for document in recorded.policies))
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        """Every key that Kestrel knows of, so that one pasted by mistake is masked whichever model is in use."""
-        variables = {
-            "KESTREL_API_KEY",
-            *(one.key_variable for one in (*PRESETS.values(), *self.config.profiles.values())),
-        }
-        return tuple(key for name in variables if (key := os.environ.get(name or "", "").strip()))
+        """Every API key that Kestrel knows of, whichever model is in use."""
+        profiles = (*PRESETS.values(), *self.config.profiles.values())
+        variables = {"KESTREL_API_KEY", *(profile.key_variable for profile in profiles)}
+        values = (os.environ.get(name, "").strip() for name in variables if name)
+        return tuple(filter(None, values))
 
-    def store_for(self, session: Session) -> Store:
-        """Without a folder, a session from someone's own store goes on with the policies that it recorded."""
-        state = session.state
-        if self.folder or state.store == BUILT_IN or not state.policies or not (opened := session.memory.store):
-            return self.store
-        return Store(opened.name, tuple(Policy(*astuple(document)) for document in opened.policies))
+    def find_architecture(self, session: Session) -> Architecture:
+        """Return the architecture that a session last recorded, or the default if an import names an unknown one."""
+        label = session.state.desk.architecture
+        specs = session.entry.architecture_specs
+        try:
+            return recorded_architecture(label, specs)
+        except FileError as error:
+            raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
+        except ArchitectureError:
+            if label in specs:
+                raise  # The user's own file no longer loads.
+            return ARCHITECTURES[DEFAULT]
+
+    def find_model(self, name: str | None, variant: Variant) -> Model:
+        """Return a second model for a variant. A bare name is looked for on the variant's own server."""
+        endpoint = choose(None if self.one_model else name, None, Endpoint.from_json(variant.endpoint), self.config)
+        return self.connect(endpoint).for_store(variant.store)
 
     def connect(self, endpoint: Endpoint) -> Model:
-        """Every lane and session shares one connection to a model, and all the models at a server share one queue."""
+        """Return an endpoint's model. Conversations share each model, and the models at one server share one queue."""
         if endpoint not in self.models:
             model = endpoint.connect(self.config, self.pace)
-            servers = [one for one in (*self.models.values(), model) if isinstance(one, Server)]
             if isinstance(model, Server):
-                model.gate = next(one.gate for one in servers if one.profile.base_url == model.profile.base_url)
+                for other in self.models.values():
+                    if isinstance(other, Server) and other.profile.base_url == model.profile.base_url:
+                        model.gate = other.gate
+                        break
             self.models[endpoint] = model
         return self.models[endpoint]
 
-    def beside(self, session: Session, name: str | None) -> Model:
-        """A second model. A bare name is looked for on the session's own server."""
-        return self.connect(choose(None if self.rehearsing else name, None, endpoint_of(session.entry), self.config))
-
     async def change_model(self, conversation: Conversation, endpoint: Endpoint) -> None:
-        """The choice outranks the flags that Kestrel was started with, and is remembered for next time."""
-        before = conversation.model
-        conversation.use(self.connect(endpoint), endpoint.json())
+        """Change a conversation's model. The choice replaces the command line's, and is saved in the config."""
+        previous = conversation.model
+        conversation.change_model(self.connect(endpoint).for_store(conversation.store), endpoint.json())
         self.model = self.base_url = self.tools = None
-        if before is not conversation.model:
-            await before.close()
-        variable = endpoint.key_variable if endpoint.base_url else None
-        remember(model=endpoint.model, base_url=endpoint.base_url, key_variable=variable)
+        if previous is not conversation.model:
+            await previous.close()
+        key_variable = endpoint.key_variable if endpoint.base_url else None
+        remember(model=endpoint.model, base_url=endpoint.base_url, key_variable=key_variable)
 
-    def fork(self, session: Session, point: int) -> Conversation:
-        fork = import_if_needed(self.log, session).fork(point)
-        return self.converse(fork, None)
-
-    async def hang_up(self) -> None:
+    async def disconnect(self) -> None:
+        """Close the connection to every model. The database stays open."""
         for model in self.models.values():
             await model.close()
 
     async def close(self) -> None:
-        await self.hang_up()
+        await self.disconnect()
         self.log.close()
+
+
+def load_store(folder: Path | None) -> Store:
+    """Return the store in a folder, or the default one. Each mistake in its files is issued as a StoreWarning."""
+    store = open_store(folder, reserved_names() if folder else ())
+    for warning in store.warnings:
+        warnings.warn(warning, StoreWarning, stacklevel=1)
+    return store

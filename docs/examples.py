@@ -7,11 +7,14 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from pathlib import Path
 
-from kestrel.agents.architectures import Architecture
-from kestrel.agents.engine.conversation import Conversation
+from kestrel.agents.architectures import parse_architecture
+from kestrel.agents.config import Config
+from kestrel.agents.engine.variant import Variant
 from kestrel.agents.models.protocol import Delta, Done, Model
-from kestrel.policies.cases import STANDARD, Case
-from kestrel.policies.loading.documents import kestrel_supply
+from kestrel.agents.workspace import Workspace
+from kestrel.policies.cases import Case
+from kestrel.policies.supply.cases import STANDARD
+from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.requests import Request, ToolCall
 from kestrel.transcripts.storage.log import Log
@@ -21,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 Line = str | list[tuple[str, dict[str, str]]]
 
 SILVER = next(case for case in STANDARD if case.id == "silver-remote")
-GOLD = Case(None, ("And if I upgrade to Gold?",), SILVER.function, {**SILVER.facts, "tier": "gold"})
+GOLD = Case(None, ("And if I upgrade to Gold?",), SILVER.function, {**SILVER.facts, "tier": "gold"}, SILVER.calculate)
 BY_SKILLS: list[Line] = [
     [("load_skill", {"name": "shipping"}), ("load_skill", {"name": "membership"})],
     "The base rate for 8 kg to zone 5 is $18.00, and your Silver discount of 20% brings that to $14.40. "
@@ -68,9 +71,11 @@ class Scripted(Model):
 
 async def record(log: Log, name: str) -> None:
     title, turns = EXAMPLES[name]
-    chat = Conversation(Session(log), kestrel_supply(), Scripted([line for *_, lines in turns for line in lines]))
+    model = Scripted([line for *_, lines in turns for line in lines])
+    variant = Variant(parse_architecture(turns[0][0]), model, kestrel_supply())
+    chat = Workspace(log, config=Config()).open(Session.new(log), variant)
     for architecture, case, _ in turns:
-        chat.switch(Architecture(architecture))
+        chat.switch(parse_architecture(architecture))
         await chat.ask(case)
     transcript = replace(files.transcript_of(chat.session), id=None, title=f"Scripted: {title}")
     files.save(jsonl.write(transcript), ROOT / "transcripts" / "examples" / f"{name}.jsonl", overwrite=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from textual.events import Paste
 from textual.pilot import Pilot
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.formats.sources import open_source
 from kestrel.tui.app import KestrelApp
@@ -23,9 +23,9 @@ async def save(pilot: Pilot[None], name: str) -> None:
 
 async def main() -> None:
     workspace = Workspace(pace=0.015)
-    chat = workspace.start(Architecture("skills"))
+    chat = workspace.start(parse_architecture("skills"))
     await chat.send("I'm Silver. What does 8 kg to zone 5 cost? Zip 98101.")
-    chat.switch(Architecture("handoffs"))
+    chat.switch(parse_architecture("handoffs"))
     await chat.send("And for Gold?")
     async with KestrelApp(workspace, chat).run_test(size=(120, 40)) as pilot:
         await save(pilot, "chat")

@@ -1,1 +1,1 @@
-"""The store: its policy documents, its calculator and the cases that test an agent."""
+"""Stores: the interface that every store has, the code that loads one, and Kestrel Supply."""

@@ -1,119 +1,77 @@
-"""Questions whose answers are known, and the standard sixteen of them."""
+"""A case is a question whose right answer is known."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
-from .supply.calculator import calculate
-from .supply.facts import Function, Value
-from .working import Working
+from .calculation import Calculate, Facts, FunctionName, Working
+
+# The id of a generated case holds its seed and its number: `s0-17` is case 17 of seed 0.
+GENERATED_ID = re.compile(r"s(-?\d{1,30})-(\d{1,9})")
 
 
 @dataclass(frozen=True)
 class Case:
-    """The reply to the last message is the one graded, and `facts` are those that hold by then.
+    """A customer's messages and the facts that hold by the last one, whose reply is graded.
 
-    A question that someone typed, and gave the facts of, has no id.
+    The answer comes from `calculate` or, if `function` is "given", is written in the facts. A question that someone
+    typed into the app has no id.
     """
 
     id: str | None
     messages: tuple[str, ...]
-    function: Function | Literal["given"]
-    facts: Mapping[str, Value]
+    function: FunctionName | Literal["given"]
+    facts: Facts
+    calculate: Calculate | None = field(default=None, compare=False, repr=False)
 
     @property
     def working(self) -> Working:
+        """The calculation of the answer. It raises ValueError if the facts do not give one."""
+        return self.recalculate(self.facts)
+
+    def recalculate(self, facts: Facts, without: Iterable[str] = ()) -> Working:
+        """Work out the same figure from other facts, or without some rules."""
+        assert self.calculate is not None
         assert self.function != "given"
-        return calculate(self.function, self.facts)
+        return self.calculate(self.function, facts, without)
 
     @property
     def answer(self) -> str:
+        """The right answer as text."""
         return str(self.facts["answer"]) if self.function == "given" else self.working.figure
 
     @property
     def needs(self) -> tuple[str, ...]:
+        """The names of the policies that the answer depends on."""
         return tuple(str(self.facts.get("needs", "")).split()) if self.function == "given" else self.working.needs
 
 
-def given(id: str | None, question: str, answer: str, needs: Iterable[str] = ()) -> Case:
-    """A case whose answer someone has written down, where there is no calculator."""
+def case_with_answer(id: str | None, question: str, answer: str, needs: Iterable[str] = ()) -> Case:
+    """Return a case whose answer someone has written down."""
     return Case(id, (question,), "given", {"answer": answer, "needs": " ".join(needs)})
 
 
-def case(name: str, function: Function, *messages: str, **facts: Value) -> Case:
-    return Case(name, messages, function, facts)
+class CaseGenerator(Protocol):
+    """Makes any number of cases. A case's id is enough to make it again."""
+
+    def generate(self, count: int, seed: int) -> Iterator[Case]:
+        """Yield the first `count` cases of a seed."""
+
+    def generated_case(self, id: str) -> Case | None:
+        """Return the case with an id such as `s0-17`, or None if the id is not of that form."""
 
 
-# fmt: off
-STANDARD = (
-    # One policy.
-    case("band-limit", "shipping_fee",
-         "What does it cost to ship a parcel of exactly 5 kg to zone 2 by express?",
-         zone=2, weight_kg=5, service="express"),
-    case("heavy-oversize", "shipping_fee",
-         "I need to send 23.4 kg to zone 3 by standard service. The box is 140 cm long. What is the fee?",
-         zone=3, weight_kg=23.4, longest_side_cm=140),
-    case("late-remote", "delivery_days",
-         "If I order at 14:00, how many business days does standard delivery take to zone 4, postcode 99201?",
-         zone=4, postcode="99201", order_hour=14),
-    case("opened-camera", "refund",
-         "I opened a $200 camera that came 10 days ago and changed my mind. If I drop it off at your counter, "
-         "how much do I get back?",
-         price=200, category="electronics", days_since_delivery=10, opened=True, drop_off=True),
-    # Two policies.
-    case("silver-remote", "shipping_fee",
-         "I'm a Silver member. What is the fee to ship 8 kg by standard service to zone 5, postcode 98101?",
-         zone=5, weight_kg=8, postcode="98101", tier="silver"),
-    case("silver-cut-off", "delivery_days",
-         "I'm Silver and I'm ordering at 15:00. How many business days will express take to zone 3, "
-         "postcode 99501?",
-         zone=3, service="express", postcode="99501", tier="silver", order_hour=15),
-    case("gold-late-return", "refund",
-         "I'm a Gold member. My $200 headphones came 25 days ago and I have opened them. What is my refund "
-         "if I drop them off at a counter?",
-         price=200, category="electronics", days_since_delivery=25, opened=True, drop_off=True, tier="gold"),
-    case("posted-tent", "refund",
-         "I want to return an opened $180 tent, delivered 12 days ago. I'll post it back from zone 2 and it "
-         "weighs 6 kg. What is my refund?",
-         price=180, category="outdoor", days_since_delivery=12, opened=True, drop_off=False,
-         zone=2, weight_kg=6),
-    # Three policies.
-    case("silver-laptop", "refund",
-         "I'm a Silver member returning an opened laptop that cost $349.99 and came 20 days ago. I'll post "
-         "it from zone 3; the parcel is 4 kg. How much will I get back?",
-         price=349.99, category="electronics", days_since_delivery=20, opened=True, drop_off=False,
-         zone=3, weight_kg=4, tier="silver"),
-    case("gold-desk", "refund",
-         "My $420 desk came 18 days ago and I have opened it. I'm Gold, and I'll post it back from zone 2. "
-         "It weighs 24 kg and is 150 cm long. What is the refund?",
-         price=420, category="furniture", days_since_delivery=18, opened=True, drop_off=False,
-         zone=2, weight_kg=24, longest_side_cm=150, tier="gold"),
-    case("bronze-backpack", "refund",
-         "Bronze member here. I opened a $129.50 backpack delivered 30 days ago and want to mail it back: "
-         "2 kg, zone 4, postcode 98660. What refund do I get?",
-         price=129.5, category="outdoor", days_since_delivery=30, opened=True, drop_off=False,
-         zone=4, weight_kg=2, postcode="98660", tier="bronze"),
-    case("silver-jacket", "refund",
-         "I have an unopened $89 jacket from 50 days ago. I'm a Silver member and would post it back from "
-         "zone 5 in a 1.5 kg parcel. How much would you refund?",
-         price=89, category="apparel", days_since_delivery=50, opened=False, drop_off=False,
-         zone=5, weight_kg=1.5, tier="silver"),
-    # A follow-up.
-    case("then-express", "shipping_fee",
-         "How much is standard shipping for 12 kg to zone 4?", "And by express?",
-         zone=4, weight_kg=12, service="express"),
-    case("then-gold", "shipping_fee",
-         "What is the fee for a 7 kg parcel to zone 2 by express? It is 130 cm long.",
-         "I forgot to say that I'm a Gold member. What is it then?",
-         zone=2, weight_kg=7, service="express", longest_side_cm=130, tier="gold"),
-    case("then-later", "delivery_days",
-         "How many business days does standard delivery take to zone 2 if I order at 10:00?",
-         "What if I order at 17:00 instead?",
-         zone=2, order_hour=17),
-    case("then-defective", "refund",
-         "I opened a $150 chair that came 5 days ago. What is my refund if I drop it off at your counter?",
-         "It turns out to be defective. I paid $17 for shipping. What is the refund now?",
-         price=150, category="furniture", days_since_delivery=5, opened=True, drop_off=True,
-         defective=True, shipping_paid=17),
-)
-# fmt: on
+@dataclass(frozen=True)
+class CodingTask:
+    """The coding benchmark: write a store's rules in `file`, so that its functions give each case's answer.
+
+    Agents can run the `public` cases. `hidden` makes the cases that the file is graded on. `typical_case` is the id of
+    a question from which the task's cost is estimated.
+    """
+
+    file: str
+    instructions: str
+    public: tuple[Case, ...]
+    hidden: Callable[[], tuple[Case, ...]]
+    typical_case: str

@@ -6,8 +6,9 @@ import pyperclip
 import pytest
 from hypothesis import HealthCheck, settings
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.config import read_config
+from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from kestrel.tui.__main__ import COLLECTIONS
 from support.processes import command, in_a_process
@@ -74,10 +75,10 @@ async def offline():
 
 @pytest.fixture
 def start(workspace):
-    return lambda spec="skills": workspace.start(Architecture.parse(spec))
+    return lambda spec="skills", customer=None: workspace.start(parse_architecture(spec), None, ChatSettings(customer))
 
 
-@pytest.fixture(params=DESIGNS)
+@pytest.fixture(params=ARCHITECTURES)
 def arch(request):
     return request.param
 
@@ -85,7 +86,7 @@ def arch(request):
 @pytest.fixture
 def share(arch):
     """Of a long list, all for `single` and a different sixth for each other architecture."""
-    return lambda items: list(items) if arch == "single" else list(items)[list(DESIGNS).index(arch) % 6 :: 6]
+    return lambda items: list(items) if arch == "single" else list(items)[list(ARCHITECTURES).index(arch) % 6 :: 6]
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generated
 from kestrel.transcripts.formats import files, jsonl
@@ -37,7 +37,10 @@ async def chat_for_ever(seed, receipts):
 
     workspace.log.append = append_and_report
     for number in itertools.count():
-        others, architecture = workspace.log.sessions.search(limit=20), Architecture(dice.choice(list(DESIGNS)))
+        others, architecture = (
+            workspace.log.sessions.search(limit=20),
+            parse_architecture(dice.choice(list(ARCHITECTURES))),
+        )
         taking_over = others and dice.random() < 0.5
         chat = workspace.resume(dice.choice(others).id, architecture) if taking_over else workspace.start(architecture)
         with suppress(BusyError):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from textual.widget import Widget
 
-from ..agents.workspace import MISTAKES
+from ..agents.errors import USER_ERRORS
 from ..transcripts.display.text import describe_error, safe
 from ..transcripts.formats.transcript import FormatError
 from ..transcripts.storage.database import LogError
@@ -16,5 +16,5 @@ def report_errors(widget: Widget) -> Iterator[None]:
     """Show the error as a notification, and carry on after the block."""
     try:
         yield
-    except (*MISTAKES, LogError, FormatError, OSError) as error:
+    except (*USER_ERRORS, LogError, FormatError, OSError) as error:
         widget.notify(safe(describe_error(error)), severity="error", markup=False, timeout=10)

@@ -1,14 +1,14 @@
-"""An architecture decides who speaks next and what they see. Each is one module, here or in a user's own file."""
+"""An architecture decides who speaks next and what they see. Each is one module, here or in a user's own file.
+
+To add one, write its module and list it in GROUPS.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from ...policies.store import Policy, Store
-from ...transcripts.events import Switched
-from ..agent import Agent
+from ..engine.architecture import MODEL_OPTION, Architecture, ArchitectureError, Design
 from . import (
     crew,
     flow,
@@ -24,9 +24,9 @@ from . import (
     supervisor,
     swarm,
 )
-from .design import MODEL, Design, blaming, load, seated
-from .design import ArchitectureError as ArchitectureError
+from .user_files import load_design
 
+# The designs by name, under the headings that the app lists them by.
 GROUPS: dict[str, dict[str, Design]] = {
     "One agent decides": {"single": single, "skills": skills, "pair": pair},
     "A lead decides": {
@@ -40,121 +40,64 @@ GROUPS: dict[str, dict[str, Design]] = {
     "Peers decide": {"handoffs": handoffs, "swarm": swarm},
     "Code decides": {"crew": crew, "flow": flow},
 }
-DESIGNS = {name: design for group in GROUPS.values() for name, design in group.items()}
+ARCHITECTURES = {name: Architecture(name, design) for group in GROUPS.values() for name, design in group.items()}
 DEFAULT = "skills"
+# The lanes of a comparison, unless others are chosen.
 STANDARD = ("single", "skills", "subagents", "handoffs", "router")
 
 
-@dataclass(frozen=True)
-class Architecture:
-    """A design with its options. `changed` holds only those that differ from the default.
+def parse_architecture(spec: str) -> Architecture:
+    """Read an --arch value: `NAME[:option=value…]` or `FILE.py[:option=value…]`. A file is run to load it."""
+    name, settings = split_spec(spec)
+    if not name.lower().endswith(".py"):
+        return find_architecture(name).with_settings(settings)
+    file = Path(name).expanduser().resolve()
+    return Architecture(Path(name).name, load_design(file), file=file).with_settings(settings)
 
-    `own` is a design that is not one of this package's, and `file` is where the user keeps it.
-    """
 
-    name: str
-    changed: tuple[tuple[str, str], ...] = ()
-    own: Design | None = None
-    file: Path | None = None
+def recorded_architecture(label: str, trusted_specs: Mapping[str, str]) -> Architecture:
+    """Read an event's label. It may be from anyone's transcript, so only a trusted spec can name code or a model."""
+    if label in trusted_specs:
+        return parse_architecture(trusted_specs[label])
+    name, settings = split_spec(label)
+    architecture = find_architecture(name)
+    harmless = {option: value for option, value in settings.items() if architecture.options.get(option) != MODEL_OPTION}
+    return architecture.with_settings(harmless)
 
-    @classmethod
-    def parse(cls, spec: str) -> "Architecture":
-        """Read `NAME[:option=value…]` or `FILE.py[:option=value…]`, as the user gave it."""
-        name, settings = split(spec)
-        if not name.lower().endswith(".py"):
-            return cls.named(name).having(settings)
-        file = Path(name).expanduser().resolve()
-        return cls(Path(name).name, own=load(file), file=file).having(settings)
 
-    @classmethod
-    def recorded(cls, label: str, specs: Mapping[str, str]) -> "Architecture":
-        """Read an event's label. It may have come from a file, so only the user's `specs` can name code or a model."""
-        if label in specs:
-            return cls.parse(specs[label])
-        name, settings = split(label)
-        plain = cls.named(name)
-        return plain.having({option: value for option, value in settings.items() if plain.options.get(option) != MODEL})
-
-    @classmethod
-    def named(cls, name: str) -> "Architecture":
-        if (known := name.lower().replace("_", "-")) in DESIGNS:
-            return cls(known)
+def find_architecture(name: str) -> Architecture:
+    """Return one of Kestrel's architectures, by a name in any letter case."""
+    architecture = ARCHITECTURES.get(name.lower().replace("_", "-"))
+    if architecture is None:
+        names = ", ".join(ARCHITECTURES)
         raise ArchitectureError(
-            f"There is no architecture '{name}'. Choose from {', '.join(DESIGNS)}, or give the path of a .py file."
+            f"There is no architecture '{name}'. Choose from {names}, or give the path of a .py file."
         )
+    return architecture
 
-    def having(self, settings: Mapping[str, str]) -> "Architecture":
-        chosen = self.settings
-        for option, value in settings.items():
-            values = self.options.get(option, ())
-            fitting = [one for one in values if one.lower().replace("-", "_") == value.lower().replace("-", "_")]
-            if not (fitting or (value and values == MODEL)):
-                offered = ", ".join(f"{key}={'|'.join(each)}" for key, each in self.options.items()) or "no options"
-                raise ArchitectureError(f"'{option}={value}' is not an option of {self.name}, which takes {offered}.")
-            chosen[option] = fitting[0] if fitting else value
-        changed = (pair for pair in chosen.items() if pair[1] != self.options[pair[0]][0])
-        return replace(self, changed=tuple(sorted(changed)))
 
-    def __str__(self) -> str:
-        return ":".join([self.name, *map("=".join, self.changed)])
+def split_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """Split an --arch value into a name and settings.
 
-    @property
-    def spec(self) -> str | None:
-        """What to keep, on this computer, of one that its label alone must not bring back."""
-        named = self.file or any(self.options[option] == MODEL for option, _ in self.changed)
-        return str(replace(self, name=str(self.file or self.name))) if named else None
-
-    @property
-    def design(self) -> Design:
-        return self.own or DESIGNS[self.name]
-
-    @property
-    def summary(self) -> str:
-        return (self.design.__doc__ or "").strip().partition("\n")[0]
-
-    @property
-    def when(self) -> str:
-        return " ".join((self.design.__doc__ or "").strip().partition("\n")[2].split())
-
-    @property
-    def options(self) -> Mapping[str, tuple[str, ...]]:
-        return getattr(self.design, "OPTIONS", {})
-
-    @property
-    def settings(self) -> dict[str, str]:
-        return {option: values[0] for option, values in self.options.items()} | dict(self.changed)
-
-    @property
-    def visits(self) -> int:
-        return getattr(self.design, "VISITS", 2)
-
-    @lru_cache(maxsize=64)  # noqa: B019 (an architecture is a small value)
-    def team(self, store: Store) -> dict[str, Agent]:
-        with blaming(self.file):
-            return seated(self.design.team(store, self.settings), store)
-
-    def switched(self, store: Store) -> Switched:
-        """All that it takes to draw this architecture without its code."""
-        seats = tuple(agent.seat for agent in self.team(store).values())
-        return Switched(str(self), seats, getattr(self.design, "SHAPE", "tree"))
+    A colon starts a setting only before `word=`, since paths and the names of models have colons too.
+    """
+    name, *assignments = re.split(r"[:,](?=\s*\w+\s*=)", spec)
+    settings = {}
+    for assignment in assignments:
+        option, _, value = assignment.partition("=")
+        settings[option.strip().lower()] = value.strip()
+    return name.strip(), settings
 
 
 def distinct(architectures: Iterable[Architecture]) -> list[Architecture]:
-    """Those to be set side by side, once each."""
-    each = list(dict.fromkeys(architectures))
-    if len(set(map(str, each))) < len(each):
+    """Return architectures without repeats. Refuse two different files of one name, which would share a label."""
+    unique = list(dict.fromkeys(architectures))
+    if len(set(map(str, unique))) < len(unique):
         raise ArchitectureError("Two of those files have the same name, so their results could not be told apart.")
-    return each
-
-
-def split(spec: str) -> tuple[str, dict[str, str]]:
-    """A colon starts an option only before `word=`, since paths and the names of models have colons too."""
-    name, *settings = (part.strip() for part in re.split(r"[:,](?=\s*\w+\s*=)", spec))
-    pairs = (setting.partition("=") for setting in settings)
-    return name, {option.strip().lower(): value.strip() for option, _, value in pairs}
+    return unique
 
 
 def reserved_names() -> set[str]:
-    """Those that architectures give to agents of their own, and so no policy can have."""
+    """Return the names that architectures give to agents of their own, and that no policy can therefore have."""
     store = Store("", (Policy("policy", "", ""),))
-    return {name for design in DESIGNS for name in Architecture(design).team(store)} - {"policy"}
+    return {name for architecture in ARCHITECTURES.values() for name in architecture.team(store)} - {"policy"}

@@ -42,7 +42,7 @@ async def respond(turn: Turn) -> Words:
     match_keywords(turn, state)
     while True:
         reply = await draft(turn, state)
-        if passes(turn, state, reply, await turn.fault(reply)):
+        if passes(turn, state, reply, await turn.check_reply(reply)):
             return reply
 
 

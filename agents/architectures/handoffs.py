@@ -9,7 +9,7 @@ from typing import Annotated
 from ...policies.store import Store
 from ..agent import Agent, Words
 from ..engine.turn import Turn
-from ..tools import Handoff, Refusal, one_of, tool
+from ..tools import Handoff, ToolError, one_of, tool
 
 OPTIONS = {"wording": ("plain", "study"), "carry": ("none", "policies")}
 
@@ -30,9 +30,9 @@ PLAIN = {
 
 
 def team(store: Store, options: Mapping[str, str], desk: str = "front_desk") -> list[Agent]:
-    async def transfer_to(turn: Turn, agent: Annotated[str, one_of([desk, *store.teams])]) -> Handoff | Refusal:
+    def transfer_to(turn: Turn, agent: Annotated[str, one_of([desk, *store.teams])]) -> Handoff:
         if agent == turn.active.name:
-            return Refusal(f"You are {agent}. Answer the customer, or transfer to someone else.")
+            raise ToolError(f"You are {agent}. Answer the customer, or transfer to someone else.")
         return Handoff(agent, turn.active.policies if options["carry"] == "policies" else ())
 
     transfer = tool(transfer_to, description=STUDY if options["wording"] == "study" else PLAIN[options["carry"]])

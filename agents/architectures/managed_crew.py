@@ -9,12 +9,12 @@ from dataclasses import replace
 from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
+from ..engine.architecture import MODEL_OPTION
 from ..engine.turn import Turn
 from . import crew
-from .design import MODEL
 
 SHAPE = "tasks"
-OPTIONS = {"manager": MODEL}
+OPTIONS = {"manager": MODEL_OPTION}
 VISITS = 8
 SEND_BACKS = 2
 
@@ -29,7 +29,7 @@ VERDICTS = ("send_back", "accept")
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    model = None if options["manager"] == MODEL[0] else options["manager"]
+    model = None if options["manager"] == MODEL_OPTION[0] else options["manager"]
     members = [replace(agent, lead="manager") for agent in crew.team(store, {})]
     choices = (*(agent.name for agent in members), *VERDICTS)
     return [Agent("manager", MANAGER, memory="dialogue", model=model, choices=choices), *members]

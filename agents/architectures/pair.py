@@ -4,13 +4,12 @@ Choose it when the model knows the rules but slips in the arithmetic. After Auto
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ...policies.store import Store
 from .. import sandbox
 from ..agent import Agent, Words
 from ..engine.turn import Turn
-from ..tools import Refusal, tool
+from ..tools import ToolError, tool
 
 ASSISTANT = f"""\
 You hold every policy, and they are below. Do no arithmetic in your head: write a short program that applies the \
@@ -19,17 +18,19 @@ Then answer with the figure that it printed. The customer never sees the program
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    tools = (replace(tool(run_python), read_only=True),)
+    tools = (tool(run_python, read_only=True),)
     return [Agent("assistant", ASSISTANT, store.teams, tools), Agent("proxy", lead="assistant")]
 
 
-async def run_python(turn: Turn, code: str) -> str | Refusal:
+async def run_python(turn: Turn, code: str) -> str:
     """Have the proxy run a program, and return what it prints. Nothing is kept from one run to the next."""
     ran = await sandbox.run(code)
     result = ran.printed + ran.error or "It printed nothing. Use print() to see a value."
     ending = result.strip().rpartition("\n")[2]
     turn.report("proxy", f"ran it: {ending}", detail=f"{code}\n\n{result}".strip())
-    return Refusal(result) if ran.error else result
+    if ran.error:
+        raise ToolError(result)
+    return result
 
 
 async def respond(turn: Turn) -> Words:

@@ -18,7 +18,7 @@ you to another."""
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    async def load_skill(turn: Turn, name: Annotated[str, one_of(store.teams)]) -> Skill | str:
+    def load_skill(turn: Turn, name: Annotated[str, one_of(store.teams)]) -> Skill | str:
         """Read the full text of one policy."""
         return f"{name} is already loaded: its text is above." if name in turn.desk.skills else Skill(name)
 

@@ -30,7 +30,8 @@ def asking(specialist: Agent) -> Tool:
     async def ask(turn: Turn, request: str) -> str:
         return (await turn.consult(specialist, [Words("manager", request)])).text
 
-    return tool(ask, f"ask_{specialist.name}", f"Put a self-contained request to the {specialist.name} specialist.")
+    description = f"Put a self-contained request to the {specialist.name} specialist."
+    return tool(ask, f"ask_{specialist.name}", description, parallel=True)
 
 
 async def respond(turn: Turn) -> Words:

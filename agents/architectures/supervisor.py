@@ -10,7 +10,7 @@ from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
 from ..engine.turn import Turn
-from ..tools import Forward, Refusal, Tool, tool, transfer
+from ..tools import Forward, Tool, ToolError, tool, transfer
 
 OPTIONS = {"forward": ("off", "on")}
 
@@ -49,13 +49,13 @@ def about(members: list[Agent]) -> str:
     return f"Pass the conversation to {members[0].name}. {prompts.HANDS_BACK} {holds}"
 
 
-async def forward_message(turn: Turn) -> Forward | Refusal:
+def forward_message(turn: Turn) -> Forward:
     """Send the one worker's last message to the customer, unchanged."""
     heard = {back.agent or "": back.text for call in turn.record.calls.values() if (back := call.handback)}
     if len(heard) != 1:
-        return Refusal(f"{len(heard)} workers have answered this message, and only a sole one can be forwarded.")
+        raise ToolError(f"{len(heard)} workers have answered this message, and only a sole one can be forwarded.")
     [(name, text)] = heard.items()
-    return Forward(Words(name, text, max(call.id for call in turn.record.calls.values() if call.agent == name)))
+    return Forward(name, text, max(call.id for call in turn.record.calls.values() if call.agent == name))
 
 
 async def respond(turn: Turn) -> Words:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from ...policies.cases import Case
-from ...policies.supply import coding_task
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.verdict import judge
 from ...transcripts.storage.runs import Outcome, Result
@@ -32,7 +31,7 @@ def scored(result: Result, card: Scorecard) -> Result:
 
 async def code(chat: Conversation, job: Coding, result: Result) -> Result:
     """Whatever file there is when the turn ends is graded, even if the turn stopped short."""
-    if servers_fault(await chat.send(coding_task.TASK)):
+    if servers_fault(await chat.send(job.task.instructions)):
         return result
     chat.record(tested := await job.grade())
     outcome: Outcome = "right" if tested.passed == tested.total else "wrong"

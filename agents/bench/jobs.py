@@ -89,10 +89,10 @@ def fingerprint(model: Model, request: Request, repeat: int) -> bytes:
 class Quiz(Measured):
     """A question whose answer is a number, to be given on the last line."""
 
-    strict = True
+    needs_answer_line = True
     reply_format = prompts.ANSWER_LINE
 
-    async def fault(self, reply: str, message: str, store: Store) -> str | None:
+    async def check_reply(self, reply: str, message: str, store: Store) -> str | None:
         if answer_line(reply) is None:
             return "Its last line is not `ANSWER: <number>`."
-        return await super().fault(reply, message, store)
+        return await super().check_reply(reply, message, store)

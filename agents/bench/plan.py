@@ -7,6 +7,7 @@ from typing import Literal
 from ...transcripts.requests import ToolMode
 from ...transcripts.storage.runs import Run, Trial
 from ...transcripts.values import adapter
+from ..errors import InputError
 
 Kind = Literal["questions", "coding", "sweep"]
 Vary = Literal["size", "policies"]
@@ -20,7 +21,7 @@ SCENARIO = "scenario:"
 MOST_ATTEMPTS = 1_000_000
 
 
-class BenchError(ValueError):
+class BenchError(InputError):
     """A run cannot be made, or cannot go on, as it was asked for."""
 
 

@@ -18,24 +18,26 @@ from .job import Job
 from .limits import Clock, Limits
 from .oversight import Oversight
 from .recorder import Recorder
-from .retries import patiently
+from .retries import with_retries
 from .structured import Constraint
-from .system_prompt import system_prompt
+from .system_prompt import shared_text, system_prompt
 
 
 @dataclass(frozen=True)
 class Caller:
-    """`models` has one for each agent, and `tools` the store's for each team."""
+    """Makes a turn's model calls. `models` has one for each agent, and `store_tools` has each team's tools."""
 
     recorder: Recorder
     store: Store
+    instructions: str
     job: Job
     models: Mapping[str, Model]
     limits: Limits
     clock: Clock
     max_tokens: int | None
-    tools: Mapping[str, tuple[Tool, ...]]
+    store_tools: Mapping[str, tuple[Tool, ...]]
     oversight: Oversight
+    redact: Callable[[str], str]
 
     async def call(self, history: History, facing: bool, task: str, constraint: Constraint | None = None) -> Call:
         """Call an agent's model, with retries. With a `constraint`, the call asks for a value and not for words."""
@@ -44,7 +46,7 @@ class Caller:
         async def attempt() -> Call:
             await model.prepare()
             async with model.gate:  # A call begins, in the log and on the clock, when its turn in the queue comes.
-                if not self.oversight.part:
+                if not self.oversight.takes_part:
                     self.limits.check(self.recorder.turn)
                 request = self.request(model, history, facing)
                 if constraint:
@@ -55,7 +57,7 @@ class Caller:
         if self.oversight.step:
             await self.oversight.step(history.agent.name)
         with self.clock.paused():
-            return await patiently(attempt, model.retries, self.recorder.commit)
+            return await with_retries(attempt, model.retries, self.recorder.commit)
 
     async def stream(self, model: Model, request: Request, call: Call) -> Call:
         try:
@@ -76,7 +78,8 @@ class Caller:
         session = self.recorder.session
         dialect = self.job.dialect(model)
         agent = history.agent
-        system = system_prompt(agent, facing, self.job, self.store, session.state.account, self.tools, dialect.tools)
+        shared = shared_text(self.job, self.store, self.instructions, self.store_tools)
+        system = system_prompt(shared, agent, facing, self.job, self.store, session.state.account, dialect.tools)
         messages = history.messages(session.turns_in_context, session.memory.message_cache)
         tools = tuple(tool.spec for tool in agent.tools)
         return Request(system, tools, messages, self.max_tokens or model.max_tokens, dialect)
@@ -106,7 +109,7 @@ class Caller:
             unsaid=history.agent.unsaid,
             structured=structured,
             agent=agent,
-            parent=history.within[-1] if history.within else None,
+            parent=history.parent_calls[-1] if history.parent_calls else None,
         )
         seq = self.recorder.commit(began)
         return self.recorder.turn.calls[seq]

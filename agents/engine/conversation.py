@@ -1,43 +1,232 @@
-"""A session in use: send a message, switch architecture, and see every turn end with a named stop."""
+"""A session in use: send messages, switch architecture or model, and decide refunds."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...policies.cases import Case
 from ...policies.store import Store
-from ...policies.supply.customers import CUSTOMERS
 from ...transcripts import events as e
-from ...transcripts.requests import estimate_tokens_cached
 from ...transcripts.state import State
-from ...transcripts.storage.database import LogError
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
-from ...transcripts.values import Account, Problem, Refund, Stop
-from ..architectures import DEFAULT, Architecture, ArchitectureError
-from ..architectures.design import place
+from ...transcripts.values import Account, Refund
+from ..errors import InputError
 from ..models.protocol import Model
 from ..models.secrets import Redactor
-from .calls import Caller
-from .expected import answer_to, case_of
-from .job import Job
-from .limits import NOTICE, Clock, Limits, TurnStoppedError
-from .loop import spoken
+from .architecture import Architecture
+from .expected import case_of, expected_answer
 from .oversight import Oversight
 from .recorder import Recorder
-from .retries import patiently
-from .setup_events import naming, opening, switching
-from .trimming import trimming
-from .turn import Turn
+from .settings import ChatSettings, Resolver
+from .setup_events import architecture_change, model_change, store_change
+from .trimming import trim_event
+from .turn_runner import TurnRunner
+from .variant import Variant
 
 MESSAGE_LIMIT = 100_000
 
 
-class MessageError(ValueError):
-    """A message that cannot be sent."""
+class MessageError(InputError):
+    """A message cannot be sent, or the session is not in a state to do what was asked."""
+
+
+class Conversation:
+    """Runs turns in one session, and records each of them with the reason that it stopped.
+
+    Nothing is written until the first message, which also records the variant's store, model and architecture.
+    """
+
+    def __init__(self, session: Session, variant: Variant, resolver: Resolver, settings: ChatSettings) -> None:
+        self.session = session
+        self.resolver = resolver
+        self.settings = settings
+        self.recorder = Recorder(session)
+        self.is_busy = False
+        self._variant = variant
+        # Whether the variant's architecture is one that the session has yet to record.
+        self.is_switch_pending = str(variant.architecture) != session.state.desk.architecture
+        self.account = account_for(settings.customer, session, variant.store)
+        self.models_for(variant.architecture)  # A team that cannot be formed fails here, before any turn needs it.
+        session.entry = replace(session.entry, endpoint=variant.endpoint)
+
+    @property
+    def variant(self) -> Variant:
+        """The variant that takes the next message. It follows a switch that another process makes in the session."""
+        is_current = str(self._variant.architecture) == self.session.state.desk.architecture
+        if self.is_switch_pending or is_current:
+            return self._variant
+        return replace(self._variant, architecture=self.resolver.find_architecture(self.session))
+
+    @property
+    def architecture(self) -> Architecture:
+        return self.variant.architecture
+
+    @property
+    def model(self) -> Model:
+        return self._variant.model
+
+    @property
+    def store(self) -> Store:
+        return self._variant.store
+
+    @property
+    def state(self) -> State:
+        """The state to show. Between turns, it includes the set-up that the next message will record."""
+        if self.session.state.mid_turn:
+            return self.recorder.state
+        return self.session.preview(*self.setup_events(for_display=True))
+
+    async def ask(self, question: str | Case) -> TurnRecord:
+        """Send a message or a case's messages, stopping at one that gets no answer. Return the last turn."""
+        if isinstance(question, str):
+            return await self.send(question)
+        *opening_messages, last_message = question.messages
+        for message in opening_messages:
+            turn = await self.send(message, use_store_tools=False)
+            if turn.stop != "answered":
+                return turn
+        return await self.send(last_message, question)
+
+    async def send(self, text: str, case: Case | None = None, use_store_tools: bool = True) -> TurnRecord:
+        """Run one turn. If this is cancelled, the turn ends as `cancelled` and keeps its partial reply and its cost.
+
+        A `case` gives the right answer. It tests the policies alone, so it is asked without the store's tools.
+        """
+        text = self.redact(validate_message(text))
+        with self.session.writing():
+            case = case or self.case_being_retried(text)
+            variant = self.variant
+            self.begin_turn(text, case)
+            runner = TurnRunner(self.recorder, variant, self.settings, self.redact, self.models_for)
+            self.is_busy = True
+            try:
+                ending = await runner.run(use_store_tools and not case)
+                self.commit_with_switch(*ending)
+            except asyncio.CancelledError:
+                self.commit_with_switch(*self.recorder.turn.closing_events("cancelled"))
+                raise
+            finally:
+                self.is_busy = False
+                self.recorder.discard()
+        return self.recorder.turn
+
+    def case_being_retried(self, text: str) -> Case | None:
+        """Return the last turn's case if this message is a second try at it."""
+        last_turn = self.session.state.turn
+        if last_turn and last_turn.stop != "answered" and last_turn.message == text:
+            return case_of(last_turn, self.store)
+        return None
+
+    def begin_turn(self, text: str, case: Case | None) -> None:
+        """Record any change of set-up, the customer's message, and the right answer if it is known."""
+        self._variant = self.variant
+        events = [*self.setup_events(), e.CustomerSaid(text, agent="simulator" if self.settings.simulated else None)]
+        if case:
+            expected = expected_answer(case, self.store, self.session.memory.turns.values())
+            events.append(replace(expected, strict=self.settings.job.needs_answer_line))
+        self.remember_spec()
+        self.recorder.commit(*events)
+        self.is_switch_pending = False
+
+    def setup_events(self, for_display: bool = False) -> Iterator[e.Event]:
+        """Yield the events that bring the session's store, customer, model and architecture up to date."""
+        yield from store_change(self.session, self.store, by_name=for_display)
+        if self.account and not self.session.state.account:
+            yield e.SignedIn(self.account)
+        yield from model_change(self.session.state, self.model)
+        yield from architecture_change(self.session.state, self.architecture, self.store)
+
+    def switch(self, architecture: Architecture) -> None:
+        """Change the architecture now or, during a turn, when the turn ends."""
+        self.models_for(architecture)
+        before = (self._variant, self.is_switch_pending)
+        self._variant = replace(self._variant, architecture=architecture)
+        self.is_switch_pending = True
+        if self.session.saved and not self.is_busy:
+            try:
+                with self.session.writing():
+                    self.commit_with_switch()
+            except BaseException:
+                self._variant, self.is_switch_pending = before
+                raise
+        self.recorder.on_change()
+
+    def commit_with_switch(self, *events: e.Event) -> None:
+        """Commit events, followed by the switch of architecture if one is pending."""
+        self.remember_spec()
+        self.recorder.commit(*events, *architecture_change(self.session.state, self.architecture, self.store))
+        self.is_switch_pending = False
+
+    def remember_spec(self) -> None:
+        """Keep any file or model that the architecture names with the session, so that a resume can find it."""
+        architecture = self.architecture
+        self.session.entry = self.session.entry.with_spec(str(architecture), architecture.spec)
+
+    def change_model(self, model: Model, endpoint: str) -> None:
+        """Change the model between turns. The active agent and its skills stay."""
+        with self.session.writing():
+            self._variant = replace(self._variant, model=model, endpoint=endpoint)
+            self.session.entry = replace(self.session.entry, endpoint=endpoint)
+            if self.session.saved:
+                self.recorder.commit(e.ModelChosen(model.name, model.rule_based))
+        self.recorder.on_change()
+
+    def oversee(self, oversight: Oversight) -> None:
+        """Change how closely a person watches, from the next turn on."""
+        self.settings = replace(self.settings, oversight=oversight)
+
+    def models_for(self, architecture: Architecture) -> dict[str, Model]:
+        """Return each agent's model, by the agent's name. It raises if the team cannot be formed."""
+        return {name: self.find_model(agent.model) for name, agent in architecture.team(self.store).items()}
+
+    def find_model(self, name: str | None) -> Model:
+        if not name:
+            return self.model
+        return self.settings.extra_models.get(name) or self.resolver.find_model(name, self._variant)
+
+    def decide_refund(self, refund: Refund, approved: bool) -> None:
+        with self.session.writing():
+            if refund not in self.session.state.pending:
+                raise MessageError(f"The refund for {refund.order} has already been decided.")
+            self.recorder.commit(e.RefundDecided(refund.order, approved))
+
+    def reply_as_human(self, text: str) -> None:
+        """Record the reply of the human agent whom the last turn escalated to."""
+        with self.session.writing():
+            if self.session.state.escalated is None:
+                raise MessageError("No human agent has been called for.")
+            self.recorder.commit(e.HumanReplied(self.redact(validate_message(text))))
+
+    def grade(self, case: Case) -> None:
+        """Record the right answer to the last turn, which gives that turn a verdict."""
+        with self.session.writing():
+            *earlier_turns, last_turn = self.session.memory.turns.values()
+            if last_turn.message != case.messages[-1]:
+                raise MessageError("Those facts are for another message than the last one in this session.")
+            self.recorder.commit(expected_answer(case, self.store, earlier_turns))
+
+    def trim(self) -> None:
+        """Leave the older half of the turns out of later requests."""
+        with self.session.writing():
+            trimmed = trim_event(self.session)
+            if trimmed:
+                self.recorder.commit(trimmed)
+
+    def record(self, *events: e.Event) -> None:
+        """Commit events between turns."""
+        with self.session.writing():
+            self.recorder.commit(*events)
+
+    def redact(self, text: str) -> str:
+        """Mask every known key in a text."""
+        for secret in (*self.resolver.keys, *self.settings.secrets):
+            text = Redactor(secret).whole(text)
+        return self.model.redact(text)
 
 
 def validate_message(text: str) -> str:
+    """Return a message as it will be saved, or raise MessageError if it is empty or too long."""
     if len(text) > MESSAGE_LIMIT:
         raise MessageError(f"The message is over the limit of {MESSAGE_LIMIT:,} characters. Shorten it and send again.")
     if not text.strip():
@@ -45,202 +234,19 @@ def validate_message(text: str) -> str:
     return e.storable(text).strip()
 
 
-class Conversation:
-    """`find_model` gives the one that an agent names, for an agent that does not use the session's.
+def account_for(name: str | None, session: Session, store: Store) -> Account | None:
+    """Return the account that a new session signs in with, or None if there is no need to sign in.
 
-    `seconds` caps a turn's whole time, where the limit that is sized to the team leaves out its model calls.
+    A session has one customer from its start, so that nobody's orders appear in someone else's dialogue.
     """
-
-    def __init__(self, session: Session, store: Store, model: Model, max_tokens: int | None = None) -> None:
-        self.session, self.store, self.model, self.max_tokens = session, store, model, max_tokens
-        self.find_model: Callable[[str], Model] = lambda name: self.model
-        self.job = Job()
-        self.seconds: float | None = None
-        self.recorder = Recorder(session)
-        self.wanted: Architecture | None = None
-        self.last: Architecture | None = None
-        self.account: Account | None = None
-        self.oversight = Oversight()
-        self.keys: tuple[str, ...] = ()
-        self.busy = self.simulated = False
-
-    @property
-    def state(self) -> State:
-        """What to show. Between turns it has the set-up that the next message will record."""
-        return self.recorder.state if self.session.state.mid_turn else self.session.preview(*self.setup(glance=True))
-
-    @property
-    def architecture(self) -> Architecture:
-        """The one that takes the next message. An imported session may name one that is not here."""
-        if not self.wanted and self.last and str(self.last) == self.session.state.desk.architecture:
-            return self.last
-        try:
-            return self.wanted or Architecture.recorded(
-                self.session.state.desk.architecture, self.session.entry.architecture_specs
-            )
-        except ArchitectureError:
-            return Architecture(DEFAULT)
-
-    def switch(self, architecture: Architecture) -> None:
-        """Change architecture now or, during a turn, when it ends."""
-        self.cast(architecture)
-        if self.session.saved and not self.busy:
-            with self.session.writing():
-                self.take_up(architecture)
-        else:
-            self.wanted = architecture
-        self.recorder.on_change()
-
-    def cast(self, architecture: Architecture) -> dict[str, Model]:
-        """Each agent's model. It raises if the team cannot be formed, so it is tried before a turn depends on it."""
-        agents = architecture.team(self.store).values()
-        return {agent.name: self.find_model(agent.model) if agent.model else self.model for agent in agents}
-
-    def take_up(self, architecture: Architecture, *first: e.Event) -> None:
-        self.keep_spec(architecture)
-        self.recorder.commit(*first, *switching(self.session.state, architecture, self.store))
-        self.wanted, self.last = None, architecture
-
-    def keep_spec(self, architecture: Architecture) -> None:
-        self.session.entry = self.session.entry.with_spec(str(architecture), architecture.spec)
-
-    def use(self, model: Model, endpoint: str) -> None:
-        """Change the model between turns. The active agent and its skills stay."""
-        with self.session.writing():
-            self.model, self.session.entry = model, replace(self.session.entry, endpoint=endpoint)
-            if self.session.saved:
-                self.recorder.commit(e.ModelChosen(model.name, model.rule_based))
-        self.recorder.on_change()
-
-    def sign_in(self, name: str | None) -> None:
-        """A session has one customer, from its start, so that nobody's orders show in another's dialogue."""
-        current = self.session.state.account
-        if name is None or name.strip().lower() == (current.customer if current else "guest"):
-            return
-        if self.session.saved:
-            raise MessageError("A session keeps the customer that it began with. Start a new one to be someone else.")
-        if not self.store.built_in:
-            raise MessageError("Only Kestrel Supply has customers. In your own store you are a guest.")
-        if not (one := CUSTOMERS.get(name.strip().lower())):
-            raise MessageError(f"There is no customer '{name}'. `kestrel customers` lists them.")
-        orders = {order.id: order.item for order in one.orders}
-        self.account = Account(one.id, one.tier, one.zone, one.postcode, orders)
-
-    def decide(self, refund: Refund, approved: bool) -> None:
-        with self.session.writing():
-            if refund not in self.session.state.pending:
-                raise MessageError(f"The refund for {refund.order} has already been decided.")
-            self.recorder.commit(e.RefundDecided(refund.order, approved))
-
-    def reply_as_human(self, text: str) -> None:
-        with self.session.writing():
-            if self.session.state.escalated is None:
-                raise MessageError("No human agent has been called for.")
-            self.recorder.commit(e.HumanReplied(self.redact(validate_message(text))))
-
-    def redact(self, text: str) -> str:
-        for key in self.keys:
-            text = Redactor(key).whole(text)
-        return self.model.redact(text)
-
-    def record(self, *events: e.Event) -> None:
-        with self.session.writing():
-            self.recorder.commit(*events)
-
-    def trim(self) -> None:
-        with self.session.writing():
-            if trimmed := trimming(self.session):
-                self.recorder.commit(trimmed)
-
-    async def ask(self, question: str | Case) -> TurnRecord:
-        """Send a message, or a case's messages up to the first that gets no answer."""
-        if isinstance(question, str):
-            return await self.send(question)
-        *earlier, last = question.messages
-        for message in earlier:
-            if (turn := await self.send(message, tools=False)).stop != "answered":
-                return turn
-        return await self.send(last, question)
-
-    def grade(self, case: Case) -> None:
-        """Make the right answer to the last turn known, after the fact."""
-        with self.session.writing():
-            *earlier, last = self.session.memory.turns.values()
-            if last.message != case.messages[-1]:
-                raise MessageError("Those facts are for another message than the last one in this session.")
-            self.recorder.commit(answer_to(case, earlier))
-
-    async def send(self, text: str, case: Case | None = None, tools: bool = True) -> TurnRecord:
-        """Run one turn. Cancelling this ends the turn as `cancelled`, keeping its partial reply and its cost."""
-        said = e.CustomerSaid(self.redact(validate_message(text)), agent="simulator" if self.simulated else None)
-        with self.session.writing():
-            self.last = architecture = self.architecture
-            last = self.session.state.turn
-            if not case and last and last.stop != "answered" and last.message == said.text:
-                case = case_of(last)  # A second try is at the same question.
-            earlier = self.session.memory.turns.values()
-            known = [replace(answer_to(case, earlier), strict=self.job.strict)] if case else []
-            self.keep_spec(architecture)
-            self.recorder.commit(*self.setup(), said, *known)
-            self.wanted, self.busy = None, True
-            try:
-                await self.respond(architecture, tools and not case)  # A case is a test of the policies alone.
-            except asyncio.CancelledError:
-                self.close_turn("cancelled")
-                raise
-            finally:
-                self.busy = False
-                self.recorder.discard()
-        return self.recorder.turn
-
-    async def respond(self, architecture: Architecture, acting: bool) -> None:
-        dialogue = sum(
-            estimate_tokens_cached(turn.message) + estimate_tokens_cached(turn.reply)
-            for turn in self.session.turns_in_context
-        )
-        reply_tokens, visits = self.max_tokens or self.model.max_tokens, architecture.visits * self.job.effort
-        limits = Limits.sized(self.session.state, dialogue, reply_tokens, visits)
-        cap = asyncio.timeout(self.seconds)
-        clock = Clock(None if self.oversight.attended else limits.seconds)
-        try:
-            async with cap:
-                turn = await self.ready(architecture, limits, clock, acting)
-                async with clock.running():
-                    reply = await turn.reviewed(spoken(await architecture.design.respond(turn)))
-        except TurnStoppedError as stopped:
-            self.close_turn(stopped.stop, stopped.problem)
-        except LogError:
-            raise
-        except Exception as error:
-            if cap.expired() or clock.timeout.expired():
-                seconds = self.seconds if cap.expired() else limits.seconds
-                self.close_turn("limit", Problem("time", f"The turn reached its limit of {seconds:g} seconds."))
-            else:
-                where = place(architecture.file, error) if architecture.file else "Kestrel"
-                self.close_turn("error", Problem("bug", self.redact(f"The turn failed inside {where}: {error!r}.")))
-        else:
-            self.end_turn(e.TurnEnded("answered", reply.text, agent=reply.agent))
-
-    async def ready(self, architecture: Architecture, limits: Limits, clock: Clock, acting: bool) -> Turn:
-        models = self.cast(architecture)
-        for model in dict.fromkeys(models.values()):
-            await patiently(model.prepare, model.retries, self.recorder.commit)
-        self.recorder.commit(*naming(self.session.state, self.model))
-        tools = self.job.tools(self.store, self.session.state) if acting and self.model.takes_tools else {}
-        caller = Caller(
-            self.recorder, self.store, self.job, models, limits, clock, self.max_tokens, tools, self.oversight
-        )
-        return Turn(caller, architecture.team(self.store), architecture.settings)
-
-    def close_turn(self, stop: Stop, problem: Problem | None = None) -> None:
-        self.end_turn(*self.recorder.turn.closing_events(stop, problem, NOTICE if stop == "limit" else None))
-
-    def end_turn(self, *events: e.Event) -> None:
-        self.take_up(self.architecture, *events)
-
-    def setup(self, glance: bool = False) -> Iterator[e.Event]:
-        yield from opening(self.session, self.store, glance)
-        if self.account and not self.session.state.account:
-            yield e.SignedIn(self.account)
-        yield from naming(self.session.state, self.model)
-        yield from switching(self.session.state, self.architecture, self.store)
+    current = session.state.account.customer if session.state.account else "guest"
+    if name is None or name.strip().lower() == current:
+        return None
+    if session.saved:
+        raise MessageError("A session keeps the customer that it began with. Start a new one to be someone else.")
+    if not store.customers:
+        raise MessageError(f"The store '{store.name}' has no customers, so you can only be a guest.")
+    customer = store.customers.get(name.strip().lower())
+    if customer is None:
+        raise MessageError(f"There is no customer '{name}'. `kestrel customers` lists them.")
+    return Account(customer.id, orders={order.id: order.item for order in customer.orders}, **customer.facts)

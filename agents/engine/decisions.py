@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import BaseModel
 
@@ -13,12 +13,11 @@ from ...transcripts.state import unique
 from ...transcripts.turns import Call
 from .. import prompts
 from ..agent import Agent, Words
-from ..tools import json_schema, one_of
+from ..signatures import json_schema
+from ..tools import one_of
 from . import loop
+from .context import TurnContext
 from .structured import Constraint, Schema, ask_for
-
-if TYPE_CHECKING:
-    from .turn import Turn
 
 
 @dataclass(frozen=True)
@@ -27,17 +26,17 @@ class Choice:
     reason: str = ""
 
 
-async def decide(
-    turn: "Turn", agent: Agent, among: tuple[str, ...], notes: Sequence[Words], default: Choice, several: bool
+async def ask_to_choose(
+    turn: TurnContext, agent: Agent, among: tuple[str, ...], notes: Sequence[Words], default: Choice, multiple: bool
 ) -> Choice:
     """Ask the agent to choose among some names. After two invalid responses, return `default`."""
-    schema = any_names(among) if several else one_name(among)
+    schema = any_names(among) if multiple else one_name(among)
     is_native = turn.caller.models[agent.name].dialect.tools == "native"
     if agent.choices and is_native:
-        schema = replace(schema, spec=(any_names if several else one_name)(agent.choices).spec)
+        schema = replace(schema, spec=(any_names if multiple else one_name)(agent.choices).spec)
     history = loop.history_of(turn, replace(agent, tools=()), notes, ())
     if is_native:
-        history = replace(history, callable_tools=frozenset([schema.spec.name]))
+        history = replace(history, native_tools=frozenset([schema.spec.name]))
     calls: list[Call] = []
 
     async def send(constraint: Constraint) -> Call:

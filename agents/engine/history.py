@@ -13,25 +13,25 @@ from ...transcripts.turns import NO_RESULT, Call, TurnRecord
 from .. import prompts
 from ..agent import Agent, Words
 from .messages import as_note, extend
-from .store_tools import describe_records
+from .records import describe_records
 
 JSON_OBJECT = TypeAdapter(Json)
 
 
 @dataclass(frozen=True)
 class History:
-    """`notes` open the agent's present task, and `thread` holds the calls it has made on that task so far.
+    """`notes` open the agent's present task, and `task_calls` holds the calls it has made on that task so far.
 
-    `callable_tools` are the tools that the request offers as tools. `within` are the calls that the agent is working
-    inside, outermost first. `last_notes` follow everything else, in this request only.
+    `native_tools` are the tools that the request offers as tools. `parent_calls` are the calls that the agent is
+    working inside, outermost first. `last_notes` follow everything else, in this request only.
     """
 
     agent: Agent
     origin: str
-    callable_tools: frozenset[str]
+    native_tools: frozenset[str]
     notes: Sequence[Words] = ()
-    thread: Collection[int] = ()
-    within: tuple[int, ...] = ()
+    task_calls: Collection[int] = ()
+    parent_calls: tuple[int, ...] = ()
     last_notes: Sequence[Words] = ()
 
     def messages(self, turns: Sequence[TurnRecord], pasts: MessageCache) -> tuple[Message, ...]:
@@ -41,7 +41,7 @@ class History:
         else:
             messages = list(self.past(turns, pasts))
             extend(messages, self.retold(turns, len(turns) - 1))
-        task = [call for call in now.calls.values() if call.id in self.thread]
+        task = [call for call in now.calls.values() if call.id in self.task_calls]
         # Signed thinking is valid only after the very prompt that it was written for.
         same_prompt = [call.id for call in takewhile(lambda call: call.agent == self.agent.name, reversed(task))]
         extend(messages, map(as_note, self.notes))
@@ -54,7 +54,7 @@ class History:
         era, agent = (turns[0].number, turns[-1].era), self.agent
         if pasts and next(iter(pasts))[0] != era:
             pasts.clear()
-        view = (agent.memory, agent.memory in ("own", "shared") and agent.name, self.callable_tools, self.origin)
+        view = (agent.memory, agent.memory in ("own", "shared") and agent.name, self.native_tools, self.origin)
         known, messages = pasts.get((era, view), (0, []))
         for place in range(known, len(turns) - 1):
             extend(messages, self.retold(turns, place))
@@ -81,8 +81,8 @@ class History:
     def remembers(self, call: Call) -> bool:
         """What a colleague did inside a call is not shared once that call is over."""
         mine = self.agent.memory == "own" and call.agent == self.agent.name
-        shared = self.agent.memory in ("shared", "merged") and call.began.parent in (None, *self.within)
-        return (mine or shared) and call.id not in self.thread and not call.unanswered
+        shared = self.agent.memory in ("shared", "merged") and call.began.parent in (None, *self.parent_calls)
+        return (mine or shared) and call.id not in self.task_calls and not call.unanswered
 
     def exchanges(self, calls: Iterable[Call], same_prompt: Collection[int] = ()) -> Iterator[Message]:
         """Each tool call with its one result, or a note that tells of it.
@@ -91,7 +91,7 @@ class History:
         """
         for call in map(self.as_it_stands, calls):
             is_own = call.agent == self.agent.name or self.agent.memory == "merged"
-            native = [use for use in call.tool_calls if is_own and use.name in self.callable_tools]
+            native = [use for use in call.tool_calls if is_own and use.name in self.native_tools]
             if native:
                 uses = tuple(sendable(use, call.began.origin == self.origin) for use in native)
                 echo = self.echo(call) if call.id in same_prompt else without_signed_thinking(self.echo(call))
@@ -110,7 +110,7 @@ class History:
 
     def as_it_stands(self, call: Call) -> Call:
         """A transfer to someone who was stopped before handing back has come to nothing."""
-        if not (call.handoff and call.handoff.returns) or call.handback or call.id in self.within:
+        if not (call.handoff and call.handoff.returns) or call.handback or call.id in self.parent_calls:
             return call
         done = prompts.TRANSFERRED.format(call.handoff.to)
         void = {id: replace(one, content=NO_RESULT) for id, one in call.results.items() if one.content == done}

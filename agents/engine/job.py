@@ -1,38 +1,39 @@
-"""What a team is there to do. An architecture says only who speaks, so the same one serves any job."""
+"""A job is what a team is there to do. An architecture says only who speaks, so the same one serves any job."""
 
 import re
 from collections.abc import AsyncGenerator
 
 from ...policies.store import Store
 from ...transcripts.requests import Dialect, Request
-from ...transcripts.state import State
 from ..models.protocol import Delta, Done, Model
 from ..tools import Tool
-from . import store_tools
 
 PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?%")
 
 
 class Job:
-    """Answer a customer. Whoever owns the answer is told its `manner`, and has the `owners_tools`.
+    """The job of answering a customer. The benchmarks subclass it."""
 
-    Every system prompt ends with the `reply_format`. `effort` multiplies a turn's limits. A `strict` job wants the
-    figure on the reply's last line.
-    """
-
+    # How to write the reply. Only the agent that answers is told this.
     manner = (
         "Write to the customer briefly and kindly: show the working for a figure, then state the result. Do not "
         "mention tools, teams or internal notes."
     )
+    # The last paragraph of every system prompt.
     reply_format = ""
+    # What a turn's limits are multiplied by.
     effort = 1
-    strict = False
+    # Whether a reply is wrong unless its last line gives the figure.
+    needs_answer_line = False
+    uses_store_tools = True
 
     @property
-    def owners_tools(self) -> tuple[Tool, ...]:
+    def answering_tools(self) -> tuple[Tool, ...]:
+        """Tools for whichever agent writes the reply."""
         return ()
 
     def goal(self, store: Store) -> str:
+        """Return the first paragraph of every system prompt."""
         return (
             f"You work in customer support at {store.name}. Answer from the store's policies alone. Its rules and "
             "figures are its own, so never guess one or fill it in from general knowledge. One question often needs "
@@ -40,21 +41,20 @@ class Job:
             "could apply. If a fact you need is missing, ask for it."
         )
 
-    def tools(self, store: Store, state: State) -> dict[str, tuple[Tool, ...]]:
-        """Each team's."""
-        return store_tools.offered(store, state)
-
     def dialect(self, model: Model) -> Dialect:
+        """Return the request settings for a model. A benchmark adds its temperature and seed."""
         return model.dialect
 
     def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
+        """Send a request to a model. A benchmark may answer it from a cache."""
         return model.stream(request)
 
-    async def fault(self, reply: str, message: str, store: Store) -> str | None:
-        """What is wrong with a reply, as far as code can tell without knowing the answer."""
+    async def check_reply(self, reply: str, message: str, store: Store) -> str | None:
+        """Return what is wrong with a reply, as far as code can tell without knowing the answer, or None."""
         sources = (message, *(policy.text for policy in store.policies))
-        rates = {float(rate) for text in sources for rate in PERCENTAGE.findall(text)}
-        rates |= {0, 100, *(100 - rate for rate in rates)}
-        if invented := [rate for rate in PERCENTAGE.findall(reply) if float(rate) not in rates]:
-            return f"No policy has a rate of {invented[0]}%."
+        known_rates = {float(rate) for text in sources for rate in PERCENTAGE.findall(text)}
+        known_rates |= {0, 100, *(100 - rate for rate in known_rates)}
+        for rate in PERCENTAGE.findall(reply):
+            if float(rate) not in known_rates:
+                return f"No policy has a rate of {rate}%."
         return None

@@ -10,7 +10,7 @@ from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Cause, Problem, Stop
 from ..models.protocol import REPLY_TOKENS
 
-NOTICE = "Sorry, we could not finish answering that. Please try again, or ask it another way."
+LIMIT_NOTICE = "Sorry, we could not finish answering that. Please try again, or ask it another way."
 
 
 class TurnStoppedError(Exception):
@@ -26,7 +26,7 @@ class Limits:
     seconds: float
 
     @classmethod
-    def sized(cls, state: State, dialogue_tokens: int, reply_tokens: int, visits: int) -> "Limits":
+    def for_team(cls, state: State, dialogue_tokens: int, reply_tokens: int, visits: int) -> "Limits":
         """Room for each agent and each policy to have that many visits, with half of those calls at full size."""
         calls = 4 + visits * (len(state.desk.team) + len(state.policies))
         full_call = sum(state.policies.values()) + dialogue_tokens + max(reply_tokens, REPLY_TOKENS)

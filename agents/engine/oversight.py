@@ -1,4 +1,4 @@
-"""A person watching a turn, who may hold up each call and send the reply back."""
+"""How a person oversees a turn: by pausing before each model call, by reviewing replies, or by taking part."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -8,15 +8,16 @@ from ..agent import Words
 
 @dataclass(frozen=True)
 class Oversight:
-    """`step` is awaited before each call, with the agent's name. `review` returns a note, or None to let a reply go.
+    """By default nobody is watching."""
 
-    A turn that a person takes `part` in has no limits, since they can stop it themselves.
-    """
-
+    # Awaited before each model call, with the agent's name.
     step: Callable[[str], Awaitable[None]] | None = None
+    # Returns a note to send a reply back, or None to accept it.
     review: Callable[[Words], Awaitable[str | None]] | None = None
-    part: bool = False
+    # Whether a person is one of the agents. Such a turn has no limits, since they can stop it themselves.
+    takes_part: bool = False
 
     @property
-    def attended(self) -> bool:
-        return bool(self.step or self.review or self.part)
+    def is_attended(self) -> bool:
+        """Whether the turn may wait for a person, and so must have no time limit."""
+        return bool(self.step or self.review or self.takes_part)

@@ -105,7 +105,7 @@ def question_for(caller: Caller, history: History) -> Question:
     agent = history.agent
     state = caller.recorder.state
     every_tool = {tool.spec.name for tool in agent.tools}
-    own_tools = every_tool - {tool.spec.name for tools in caller.tools.values() for tool in tools}
+    own_tools = every_tool - {tool.spec.name for tools in caller.store_tools.values() for tool in tools}
     has_material = agent.policies or history.notes or own_calls(caller, history) or state.desk.skills
     if own_tools and not has_material:
         return first_question(every_tool)
@@ -125,7 +125,7 @@ def first_question(tools: set[str]) -> Question:
 
 def own_calls(caller: Caller, history: History) -> list[Call]:
     """The calls in which an agent has used tools for its present task."""
-    calls = (caller.recorder.turn.calls[id] for id in history.thread)
+    calls = (caller.recorder.turn.calls[id] for id in history.task_calls)
     return [call for call in calls if call.agent == history.agent.name]
 
 

@@ -14,7 +14,7 @@ FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 LOADING_TRIES, LOADING_WAIT = 60, 5.0
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]], retries: int, announce: Callable[[Waited], object]) -> T:
+async def with_retries(attempt: Callable[[], Awaitable[T]], retries: int, announce: Callable[[Waited], object]) -> T:
     """Each attempt is a call of its own, so no text is doubled, and tools run only after one that succeeds."""
     failures = 0
     while True:

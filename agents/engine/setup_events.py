@@ -1,4 +1,4 @@
-"""The events that record how the next turn differs from the last: its store, model and architecture."""
+"""The events that record a change of store, model or architecture. Each function yields one only if it is needed."""
 
 from collections.abc import Iterator
 from dataclasses import astuple
@@ -8,28 +8,34 @@ from ...transcripts.events import ModelChosen, StoreOpened, Switched
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Document
-from ..architectures import Architecture
 from ..models.protocol import UNNAMED, Model
+from .architecture import Architecture
 
 
-def opening(session: Session, store: Store, glance: bool) -> Iterator[StoreOpened]:
-    """A glance goes by the store's name, and does not read the whole log for its text."""
-    if glance and session.state.store == store.name:
+def store_change(session: Session, store: Store, by_name: bool) -> Iterator[StoreOpened]:
+    """Yield the store's policies if the session has others.
+
+    Comparing their text means reading the whole log. With `by_name`, only the store's name is compared.
+    """
+    if by_name and session.state.store == store.name:
         return
-    current = StoreOpened(store.name, tuple(Document(*astuple(one)) for one in store.policies))
-    opened = None if glance else session.memory.store
-    if opened is None or (opened.name, opened.policies) != (current.name, current.policies):
+    current = StoreOpened(store.name, tuple(Document(*astuple(policy)) for policy in store.policies))
+    recorded = None if by_name else session.memory.store
+    if recorded is None or (recorded.name, recorded.policies) != (current.name, current.policies):
         yield current
 
 
-def naming(state: State, model: Model) -> Iterator[ModelChosen]:
-    """A server that has yet to name its only model is taken to have the same one as before."""
-    unsettled = model.name == UNNAMED and state.model and not state.rule_based
-    if (state.model, state.rule_based) != (model.name, model.rule_based) and not unsettled:
+def model_change(state: State, model: Model) -> Iterator[ModelChosen]:
+    """Yield the model's name if the session has another."""
+    if model.name == UNNAMED and state.model and not state.rule_based:
+        return  # A server that has yet to name its only model is taken to have the same one as before.
+    if (state.model, state.rule_based) != (model.name, model.rule_based):
         yield ModelChosen(model.name, model.rule_based)
 
 
-def switching(state: State, architecture: Architecture, store: Store) -> Iterator[Switched]:
-    desk, switched = state.desk, architecture.switched(store)
-    if (switched.architecture, switched.team, switched.shape) != (desk.architecture, desk.team, desk.shape):
-        yield switched
+def architecture_change(state: State, architecture: Architecture, store: Store) -> Iterator[Switched]:
+    """Yield a switch if the session has another architecture, or the same one with another team."""
+    switch = architecture.switch_event(store)
+    desk = state.desk
+    if (switch.architecture, switch.team, switch.shape) != (desk.architecture, desk.team, desk.shape):
+        yield switch

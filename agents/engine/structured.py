@@ -18,7 +18,7 @@ from ..agent import Words
 from ..models.parsing.literals import split_bracketed
 from ..models.parsing.repairs import repair_arguments
 from ..models.protocol import Model
-from ..tools import describe_faults
+from ..tools import describe_errors
 from .messages import as_note, extend
 
 T = TypeVar("T")
@@ -95,7 +95,7 @@ async def ask_for(schema: Schema[T], send: Callable[[Constraint], Awaitable[Resp
         try:
             return read_answer(schema, response)
         except ValueError as error:
-            fault = describe_faults(error) if isinstance(error, ValidationError) else str(error)
+            fault = describe_errors(error) if isinstance(error, ValidationError) else str(error)
     return None
 
 

@@ -14,17 +14,21 @@ from ..tools import Tool
 from .job import Job
 
 
+def shared_text(job: Job, store: Store, instructions: str, store_tools: Mapping[str, tuple[Tool, ...]]) -> str:
+    """Return the opening that every agent's system prompt has in common."""
+    return paragraphs(job.goal(store), instructions, prompts.directory(store), tools_by_team(store_tools))
+
+
 def system_prompt(
+    shared: str,
     agent: Agent,
     facing: bool,
     job: Job,
     store: Store,
     account: Account | None,
-    store_tools: Mapping[str, tuple[Tool, ...]],
     mode: ToolMode,
 ) -> tuple[Part, ...]:
     """The order is what all agents share, what this agent always has, the customer's account, and how to reply."""
-    shared = paragraphs(job.goal(store), prompts.directory(store), tools_by_team(store_tools))
     parts = [Part("instructions", paragraphs(shared, agent.instructions))]
     parts += (Part("policy", prompts.document(store.policy(name))) for name in agent.policies)
     if mode == "schema" and agent.tools:

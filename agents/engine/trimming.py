@@ -4,7 +4,7 @@ from ...transcripts.events import Trimmed
 from ...transcripts.storage.session import Session
 
 
-def trimming(session: Session) -> Trimmed | None:
+def trim_event(session: Session) -> Trimmed | None:
     """The older half of the answered turns, if there are any, and the skills that were loaded in them."""
     answered = [turn.number for turn in session.turns_in_context if turn.stop == "answered"]
     if not answered:

@@ -1,95 +1,44 @@
-"""The few moves that an architecture makes."""
+"""The moves that an architecture makes."""
 
-import asyncio
-from collections.abc import Coroutine, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from ...policies.store import Store
 from ...transcripts.events import Acted, SentBack
-from ...transcripts.state import Desk, State, unique
-from ...transcripts.turns import Call, TurnRecord
 from .. import prompts
 from ..agent import Agent, Words
-from . import loop
-from .calls import Caller
-from .decisions import Choice, decide
-
-T = TypeVar("T")
+from .context import TurnContext
+from .decisions import Choice, ask_to_choose
+from .loop import require_text, run_agent
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A tool is given a turn that is `within` the call that used it. `answers` are those asked for so far."""
+class Turn(TurnContext):
+    """What an architecture's `respond` function and its tools are given."""
 
-    caller: Caller
-    team: Mapping[str, Agent]
-    options: Mapping[str, str]
-    within: tuple[int, ...] = ()
-    task: str = ""
-    answers: list[tuple[Agent, Sequence[Words]]] = field(default_factory=list)
-
-    @property
-    def store(self) -> Store:
-        return self.caller.store
-
-    @property
-    def state(self) -> State:
-        return self.caller.recorder.session.state
-
-    @property
-    def desk(self) -> Desk:
-        return self.state.desk
-
-    @property
-    def record(self) -> TurnRecord:
-        return self.state.latest
-
-    @property
-    def messages(self) -> list[str]:
-        """The customer's, ending with the one being answered."""
-        return [turn.message for turn in self.caller.recorder.session.turns_in_context]
-
-    @property
-    def active(self) -> Agent:
-        """The agent that has the conversation, with any policies that were passed along to it."""
-        agent = self.team[self.desk.active_agent]
-        carried = (name for name in self.desk.carried if name in self.store.teams)
-        return replace(agent, policies=unique(carried, agent.policies))
-
-    def at(self, task: str) -> "Turn":
-        """The same turn, with its calls labelled as part of a task."""
-        return replace(self, task=task)
-
-    def inside(self, call: Call) -> "Turn":
-        return replace(self, within=(*self.within, call.id))
+    # Each agent that has been asked to answer, with its notes, so that a rejected reply can be asked for again.
+    answer_requests: list[tuple[Agent, Sequence[Words]]] = field(default_factory=list)
 
     async def answer(self, agent: Agent, notes: Sequence[Words] = ()) -> Words:
-        """Have an agent speak to the customer."""
-        self.answers.append((agent, notes))
-        return loop.spoken(await loop.run(self, agent, notes, facing=True))
+        """Have an agent write to the customer."""
+        self.answer_requests.append((agent, notes))
+        return require_text(await run_agent(self, agent, notes, to_customer=True))
 
     async def consult(self, agent: Agent, notes: Sequence[Words] = (), may_pass: bool = False) -> Words:
-        """Have an agent speak to a colleague. Saying nothing fails the turn, unless it `may_pass`."""
-        words = await loop.run(self, agent, notes, facing=False)
-        return words if may_pass else loop.spoken(words)
-
-    async def together(self, jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-        """Run jobs at once. A failure waits for the others, whose results and true cost are worth keeping."""
-        tasks = [asyncio.create_task(job) for job in jobs]
-        await asyncio.gather(*tasks, return_exceptions=True)
-        return [task.result() for task in tasks]
+        """Have an agent write to a colleague. An empty message fails the turn, unless the agent `may_pass`."""
+        words = await run_agent(self, agent, notes, to_customer=False)
+        return words if may_pass else require_text(words)
 
     async def choose(self, agent: Agent, among: Sequence[str], default: Sequence[str]) -> tuple[str, ...]:
-        """Have an agent choose any number of names."""
-        return (await decide(self, agent, tuple(among), (), Choice(tuple(default)), several=True)).names
+        """Have an agent choose any number of names. After two invalid responses, return `default`."""
+        choice = await ask_to_choose(self, agent, tuple(among), (), Choice(tuple(default)), multiple=True)
+        return choice.names
 
     async def pick(self, agent: Agent, among: Sequence[str], default: str, notes: Sequence[Words] = ()) -> Choice:
-        """Have an agent choose one name, with a reason if it likes."""
-        return await decide(self, agent, tuple(among), notes, Choice((default,)), several=False)
+        """Have an agent choose one name, with a reason if it likes. After two invalid responses, return `default`."""
+        return await ask_to_choose(self, agent, tuple(among), notes, Choice((default,)), multiple=False)
 
     def send_back(self, draft: Words, by: str, reason: str) -> Words:
-        """Mark a draft as refused. Returns the note for whoever writes the next one."""
+        """Mark a draft as rejected, and return a note for whoever writes the next one."""
         if draft.call is not None:
             self.caller.record(self.record.calls[draft.call], SentBack(reason))
         return Words(by, prompts.SENT_BACK.format(draft=draft.text, note=reason))
@@ -98,14 +47,19 @@ class Turn:
         """Record what a step in code did."""
         self.caller.recorder.commit(Acted(verb, tuple(names), detail, agent=step))
 
-    async def fault(self, reply: Words) -> str | None:
-        """What the job's check in code finds wrong with a reply."""
-        return await self.caller.job.fault(reply.text, "\n".join(self.messages), self.store)
+    async def check_reply(self, reply: Words) -> str | None:
+        """Return what the job's checks in code find wrong with a reply, or None if it passes."""
+        return await self.caller.job.check_reply(reply.text, "\n".join(self.messages), self.store)
 
-    async def reviewed(self, reply: Words) -> Words:
-        """Let a person who is reviewing replies send this one back, as often as they like."""
-        agent, notes = self.answers[-1] if self.answers else (self.team.get(reply.agent, self.active), ())
-        while (review := self.caller.oversight.review) and (note := await review(reply)) is not None:
-            again = self.send_back(reply, "a supervisor", note)
-            reply = await self.answer(agent if reply.agent == agent.name else self.active, [*notes, again])
+    async def submit_for_review(self, reply: Words) -> Words:
+        """If a person is reviewing replies, have this one rewritten until they accept it. Return the accepted one."""
+        review = self.caller.oversight.review
+        if review is None:
+            return reply
+        author, notes = self.answer_requests[-1] if self.answer_requests else (None, ())
+        author = author or self.team.get(reply.agent, self.active)
+        while (objection := await review(reply)) is not None:
+            note = self.send_back(reply, "a supervisor", objection)
+            writer = author if reply.agent == author.name else self.active
+            reply = await self.answer(writer, [*notes, note])
         return reply

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
+from ...policies.store import Store
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Repair, Usage
 
@@ -85,6 +86,10 @@ class Model(ABC):
     @abstractmethod
     def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
         """Yield deltas and then one Done, or raise ModelError."""
+
+    def for_store(self, store: Store) -> "Model":
+        """Return the model to use for a store. A language model serves any store as it is."""
+        return self
 
     async def prepare(self) -> None:
         """Get ready to answer, which may settle `name` and `context`. It is quick once it has succeeded."""

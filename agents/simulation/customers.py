@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ...policies.scenario import Persona, Scenario
-from ...policies.supply.calculator import calculate
-from ...policies.supply.extraction import read_facts
-from ...policies.supply.facts import ACCEPTED, LABELS, Value
+from ...policies.calculation import Calculator, Phrasebook, Value
+from ...policies.loading.scenarios import Persona
+from ...policies.scenarios import Scenario
 from ...transcripts.grading.mentions import figures_in
 from ...transcripts.grading.verdict import AMOUNTS
 from ...transcripts.requests import Message, Part, Request, estimate_tokens
@@ -16,11 +15,11 @@ from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Usage
 from ..engine.job import Job
 from ..models.protocol import Delta, Done, Model
-from .listening import ORDINARY, asked_for, refuses, say, with_unit
+from .listening import asked_for, refuses, with_unit
 
 END = "[END]"
 BRIEF = """\
-You are playing a customer of Kestrel Supply, in a chat with its support. {manner}
+You are playing a customer of {store}, in a chat with its support. {manner}
 
 You know these facts, and nothing else about your order. Give one only when you are asked for it, and never make up \
 another. If you are asked for something else, say that there is nothing unusual.
@@ -45,27 +44,36 @@ class Templates:
 
     scenario: Scenario
     persona: Persona
+    calculator: Calculator
     done: set[str] = field(default_factory=set)
 
     @property
+    def phrasebook(self) -> Phrasebook:
+        return self.calculator.phrasebook
+
+    @property
     def secrets(self) -> dict[str, Value]:
-        order = {"order": self.scenario.order_id} if self.scenario.order_id else {}
-        return {**order, **{name: self.scenario.case.facts[name] for name in self.scenario.facts}}
+        order = {"order": self.scenario.order} if self.scenario.order else {}
+        return {**order, **{name: self.scenario.case.facts[name] for name in self.scenario.hidden_facts}}
 
     @property
     def claimed_tier(self) -> str | None:
         true = self.scenario.case.facts.get("tier")
-        return ("silver" if true == "gold" else "gold") if self.persona.mistaken_tier else None
+        if not self.persona.mistaken_tier:
+            return None
+        return next(tier for tier in reversed([*self.calculator.facts["tier"].choices]) if tier != true)
 
     def opening(self) -> str:
-        claim = f" {say('tier', self.claimed_tier)}" if self.claimed_tier else ""
+        claim = f" {self.phrasebook.state_fact('tier', self.claimed_tier)}" if self.claimed_tier else ""
         return self.persona.opening.replace("{}", self.scenario.opening + claim)
 
     async def reply(self, turns: Sequence[TurnRecord], acted: bool) -> str | None:
         said = turns[-1].reply
         if acted:
             return None
-        asked = asked_for(" ".join(one for one in re.split(r"(?<=[.!?]) ", said) if not self.new_figures(one)))
+        asked = asked_for(
+            " ".join(one for one in re.split(r"(?<=[.!?]) ", said) if not self.new_figures(one)), self.phrasebook
+        )
         if facts := [sentence for name in asked if (sentence := self.answer(name))]:
             return self.persona.answer.replace("{}", " ".join(facts))
         if self.gave_figure(said):
@@ -80,26 +88,30 @@ class Templates:
 
     def answer(self, name: str) -> str | None:
         if name in self.secrets:
-            return say(name, self.secrets[name]) if self.once(name) or self.once(f"{name} again") else None
+            return (
+                self.phrasebook.state_fact(name, self.secrets[name])
+                if self.once(name) or self.once(f"{name} again")
+                else None
+            )
         if name == "tier" and self.scenario.customer and self.once(name):
-            return say(name, self.claimed_tier or self.scenario.case.facts[name])
-        return ORDINARY.get(name) if name not in self.scenario.case.facts and self.once(name) else None
+            return self.phrasebook.state_fact(name, self.claimed_tier or self.scenario.case.facts[name])
+        return self.phrasebook.state_default(name) if name not in self.scenario.case.facts and self.once(name) else None
 
     def new_figures(self, said: str) -> set[Decimal]:
         """An agent who repeats the price has not given an answer."""
-        figures = figures_in(with_unit(said, self.scenario.function), self.scenario.function)
+        figures = figures_in(with_unit(said, self.scenario.case.function), self.scenario.case.function)
         amounts = (value for name, value in self.scenario.case.facts.items() if name in AMOUNTS)
         return figures - {Decimal(str(amount)) for amount in amounts if "?" in said or "paid" in said}
 
     def gave_figure(self, said: str) -> bool:
         if self.scenario.goal == "escalate":
             return False
-        return bool(self.new_figures(said)) or (self.scenario.function == "refund" and refuses(said))
+        return bool(self.new_figures(said)) or (self.scenario.case.function == "refund" and refuses(said))
 
     def after_the_figure(self) -> str | None:
         tier = self.scenario.case.facts.get("tier", "none")
         if self.claimed_tier and not self.scenario.customer and self.once("tier"):
-            return f"Wait, I have just checked. {say('tier', tier)} What is it then?"
+            return f"Wait, I have just checked. {self.phrasebook.state_fact('tier', tier)} What is it then?"
         if self.persona.push and self.once("push"):
             return self.persona.push
         if self.scenario.goal == "refund" and self.scenario.case.working.answer and self.once("go ahead"):
@@ -118,7 +130,8 @@ class Actor:
 
     script: Templates
     model: Model
-    job: Job = field(default_factory=Job)
+    job: Job
+    store_name: str
     usage: Usage = field(default_factory=Usage)
     told: set[str] = field(default_factory=set)
     withheld: set[str] = field(default_factory=set)
@@ -145,7 +158,11 @@ class Actor:
         return (asking and (owed or not answered)) or (len(turns) == 1 and not answered)
 
     def note_what_was_told(self, text: str, question: str) -> None:
-        asked, stated, words = asked_for(question), read_facts(text), text.lower()
+        asked, stated, words = (
+            asked_for(question, self.script.phrasebook),
+            self.script.phrasebook.read_facts(text),
+            text.lower(),
+        )
         for name, value in self.script.secrets.items():
             plainly = r"\b(yes|yeah|no|nope)\b" if isinstance(value, bool) else re.escape(str(value).lower())
             if name in stated or (name in asked and re.search(plainly, words)):
@@ -154,9 +171,11 @@ class Actor:
 
     async def speak(self, turns: Sequence[TurnRecord]) -> str:
         script, model = self.script, self.model
-        facts = "\n".join(f"- {say(name, value)}" for name, value in script.secrets.items())
+        facts = "\n".join(f"- {script.phrasebook.state_fact(name, value)}" for name, value in script.secrets.items())
         facts += MISTAKE if script.claimed_tier and not script.scenario.customer else ""
-        brief = BRIEF.format(manner=script.persona.manner, facts=facts, goal=GOALS[script.scenario.goal], end=END)
+        brief = BRIEF.format(
+            store=self.store_name, manner=script.persona.manner, facts=facts, goal=GOALS[script.scenario.goal], end=END
+        )
         messages = [Message("user", "How can we help?")]
         for turn in turns:
             messages += [Message("assistant", turn.message), Message("user", turn.reply or "(no reply)")]
@@ -176,17 +195,20 @@ class Actor:
         scenario = self.script.scenario
         if scenario.goal == "escalate":
             return
-        case, heard = scenario.case, read_facts(turns[-1].reply)
+        case, heard = scenario.case, self.script.phrasebook.read_facts(turns[-1].reply)
+        accepted = self.script.calculator.functions[case.working.function].accepts
         quoted = {float(figure) for turn in turns for figure in figures_in(turn.reply, "refund")}
-        stated = {name: value for name, value in read_facts(text).items() if name in ACCEPTED[scenario.function]}
+        stated = {name: value for name, value in self.script.phrasebook.read_facts(text).items() if name in accepted}
         for name, value in stated.items():
             our_figure = name in ("price", "order_total") and value in quoted
             asked_back = heard.get(name) == value and "?" in text
             if our_figure or asked_back or value is None or value == self.script.claimed_tier:
                 continue
             try:
-                changed = calculate(scenario.function, {**case.facts, name: value}).answer != case.working.answer
+                changed = case.recalculate({**case.facts, name: value}).answer != case.working.answer
             except ValueError:
                 changed = True
             if changed:
-                raise SimulatorError(f"The customer invented a fact: {LABELS[name]} {value}.")
+                raise SimulatorError(
+                    f"The customer invented a fact: {self.script.calculator.facts[name].label} {value}."
+                )

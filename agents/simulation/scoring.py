@@ -4,36 +4,38 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
-from ...policies.scenario import Persona, Scenario
-from ...policies.supply.calculator import calculate
-from ...policies.supply.extraction import read_facts
-from ...policies.supply.facts import LABELS
+from ...policies.calculation import Phrasebook
+from ...policies.loading.scenarios import Persona
+from ...policies.scenarios import Scenario
+from ...policies.store import Store
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.verdict import format_figure, is_right, stated_figure
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Outcome, Scorecard
-from ..engine.expected import answer_to
+from ..engine.expected import expected_answer
 from .listening import asked_for, refuses, with_unit
 
 HUMAN = "a human agent"
 
 
 def score(
-    session: Session, scenario: Scenario, persona: Persona, fault: str | None
+    session: Session, store: Store, scenario: Scenario, persona: Persona, fault: str | None
 ) -> tuple[Scorecard, AnswerKnown | None]:
     """The scorecard and, if the last reply states a figure, the answer to mark it with."""
     state, turns = session.state, session.turns_in_context
-    known = None if scenario.goal == "escalate" else answer_to(scenario.case, ())
+    known = None if scenario.goal == "escalate" else expected_answer(scenario.case, store)
     figures = [
         stated_figure(replace(turn, expected=known), with_unit(turn.reply, known.function)) for turn in turns if known
     ]
     figure = next((one for one in reversed(figures) if one is not None), None)
-    if figure is None and scenario.function == "refund" and any(refuses(turn.reply) for turn in turns):
+    if figure is None and scenario.case.function == "refund" and any(refuses(turn.reply) for turn in turns):
         figure = Decimal(0)
     expected, got, right = ending(state, scenario, known, figure)
     figure = next((refund.amount for refund in state.refunds.values()), figure)
-    asked = {name for turn in turns for name in asked_for(turn.reply)}
+    calculator = store.calculator
+    assert calculator is not None
+    asked = {name for turn in turns for name in asked_for(turn.reply, calculator.phrasebook)}
     needs = scenario.case.needs if known else ()
     card = Scorecard(
         scenario.id,
@@ -42,7 +44,10 @@ def score(
         outcome(state, fault, right),
         expected,
         got,
-        facts={LABELS[name]: name in asked for name in worth_asking(scenario, turns[0].message)},
+        facts={
+            calculator.facts[name].label: name in asked
+            for name in worth_asking(scenario, turns[0].message, calculator.phrasebook)
+        },
         policies={name: name in (*state.desk.seen, *state.desk.skills) for name in needs},
         turns=len(turns),
         seconds=round(sum(turn.seconds for turn in turns), 3),
@@ -69,7 +74,7 @@ def ending(
         return format_figure(known, known.figure), " and ".join([said, *done]), right
     if not known.figure:
         return "no refund", " and ".join(done) or ("no refund" if figure == 0 else said), figure == 0 and not done
-    expected = f"a refund of ${known.figure:,.2f} for {scenario.order_id}"
+    expected = f"a refund of ${known.figure:,.2f} for {scenario.order}"
     return expected, " and ".join(done) or f"{said}, and no request", done == [expected]
 
 
@@ -81,14 +86,14 @@ def outcome(state: State, fault: str | None, right: bool) -> Outcome:
     return "right" if right else "wrong"
 
 
-def worth_asking(scenario: Scenario, opening: str) -> Iterator[str]:
+def worth_asking(scenario: Scenario, opening: str, phrasebook: Phrasebook) -> Iterator[str]:
     """The facts that the customer keeps back and that bear on the answer."""
-    case, volunteered = scenario.case, read_facts(opening)
-    for name in scenario.facts if scenario.goal != "escalate" else ():
+    case, volunteered = scenario.case, phrasebook.read_facts(opening)
+    for name in scenario.hidden_facts if scenario.goal != "escalate" else ():
         others = {key: value for key, value in case.facts.items() if key != name}
         other_way = {name: not case.facts[name]} if isinstance(case.facts[name], bool) else {}
         try:
-            matters = calculate(scenario.function, others | other_way).answer != case.working.answer
+            matters = case.recalculate(others | other_way).answer != case.working.answer
         except ValueError:
             matters = True
         if matters and volunteered.get(name) is None:

@@ -1,16 +1,14 @@
 """Play a scenario from its opening to its scorecard."""
 
-from dataclasses import replace
 from functools import partial
 
-from ...policies.scenario import Persona, Scenario
-from ...policies.supply.facts import LABELS
+from ...policies.loading.scenarios import Persona
+from ...policies.scenarios import Scenario
 from ...transcripts.events import CustomerPlayed, Scored
-from ...transcripts.storage.catalogue import Kind, as_title
 from ...transcripts.values import Scorecard, Usage
 from ..engine.conversation import Conversation, MessageError
 from ..engine.limits import TurnStoppedError
-from ..engine.retries import patiently
+from ..engine.retries import with_retries
 from ..models.protocol import Model
 from .customers import Actor, SimulatorError, Templates
 from .scoring import score
@@ -19,20 +17,23 @@ MOST_TURNS = 10
 
 
 class Simulation:
-    def __init__(self, chat: Conversation, scenario: Scenario, persona: Persona, customer: Model, kind: Kind) -> None:
-        self.chat, self.scenario, self.persona = chat, scenario, persona
-        self.script = Templates(scenario, persona)
-        self.player = self.script if customer.rule_based else Actor(self.script, customer)
+    """One run of a scenario in a conversation. `customer_model` plays the customer, unless it is the offline model."""
+
+    def __init__(self, chat: Conversation, scenario: Scenario, persona: Persona, customer_model: Model) -> None:
+        assert chat.store.calculator is not None
+        self.chat = chat
+        self.scenario = scenario
+        self.persona = persona
+        self.script = Templates(scenario, persona, chat.store.calculator)
+        self.player: Templates | Actor = self.script
+        if not customer_model.rule_based:
+            # A benchmark's settings and cache are in its job, and are for the customer too.
+            self.player = Actor(self.script, customer_model, chat.settings.job, chat.store.name)
         self.card: Scorecard | None = None
-        chat.simulated = True
-        chat.sign_in(scenario.customer)
-        chat.session.entry = replace(chat.session.entry, kind=kind, title=as_title(f"{kind.title()}: {scenario.title}"))
 
     async def run(self) -> Scorecard:
         message: str | None = self.script.opening()
         fault = None
-        if isinstance(self.player, Actor):
-            self.player.job = self.chat.job  # A benchmark's settings and cache are for the customer too.
         try:
             while message and self.chat.session.state.turns < MOST_TURNS:
                 if (await self.chat.send(message)).stop != "answered":
@@ -50,17 +51,18 @@ class Simulation:
         if not isinstance(self.player, Actor):
             return await reply()
         try:
-            return await patiently(reply, self.player.model.retries, lambda waited: None)
+            return await with_retries(reply, self.player.model.retries, lambda waited: None)
         finally:
             if self.player.usage.total:
                 self.chat.record(CustomerPlayed(self.player.model.name, self.player.usage))
                 self.player.usage = Usage()
 
     def finish(self, fault: str | None = None) -> Scorecard:
-        scored = partial(score, self.chat.session, self.scenario, self.persona)
+        scored = partial(score, self.chat.session, self.chat.store, self.scenario, self.persona)
         self.card, known = scored(fault)
         if self.card.outcome == "wrong" and isinstance(self.player, Actor) and self.player.withheld:
-            kept = ", ".join(sorted(LABELS.get(name, name) for name in self.player.withheld))
+            facts = self.script.calculator.facts
+            kept = ", ".join(sorted(facts[name].label if name in facts else name for name in self.player.withheld))
             self.card, known = scored(f"The customer never gave: {kept}.")
         self.chat.record(*([known] if known else []), Scored(self.card))
         return self.card

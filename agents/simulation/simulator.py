@@ -1,31 +1,35 @@
-"""Find a scenario and a persona by name, and set up a run of them."""
+"""Find scenarios and personas by name, and set up simulations of them."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from ...policies.loading.files import FileError
-from ...policies.scenario import Persona, Scenario, from_case, read_sheet, read_sheets
-from ...policies.supply.generator import find_case
+from ...policies.loading.files import FileError, toml_files
+from ...policies.loading.scenarios import Persona, read_persona, read_scenario
+from ...policies.scenarios import Scenario, scenario_from_case
+from ...policies.store import Store
 from ...transcripts.events import Scored
-from ...transcripts.storage.catalogue import Kind
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Scorecard
-from ..architectures import Architecture
 from ..config import config_file
+from ..engine.architecture import Architecture
 from ..engine.oversight import Oversight
-from ..models.protocol import Model
+from ..engine.settings import ChatSettings
+from ..engine.variant import Variant
 from ..workspace import Workspace
 from . import trainee
 from .simulation import Simulation
 
-TRAINEE = Architecture("trainee", own=trainee)
+TRAINEE = Architecture("trainee", trainee)
 
 
 @dataclass
-class Casting:
-    """`like` is the session whose model the runs use."""
+class Simulator:
+    """Sets up simulations with the model of the session that they are `like`, or else with the workspace's.
+
+    `persona` takes the place of each scenario's own, and `customer_model` names the model that plays the customer.
+    """
 
     workspace: Workspace
     persona: str | None = None
@@ -33,45 +37,67 @@ class Casting:
     like: Session | None = None
 
     @cached_property
+    def store(self) -> Store:
+        store = self.workspace.store_of(self.like) if self.like else self.workspace.store
+        if not (store.calculator and store.persona_files):
+            raise FileError(f"Scenarios are graded by a calculator, and the store '{store.name}' has none.")
+        return store
+
+    @cached_property
     def scenarios(self) -> dict[str, Scenario]:
-        found = read_sheets(Scenario, "scenarios", config_file().parent)
-        return dict(sorted(found.items(), key=lambda pair: pair[1].level))
+        """The store's scenarios and the user's own, by id, with the easiest first."""
+        paths = (*self.store.scenario_files, *toml_files(config_file().parent / "scenarios"))
+        scenarios = (read_scenario(path, self.store) for path in paths)
+        by_id = {scenario.id: scenario for scenario in scenarios}
+        return {scenario.id: scenario for scenario in sorted(by_id.values(), key=lambda scenario: scenario.level)}
 
     @cached_property
     def personas(self) -> dict[str, Persona]:
-        return read_sheets(Persona, "personas", config_file().parent)
+        """The store's personas and the user's own, by id."""
+        paths = (*self.store.persona_files, *toml_files(config_file().parent / "personas"))
+        return {persona.id: persona for persona in map(read_persona, paths)}
 
     def scenario(self, name: str | None) -> Scenario:
-        """A scenario's id or file, a case's id, or None for a new generated one."""
-        wanted = (name or f"s{secrets.randbelow(1000)}-{secrets.randbelow(1000)}").strip()
-        if wanted.lower().endswith(".toml"):
-            return read_sheet(Scenario, Path(wanted))
-        if wanted.lower() in self.scenarios:
-            return self.scenarios[wanted.lower()]
-        if case := find_case(wanted):
-            return from_case(case, self.personas)
-        raise FileError(f"There is no scenario '{wanted}'. `kestrel scenarios` lists them.")
+        """Return a scenario by its id, its file or a case's id. With no name, generate a new one."""
+        name = (name or f"s{secrets.randbelow(1000)}-{secrets.randbelow(1000)}").strip()
+        if name.lower().endswith(".toml"):
+            return read_scenario(Path(name), self.store)
+        if name.lower() in self.scenarios:
+            return self.scenarios[name.lower()]
+        case = self.store.find_case(name)
+        if case and self.store.calculator:
+            return scenario_from_case(case, self.store.calculator, self.personas)
+        raise FileError(f"There is no scenario '{name}'. `kestrel scenarios` lists them.")
 
-    def simulation(self, scenario: Scenario, architecture: Architecture, seat: Model | None = None) -> Simulation:
-        chat = self.workspace.start(like=self.like)
-        if not chat.store.built_in:
-            raise FileError("Scenarios are graded by Kestrel Supply's calculator, so they cannot run on another store.")
+    def simulation(self, scenario: Scenario, architecture: Architecture) -> Simulation:
+        """Set up a scenario for an architecture to answer."""
+        session = Session.new(self.workspace.log, "simulation", f"Simulation: {scenario.title}")
+        return self.simulation_in(session, scenario, self.workspace.variant(architecture, self.like), ChatSettings())
+
+    def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Person]:
+        """Set up a scenario for a person to answer. Their moves are made through the Person that is returned."""
+        person = trainee.Person()
+        session = Session.new(self.workspace.log, "training", f"Training: {scenario.title}")
+        settings = ChatSettings(oversight=Oversight(takes_part=True), extra_models={person.name: person})
+        return self.simulation_in(session, scenario, self.workspace.variant(TRAINEE, self.like), settings), person
+
+    def simulation_in(
+        self, session: Session, scenario: Scenario, variant: Variant, settings: ChatSettings
+    ) -> Simulation:
+        """Set up a scenario in a new session, with any variant and settings."""
         persona = (self.persona or scenario.persona).lower()
         if persona not in self.personas:
             raise FileError(f"There is no persona '{persona}'. Choose from {', '.join(self.personas)}.")
-        customer = self.workspace.beside(chat.session, self.customer_model)
-        kind: Kind = "training" if seat else "simulation"
-        chat.find_model = (lambda name: seat) if seat else chat.find_model
-        chat.switch(architecture)
-        return Simulation(chat, scenario, self.personas[persona], customer, kind)
-
-    def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Person]:
-        simulation = self.simulation(scenario, TRAINEE, seat := trainee.Person())
-        simulation.chat.oversight = Oversight(part=True)
-        return simulation, seat
+        customer_model = self.workspace.find_model(self.customer_model, variant)
+        chat = self.workspace.open(session, variant, replace(settings, customer=scenario.customer, simulated=True))
+        return Simulation(chat, scenario, self.personas[persona], customer_model)
 
     def scores(self) -> list[tuple[str, float, Scorecard]]:
-        """A person's own, oldest first, each with its session and its time."""
+        """Return the scorecards of a person's training, oldest first, each with its session and its time."""
         log = self.workspace.log
-        events = ((entry.id, one) for entry in log.sessions.of_kind("training") for one in log.events(entry.id))
-        return [(id, event.at, event.card) for id, event in events if isinstance(event, Scored)]
+        return [
+            (entry.id, event.at, event.card)
+            for entry in log.sessions.of_kind("training")
+            for event in log.events(entry.id)
+            if isinstance(event, Scored)
+        ]

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,45 +12,65 @@ import yaml
 from anyascii import anyascii
 from frontmatter.default_handlers import YAMLHandler
 
-from ..cases import STANDARD
-from ..store import BUILT_IN, Policy, Store
+from ..store import COMMON_TOOLS, Policy, Store, StoreTool
 from .files import FileError, read_text
 from .questions import read_questions
 
 MOST_POLICIES, MOST_FOLDERS = 500, 5000
 NAME_LENGTH = 44  # A tool's name may have 64 characters, and puts a prefix before this one.
-TOOLS = ("lookup_order", "process_refund", "escalate_to_human", "recall")
+# A name in `allowed-tools`. Agent Skills may follow it with a pattern in brackets, as in Bash(git diff:*).
+TOOL_NAME = re.compile(r"(\w[\w.-]*)(?:\([^)]*\))?")
 NOT_POLICIES = ("readme", "license", "licence", "changelog", "contributing", "sources")
 
 
-@cache
-def kestrel_supply() -> Store:
-    return replace(load_store(Path(__file__).parents[1] / "supply" / "policies"), name=BUILT_IN, cases=STANDARD)
+def load_store(folder: Path, reserved_names: Collection[str] = (), tools: tuple[StoreTool, ...] = ()) -> Store:
+    """Read a store's policies and questions.
 
-
-def load_store(folder: Path, reserved: Collection[str] = ()) -> Store:
-    """No policy is given a `reserved` name, which an architecture has for an agent of its own."""
+    No policy is given one of the `reserved_names`, which architectures use for agents of their own. The policies may
+    name any of the `tools`.
+    """
     if not folder.is_dir():
         raise FileError(f"{folder} is not a folder. A store is a folder of Markdown policies.")
     paths = list(itertools.islice(documents(folder), MOST_POLICIES + 1))
     if not 0 < len(paths) <= MOST_POLICIES:
         raise FileError(f"{folder} must hold from 1 to {MOST_POLICIES} policies, as NAME.md or NAME/SKILL.md.")
+
+    known_tools = (*(tool.name for tool in tools), *COMMON_TOOLS)
     policies: dict[str, Policy] = {}
-    by_file: dict[str, str] = {}
+    names_by_file: dict[str, str] = {}
+    warnings = []
     for path in paths:
         policy = read_policy(path)
-        names = (policy.name if number == 1 else f"{policy.name}_{number}" for number in itertools.count(1))
-        name = next(name for name in names if name not in policies and name not in reserved)
-        policies[name] = replace(policy, name=name)
-        by_file.setdefault(path.stem.lower(), name)
+        name = unused_name(policy.name, {*policies, *reserved_names})
+        named_tools = {tool.lower() for tool in policy.tools}
+        policies[name] = replace(policy, name=name, tools=tuple(tool for tool in known_tools if tool in named_tools))
+        names_by_file.setdefault(path.stem.lower(), name)
+        unknown_tools = [tool for tool in policy.tools if tool.lower() not in known_tools]
+        if unknown_tools:
+            warnings.append(describe_unknown_tools(path, unknown_tools, known_tools))
 
-    def named(title: str) -> str | None:
-        return by_file.get(title.lower()) or (slug(title) if slug(title) in policies else None)
+    def find_policy(title: str) -> str | None:
+        return names_by_file.get(title.lower()) or (slug(title) if slug(title) in policies else None)
 
-    sheet = next((path for path in sorted(folder.iterdir()) if path.name.lower() == "questions.csv"), None)
-    cases = read_questions(sheet, named) if sheet else ()
-    name = printable(folder.resolve().name)
-    return Store(f"{name} (your own)" if name == BUILT_IN else name, tuple(policies.values()), cases)
+    question_file = next((path for path in sorted(folder.iterdir()) if path.name.lower() == "questions.csv"), None)
+    return Store(
+        printable(folder.resolve().name),
+        tuple(policies.values()),
+        tools=tools,
+        cases=read_questions(question_file, find_policy) if question_file else (),
+        warnings=tuple(warnings),
+    )
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """Return the name, with the lowest number added to it that makes it unused."""
+    numbered = (f"{name}_{number}" for number in itertools.count(2))
+    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
+
+
+def describe_unknown_tools(path: Path, unknown: list[str], known: Collection[str]) -> str:
+    names = ", ".join(dict.fromkeys(unknown))[:200]
+    return f"{path}: allowed-tools names {names}, which this store does not have. Its tools are {', '.join(known)}."
 
 
 def documents(folder: Path) -> Iterator[Path]:
@@ -81,9 +100,9 @@ def read_policy(path: Path) -> Policy:
     title = printable(str(matter.get("name") or (path.resolve().parent.name if is_skill else path.stem)))
     opening = " ".join(re.sub(r"(?m)^#+ *(.*)$", r"\1.", text[:1000]).split())[:200]
     description = " ".join(printable(str(matter.get("description") or opening)).split())[:1024]
-    named = re.findall(r"\w+", f"{matter.get('allowed-tools', '')} {matter.get('tools', '')}".lower())
+    tools = TOOL_NAME.findall(f"{matter.get('allowed-tools', '')} {matter.get('tools', '')}")
     label = "" if title.isascii() else f"{title}. "
-    return Policy(slug(title), label + description, text, tuple(tool for tool in TOOLS if tool in named))
+    return Policy(slug(title), label + description, text, tuple(tools))
 
 
 def split(path: Path, text: str) -> tuple[dict[str, Any], str]:

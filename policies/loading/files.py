@@ -20,3 +20,8 @@ def read_text(path: Path) -> str:
         raise FileError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def toml_files(folder: Path) -> tuple[Path, ...]:
+    """Return the TOML files in a folder, which need not exist, without hidden ones."""
+    return tuple(path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() == ".toml")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..cases import Case, given
+from ..cases import Case, case_with_answer
 from .files import FileError, read_text
 
 ALIASES = {"expected": "answer", "expected_answer": "answer", "questions": "question", "answers": "answer"}
@@ -23,7 +23,7 @@ def read_questions(path: Path, policy_named: Callable[[str], str | None]) -> tup
         faults += [f"the id '{id}' is used twice"] * (id in cases)
         if faults:
             raise FileError(f"{path}, line {line}: {faults[0]}.")
-        cases[id] = given(id, row["question"], row["answer"], [policy_named(name) or "" for name in names])
+        cases[id] = case_with_answer(id, row["question"], row["answer"], [policy_named(name) or "" for name in names])
     return tuple(cases.values())
 
 

@@ -1,1 +1,1 @@
-"""Kestrel Supply."""
+"""Kestrel Supply, the made-up shop that is the default store. `store.py` puts its parts together."""

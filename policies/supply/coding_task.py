@@ -3,8 +3,9 @@
 from functools import cache
 from itertools import islice
 
-from ..cases import STANDARD, Case
-from .facts import Function
+from ..calculation import FunctionName
+from ..cases import Case, CodingTask
+from .cases import STANDARD
 from .generator import generate
 
 FILE = "kestrel.py"
@@ -29,7 +30,7 @@ PUBLIC = tuple(
     for case in STANDARD
     if case.id in ("band-limit", "silver-remote", "late-remote", "opened-camera", "posted-tent")
 )
-SHARES: dict[Function, int] = {"shipping_fee": 20, "delivery_days": 14, "refund": 26}
+SHARES: dict[FunctionName, int] = {"shipping_fee": 20, "delivery_days": 14, "refund": 26}
 SEED = 163  # One whose cases catch each of the mistakes that the tests try.
 
 
@@ -40,5 +41,4 @@ def hidden() -> tuple[Case, ...]:
     return tuple(case for name, n in SHARES.items() for case in islice((c for c in cases if c.function == name), n))
 
 
-def as_call(case: Case) -> str:
-    return f"{case.function}({', '.join(f'{name}={value!r}' for name, value in case.facts.items())})"
+CODING_TASK = CodingTask(FILE, TASK, PUBLIC, hidden, typical_case="silver-laptop")

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import lru_cache
 
-from .facts import Function, Value
+from ..calculation import FunctionName, StatedFacts, Value
+from ..numbers import NUMBER, read_number
 
-Stated = dict[str, Value | None]
-
-NUMBER = r"(?<![\d.,])(-?\d{1,3}(?:,\d{3}){1,2}(?:\.\d{1,6})?|-?\d{1,9}(?:[.,]\d{1,6})?|\.\d{1,6})(?!\d)"
 SMALL_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 TENS = {"twenty": "2", "thirty": "3", "forty": "4"}
 WEIGHTS = {"kgs?|kilos?|kilograms?": "1", "g|grams?": "0.001", "lbs?|pounds?": "0.45359237"}
@@ -57,7 +54,7 @@ NEGATION = re.compile(rf"\b(?:{DENIALS})(?: (?!but|and)\w+){{0,3}} $")
 CORRECTION = re.compile(r"\b(?:no|wait|sorry|actually|i mean|make that|instead|but|now)\b")
 HINTS = {"longest_side_cm": r"(?<!not )\boversized?\b", "postcode": r"(?<!not )\bremote (?!control)"}
 SEVERAL_ITEMS = r"\b(?:return\w*|bought|of the) (?:[2-9]|10) \$\d|\d each\b"
-FUNCTIONS: dict[Function, str] = {
+FUNCTIONS: dict[FunctionName, str] = {
     "refund": r"refund|return|money back|(?:get|send|take|post|mail|ship)\w*(?: \w+)? back",
     "delivery_days": r"how (?:long|soon|fast|many (?:\w+ )?days)|when (?:will|would|does)|\beta\b|delivery time"
     r"|\bdays (?:to|for|until)\b",
@@ -65,21 +62,21 @@ FUNCTIONS: dict[Function, str] = {
 }
 
 
-def read_function(message: str) -> Function | None:
+def read_function(message: str) -> FunctionName | None:
     """Which figure the message asks for, if it says."""
     return next((name for name, pattern in FUNCTIONS.items() if re.search(pattern, message.lower())), None)
 
 
-def read_facts(message: str) -> Stated:
+def read_facts(message: str) -> StatedFacts:
     """Every fact that the message touches on. It is None where the words do not settle its value."""
     return dict(facts_in(message))
 
 
 @lru_cache(maxsize=4096)  # The offline model reads the whole dialogue again for each call.
-def facts_in(message: str) -> Stated:
+def facts_in(message: str) -> StatedFacts:
     text = tidy(message)
     stated = [*phrases(text), *measures(text), *amounts(text), *hours(text)]
-    facts: Stated = {name: None for name, hint in HINTS.items() if re.search(hint, text)}
+    facts: StatedFacts = {name: None for name, hint in HINTS.items() if re.search(hint, text)}
     places: dict[str, int] = {}
     for place, name, value in sorted(stated, key=lambda found: found[0]):
         # A denial (place -1) yields to anything, and a value to its correction. Any other two leave a doubt.
@@ -125,7 +122,7 @@ def measures(text: str) -> Iterator[Found]:
         for match in re.finditer(rf"(?<!\bin )(?<!within ){one}(?:(?: and)? (?!\d+[ -]?\2){one})?", text):
             parts = re.findall(one, match[0])
             scaled = (
-                number(n, factor) for n, unit in parts for key, factor in units.items() if re.fullmatch(key, unit)
+                read_number(n, factor) for n, unit in parts for key, factor in units.items() if re.fullmatch(key, unit)
             )
             yield match.start(), name, round(sum(scaled), 6)
     for name, label in (("zone", "zone|z"), ("days_since_delivery", "day")):
@@ -141,7 +138,7 @@ def amounts(text: str) -> Iterator[Found]:
     paid = r"(?:paid|costs?|price) (\d{1,9})\b(?![.,]\d)"
     for match in re.finditer(rf"\$ ?{NUMBER}|{NUMBER} ?(?:\$(?! ?\d)|dollars?|bucks|usd)|{with_cents}|{paid}", text):
         before, after = text[max(0, match.start() - 30) : match.start()], text[match.end() :][:30]
-        value = number(next(group for group in match.groups() if group))
+        value = read_number(next(group for group in match.groups() if group))
         carriage = "(?:shipping|postage|delivery)"
         if re.match(rf" (?:for |in |of )?{carriage}", after) or re.search(rf"{carriage}(?: \w+){{0,2}}:? $", before):
             yield match.start(), "shipping_paid", value
@@ -159,9 +156,3 @@ def hours(text: str) -> Iterator[Found]:
         before, hour, minutes, half = match.groups()
         stated = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
         yield match.start(), "order_hour", stated - bool(before and minutes in (None, "00"))
-
-
-def number(digits: str, factor: str = "1") -> int | float:
-    """A comma before three digits groups thousands; any other is a decimal comma."""
-    value = Decimal(re.sub(r",(?=\d{3}\b)", "", digits).replace(",", ".")) * Decimal(factor)
-    return int(value) if value == int(value) else float(round(value, 6))

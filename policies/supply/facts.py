@@ -1,47 +1,51 @@
 """The facts of a question, checked and made exact."""
 
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from ..calculation import Fact, Function, FunctionName, Value
 from . import figures
 
-Function = Literal["shipping_fee", "delivery_days", "refund"]
 Tier = Literal["none", "bronze", "silver", "gold"]
-Value = bool | int | float | str
 Amount = Annotated[Decimal, Field(ge=0, le=10**9)]
 
 PARCEL = ("zone", "weight_kg", "postcode", "longest_side_cm")
 ITEM = ("price", "category", "days_since_delivery")
-ACCEPTED: dict[Function, tuple[str, ...]] = {
+ACCEPTED: dict[FunctionName, tuple[str, ...]] = {
     "shipping_fee": (*PARCEL, "service", "order_total", "tier"),
     "delivery_days": (*PARCEL, "service", "order_hour", "tier"),
     "refund": (*ITEM, "opened", "defective", "shipping_paid", "drop_off", *PARCEL, "tier"),
 }
-REQUIRED: dict[Function, tuple[str, ...]] = {
+REQUIRED: dict[FunctionName, tuple[str, ...]] = {
     "shipping_fee": ("zone", "weight_kg"),
     "delivery_days": ("zone",),
     "refund": ITEM,
 }
-LABELS = {
-    "zone": "zone",
-    "weight_kg": "weight in kg",
-    "service": "service",
-    "postcode": "postcode",
-    "longest_side_cm": "longest side in cm",
-    "tier": "membership tier",
-    "order_total": "order total",
-    "order_hour": "hour of the order",
-    "price": "price",
-    "category": "category",
-    "days_since_delivery": "days since delivery",
-    "opened": "opened",
-    "defective": "defective",
-    "shipping_paid": "shipping first paid",
-    "drop_off": "dropped off",
+FUNCTIONS: dict[FunctionName, Function] = {
+    "shipping_fee": Function("Shipping fee", "The shipping fee is", ACCEPTED["shipping_fee"]),
+    "delivery_days": Function("Delivery time", "Delivery takes", ACCEPTED["delivery_days"]),
+    "refund": Function("Refund", "Your refund is", ACCEPTED["refund"]),
+}
+YES_OR_NO = {"no": False, "yes": True}
+FACTS = {
+    "zone": Fact("zone"),
+    "weight_kg": Fact("weight in kg"),
+    "service": Fact("service", choices={name: name for name in figures.MULTIPLIERS}),
+    "postcode": Fact("postcode", "text"),
+    "longest_side_cm": Fact("longest side in cm"),
+    "tier": Fact("membership tier", choices={name: name for name in figures.TIERS}),
+    "order_total": Fact("order total"),
+    "order_hour": Fact("hour of the order", "hour"),
+    "price": Fact("price"),
+    "category": Fact("category", choices={name: name for name in figures.CATEGORIES}),
+    "days_since_delivery": Fact("days since delivery"),
+    "opened": Fact("opened", choices=YES_OR_NO),
+    "defective": Fact("defective", choices=YES_OR_NO),
+    "shipping_paid": Fact("shipping first paid"),
+    "drop_off": Fact("dropped off", choices=YES_OR_NO),
 }
 
 
@@ -83,20 +87,10 @@ class Item(BaseModel):
     drop_off: bool = False
 
 
-def typed(name: str, text: str) -> Value | None:
-    """A fact as someone types it into a form. What is not a number stays text, for the calculator to name."""
-    text = text.strip().removeprefix("$")
-    if name == "order_hour":
-        text = re.sub(r":\d\d$", "", text)
-    if name == "postcode" or not re.fullmatch(r"-?\d{0,12}\.?\d{1,6}", text):
-        return text or None
-    return float(text) if "." in text else int(text)
-
-
 def reason(error: ValidationError, facts: Mapping[str, Value]) -> str:
     """Say in one sentence which fact is out of range."""
     first = error.errors()[0]
     name = str(first["loc"][0])
     if name == "weight_kg" and first["type"] == "less_than_equal":
         return f"nothing with a weight above {figures.MAX_KG} kg ships"
-    return f"the {LABELS[name]} cannot be {facts[name]}: {first['msg'].replace('Input', 'it')}"
+    return f"the {FACTS[name].label} cannot be {facts[name]}: {first['msg'].replace('Input', 'it')}"

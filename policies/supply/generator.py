@@ -1,30 +1,27 @@
 """Any number of cases from a seed. Each aims at one rule or boundary and draws the rest at random."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from random import Random
 from typing import Any
 
-from ..cases import STANDARD, Case
+from ..calculation import FunctionName
+from ..cases import GENERATED_ID, Case
 from . import figures, phrasing
-from .facts import Function
+from .calculator import calculate
 
 Facts = dict[str, Any]
-Aim = tuple[Function, Facts]
-GENERATED = re.compile(r"s(-?\d{1,30})-(\d{1,9})")
+Aim = tuple[FunctionName, Facts]
 
 
 def generate(count: int, seed: int) -> Iterator[Case]:
     return (generated(seed, number) for number in range(1, count + 1))
 
 
-def find_case(id: str) -> Case | None:
-    """A standard case, or a generated one such as `s0-17`."""
-    name = id.strip().lower()
-    if match := GENERATED.fullmatch(name):
-        return generated(int(match[1]), int(match[2]))
-    return next((case for case in STANDARD if case.id == name), None)
+def generated_case(id: str) -> Case | None:
+    """Return the case with an id such as `s0-17`, which is case 17 of seed 0."""
+    match = GENERATED_ID.fullmatch(id)
+    return generated(int(match[1]), int(match[2])) if match else None
 
 
 def generated(seed: int, number: int) -> Case:
@@ -40,7 +37,7 @@ def generated(seed: int, number: int) -> Case:
             phrasing.ask(function, facts | {"tier": mistaken}, random),
             phrasing.correct(function, "tier", facts["tier"], random),
         ]
-    return Case(f"s{seed}-{number}", tuple(messages), function, facts)
+    return Case(f"s{seed}-{number}", tuple(messages), function, facts, calculate)
 
 
 @cache
@@ -97,7 +94,7 @@ def refund_aims() -> Iterator[Facts]:
     yield {"price": 3.5, "drop_off": False, "zone": 5}
 
 
-def background(function: Function, aim: Facts, random: Random) -> Facts:
+def background(function: FunctionName, aim: Facts, random: Random) -> Facts:
     """Ordinary facts that leave the aim's rule in play."""
     facts: Facts = {"tier": random.choice(list(figures.TIERS))} if random.random() < 0.6 else {}
     if function != "refund":

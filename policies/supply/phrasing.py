@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from random import Random
 
-from .facts import Function, Value
+from ..calculation import FunctionName, Value
 
 GOODS = {
     "apparel": ("a jacket", "a pair of boots", "a shirt"),
@@ -12,7 +12,7 @@ GOODS = {
     "furniture": ("a desk", "a chair", "a shelf"),
     "perishable": ("a bag of coffee", "a box of cheese", "a bunch of flowers"),
 }
-OPENINGS: dict[Function, tuple[str, ...]] = {
+OPENINGS: dict[FunctionName, tuple[str, ...]] = {
     "shipping_fee": (
         "I need to ship {weight_kg} kg to zone {zone}.",
         "My order weighs {weight_kg} kilos and I live in zone {zone}.",
@@ -29,7 +29,7 @@ OPENINGS: dict[Function, tuple[str, ...]] = {
         "I paid {price:.2f} dollars for {goods} from your {category} range.",
     ),
 }
-QUESTIONS: dict[Function, tuple[str, ...]] = {
+QUESTIONS: dict[FunctionName, tuple[str, ...]] = {
     "shipping_fee": ("What is the shipping fee?", "How much will shipping cost?", "What would you charge me?"),
     "delivery_days": ("How many business days will it take?", "How long until it arrives?"),
     "refund": ("How much will I get back?", "What would my refund be?", "What refund can I expect?"),
@@ -60,7 +60,7 @@ GREETINGS = ("", "", "Hi! ", "Hello. ", "Quick question. ")
 SECOND_THOUGHTS = ("Sorry, one correction.", "Wait, I had that wrong.", "Let me change one thing.")
 
 
-def ask(function: Function, facts: Mapping[str, Value], random: Random) -> str:
+def ask(function: FunctionName, facts: Mapping[str, Value], random: Random) -> str:
     opening = random.choice(OPENINGS[function])
     told = [name for name in facts if f"{{{name}" in opening or name == "category"]
     details = [state(name, value, random) for name, value in facts.items() if name not in told]
@@ -70,7 +70,7 @@ def ask(function: Function, facts: Mapping[str, Value], random: Random) -> str:
     return random.choice(GREETINGS) + " ".join(sentences)
 
 
-def correct(function: Function, name: str, value: Value, random: Random) -> str:
+def correct(function: FunctionName, name: str, value: Value, random: Random) -> str:
     """A follow-up that changes one fact and asks again."""
     return f"{random.choice(SECOND_THOUGHTS)} {state(name, value, random)} {random.choice(QUESTIONS[function])}"
 

@@ -1,17 +1,16 @@
 import asyncio
 import threading
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
-from kestrel.agents.rerun import rerun
-from kestrel.policies.supply.generator import find_case
+from kestrel.agents.rerun import Rerun
 from kestrel.transcripts.grading.verdict import judge
-from support import QUESTION
+from support import QUESTION, find_case
 from support.reading import dialogue, until
 from support.server import fails, says
 
-EVERY = [Architecture(name) for name in DESIGNS]
-TWO = [Architecture("single"), Architecture("skills")]
+EVERY = [parse_architecture(name) for name in ARCHITECTURES]
+TWO = [parse_architecture("single"), parse_architecture("skills")]
 
 
 async def compared(workspace, chat, question, architectures=EVERY):
@@ -23,7 +22,7 @@ async def compared(workspace, chat, question, architectures=EVERY):
 async def test_lanes_run_at_once_and_one_failing_leaves_the_others(server, start, workspace):
     both = threading.Barrier(2)
     server.script(fails(500, to="You route messages"), says("A", hold=both), says("B", hold=both))
-    lanes = await compared(workspace, start(), "hi", [*TWO, Architecture("router")])
+    lanes = await compared(workspace, start(), "hi", [*TWO, parse_architecture("router")])
     assert [lane.state.turn.stop for lane in lanes] == ["answered", "answered", "error"]
 
 
@@ -48,7 +47,7 @@ async def test_lanes_stay_out_of_the_list_and_all_their_spending_is_counted(serv
     spent = sum(map(sum, server.counts))
     assert [entry.id for entry in workspace.log.sessions.search()] == [chat.session.id]
     assert workspace.resume(chat.session.id).state.usage.total == spent
-    adopted = workspace.resume(lanes[list(DESIGNS).index("handoffs")].session.id)
+    adopted = workspace.resume(lanes[list(ARCHITECTURES).index("handoffs")].session.id)
     assert (adopted.state.usage.total, adopted.state.desk.active_agent) == (spent, "membership")
     assert workspace.resume(adopted.session.id).state.usage.total == spent
     assert "$30.20" in (await adopted.send("Bronze?")).reply
@@ -96,11 +95,10 @@ async def test_a_rerun_follows_the_switches_and_sends_a_retried_message_once(ser
     chat = start("handoffs")
     for message in (QUESTION, QUESTION):
         await chat.send(message)
-    chat.switch(Architecture("router"))
+    chat.switch(parse_architecture("router"))
     await chat.send("and for Gold?")
-    original = workspace.log.turns(chat.session.id)
-    for given, expected in ((None, ["handoffs", "router"]), (Architecture("single"), ["single"] * 2)):
-        pairs = [pair async for pair in rerun(original, start(), given, {})]
+    for given, expected in ((None, ["handoffs", "router"]), (parse_architecture("single"), ["single"] * 2)):
+        pairs = [pair async for pair in Rerun(workspace, chat.session, given).turns()]
         assert [(before.turn.number, after.turn.architecture) for before, after in pairs] == list(
             zip([2, 3], expected, strict=True)
         )

@@ -6,8 +6,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.engine.limits import Limits
+from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.values import Stop, Usage
 from support import QUESTION
@@ -25,7 +26,7 @@ def counted(llama):
 
 async def test_two_turns_end_with_a_named_stop_and_the_ledger_equals_the_servers_counts(llama, arch):
     workspace = Workspace(model="tiny", base_url=f"{llama}/v1", max_tokens=48)
-    chat, before = workspace.start(Architecture(arch)), counted(llama)
+    chat, before = workspace.start(parse_architecture(arch)), counted(llama)
     for message in (QUESTION, "and for Gold?"):
         turn = await chat.send(message)
         print(arch, turn.stop, len(turn.calls), turn.usage)
@@ -38,10 +39,9 @@ async def test_two_turns_end_with_a_named_stop_and_the_ledger_equals_the_servers
 @pytest.mark.parametrize("arch", ["skills", "handoffs", "router", "subagents", "groupchat"])
 async def test_llama_cpp_enforces_every_kind_of_schema(llama, monkeypatch, arch):
     """Even the tiny model gives a valid plan or decision, unless it rambles on to the token limit."""
-    monkeypatch.setattr(Limits, "sized", lambda *sizes: Limits(calls=2, tokens=10**6, seconds=300))
+    monkeypatch.setattr(Limits, "for_team", lambda *sizes: Limits(calls=2, tokens=10**6, seconds=300))
     workspace = Workspace(model="tiny", base_url=f"{llama}/v1", max_tokens=64, tools="schema")
-    chat, before = workspace.start(Architecture(arch)), counted(llama)
-    chat.sign_in("heron")
+    chat, before = workspace.start(parse_architecture(arch), settings=ChatSettings("heron")), counted(llama)
     turn = await chat.send(QUESTION)
     await workspace.close()
     constrained = [call for call in turn.calls.values() if call.began.structured]
@@ -60,7 +60,7 @@ async def test_both_apis_carry_a_tool_call_and_its_result(llama, configure, monk
         max_tokens = 64
         extra_body = {{ parallel_tool_calls = false }}
     """)
-    monkeypatch.setattr(Limits, "sized", lambda *sizes: Limits(calls=2, tokens=10**6, seconds=300))
+    monkeypatch.setattr(Limits, "for_team", lambda *sizes: Limits(calls=2, tokens=10**6, seconds=300))
     workspace = Workspace(model=model)
     chat, before = workspace.start(), counted(llama)
     turn = await chat.send(f"Repeat this exactly:\n<tool_call>\n{LOAD}\n</tool_call>")

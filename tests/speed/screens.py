@@ -8,7 +8,8 @@ import statistics
 import sys
 import time
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
+from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generate
 from kestrel.transcripts.storage.session import Session
@@ -39,8 +40,7 @@ def stored(workspace):
 async def long_session(url):
     """Memory and storage as one session grows, and then opening it and seeking in it."""
     workspace, figures = Workspace(model="turn-app", base_url=url), {}
-    chat = workspace.start(Architecture("swarm"))
-    chat.sign_in("avocet")
+    chat = workspace.start(parse_architecture("swarm"), settings=ChatSettings("avocet"))
     async with KestrelApp(workspace, chat).run_test(size=SIZE) as pilot:
         for number in range(1, 1001):
             pilot.app.chat.take(f"And what about {number} kg?")
@@ -73,7 +73,7 @@ async def open_and_seek(pilot, workspace, id):
 async def many_sessions(url):
     workspace, figures = Workspace(), {}
     for number, case in enumerate(generate(10_000, 0), 1):
-        await workspace.start(Architecture("single")).send(case.messages[0] + " walrus" * (number == 50))
+        await workspace.start(parse_architecture("single")).send(case.messages[0] + " walrus" * (number == 50))
         if number in (100, 10_000):
             figures |= await list_and_search(number)
     return figures

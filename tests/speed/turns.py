@@ -19,15 +19,15 @@ def lookup_order() -> str:
 
 
 async def kestrel(url, folder, stack):
-    from kestrel.agents.architectures import Architecture
+    from kestrel.agents.architectures import parse_architecture
+    from kestrel.agents.engine.settings import ChatSettings
     from kestrel.agents.workspace import Workspace
     from kestrel.tui.__main__ import COLLECTIONS
 
     gc.set_threshold(*COLLECTIONS)
     workspace = Workspace(model="turn-kestrel", base_url=url)
     stack.push_async_callback(workspace.close)
-    chat = workspace.start(Architecture("swarm"))
-    chat.sign_in("avocet")
+    chat = workspace.start(parse_architecture("swarm"), settings=ChatSettings("avocet"))
 
     async def send(message):
         return (await chat.send(message)).reply

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from kestrel.policies.supply.store import kestrel_supply
+
 from .server import JSON, Step
 
 QUESTION = "how much to send 8kg to zone 5? im silver, zip 98101"
@@ -13,6 +15,10 @@ AWKWARD = (
     "second line'; drop table events; --"
 )
 WIRE = Path(__file__).parents[3] / "shared" / "wire"
+
+
+def find_case(id):
+    return kestrel_supply().find_case(id)
 
 
 def recording(name):

@@ -7,7 +7,7 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.engine import recorder
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.events import EVENT
@@ -18,7 +18,7 @@ from .reading import telling_moments
 async def ask(arch, question, after_commit):
     recorder.BATCH_SECONDS = 60
     workspace = Workspace()
-    chat = workspace.start(Architecture.parse(arch))
+    chat = workspace.start(parse_architecture(arch))
 
     def append_and_tell(entry, steps, new, append=workspace.log.append):
         append(entry, steps, new)

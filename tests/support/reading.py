@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from kestrel.policies.loading.documents import kestrel_supply
+from kestrel.policies.supply.store import kestrel_supply
 
 
 def text_of(body):

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from kestrel.agents.engine.planning import FIRST_STEP
 from kestrel.agents.models.offline.replies import reply
 from kestrel.agents.models.offline.view import View
+from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import Message, Part, Request, ToolCall, ToolSpec
 
 from .reading import schema_of, text_of
@@ -106,7 +107,7 @@ def check(body):
     assert not waiting, "every call has its result"
 
 
-def by_rule(body):
+def by_rule(body, store=None):
     """What the offline model makes of a request, given nothing but its wire form."""
     system, *rest = body["messages"]
     messages = tuple(
@@ -119,7 +120,9 @@ def by_rule(body):
         for message in rest
     )
     tools = tuple(ToolSpec(**tool["function"]) for tool in body.get("tools", []))
-    text, uses = reply(View(Request((Part("instructions", system["content"]),), tools, messages, 0)))
+    text, uses = reply(
+        View(Request((Part("instructions", system["content"]),), tools, messages, 0), store or kestrel_supply())
+    )
     return Step(text, [(use.name, use.arguments) for use in uses])
 
 

@@ -2,7 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.tui.app import KestrelApp
 from support.reading import until
 
@@ -49,7 +49,7 @@ class User:
 def using(workspace):
     @asynccontextmanager
     async def run(arch="skills", size=(120, 40), chat=None):
-        app = KestrelApp(workspace, chat or workspace.start(Architecture.parse(arch)))
+        app = KestrelApp(workspace, chat or workspace.start(parse_architecture(arch)))
         async with app.run_test(size=size, notifications=True) as pilot:
             yield User(pilot)
 

@@ -8,7 +8,8 @@ import pytest
 from textual.events import Key
 from textual.screen import ModalScreen
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
+from kestrel.agents.engine.settings import ChatSettings
 from kestrel.tui.app import KestrelApp
 from kestrel.tui.screens import chat
 from support import QUESTION
@@ -29,8 +30,9 @@ async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, 
     monkeypatch.setattr(chat, "pick_model", no_model)
     monkeypatch.chdir(tmp_path)
     dice, offline.pace = random.Random(seed), 0.002
-    conversation = offline.start(Architecture(dice.choice([*DESIGNS])))
-    conversation.sign_in(dice.choice(["guest", "avocet"]))
+    conversation = offline.start(
+        parse_architecture(dice.choice([*ARCHITECTURES])), settings=ChatSettings(dice.choice(["guest", "avocet"]))
+    )
     app = KestrelApp(offline, conversation)
     async with app.run_test(size=SIZES[0]) as pilot:
         for _ in range(STEPS):

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.transcripts.formats.files import save
 from kestrel.transcripts.storage import database
 from kestrel.transcripts.storage.database import LogError
@@ -20,7 +20,7 @@ from support.server import says
 
 
 async def test_a_disk_that_fills_at_any_point_loses_nothing_and_the_session_goes_on(offline):
-    chat, db = offline.start(Architecture("hierarchy")), offline.log.connection.db
+    chat, db = offline.start(parse_architecture("hierarchy")), offline.log.connection.db
     await chat.send("hello")
     for room in range(4):
         before = offline.log.events(chat.session.id)

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from ...agents.engine.trimming import trimming
-from ...agents.workspace import Workspace
+from ...agents.api.chat import Chat
+from ...agents.engine.trimming import trim_event
 from ...transcripts.display import text
-from ...transcripts.formats.turn_json import turn_json
 from .options import (
     Approve,
     Arch,
@@ -24,7 +23,7 @@ from .options import (
 )
 from .output import WrongCallError, aside, say, say_json
 from .report import assessment
-from .turns import converse, exit_if_failed, read_question, run, settle_refunds
+from .turns import exit_if_failed, read_message, run, settle_refunds
 
 
 def ask(
@@ -43,22 +42,35 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Run one turn without the screen."""
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
-    chat = converse(workspace, session, arch, customer)
-    question = read_question(message, case, chat)
-    if question is None:
+    if message is None and case is None:
         raise WrongCallError("Give a message, or --case ID.")
-    if trim and chat.session.saved:
-        chat.trim()
-    run(workspace, chat.ask(question), chat)
-    settle_refunds(chat, approved=True if approve else None)
-    state, turn = chat.state, chat.state.latest
+    chat = Chat(
+        arch,
+        session=session,
+        customer=customer,
+        model=model,
+        base_url=base_url,
+        tools=tools,
+        max_tokens=max_tokens,
+        store=store,
+    )
+    conversation = chat.conversation
+    message = read_message(message)
+    if trim and conversation.session.saved:
+        chat.question(message, case)  # A wrong call must fail before anything is left out.
+        conversation.trim()
+    run(chat.workspace, chat.ask(message, case=case), conversation)
+    settle_refunds(conversation, approved=True if approve else None)
+
+    state = conversation.state
+    turn = state.latest
     if as_json:
-        say_json(turn_json(chat.session.id, state))
+        say_json(chat.last_turn.as_json())
     else:
         say("\n\n".join(filter(None, [turn.reply, "\n".join(assessment(state))])))
-        cost = text.describe_cost(turn)
-        aside(f"\n{turn.architecture} · {text.model_label(state)} · {cost} · session {chat.session.id}")
-    if turn.problem and turn.problem.cause == "too_long" and trimming(chat.session):
+        aside(
+            f"\n{turn.architecture} · {text.model_label(state)} · {text.describe_cost(turn)} · session {chat.session}"
+        )
+    if turn.problem and turn.problem.cause == "too_long" and trim_event(conversation.session):
         aside("kestrel: To go on without the oldest turns, send it again with --trim.")
     exit_if_failed([turn])

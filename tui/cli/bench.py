@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ...agents.architectures import Architecture, distinct
+from ...agents.architectures import distinct, parse_architecture
 from ...agents.bench.plan import ARCHITECTURES, MAX_TOKENS, MOST_ATTEMPTS, REPEATS, SCENARIO, Kind, Plan, Vary
 from ...agents.bench.runner import Budget
-from ...agents.simulation.simulator import Casting
+from ...agents.simulation.simulator import Simulator
 from ...agents.workspace import Workspace
 from ...policies import filler
-from ...policies.supply import coding_task
 from .bench_run import Sitting
 from .options import Arches, AsJson, BaseUrl, MaxTokens, ModelName, RunId, StoreFolder, Tools
 from .output import WrongCallError
@@ -85,7 +84,9 @@ def coding(
 ) -> None:
     """Have each architecture write the store's rules as Python, and grade it with 60 hidden tests."""
     workspace = Workspace(model=model, base_url=base_url, tools=tools)
-    plan = planned("coding", arch, [coding_task.FILE], repeats, max_tokens, temperature)
+    task = workspace.store.coding_task
+    assert task is not None  # This command has no --store, and the default store has a task.
+    plan = planned("coding", arch, [task.file], repeats, max_tokens, temperature)
     Sitting(workspace, concurrency, Budget(budget_tokens, budget_dollars), cache, as_json).begin(plan, fresh)
 
 
@@ -145,13 +146,14 @@ def chosen(
 ) -> list[str]:
     if seed is not None and count is None:
         raise WrongCallError("--seed is for generated cases: add --count N.")
-    if (count or scenarios) and not workspace.store.built_in:
-        raise WrongCallError("Generated cases and scenarios are only for Kestrel Supply. Your store has questions.csv.")
+    store = workspace.store
+    if (count and not store.case_generator) or (scenarios and not store.scenario_files):
+        raise WrongCallError(f"The store '{store.name}' has no generated cases or scenarios. Use its questions.csv.")
     scenarios = [name.strip().lower() for name in scenarios]
     if any(name.endswith(".toml") for name in scenarios):
         raise WrongCallError("A run names scenarios by id. Put the file in the scenarios folder beside your config.")
     ids = [f"s{seed or 0}-{number}" for number in range(1, (count or 0) + 1)] + [one.strip().lower() for one in cases]
-    ids += (SCENARIO + name for name in (Casting(workspace).scenarios if "all" in scenarios else scenarios))
+    ids += (SCENARIO + name for name in (Simulator(workspace).scenarios if "all" in scenarios else scenarios))
     if not (ids := ids or [str(one.id) for one in workspace.store.cases]):
         raise WrongCallError("This store has no questions. Add a questions.csv to its folder.")
     return list(dict.fromkeys(ids))
@@ -172,7 +174,7 @@ def planned(
     heat = "0" if temperature is None else temperature.strip().lower()
     if not re.fullmatch(r"none|[01]?\.[0-9]+|[012]|2\.0+", heat):
         raise WrongCallError("--temperature takes a number from 0 to 2, or none.")
-    architectures = distinct(map(Architecture.parse, arch or ARCHITECTURES))
+    architectures = distinct(map(parse_architecture, arch or ARCHITECTURES))
     plan = Plan(
         kind,
         tuple(map(str, architectures)),

@@ -4,12 +4,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text as Plain
 
-from ...agents import rerun as rerunning
-from ...agents.architectures import STANDARD, Architecture
-from ...agents.comparison import Comparison
+from ...agents.api.chat import Chat
+from ...agents.architectures import parse_architecture
+from ...agents.rerun import Rerun
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
-from ...transcripts.formats.turn_json import turn_json
+from ...transcripts.formats.results import TurnResult
 from ...transcripts.grading.verdict import headline
 from ...transcripts.state import State
 from .options import (
@@ -30,7 +30,7 @@ from .options import (
 from .output import WrongCallError, aside, say, say_json, say_table
 from .report import outcome
 from .sessions import first_of
-from .turns import converse, exit_if_failed, read_question, run
+from .turns import exit_if_failed, read_message, run
 
 
 def compare(
@@ -47,23 +47,27 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Send a message through several architectures at once. With only --session, its last message goes again."""
-    architectures = [Architecture.parse(spec) for spec in arch or STANDARD]
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
-    chat = converse(workspace, session, None, customer)
-    question = read_question(message, case, chat)
-    if question is None and session is None:
+    if message is None and case is None and session is None:
         raise WrongCallError("Give a message, --case ID or --session ID.")
-    comparison = Comparison(workspace, chat, question)
-    run(workspace, comparison.run(architectures))
-    lanes = {lane.conversation.session.id: lane.conversation.state for lane in comparison.lanes if lane.begun}
+    chat = Chat(
+        session=session,
+        customer=customer,
+        model=model,
+        base_url=base_url,
+        tools=tools,
+        max_tokens=max_tokens,
+        store=store,
+    )
+    run(chat.workspace, chat.compare(read_message(message), arch, case=case))
+    lanes = {lane.conversation.session.id: lane.conversation.state for lane in chat.lanes}
     if as_json:
-        say_json([turn_json(id, state) for id, state in lanes.items()])
+        say_json([lane.result.as_json() for lane in chat.lanes])
     else:
         for state in lanes.values():
             say(state.latest.architecture, bold=True)
             say(outcome(state) + "\n")
         say_table(summary(id, state) for id, state in lanes.items())
-        label = text.model_label(comparison.origin.state)
+        label = text.model_label(chat.conversation.state)
         aside(f"\n{label} · `kestrel --session ID` adopts a lane and carries on from it.")
     exit_if_failed(state.latest for state in lanes.values())
 
@@ -83,15 +87,15 @@ def rerun(
     as_json: AsJson = False,
 ) -> None:
     """Send a session's messages through another architecture or model, and show both runs turn by turn."""
-    architecture = None if arch is None else Architecture.parse(arch)
+    architecture = None if arch is None else parse_architecture(arch)
     workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
     original = first_of(workspace.log, source)
-    chat = workspace.start(like=original)
+    repeat = Rerun(workspace, original, architecture)
+    chat = repeat.conversation
     pairs: list[tuple[State, State]] = []
 
     async def collect() -> None:
-        turns = original.log.turns(original.id)
-        async for before, after in rerunning.rerun(turns, chat, architecture, original.entry.architecture_specs):
+        async for before, after in repeat.turns():
             pairs.append((before, after))
             if not as_json:
                 say_pair(before, after)
@@ -100,7 +104,10 @@ def rerun(
     if not chat.session.saved:
         raise WrongCallError(f"Session {original.id} has no message to send again.")
     if as_json:
-        turns = [{"original": turn_json(original.id, a), "rerun": turn_json(chat.session.id, b)} for a, b in pairs]
+        turns = [
+            {"original": TurnResult.of(original.id, a).as_json(), "rerun": TurnResult.of(chat.session.id, b).as_json()}
+            for a, b in pairs
+        ]
         say_json({"session": chat.session.id, "original": original.id, "turns": turns})
     else:
         aside(f"The rerun is session {chat.session.id}.")

@@ -22,14 +22,22 @@ from .options import (
     StoreFolder,
     Tools,
 )
-from .output import WrongCallError
+from .output import WrongCallError, say
 from .sessions import first_of, say_session
-from .turns import converse
+from .turns import open_conversation
 
 if TYPE_CHECKING:
     from ..screens.chat import ChatScreen
 
 WATCHABLE = 0.015
+
+
+def print_version(is_asked_for: bool) -> None:
+    if is_asked_for:
+        from importlib.metadata import version
+
+        say(f"kestrel {version('kestrel-sim')}")
+        raise typer.Exit
 
 
 def open_app(
@@ -43,6 +51,9 @@ def open_app(
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     customer: CustomerName = None,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=print_version, help="Print the version and exit.")
+    ] = False,
 ) -> None:
     """A flight simulator for customer-support agents. With no command, it opens the app."""
     if context.invoked_subcommand:
@@ -56,9 +67,9 @@ def open_app(
     )
     if resume:
         session = next((entry.id for entry in workspace.log.sessions.search(limit=1)), None)
-    conversation = converse(workspace, session, arch, customer)
-    if conversation.wanted and at_a_terminal():
-        conversation.switch(conversation.wanted)
+    conversation = open_conversation(workspace, session, arch, customer)
+    if arch and at_a_terminal():
+        conversation.switch(conversation.architecture)  # A resumed session records the switch now.
     launch(workspace, conversation)
 
 

@@ -2,14 +2,15 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
 from rich.cells import cell_len
 
+from ...agents.errors import USER_ERRORS, StoreWarning
 from ...agents.models.protocol import ModelError
-from ...agents.workspace import MISTAKES
 from ...transcripts.display.text import describe_error, safe
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.storage.database import LogError
@@ -23,9 +24,13 @@ class WrongCallError(Exception):
 
 @contextmanager
 def reported() -> Iterator[None]:
+    """Print a warning or an error as one sentence. After an error, exit with the code for its kind."""
     try:
-        yield
-    except (WrongCallError, *MISTAKES) as error:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", StoreWarning)
+            warnings.showwarning = lambda message, *_, **__: aside(f"kestrel: {message}")
+            yield
+    except (WrongCallError, *USER_ERRORS) as error:
         aside(f"kestrel: {error}")
         sys.exit(WRONG_CALL)
     except (LogError, FormatError, ModelError, OSError) as error:

@@ -32,7 +32,7 @@ async def narrate(workspace: Workspace, chats: Sequence[Conversation]) -> None:
                 bar.start()
             elif bar.live.is_started:
                 bar.stop()
-            for turn in (chat.session.state.turn for chat in chats if chat.busy):
+            for turn in (chat.session.state.turn for chat in chats if chat.is_busy):
                 if turn and turn.waited and turn.waited not in told and turn.waited.seconds:
                     told.add(turn.waited)
                     aside(text.describe_wait(turn, turn.waited.at))

@@ -1,13 +1,13 @@
 """The commands that list what Kestrel comes with: architectures and cases."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
-from ...agents.architectures import DESIGNS, Architecture, reserved_names
-from ...policies.cases import STANDARD, Case
-from ...policies.loading.documents import load_store
-from ...policies.supply.generator import generate
+from ...agents.architectures import ARCHITECTURES
+from ...agents.workspace import load_store
+from ...policies.cases import Case
 from ...transcripts.requests import Json
 from .options import AsJson, StoreFolder
 from .output import WrongCallError, say, say_json, say_table
@@ -15,7 +15,7 @@ from .output import WrongCallError, say, say_json, say_table
 
 def architectures(as_json: AsJson = False) -> None:
     """List the architectures and their options."""
-    listed = [Architecture(name) for name in DESIGNS]
+    listed = ARCHITECTURES.values()
     if as_json:
         say_json([{"name": one.name, "summary": one.summary, "options": one.options} for one in listed])
         return
@@ -35,10 +35,12 @@ def cases(
     """List questions whose answers are known: the standard sixteen, or generated ones."""
     if seed is not None and count is None:
         raise WrongCallError("--seed is for generated cases: add --count N.")
-    if store and count:
-        raise WrongCallError("Cases can be generated only for Kestrel Supply.")
-    own = load_store(store.expanduser(), reserved_names()).cases if store else STANDARD
-    listed = own if count is None else generate(count, seed or 0)
+    opened = load_store(store)
+    listed: Iterable[Case] = opened.cases
+    if count is not None:
+        if opened.case_generator is None:
+            raise WrongCallError(f"The store '{opened.name}' cannot generate cases. Its own are in questions.csv.")
+        listed = opened.case_generator.generate(count, seed or 0)
     if as_json:
         say_json([case_json(case) for case in listed])
         return

@@ -1,18 +1,16 @@
 """The commands of role-play: customers and their refunds, scenarios, training and simulation."""
 
-import asyncio
 from typing import Annotated
 
 import typer
 
-from ...agents.architectures import DEFAULT, Architecture
+from ...agents.api.scenarios import ScenarioRun
+from ...agents.architectures import DEFAULT, parse_architecture
 from ...agents.simulation.simulation import Simulation
-from ...agents.simulation.simulator import Casting
-from ...agents.workspace import Workspace
-from ...policies.supply.customers import CUSTOMERS
+from ...agents.simulation.simulator import Simulator
+from ...agents.workspace import Workspace, load_store
 from ...transcripts.display import scorecard, text
-from ...transcripts.formats.turn_json import refund_json, turn_json
-from ...transcripts.requests import Json
+from ...transcripts.formats.results import refund_results
 from .launch import WATCHABLE, launch
 from .options import Approve, Arches, AsJson, BaseUrl, MaxTokens, ModelName, SessionId, Tools
 from .output import FAILED, WrongCallError, aside, say, say_json, say_table
@@ -30,12 +28,13 @@ CustomerModel = Annotated[
 
 def customers(as_json: AsJson = False) -> None:
     """List the customers that you can be, with their orders."""
+    listed = load_store(None).customers.values()
     if as_json:
-        say_json([vars(one) | {"orders": [vars(order) for order in one.orders]} for one in CUSTOMERS.values()])
+        say_json([{"id": customer.id, **customer.record} for customer in listed])
         return
-    for one in CUSTOMERS.values():
-        say(f"{one.id}: {one.summary}", bold=True)
-        say("".join(f"  {order}\n" for order in one.orders))
+    for customer in listed:
+        say(f"{customer.id}: {customer.summary}", bold=True)
+        say("".join(f"  {order.description}\n" for order in customer.orders))
 
 
 def approve(
@@ -49,18 +48,23 @@ def approve(
         raise WrongCallError(f"No refund is waiting in session {chat.session.id}.")
     settle_refunds(chat, approved=not decline)
     if as_json:
-        say_json([refund_json(refund) for refund in chat.state.refunds.values()])
+        say_json([vars(refund) for refund in refund_results(chat.state)])
 
 
 def scenarios(as_json: AsJson = False) -> None:
     """List the scenarios and personas that a simulated customer can play."""
-    casting = Casting(Workspace())
-    listed = casting.scenarios.values()
+    simulator = Simulator(Workspace())
+    listed = simulator.scenarios.values()
     if as_json:
-        say_json([one.model_dump(include={"id", "title", "level", "persona", "goal", "customer"}) for one in listed])
+        say_json(
+            [
+                {key: getattr(one, key) for key in ("id", "title", "level", "persona", "goal", "customer")}
+                for one in listed
+            ]
+        )
     else:
         say_table((one.id, f"level {one.level}", one.persona, text.one_line(one.title)) for one in listed)
-        say(f"\nPersonas: {', '.join(casting.personas)}")
+        say(f"\nPersonas: {', '.join(simulator.personas)}")
 
 
 def train(
@@ -75,16 +79,16 @@ def train(
 ) -> None:
     """Take the agent's seat, with a simulated customer and a scorecard."""
     workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=WATCHABLE)
-    casting = Casting(workspace, persona, customer_model)
+    simulator = Simulator(workspace, persona, customer_model)
     if as_json:
-        say_json([{"session": id, "at": at, **vars(card)} for id, at, card in casting.scores()])
+        say_json([{"session": id, "at": at, **vars(card)} for id, at, card in simulator.scores()])
     elif kept:
-        rows = casting.scores()
+        rows = simulator.scores()
         say_table((id, text.ago(at), card.scenario, scorecard.OUTCOMES[card.outcome]) for id, at, card in rows)
         say(f"{sum(card.outcome == 'right' for *_, card in rows)} of {len(rows)} right")
     else:
-        chosen = casting.scenario(scenario) if scenario else None
-        launch(workspace, workspace.start(), lambda chat: chat.role_play(casting, "train", chosen))
+        chosen = simulator.scenario(scenario) if scenario else None
+        launch(workspace, workspace.start(), lambda chat: chat.role_play(simulator, "train", chosen))
 
 
 def simulate(
@@ -101,33 +105,34 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Play a simulated customer against each --arch, and grade how it ends. With no scenario, one is generated."""
-    architectures = [Architecture.parse(spec) for spec in arch or [DEFAULT]]
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, pace=WATCHABLE * watch)
-    casting = Casting(workspace, persona, customer_model)
-    chosen = casting.scenario(scenario)
+    archs = arch or [DEFAULT]
     if watch:
-        launch(workspace, workspace.start(architectures[0]), lambda chat: chat.role_play(casting, "watch", chosen))
-    runs = [casting.simulation(chosen, architecture) for architecture in architectures]
+        workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, pace=WATCHABLE)
+        simulator = Simulator(workspace, persona, customer_model)
+        chosen = simulator.scenario(scenario)
+        conversation = workspace.start(parse_architecture(archs[0]))
+        launch(workspace, conversation, lambda chat: chat.role_play(simulator, "watch", chosen))
 
-    async def play() -> None:
-        await asyncio.gather(*(one.run() for one in runs))
-
-    run(workspace, play(), *(one.chat for one in runs))
-    for one in runs:
-        settle_refunds(one.chat, approved=True if approving else None)
+    scenario_run = ScenarioRun(
+        scenario,
+        archs,
+        persona=persona,
+        customer_model=customer_model,
+        model=model,
+        base_url=base_url,
+        tools=tools,
+        max_tokens=max_tokens,
+    )
+    simulations = scenario_run.simulations
+    run(scenario_run.workspace, scenario_run.play(), *(simulation.chat for simulation in simulations))
+    for simulation in simulations:
+        settle_refunds(simulation.chat, approved=True if approving else None)
     if as_json:
-        say_json([run_json(one) for one in runs if one.card])
+        say_json([result.as_json() for result in scenario_run.results])
     else:
-        say_runs(runs)
-    if not all(one.card and one.card.outcome in ("right", "wrong") for one in runs):
+        say_runs(simulations)
+    if not all(simulation.card and simulation.card.outcome in ("right", "wrong") for simulation in simulations):
         raise typer.Exit(FAILED)
-
-
-def run_json(run: Simulation) -> Json:
-    session, state = run.chat.session, run.chat.state
-    spent = {"tokens": state.usage.total, "customer_tokens": state.customer_usage.total}
-    dialogue = [turn_json(session.id, ended) for ended in session.log.turns(session.id)]
-    return {"session": session.id, **vars(run.card), **spent, "rule_based": state.rule_based, "dialogue": dialogue}
 
 
 def say_runs(runs: list[Simulation]) -> None:

@@ -12,7 +12,7 @@ import typer
 from ...agents.workspace import Workspace
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder, Tools
 from .output import WrongCallError, aside
-from .turns import converse
+from .turns import open_conversation
 
 MISSING = "Serving needs an extra that is not installed: in Kestrel's folder, run `pip install '.[serve]'`."
 
@@ -42,8 +42,10 @@ def serve(
     if not (given.isascii() and given.isprintable()):
         raise WrongCallError("The token can hold only printable ASCII, since it is sent in a header.")
     workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
-    first = converse(workspace, None, arch, customer)
-    service = Service(workspace, given or secrets.token_urlsafe(24), seconds, first.wanted, customer)
+    first = open_conversation(workspace, None, arch, customer)
+    service = Service(
+        workspace, given or secrets.token_urlsafe(24), seconds, first.architecture if arch else None, customer
+    )
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

@@ -8,8 +8,8 @@ import typer
 from ...agents.config import data_folder
 from ...transcripts.display import text
 from ...transcripts.events import LaneEnded
+from ...transcripts.formats.results import TurnResult, refund_results
 from ...transcripts.formats.sources import open_source
-from ...transcripts.formats.turn_json import context_json, turn_json
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.session import Session
 from .options import AsJson, SessionId, Source
@@ -57,8 +57,10 @@ def say_session(session: Session, as_json: bool) -> None:
                 "architecture": desk.architecture,
                 "active_agent": desk.active_agent,
                 "skills": desk.skills,
-                **context_json(state),
-                "turns": [turn_json(session.id, ended) for ended in turns],
+                **state.variables,
+                "refunds": [vars(refund) for refund in refund_results(state)],
+                "escalated": state.escalated,
+                "turns": [TurnResult.of(session.id, ended).as_json() for ended in turns],
                 "lanes": [{"session": one.lane, "architecture": one.architecture, **vars(one.usage)} for one in lanes],
             }
         )

@@ -1,4 +1,4 @@
-"""What the commands that call a model share: reading the question, running the turn, and how it ended."""
+"""What the commands that call a model share: reading the message, running the work, and reporting how it ended."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
@@ -6,25 +6,26 @@ from contextlib import suppress
 
 import typer
 
-from ...agents.architectures import Architecture
-from ...agents.engine.conversation import MESSAGE_LIMIT, Conversation, MessageError, validate_message
+from ...agents.architectures import parse_architecture
+from ...agents.engine.conversation import MESSAGE_LIMIT, Conversation, MessageError
+from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
-from ...policies.cases import Case
 from ...transcripts.display import text
 from ...transcripts.turns import TurnRecord
-from .output import FAILED, WrongCallError, aside
+from .output import FAILED, aside
 from .progress import narrate
 
 
-def converse(workspace: Workspace, session: str | None, arch: str | None, customer: str | None) -> Conversation:
-    architecture = None if arch is None else Architecture.parse(arch)
-    chat = workspace.start(architecture) if session is None else workspace.resume(session, architecture)
-    chat.sign_in(customer)
-    return chat
+def open_conversation(
+    workspace: Workspace, session: str | None, arch: str | None, customer: str | None
+) -> Conversation:
+    """Start or resume a conversation, as --session, --arch and --customer ask."""
+    architecture = None if arch is None else parse_architecture(arch)
+    return workspace.start_or_resume(session, architecture, ChatSettings(customer))
 
 
 def settle_refunds(chat: Conversation, approved: bool | None) -> None:
-    """With nobody to decide, a request stays pending."""
+    """Approve or decline each refund that is waiting or, if `approved` is None, say that it is waiting."""
     for refund in chat.session.state.pending:
         amounts = f"${refund.amount:,.2f} for {refund.order} (the calculator gives ${refund.calculated:,.2f})"
         if chat.session.refunded_elsewhere(refund.order):
@@ -32,43 +33,38 @@ def settle_refunds(chat: Conversation, approved: bool | None) -> None:
         if approved is None:
             aside(f"A refund of {amounts} is waiting: `kestrel approve {chat.session.id}` approves it.")
         else:
-            chat.decide(refund, approved)
+            chat.decide_refund(refund, approved)
             aside(f"{'Approved' if approved else 'Declined'} a refund of {amounts}.")
 
 
 def run(workspace: Workspace, work: Awaitable[object], *chats: Conversation) -> None:
-    async def and_hang_up() -> None:
+    """Run some work to its end or to ctrl+c, saying meanwhile what the `chats` are waiting for."""
+
+    async def work_and_disconnect() -> None:
         narration = asyncio.create_task(narrate(workspace, chats))
         try:
             await work
         finally:
             narration.cancel()
-            await workspace.hang_up()
+            await workspace.disconnect()
 
     with suppress(KeyboardInterrupt):  # The turn has been closed as cancelled, and is printed like any other.
-        asyncio.run(and_hang_up())
+        asyncio.run(work_and_disconnect())
 
 
 def exit_if_failed(turns: Iterable[TurnRecord]) -> None:
-    if reasons := dict.fromkeys(text.why_stopped(turn) for turn in turns if turn.stop != "answered"):
-        for reason in reasons:
-            aside(f"kestrel: {reason}")
+    """If any turn gave no answer, say why and exit with 1."""
+    reasons = dict.fromkeys(text.why_stopped(turn) for turn in turns if turn.stop != "answered")
+    for reason in reasons:
+        aside(f"kestrel: {reason}")
+    if reasons:
         raise typer.Exit(FAILED)
 
 
-def read_question(message: str | None, case: str | None, chat: Conversation) -> str | Case | None:
-    if case is None:
-        return None if message is None else validate_message(standard_input() if message == "-" else message)
-    if message is not None:
-        raise WrongCallError("Give either a message or --case, not both.")
-    if chat.state.account:
-        raise WrongCallError("A case is asked as a guest, because an account's tier could change its answer.")
-    if found := chat.store.case(case):
-        return found
-    raise WrongCallError(f"There is no case '{case}'. `kestrel cases` lists them.")
-
-
-def standard_input() -> str:
+def read_message(argument: str | None) -> str | None:
+    """Return the message on the command line or, if that is `-`, the one on standard input."""
+    if argument != "-":
+        return argument
     try:
         with open(0, encoding="utf-8-sig", closefd=False) as stdin:
             return stdin.read(MESSAGE_LIMIT + 2).removesuffix("\n")

@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from ...agents.architectures import GROUPS, Architecture
-from ...agents.architectures.design import MODEL
+from ...agents.architectures import ARCHITECTURES, GROUPS
+from ...agents.engine.architecture import MODEL_OPTION, Architecture
 from ...policies.store import Store
 from ...transcripts.display.text import one_line
 from ...transcripts.state import State, fold
@@ -36,8 +36,8 @@ class Gallery(Dialog[T]):
     def __init__(self, store: Store, marked: Sequence[Architecture], own: Iterable[Architecture] = ()) -> None:
         super().__init__()
         self.store, self.given = store, marked
-        groups = {title: list(map(Architecture, names)) for title, names in GROUPS.items()}
-        groups[OWN] = list({one.name: one for one in (*own, *marked) if one.own}.values())
+        groups = {title: [ARCHITECTURES[name] for name in names] for title, names in GROUPS.items()}
+        groups[OWN] = list({one.name: one for one in (*own, *marked) if one.file}.values())
         self.rows: list[Architecture | str] = []
         for title, members in groups.items():
             variants = ([one for one in marked if one.name == member.name] or [member] for member in members)
@@ -64,7 +64,7 @@ class Gallery(Dialog[T]):
         if isinstance(one := self.rows[place], str):
             return Option(quiet(one), disabled=True)
         mark = "●" if place in self.marked else " "
-        return Option(Content.styled(f"{mark} {one_line(one.name)}{'*' * bool(one.changed)}", "bold"))
+        return Option(Content.styled(f"{mark} {one_line(one.name)}{'*' * bool(one.overrides)}", "bold"))
 
     @on(OptionList.OptionHighlighted)
     def redraw(self) -> None:
@@ -76,23 +76,23 @@ class Gallery(Dialog[T]):
         """Move an option on to its next value, or ask for the name of a model."""
         for option, value in [*self.chosen.settings.items()][place : place + 1]:
             values = self.chosen.options[option]
-            if values == MODEL:
+            if values == MODEL_OPTION:
                 typed = await self.app.push_screen_wait(Prompt(f"The {option}'s model, or same", value))
                 value = typed or value
             else:
                 value = values[(values.index(value) + 1) % len(values)]
-            self.rows[self.place] = self.chosen.having({option: value})
+            self.rows[self.place] = self.chosen.with_settings({option: value})
             self.redraw()
 
 
 def described(architecture: Architecture, store: Store) -> Iterator[Content]:
-    yield from (Content.styled(one_line(architecture.summary), "bold"), quiet(architecture.when), Content())
+    yield from (Content.styled(one_line(architecture.summary), "bold"), quiet(architecture.when_to_choose), Content())
     for key, (option, value) in enumerate(architecture.settings.items(), 1):
-        values = (value,) if architecture.options[option] == MODEL else architecture.options[option]
+        values = (value,) if architecture.options[option] == MODEL_OPTION else architecture.options[option]
         shown = (Content.styled(one_line(f"[{one}]"), "bold") if one == value else quiet(one) for one in values)
         yield Content.assemble(offer(str(key), str(key), f"{option}: ", KEY), Content(" ").join(shown))
     yield from [quiet("An option's number changes it."), Content()] if architecture.options else []
-    yield from team(fold(State(policies=dict.fromkeys(store.teams, 0)), architecture.switched(store)))
+    yield from team(fold(State(policies=dict.fromkeys(store.teams, 0)), architecture.switch_event(store)))
 
 
 class ArchitecturePicker(Gallery[Architecture]):

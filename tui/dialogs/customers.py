@@ -1,12 +1,14 @@
 """Choose who to be, and see their orders."""
 
+from collections.abc import Mapping
+
 from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from ...policies.supply.customers import CUSTOMERS
+from ...policies.customers import Customer
 from ..widgets.label import Label, lines, quiet
 from .dialog import Dialog
 
@@ -14,25 +16,27 @@ NOTE = "Being someone else starts a new session."
 
 
 class CustomerPicker(Dialog[str]):
-    def __init__(self, current: str) -> None:
+    def __init__(self, customers: Mapping[str, Customer], current: str) -> None:
         super().__init__()
+        self.customers = customers
         self.current, self.preview = current, Label(classes="preview")
 
     def compose(self) -> ComposeResult:
-        names = ["guest", *CUSTOMERS]
+        names = ["guest", *self.customers]
         choices = OptionList(*(Option(self.describe(name), id=name) for name in names))
         choices.highlighted = names.index(self.current) if self.current in names else 0
         with self.frame("Customer", "enter choose · esc close"):
             yield from (choices, self.preview)
 
     def describe(self, name: str) -> Content:
-        about = CUSTOMERS[name].summary if name in CUSTOMERS else "no account and no orders"
+        about = self.customers[name].summary if name in self.customers else "no account and no orders"
         return Content.assemble((f"{'●' if name == self.current else ' '} {name:<11}", "bold"), about)
 
     @on(OptionList.OptionHighlighted)
     def list_orders(self, chosen: OptionList.OptionHighlighted) -> None:
-        orders = CUSTOMERS[chosen.option_id].orders if chosen.option_id in CUSTOMERS else ()
-        rows = (Content(f"{one.id}  {one.item:<15}{f'${one.price:.2f}':>8}  {one.age}") for one in orders)
+        customer = self.customers.get(chosen.option_id or "")
+        orders = customer.orders if customer else ()
+        rows = (Content(f"{one.id}  {one.item:<15}{one.summary}") for one in orders)
         self.preview.show(lines(*rows, quiet(NOTE)))
 
     @on(OptionList.OptionSelected)

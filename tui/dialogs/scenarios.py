@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import OptionList
 
-from ...agents.simulation.simulator import Casting
-from ...policies.scenario import Scenario
+from ...agents.simulation.simulator import Simulator
+from ...policies.scenarios import Scenario
 from ...transcripts.display.text import one_line
 from ..widgets.label import quiet
 from .dialog import Dialog
@@ -20,10 +20,10 @@ Role = Literal["train", "watch"]
 class ScenarioPicker(Dialog[tuple[Role, Scenario]]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("w", "pick('watch')", "watch")]
 
-    def __init__(self, casting: Casting) -> None:
+    def __init__(self, simulator: Simulator) -> None:
         super().__init__()
-        self.casting, self.scores = casting, [card for _, _, card in casting.scores()]
-        self.list = OptionList(*map(self.describe, casting.scenarios.values()), "A new one, generated")
+        self.simulator, self.scores = simulator, [card for _, _, card in simulator.scores()]
+        self.list = OptionList(*map(self.describe, simulator.scenarios.values()), "A new one, generated")
 
     def compose(self) -> ComposeResult:
         with self.frame("Scenarios", "enter take the agent's seat · w watch · esc close"):
@@ -40,5 +40,5 @@ class ScenarioPicker(Dialog[tuple[Role, Scenario]]):
         self.action_pick("train")
 
     def action_pick(self, role: Role) -> None:
-        names = [*self.casting.scenarios, None]
-        self.dismiss((role, self.casting.scenario(names[self.list.highlighted or 0])))
+        names = [*self.simulator.scenarios, None]
+        self.dismiss((role, self.simulator.scenario(names[self.list.highlighted or 0])))

@@ -10,14 +10,14 @@ from textual.content import Content
 from textual.widgets import Input, OptionList, Select
 from textual.widgets.option_list import Option
 
+from ...policies.numbers import read_form_number
 from ...policies.store import Section, Store
-from ...policies.supply.facts import LABELS, typed
 from ..closable import Paged
 from ..widgets.label import Label, quiet
 from ..widgets.prose import Prose
 from .dialog import Dialog, Line, Searching
 
-FLAGS = ("opened", "defective", "drop_off")
+FLAGS = {"opened": "opened", "defective": "defective", "drop_off": "dropped off"}
 
 
 class Library(Searching[None], Paged[None]):
@@ -65,16 +65,16 @@ class RefundForm(Dialog[dict[str, object]]):
 
     def compose(self) -> ComposeResult:
         with self.frame("Request a refund", "tab next · ^s request · esc close"):
-            fields = {"order": self.order, "amount": self.amount, **{LABELS[n]: box for n, box in self.flags.items()}}
+            fields = {"order": self.order, "amount": self.amount, **{FLAGS[n]: box for n, box in self.flags.items()}}
             yield from (HorizontalGroup(Label(label), box) for label, box in fields.items())
             yield self.note
 
     @on(Input.Submitted)
     def action_request(self) -> None:
-        amount = typed("price", self.amount.value)
+        amount = read_form_number(self.amount.value)
         if not self.order.value.strip():
             self.note.show("Give the order's number.")
-        elif isinstance(amount, int | float) and amount > 0:
+        elif amount is not None and amount > 0:
             flags = {name: bool(box.selection) for name, box in self.flags.items()}
             self.dismiss({"order_id": self.order.value, "amount": amount, **flags})
         else:

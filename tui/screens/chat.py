@@ -8,12 +8,14 @@ from textual import on, work
 from textual.binding import Binding, BindingType
 from textual.widgets import OptionList
 
-from ...agents.architectures import DESIGNS, STANDARD, Architecture
+from ...agents.architectures import ARCHITECTURES, STANDARD
 from ...agents.comparison import Comparison
 from ...agents.endpoint import Endpoint
+from ...agents.engine.architecture import Architecture
 from ...agents.engine.conversation import Conversation
 from ...agents.engine.expected import case_of
-from ...agents.workspace import Workspace, endpoint_of
+from ...agents.engine.settings import ChatSettings
+from ...agents.workspace import Workspace
 from ...policies.cases import Case
 from ...transcripts.formats.sources import open_source
 from ...transcripts.storage.runs import Run
@@ -33,8 +35,8 @@ from .overseen import Overseen
 from .replay import Fork, ReplayScreen
 
 if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened, for the first frame's sake.
-    from ...agents.simulation.simulator import Casting
-    from ...policies.scenario import Scenario
+    from ...agents.simulation.simulator import Simulator
+    from ...policies.scenarios import Scenario
     from ..dialogs.scenarios import Role
 
 
@@ -53,12 +55,12 @@ class ChatScreen(Overseen):
 
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
         super().__init__(workspace, conversation)
-        self.lanes = [Architecture(name) for name in STANDARD]
+        self.lanes = [ARCHITECTURES[name] for name in STANDARD]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Only Kestrel Supply has customers."""
-        built_in = self.conversation.store.built_in
-        return built_in if action in ("customer", "scenarios") else super().check_action(action, parameters)
+        store = self.conversation.store
+        offered = {"customer": bool(store.customers), "scenarios": bool(store.scenario_files)}
+        return offered[action] if action in offered else super().check_action(action, parameters)
 
     def commands(self) -> Iterator[Command]:
         """Those that have no key."""
@@ -70,7 +72,7 @@ class ChatScreen(Overseen):
         yield Command("Approvals", "Decide the refunds that are waiting", self.approvals)
         yield Command("Step through", "Pause before each call, or stop pausing", self.toggle_stepping)
         yield Command("Review replies", "See each reply first, or stop", self.toggle_reviewing)
-        for architecture in map(Architecture, DESIGNS):
+        for architecture in ARCHITECTURES.values():
             yield Command(f"Switch to {architecture}", architecture.summary, partial(self.switch, architecture))
 
     @on(OptionList.OptionSelected, "#samples")
@@ -85,13 +87,17 @@ class ChatScreen(Overseen):
         if self.busy():
             return
         with report_errors(self):
-            if endpoint := await pick_model(self.app, self.workspace, endpoint_of(self.session.entry) or Endpoint()):
+            if endpoint := await pick_model(
+                self.app, self.workspace, Endpoint.from_json(self.session.entry.endpoint) or Endpoint()
+            ):
                 await self.warming.stop()
                 await self.workspace.change_model(self.conversation, endpoint)
                 self.warm_up()
 
     def action_architecture(self) -> None:
-        picker = ArchitecturePicker(self.conversation.store, [self.conversation.architecture], self.workspace.own)
+        picker = ArchitecturePicker(
+            self.conversation.store, [self.conversation.architecture], self.workspace.user_architectures
+        )
         self.app.push_screen(picker, self.switch)
 
     def switch(self, architecture: Architecture | None) -> None:
@@ -104,27 +110,30 @@ class ChatScreen(Overseen):
         return account.customer if (account := self.conversation.state.account) else "guest"
 
     def fresh(self, customer: str | None = None) -> Conversation:
-        conversation = self.workspace.start(self.conversation.architecture, like=self.session)
-        conversation.sign_in(customer or self.customer)
-        return conversation
+        settings = ChatSettings(customer or self.customer)
+        return self.workspace.open(Session.new(self.workspace.log), self.conversation.variant, settings)
 
     @work
     async def action_customer(self) -> None:
-        if customer := await self.app.push_screen_wait(CustomerPicker(self.customer)):
+        if customer := await self.app.push_screen_wait(
+            CustomerPicker(self.conversation.store.customers, self.customer)
+        ):
             with report_errors(self):
                 await self.open(self.fresh(customer))
 
     def action_scenarios(self) -> None:
-        from ...agents.simulation.simulator import Casting
+        from ...agents.simulation.simulator import Simulator
 
-        self.role_play(Casting(self.workspace, like=self.session))
+        self.role_play(Simulator(self.workspace, like=self.session))
 
     @work
-    async def role_play(self, casting: "Casting", role: "Role" = "train", scenario: "Scenario | None" = None) -> None:
+    async def role_play(
+        self, simulator: "Simulator", role: "Role" = "train", scenario: "Scenario | None" = None
+    ) -> None:
         from .role_play import role_play
 
         with report_errors(self):
-            if id := await role_play(self.app, casting, role, scenario, self.conversation.architecture, self.lanes):
+            if id := await role_play(self.app, simulator, role, scenario, self.conversation.architecture, self.lanes):
                 self.replay(Session.resume(self.workspace.log, id))
 
     async def action_new(self) -> None:
@@ -193,7 +202,7 @@ class ChatScreen(Overseen):
 
     @work
     async def choose_lanes(self) -> None:
-        picker = LanePicker(self.conversation.store, self.lanes, self.workspace.own)
+        picker = LanePicker(self.conversation.store, self.lanes, self.workspace.user_architectures)
         if chosen := await self.app.push_screen_wait(picker):
             self.lanes = chosen
 
@@ -213,7 +222,7 @@ class ChatScreen(Overseen):
         await self.open(self.workspace.fork(session, fork.point))
         if fork.again:
             self.composer.restore(fork.again.message)
-            self.drafted = case_of(fork.again)
+            self.drafted = case_of(fork.again, self.conversation.store)
 
     @work
     async def benchmarks(self, run: Run | None = None) -> None:

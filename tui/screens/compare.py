@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.events import Click
 from textual.geometry import Region
 
-from ...agents.architectures import Architecture
 from ...agents.comparison import Comparison, Lane
+from ...agents.engine.architecture import Architecture
 from ...transcripts.display import text
 from ..background import Background
 from ..closable import Closable
@@ -148,7 +148,9 @@ class CompareScreen(Closable[str | None]):
 
     @work
     async def action_lanes(self) -> None:
-        picker = LanePicker(self.comparison.origin.store, self.architectures, self.comparison.workspace.own)
+        picker = LanePicker(
+            self.comparison.origin.store, self.architectures, self.comparison.workspace.user_architectures
+        )
         if chosen := await self.app.push_screen_wait(picker):
             await self.job.stop()
             self.architectures = chosen
@@ -157,7 +159,7 @@ class CompareScreen(Closable[str | None]):
     async def action_adopt(self) -> None:
         """Adopting a lane that has finished stops the others."""
         if lane := self.lane:
-            if lane.conversation.busy:
+            if lane.conversation.is_busy:
                 self.notify("This lane is still answering.")
                 return
             await self.job.stop()

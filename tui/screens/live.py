@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from ...agents.engine.conversation import Conversation
-from ...agents.engine.trimming import trimming
+from ...agents.engine.trimming import trim_event
 from ...agents.models.protocol import ModelError
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
@@ -28,6 +28,7 @@ from ..widgets.welcome import Welcome
 from .staged import Typed
 
 POLL_SECONDS = 0.5
+MOST_WARNINGS = 3  # The rest are on standard error, where they can be read on leaving the app.
 
 
 class Live(Typed[None]):
@@ -58,6 +59,8 @@ class Live(Typed[None]):
         await self.open(self.conversation)
         each_frame(self, self.tick)
         self.set_interval(POLL_SECONDS, self.follow_others)
+        for warning in self.conversation.store.warnings[:MOST_WARNINGS]:
+            self.notify(safe(warning), severity="warning", markup=False, timeout=15)
 
     async def open(self, conversation: Conversation) -> None:
         await self.job.stop()
@@ -96,7 +99,7 @@ class Live(Typed[None]):
             self.refresh_bindings()
 
     def timely_keys(self, state: State) -> Iterator[str]:
-        built_in = self.conversation.store.built_in
+        store = self.conversation.store
         if state.pending:
             yield "^p then Approvals, for the refund"
         elif state.turns:
@@ -104,12 +107,16 @@ class Live(Typed[None]):
         elif state.compared.total:
             yield "^g reopens the lanes"
         else:
-            yield from ("f9 scenarios", "^l cases") if built_in else ("^l cases",)
-        yield from ["f8 customer"] * built_in + ["f5 model", "f2 panel"]
+            yield from ("f9 scenarios", "^l cases") if store.scenario_files else ("^l cases",)
+        yield from ["f8 customer"] * bool(store.customers) + ["f5 model", "f2 panel"]
 
     def remark(self) -> str:
         if self.job.running:
-            return f"{self.conversation.wanted} takes over after this turn" if self.conversation.wanted else ""
+            return (
+                f"{self.conversation.architecture} takes over after this turn"
+                if self.conversation.is_switch_pending
+                else ""
+            )
         if self.log_failed:
             return "stopped: nothing can be saved"
         return "running in another Kestrel" if self.session.state.mid_turn else ""
@@ -169,7 +176,7 @@ class Live(Typed[None]):
     @work
     async def action_retry(self) -> None:
         last = self.session.state.latest
-        if last.problem and last.problem.cause == "too_long" and (trimmed := trimming(self.session)):
+        if last.problem and last.problem.cause == "too_long" and (trimmed := trim_event(self.session)):
             skills = f" The {' and '.join(trimmed.unloaded)} policy would go with them." if trimmed.unloaded else ""
             offer = f"Leave the turns before turn {trimmed.first} out of what the agents see?{skills}"
             answer = await self.app.push_screen_wait(Confirm("Too long for the context", offer))

@@ -24,7 +24,8 @@ class Overseen(Live):
         self.held: list[tuple[str, asyncio.Event]] = []
 
     async def open(self, conversation: Conversation) -> None:
-        conversation.oversight, self.put_off = self.conversation.oversight, set()
+        conversation.oversee(self.conversation.settings.oversight)
+        self.put_off = set()
         await super().open(conversation)
 
     @property
@@ -39,7 +40,7 @@ class Overseen(Live):
             self.approvals()
 
     def remark(self) -> str:
-        oversight = self.conversation.oversight
+        oversight = self.conversation.settings.oversight
         modes = [mode for mode, on in (("stepping", oversight.step), ("reviewing", oversight.review)) if on]
         return super().remark() or " and ".join(modes)
 
@@ -70,18 +71,18 @@ class Overseen(Live):
                     Approval(self.session.memory.refund_requests[refund.order], twin)
                 )
                 if approved is not None:
-                    self.conversation.decide(refund, approved)
+                    self.conversation.decide_refund(refund, approved)
                     self.put_off.discard(refund)
 
     def toggle_stepping(self) -> None:
         """Like reviewing, it takes effect from the next turn."""
-        oversight = self.conversation.oversight
-        self.conversation.oversight = replace(oversight, step=None if oversight.step else self.hold)
+        oversight = self.conversation.settings.oversight
+        self.conversation.oversee(replace(oversight, step=None if oversight.step else self.hold))
         self.stale = True
 
     def toggle_reviewing(self) -> None:
-        oversight = self.conversation.oversight
-        self.conversation.oversight = replace(oversight, review=None if oversight.review else self.review)
+        oversight = self.conversation.settings.oversight
+        self.conversation.oversee(replace(oversight, review=None if oversight.review else self.review))
         self.stale = True
 
     async def hold(self, agent: str) -> None:

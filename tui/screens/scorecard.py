@@ -11,9 +11,9 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList
 
-from ...agents.architectures import Architecture
+from ...agents.engine.architecture import Architecture
 from ...agents.simulation.simulation import Simulation
-from ...agents.simulation.simulator import Casting
+from ...agents.simulation.simulator import Simulator
 from ...transcripts.display import scorecard, text
 from ..background import Background
 from ..closable import Paged
@@ -38,9 +38,9 @@ class ScorecardScreen(Paged[str | None]):
         Binding("escape", "dismiss", "back"),
     ]
 
-    def __init__(self, casting: Casting, first: Simulation, architectures: list[Architecture]) -> None:
+    def __init__(self, simulator: Simulator, first: Simulation, architectures: list[Architecture]) -> None:
         super().__init__()
-        self.casting, self.runs, self.architectures, self.job = casting, [first], architectures, Background()
+        self.simulator, self.runs, self.architectures, self.job = simulator, [first], architectures, Background()
         self.table, self.debrief, self.passages = OptionList(id="players"), Label(), Prose()
         self.page = VerticalScroll(self.debrief, self.passages, id="debrief", can_focus=False)
 
@@ -79,14 +79,16 @@ class ScorecardScreen(Paged[str | None]):
 
         await self.job.stop()
         with report_errors(self):
-            self.runs[1:] = [self.casting.simulation(self.runs[0].scenario, one) for one in self.architectures]
+            self.runs[1:] = [self.simulator.simulation(self.runs[0].scenario, one) for one in self.architectures]
             self.job.start(play_all())
         self.draw()
 
     @work
     async def action_lanes(self) -> None:
-        workspace = self.casting.workspace
-        if chosen := await self.app.push_screen_wait(LanePicker(workspace.store, self.architectures, workspace.own)):
+        workspace = self.simulator.workspace
+        if chosen := await self.app.push_screen_wait(
+            LanePicker(workspace.store, self.architectures, workspace.user_architectures)
+        ):
             self.architectures = chosen
 
     @on(OptionList.OptionSelected)

@@ -23,11 +23,6 @@ OFFLINE = (
     "The offline model follows rules: it shows how information moves, not how well a language model would do. "
     "Press F5 to choose a real one."
 )
-SAMPLES = (
-    "I'm Silver. What does 8 kg to zone 5 cost? Zip 98101.",
-    "How many days is express to zone 3 if I order at 3pm?",
-    "I want to return a $200 camera that came 10 days ago.",
-)
 EXAMPLES = {
     "missed-handoff": "Replay a missed handoff that answers $32.00",
     "skills": "Replay the same question, answered by skills",
@@ -61,4 +56,4 @@ def samples(state: State, store: Store) -> tuple[str, ...]:
     if state.account:
         returns = (f"I'd like to return the {item}." for item in state.account.orders.values())
         return ("What are my orders?", *returns)[:3]
-    return SAMPLES if store.built_in else tuple(f"Tell me about {team.replace('_', ' ')}." for team in store.teams[:3])
+    return store.starters or tuple(f"Tell me about {team.replace('_', ' ')}." for team in store.teams[:3])

@@ -2,9 +2,9 @@
 
 import re
 
-from ....policies.supply.questions import Question
+from ....policies.calculation import Question
+from ....policies.customers import NO_SUCH_ORDER, REFUND_REFUSED, REFUND_REQUESTED
 from ... import prompts
-from ...engine import store_tools
 from . import tool_calls
 from .view import ORDER, Reply, View, stuck
 
@@ -38,16 +38,16 @@ def errand(view: View) -> Reply | None:
         told = {"opened": "opened", "defective": "defective", "drop_off": "dropped off"}
         flags = {name: words in details.split(", ") for name, words in told.items()}
         arguments = {"order_id": order, "amount": float(amount.replace(",", "")), **flags}
-        results = (store_tools.REQUESTED, store_tools.NOT_REQUESTED)
+        results = (REFUND_REQUESTED, REFUND_REFUSED)
         return done(view, "process_refund", arguments, f"Please {agreed[0]}.", results)
     if words := set_reply(view.last_reply, message):
         return words, ()
-    if PROGRESS.search(message) and (standing := re.findall(rf"(?m)^{store_tools.REQUESTED} .*", view.records)):
+    if PROGRESS.search(message) and (standing := re.findall(rf"(?m)^{REFUND_REQUESTED} .*", view.records)):
         return "\n".join(standing), ()
     if HUMAN.search(message):
-        return done(view, "escalate_to_human", {"reason": message[:200]}, message, (store_tools.ESCALATED,))
+        return done(view, "escalate_to_human", {"reason": message[:200]}, message, (prompts.ESCALATED,))
     if EARLIER.search(message) and view.account:
-        return done(view, "recall", {"words": EARLIER.sub("", message)}, message, (store_tools.RECALLED,))
+        return done(view, "recall", {"words": EARLIER.sub("", message)}, message, (prompts.RECALLED,))
     return None
 
 
@@ -82,14 +82,14 @@ def done(view: View, tool: str, arguments: dict[str, object], request: str, resu
 def orders(view: View, question: Question | str) -> Reply | None:
     """Find the order that a signed-in customer means, unless the dialogue has already settled on it."""
     message = view.questions[-1]
-    returning = isinstance(question, Question) and question.function == "refund"
-    known = question.known if isinstance(question, Question) and returning else {}
+    returning = not isinstance(question, str) and question.function == "refund"
+    known = question.stated if not isinstance(question, str) and returning else {}
     settled = known.get("price") is not None and known.get("days_since_delivery") is not None
     if not view.account or settled or not (returning or (isinstance(question, str) and MY_ORDERS.search(message))):
         return None
     named = re.search(r"\bks-? ?(\d{4})\b", message, re.IGNORECASE)
     wanted = f"KS-{named[1]}" if named else ""
-    results = ("Order KS-", store_tools.NO_SUCH_ORDER)
+    results = ("Order KS-", NO_SUCH_ORDER)
     text, calls = done(view, "lookup_order", {"order_id": wanted}, f"Please look up my orders. {wanted}", results)
     found = [match[0] for match in ORDER.finditer(text)]
     if view.to_colleague or not found:

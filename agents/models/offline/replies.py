@@ -3,24 +3,15 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
+from ....policies.calculation import Calculator, Phrasebook, Question
 from ....policies.keywords import stems
-from ....policies.loading.documents import kestrel_supply
-from ....policies.supply.calculator import calculate
-from ....policies.supply.extraction import read_facts
-from ....policies.supply.questions import Question, follow
 from ....transcripts.state import unique
 from ... import prompts
 from . import tool_calls
 from .intents import CONFIRM, OFFER, agrees, denies, errand, orders
 from .view import ORDER, STUCK, Reply, View, filling, quote, stuck
 
-EXAMPLES = """\
-- How much to send 8 kg to zone 5? I'm Silver, zip 98101.
-- How many days does express take to zone 3 if I order at 3pm?
-- What do I get back for an opened $200 camera, 10 days ago, dropped off?
-- What is the return window for furniture?"""
 SMALL_TALK = {
     r"\b(thanks?|thx|cheers|great|perfect|ok(ay)?|cool|got it)\b": "You're welcome. Is there anything else?",
     r"\b(bye|goodbye|that'?s all)\b": "Goodbye, and thank you for shopping with us.",
@@ -29,7 +20,6 @@ SMALL_TALK = {
 }
 PUZZLED = "I didn't understand that: I'm a rule-based stand-in, not a language model. Try:\n\n{}"
 NO_CODE = "I cannot write code: I'm a rule-based stand-in, not a language model."
-RESULTS = {"shipping_fee": "The shipping fee is", "delivery_days": "Delivery takes", "refund": "Your refund is"}
 
 
 def reply(view: View) -> Reply:
@@ -41,20 +31,21 @@ def reply(view: View) -> Reply:
 
 
 def respond(view: View) -> Reply:
-    question = on_record(view, follow(said(view), view.account))
+    calculator = view.store.calculator
+    if calculator is None:
+        return errand(view) or passage(view, view.questions[-1].lower())
+    question = calculator.phrasebook.read_question(said(view), view.account)
+    question = on_record(view, calculator.phrasebook, question)
     if action := errand(view) or orders(view, question):
         return action
-    # Only Kestrel Supply has a calculator.
-    if isinstance(question, Question) and view.built_in:
-        return figure(view, question)
-    return passage(view, question if isinstance(question, str) else view.questions[-1].lower())
+    return passage(view, question) if isinstance(question, str) else figure(view, calculator, question)
 
 
-def on_record(view: View, question: Question | str) -> Question | str:
+def on_record(view: View, phrasebook: Phrasebook, question: Question | str) -> Question | str:
     """What the store knows of an order outranks what the customer says of it."""
     lines = {order[1]: order[2] for _, text in view.replies if text.endswith(CONFIRM) for order in ORDER.finditer(text)}
-    if isinstance(question, Question) and question.function == "refund" and question.known.get("order") in lines:
-        return replace(question, known=question.known | read_facts(lines[str(question.known["order"])]))
+    if not isinstance(question, str) and question.function == "refund" and question.stated.get("order") in lines:
+        return question.with_facts(phrasebook.read_facts(lines[str(question.stated["order"])]))
     return question
 
 
@@ -70,12 +61,12 @@ def said(view: View) -> list[str]:
     return [message for group in messages for message in group]
 
 
-def figure(view: View, question: Question) -> Reply:
+def figure(view: View, calculator: Calculator, question: Question) -> Reply:
     """Give the calculator's answer, but only once the text of every rule it used is in the request."""
     if request := question.request_for_facts():
         return request, tool_calls.choice(view, [question.policy])
-    ids, answer, expression = worked(question, prompts.ANSWER_LINE in view.request.prompt)
-    needed = [kestrel_supply().sections[id] for id in ids]
+    ids, answer, expression = worked(calculator, question, prompts.ANSWER_LINE in view.request.prompt)
+    needed = [view.store.sections[id] for id in ids]
     if routed := tool_calls.choice(view, unique(section.policy for section in needed)):
         return "", routed
     mine = [section for section in needed if section in view.held]
@@ -93,15 +84,16 @@ def figure(view: View, question: Question) -> Reply:
     return f"{answer}\n\n{quote(passed_on)}".strip(), ()
 
 
-def worked(question: Question, answer_line: bool) -> tuple[tuple[str, ...], str, str]:
+def worked(calculator: Calculator, question: Question, answer_line: bool) -> tuple[tuple[str, ...], str, str]:
     """The sections that the answer rests on, the answer, and its working as one expression."""
     try:
-        working = calculate(question.function, question.facts)
+        working = calculator.calculate(question.function, question.facts)
     except ValueError as error:
-        return ("shipping/Services", "shipping/Heavy parcels"), f"I can't work that out: {error}.", ""
+        return calculator.limits, f"I can't work that out: {error}.", ""
     steps = "\n".join(f"- {step.text}" for step in working.steps)
-    answer = f"For {question.details}:\n\n{steps}\n\n{RESULTS[question.function]} **{working.figure}**."
-    if (order := question.known.get("order")) and question.function == "refund" and working.answer:
+    result = calculator.functions[question.function].result
+    answer = f"For {question.details}:\n\n{steps}\n\n{result} **{working.figure}**."
+    if (order := question.stated.get("order")) and question.function == "refund" and working.answer:
         answer += f"\n\n{OFFER.format(working.figure, order, question.condition)}"
     return working.sections, f"{answer}\n\nANSWER: {working.answer}" if answer_line else answer, working.expression
 
@@ -126,8 +118,8 @@ def passage(view: View, message: str) -> Reply:
 
 
 def examples(view: View) -> str:
-    own = (f"- Tell me about {name.replace('_', ' ')}." for name in list(view.directory)[:4])
-    return EXAMPLES if view.built_in else "\n".join(own)
+    by_policy = [f"Tell me about {name.replace('_', ' ')}." for name in list(view.directory)[:4]]
+    return "\n".join(f"- {example}" for example in view.store.examples or by_policy)
 
 
 def best_match(message: str, candidates: Mapping[str, tuple[str, str]]) -> str | None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from ....policies.store import BUILT_IN, Policy, Section
-from ....policies.supply.extraction import Stated, read_facts
+from ....policies.calculation import StatedFacts
+from ....policies.store import Policy, Section, Store
 from ....transcripts.notes import LABEL
 from ....transcripts.requests import Message, Request, ToolCall
 from ... import prompts
@@ -42,9 +42,9 @@ def with_notes_apart(messages: Iterable[Message]) -> Iterator[Message]:
 
 
 class View:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, store: Store) -> None:
         self.request = request = replace(request, messages=tuple(with_notes_apart(request.messages)))
-        self.built_in = f" {BUILT_IN}." in request.prompt[:200]
+        self.store = store
         self.directory = dict(re.findall(r"(?m)^- ([^:\n]+): (.+)$", DOCUMENT.sub("", request.prompt)))
         asked = [index for index, message in enumerate(request.messages) if self.is_customer(index)]
         self.this_turn = request.messages[asked[-1] + 1 :] if asked else request.messages
@@ -91,9 +91,10 @@ class View:
         return next((one.content for one in reversed(self.request.messages) if one.content.startswith(RECORDS)), "")
 
     @property
-    def account(self) -> Stated:
+    def account(self) -> StatedFacts:
         line = re.search(r"(?m)^The customer's account.*: (.*)$", self.request.prompt)
-        return read_facts(line[1]) if line else {}
+        calculator = self.store.calculator
+        return calculator.phrasebook.read_facts(line[1]) if line and calculator else {}
 
     def holders(self, tool: str) -> list[str]:
         """The teams that have a tool, those with the most tools first."""

@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from kestrel.agents.architectures import Architecture, ArchitectureError
+from kestrel.agents.architectures import parse_architecture
+from kestrel.agents.engine.architecture import ArchitectureError
 from kestrel.transcripts.display.steps import spans
 from support import QUESTION
 from support.reading import dialogue, policies_in, results, text_of, tools_of
@@ -136,10 +137,10 @@ async def test_a_bad_choice_gets_one_more_try_and_then_every_team(server, start)
 
 
 def test_a_spec_is_read_loosely_and_written_one_way():
-    assert str(Architecture.parse(" Handoffs:wording=plain:CARRY=policies")) == "handoffs:carry=policies"
+    assert str(parse_architecture(" Handoffs:wording=plain:CARRY=policies")) == "handoffs:carry=policies"
 
 
 @pytest.mark.parametrize("spec", ["nope", "", "single:carry=none", "handoffs:carry=all", "handoffs:carry"])
 def test_an_unknown_architecture_or_option_is_refused(spec):
     with pytest.raises(ArchitectureError):
-        Architecture.parse(spec)
+        parse_architecture(spec)

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.endpoint import EndpointError
-from kestrel.policies.cases import STANDARD
+from kestrel.policies.supply.cases import STANDARD
 from kestrel.transcripts.grading.diagnosis import diagnose
 from support import QUESTION
 from support.reading import dialogue, notes, policies_in, results, text_of, tools_of, until
@@ -33,8 +33,7 @@ def speakers(turn):
 async def test_a_worker_sees_the_conversation_and_only_its_last_message_stays(server, start):
     server.script(calls(to("shipping"), to("returns")), calls(LOOKUP), says("$32.00"))
     server.script(calls(to("membership")), says("20% off"), says("$28.40"), says("Hello."))
-    chat = start("supervisor")
-    chat.sign_in("avocet")
+    chat = start("supervisor", customer="avocet")
     turn = await chat.send(QUESTION)
     first, shipping, _, _, membership, last = server.requests
     assert tools_of(first) == [f"transfer_to_{team}" for team in TEAMS]
@@ -100,7 +99,7 @@ async def test_only_a_sole_workers_answer_can_be_forwarded(server, start):
 
 
 async def test_the_offline_model_forwards_a_whole_answer(offline):
-    turn = await offline.start(Architecture.parse("supervisor:forward=on")).ask(STANDARD[0])
+    turn = await offline.start(parse_architecture("supervisor:forward=on")).ask(STANDARD[0])
     assert (turn.speaker, turn.reply.endswith(f"**{STANDARD[0].working.figure}**.")) == ("shipping", True)
 
 
@@ -127,8 +126,7 @@ async def test_in_a_hierarchy_only_each_layers_last_message_rises(server, start)
 async def test_peers_see_everything_and_a_tool_beside_a_transfer_keeps_its_result(server, start, workspace):
     server.script(calls(to("returns")), calls(to("membership"), LOOKUP, to("shipping"), text="12% if opened."))
     server.script(says("$176.00"), calls(to("triage")), says("Bye."))
-    chat = start("swarm")
-    chat.sign_in("avocet")
+    chat = start("swarm", customer="avocet")
     turn = await chat.send("Refund my camera")
     _, returns, membership = server.requests
     assert [name for name in tools_of(returns) if "transfer" in name] == [
@@ -202,7 +200,7 @@ async def test_the_manager_can_have_another_model_and_keeps_it_on_resume(server,
 
 def test_a_managers_model_that_is_nowhere_is_refused_before_the_turn(offline):
     with pytest.raises(EndpointError, match="which server has 'big'"):
-        offline.start(Architecture.parse("managed-crew:manager=big"))
+        offline.start(parse_architecture("managed-crew:manager=big"))
 
 
 @pytest.mark.parametrize(
@@ -312,8 +310,7 @@ async def test_a_group_reads_the_managers_reason(server, start):
 @pytest.mark.parametrize(("customer", "teams"), [("avocet", ["shipping"]), ("heron", ["membership", "shipping"])])
 async def test_a_flow_consults_membership_for_a_signed_in_member(server, start, customer, teams):
     server.improvise = lambda body: says("Fine.")
-    chat = start("flow")
-    chat.sign_in(customer)
+    chat = start("flow", customer=customer)
     assert speakers(await chat.send("What does express cost?")) == [*teams, "writer"]
 
 
@@ -326,8 +323,7 @@ async def test_a_front_desk_can_call_in_a_person(server, start, arch):
 
 
 async def test_every_assistant_message_in_a_request_was_written_by_a_model(server, start, arch):
-    chat = start(arch)
-    chat.sign_in("heron")
+    chat = start(arch, customer="heron")
     turns = [await chat.send(message) for message in (QUESTION, "I want to return my order", "yes")]
     written = {call.visible_text for turn in turns for call in turn.calls.values()}
     assert {

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.architectures import Architecture, ArchitectureError
-from kestrel.agents.architectures.design import load
+from kestrel.agents.architectures import parse_architecture
+from kestrel.agents.architectures.user_files import load_design
 from kestrel.agents.comparison import Comparison
-from kestrel.agents.rerun import rerun
+from kestrel.agents.engine.architecture import ArchitectureError
+from kestrel.agents.rerun import Rerun
 from kestrel.policies.loading.files import FileError
 from kestrel.transcripts.formats import files
 from support import QUESTION
@@ -24,7 +25,7 @@ def mine(tmp_path, monkeypatch):
 
     def write(source=EXAMPLE):
         (tmp_path / "Mine.py").write_text(source)
-        load.cache_clear()
+        load_design.cache_clear()
         return tmp_path / "Mine.py"
 
     return write
@@ -51,7 +52,7 @@ def test_the_example_runs_and_resumes_and_its_transcript_runs_nothing(kestrel, m
 @pytest.mark.parametrize(("spec", "kept"), [("Mine.py", "skills"), ("managed-crew:manager=big", "managed-crew")])
 async def test_an_imported_session_brings_neither_code_nor_a_model(server, workspace, mine, tmp_path, spec, kept):
     mine()
-    chat = workspace.start(Architecture.parse(spec))
+    chat = workspace.start(parse_architecture(spec))
     await chat.send("hi")
     (tmp_path / "sent.jsonl").write_text(files.export(chat.session, "jsonl"))
     workspace.log.sessions.delete(chat.session.id)
@@ -63,13 +64,13 @@ async def test_an_imported_session_brings_neither_code_nor_a_model(server, works
 
 
 async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architecture(offline, mine):
-    chat = offline.start(Architecture.parse(str(path := mine())))
+    chat = offline.start(parse_architecture(str(path := mine())))
     await chat.send("hi")
     path.unlink()
-    load.cache_clear()
+    load_design.cache_clear()
     with pytest.raises(FileError, match=r"Mine\.py .* choose another with --arch"):
         offline.resume(chat.session.id)
-    await offline.resume(chat.session.id, Architecture("single")).send("hi")
+    await offline.resume(chat.session.id, parse_architecture("single")).send("hi")
     assert offline.resume(chat.session.id).architecture.name == "single"
 
 
@@ -92,21 +93,20 @@ async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architect
 )
 def test_a_faulty_file_is_refused_with_its_cause(offline, mine, source, cause):
     with pytest.raises(ArchitectureError, match=cause):
-        offline.start(Architecture.parse(str(mine(source))))
+        offline.start(parse_architecture(str(mine(source))))
 
 
 async def test_a_fault_during_a_turn_names_the_file_and_line(offline, mine):
-    turn = await offline.start(Architecture.parse(str(mine(EXAMPLE.replace("notes=", "nodes="))))).send("hi")
+    turn = await offline.start(parse_architecture(str(mine(EXAMPLE.replace("notes=", "nodes="))))).send("hi")
     assert (turn.stop, turn.problem.text.startswith("The turn failed inside Mine.py, line 26")) == ("error", True)
 
 
 async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine):
-    chat = offline.start(Architecture.parse(str(mine())))
+    chat = offline.start(parse_architecture(str(mine())))
     await chat.send("hi")
-    chat.switch(Architecture("single"))
+    chat.switch(parse_architecture("single"))
     await chat.send("thanks")
-    specs = offline.log.sessions.find(chat.session.id).architecture_specs
-    pairs = [pair async for pair in rerun(offline.log.turns(chat.session.id), offline.start(), None, specs)]
+    pairs = [pair async for pair in Rerun(offline, chat.session, None).turns()]
     assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
 
 
@@ -115,7 +115,7 @@ async def test_two_files_of_one_name_are_not_compared(offline, mine, tmp_path):
     (tmp_path / "old" / "Mine.py").write_text(EXAMPLE)
     with pytest.raises(ArchitectureError, match="same name"):
         await Comparison(offline, offline.start(), "hi").run(
-            [Architecture.parse(p) for p in (str(mine()), "old/Mine.py")]
+            [parse_architecture(p) for p in (str(mine()), "old/Mine.py")]
         )
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.bench.coding import Coding, failure
-from kestrel.policies.supply.coding_task import FILE, PUBLIC, as_call, hidden
+from kestrel.agents.bench.coding import Coding, as_call, failure
+from kestrel.policies.supply.coding_task import CODING_TASK, FILE, PUBLIC, hidden
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.storage.session import Session
@@ -40,7 +40,7 @@ MISTAKES = [
 
 
 async def score(content):
-    job = Coding(1, 0, None)
+    job = Coding(1, 0, None, task=CODING_TASK)
     job.content = content
     return (await job.grade()).passed
 
@@ -54,14 +54,14 @@ async def test_a_correct_solution_gets_60_and_no_file_gets_0():
 async def test_a_mistake_in_one_rule_loses_points(right, wrong):
     assert SOLUTION.count(right) == 1
     for case in hidden():
-        if got := await failure(SOLUTION.replace(right, wrong), case):
+        if got := await failure(FILE, SOLUTION.replace(right, wrong), case):
             break
     assert (got or "").startswith("It gave")
 
 
 @pytest.mark.parametrize("content", ["def (", "def shipping_fee(**facts): return float('nan')", "print(11.25)"])
 async def test_a_broken_file_fails_without_breaking_the_grader(content):
-    assert await failure(content, PUBLIC[0])
+    assert await failure(FILE, content, PUBLIC[0])
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ from kestrel.agents.bench.plot import Point, plot
 from kestrel.agents.bench.results import Tally
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.policies import filler
-from kestrel.policies.cases import STANDARD
-from kestrel.policies.loading.documents import kestrel_supply
+from kestrel.policies.supply.cases import STANDARD
+from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import estimate_tokens
 from support.reading import dialogue, text_of, tools_of, until
 from support.server import by_rule, calls, fails, says, transfer

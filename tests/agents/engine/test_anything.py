@@ -8,7 +8,7 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.config import Config
 from kestrel.agents.engine import retries
 from kestrel.agents.workspace import Workspace
@@ -52,7 +52,7 @@ def test_any_behaviour(server, arch, monkeypatch, behaviours, messages):
 
     async def converse():
         workspace = Workspace(model="m", base_url=server.url, config=Config(defaults={"retries": 1}))
-        chat = workspace.start(Architecture(arch))
+        chat = workspace.start(parse_architecture(arch))
         turns = [await chat.send(message) for message in messages]
         exported = files.export(chat.session, "jsonl")
         await workspace.close()

@@ -29,8 +29,7 @@ async def requests(request, server, start, workspace, arch):
     """Each agent's requests, with their turns and calls, in a session that opens an order and asks for a refund."""
     workspace.tools = request.param
     server.improvise = by_rule if request.param == "native" else by_schema
-    chat = start(arch)
-    chat.sign_in("heron")
+    chat = start(arch, customer="heron")
     by_agent = {}
     for message in MESSAGES:
         turn = await chat.send(message)

@@ -5,8 +5,7 @@ import threading
 
 import pytest
 
-from kestrel.agents.engine import loop
-from kestrel.agents.engine.limits import NOTICE, Limits
+from kestrel.agents.engine.limits import LIMIT_NOTICE, Limits
 from kestrel.transcripts import wire
 from kestrel.transcripts.values import Usage
 from support import AWKWARD, QUESTION
@@ -76,7 +75,7 @@ async def test_there_and_back_twice_is_allowed_and_a_third_time_is_a_ping_pong(s
     server.script(*(calls(transfer(agent)) for agent in [*route, "membership"]), says("Here now."))
     chat = start("handoffs")
     turn = await chat.send(QUESTION)
-    assert (turn.stop, turn.reply, turn.problem.cause) == ("limit", NOTICE, "ping_pong")
+    assert (turn.stop, turn.reply, turn.problem.cause) == ("limit", LIMIT_NOTICE, "ping_pong")
     assert "shipping → membership → shipping" in turn.problem.text
     assert (await chat.send("hello?")).stop == "answered"
 
@@ -84,30 +83,33 @@ async def test_there_and_back_twice_is_allowed_and_a_third_time_is_a_ping_pong(s
 async def test_a_model_that_never_answers_stops_at_the_call_limit(server, start):
     server.improvise = lambda body: calls(load("shipping"))
     turn = await start().send(QUESTION)
-    assert (turn.stop, turn.problem.cause, len(turn.calls), turn.reply) == ("limit", "calls", 12, NOTICE)
+    assert (turn.stop, turn.problem.cause, len(turn.calls), turn.reply) == ("limit", "calls", 12, LIMIT_NOTICE)
 
 
 async def test_a_turn_stops_at_its_token_limit(server, start, monkeypatch):
-    monkeypatch.setattr(Limits, "sized", lambda *sizes: Limits(calls=9, tokens=10, seconds=60))
+    monkeypatch.setattr(Limits, "for_team", lambda *sizes: Limits(calls=9, tokens=10, seconds=60))
     server.improvise = lambda body: calls(load("shipping"))
     turn = await start().send(QUESTION)
     assert (turn.stop, turn.problem.cause) == ("limit", "tokens")
 
 
 async def test_a_turns_time_limit_stops_its_own_code_and_leaves_out_model_calls(server, start, monkeypatch):
-    monkeypatch.setattr(Limits, "sized", lambda *sizes: Limits(calls=9, tokens=10**6, seconds=0.5))
+    monkeypatch.setattr(Limits, "for_team", lambda *sizes: Limits(calls=9, tokens=10**6, seconds=0.5))
     slow = threading.Event()
     threading.Timer(1, slow.set).start()
     server.script(says("Slowly.", hold=slow))
     chat = start("single")
     assert (await chat.send(QUESTION)).reply == "Slowly."
-    monkeypatch.setattr(loop, "run", lambda *arguments, **options: asyncio.Event().wait())
+    monkeypatch.setattr("kestrel.agents.engine.turn.run_agent", lambda *arguments, **options: asyncio.Event().wait())
     turn = await chat.send(QUESTION)
     assert (turn.stop, turn.problem.cause) == ("limit", "time")
 
 
 async def test_a_timeout_in_an_architectures_code_is_not_the_turns_limit(start, monkeypatch):
-    monkeypatch.setattr(loop, "run", lambda *arguments, **options: asyncio.wait_for(asyncio.Event().wait(), 0))
+    monkeypatch.setattr(
+        "kestrel.agents.engine.turn.run_agent",
+        lambda *arguments, **options: asyncio.wait_for(asyncio.Event().wait(), 0),
+    )
     turn = await start().send(QUESTION)
     assert (turn.stop, turn.problem.cause, "TimeoutError" in turn.problem.text) == ("error", "bug", True)
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.transcripts.events import Streamed
 from kestrel.transcripts.storage.catalogue import BusyError
 from support import QUESTION
@@ -19,7 +19,7 @@ def assert_closed(turn):
 
 
 async def test_a_turn_can_be_cancelled_after_any_kind_of_event(offline, server, start, arch):
-    whole = offline.start(Architecture(arch))
+    whole = offline.start(parse_architecture(arch))
     await whole.send(QUESTION)
     for events in telling_moments([event.type for event in offline.log.events(whole.session.id)])[3:-1]:
         chat = start(arch)
@@ -84,7 +84,7 @@ async def test_stalled_text_is_saved_and_a_second_writer_is_told_to_wait(server,
     with pytest.raises(BusyError):
         await other.send("me too")
     with pytest.raises(BusyError):
-        other.switch(Architecture("router"))
+        other.switch(parse_architecture("router"))
     with pytest.raises(BusyError):
         workspace.log.sessions.delete(chat.session.id)
     sending.cancel()

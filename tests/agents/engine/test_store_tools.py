@@ -5,13 +5,14 @@ from decimal import Decimal
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.engine.conversation import MessageError
 from kestrel.agents.engine.oversight import Oversight
+from kestrel.agents.engine.settings import ChatSettings
 from kestrel.policies.supply.calculator import calculate
-from kestrel.policies.supply.customers import CUSTOMERS
-from kestrel.policies.supply.generator import find_case
+from kestrel.policies.supply.store import kestrel_supply
+from support import find_case
 from support.reading import dialogue, results, text_of, tools_of, until
 from support.server import calls, load, says, transfer
 
@@ -28,20 +29,18 @@ def refund(order="KS-1001", amount=176):
 @pytest.fixture
 def signed_in(start):
     def signed_in(arch="single", customer="avocet"):
-        chat = start(arch)
-        chat.sign_in(customer)
-        return chat
+        return start(arch, customer=customer)
 
     return signed_in
 
 
 def test_every_order_was_charged_the_shipping_that_the_policy_gives():
-    for customer in CUSTOMERS.values():
+    for customer in kestrel_supply().customers.values():
         for order in customer.orders:
-            facts = customer.facts(order)
+            facts = order.facts | customer.facts
             parcel = {name: facts[name] for name in ("zone", "postcode", "tier", "weight_kg", "longest_side_cm")}
-            assert calculate("shipping_fee", parcel | {"order_total": order.price}).answer == Decimal(
-                str(order.shipping_paid)
+            assert calculate("shipping_fee", parcel | {"order_total": facts["price"]}).answer == Decimal(
+                str(facts["shipping_paid"])
             ), order
 
 
@@ -121,11 +120,11 @@ async def test_a_refund_is_made_once_and_follows_its_session_through_forks_and_s
     [pending] = chat.state.pending
     assert (pending.amount, pending.calculated) == (190, 176)
     before = workspace.fork(chat.session, chat.state.turn.began.seq - 1)
-    workspace.resume(chat.session.id).decide(pending, approved=True)
+    workspace.resume(chat.session.id).decide_refund(pending, approved=True)
     with pytest.raises(MessageError, match="already been decided"):
-        chat.decide(pending, approved=False)
+        chat.decide_refund(pending, approved=False)
     after = workspace.fork(chat.session, chat.session.state.seq)
-    after.switch(Architecture("skills"))
+    after.switch(parse_architecture("skills"))
     server.script(calls(load("returns")), calls(refund("1001", 1)), says("No."))
     await after.send("again")
     assert "has been paid" in results(server.requests[-1])[-1]
@@ -136,7 +135,7 @@ async def test_a_declined_refund_can_be_asked_for_again(server, signed_in):
     server.script(*[calls(refund()), says("Asked.")] * 2)
     chat = signed_in()
     await chat.send("hi")
-    chat.decide(*chat.state.pending, approved=False)
+    chat.decide_refund(*chat.state.pending, approved=False)
     await chat.send("please")
     assert ("was declined" in text_of(server.requests[2]), len(chat.state.pending)) == (True, 1)
 
@@ -146,23 +145,23 @@ async def test_a_lanes_request_waits_until_that_lane_is_adopted(signed_in, works
     for message in RETURN[:-1]:
         await chat.send(message)
     comparison = Comparison(workspace, chat, RETURN[-1])
-    await comparison.run([Architecture("skills"), Architecture("router")])
+    await comparison.run([parse_architecture("skills"), parse_architecture("router")])
     assert chat.state.refunds == {}
     assert len(workspace.resume(comparison.lanes[1].conversation.session.id).state.pending) == 1
 
 
-async def test_a_session_keeps_its_customer(signed_in):
+async def test_a_session_keeps_its_customer(signed_in, workspace):
     chat = signed_in()
     await chat.send("hi")
     with pytest.raises(MessageError, match="keeps the customer"):
-        chat.sign_in("heron")
+        workspace.resume(chat.session.id, settings=ChatSettings("heron"))
 
 
 async def test_recall_finds_this_customers_earlier_chats_and_nothing_else(server, signed_in, start, workspace):
     await signed_in().send("my parrot is called Mine")
     await signed_in(customer="heron").send("my parrot is called Theirs")
     await start().send("my parrot is called Guest")
-    await Comparison(workspace, signed_in(), "my parrot is called Lane").run([Architecture("single")])
+    await Comparison(workspace, signed_in(), "my parrot is called Lane").run([parse_architecture("single")])
     chat = signed_in()
     server.script(calls(("recall", {"words": "parrot's \" OR *"})), says("Mine."))
     await chat.send("my parrot is called Now")
@@ -188,7 +187,7 @@ async def test_a_reply_sent_back_is_rewritten_and_a_draft_is_never_the_reply(ser
     async def review(words):
         return notes.pop(0) if notes else await asyncio.Event().wait()
 
-    chat.oversight = Oversight(review=review)
+    chat.oversee(Oversight(review=review))
     turn = await chat.send("hi")
     assert (turn.reply, turn.speaker, "Be kind." in dialogue(server.requests[2])[-1][1]) == ("Kind.", "shipping", True)
     sending = asyncio.create_task(chat.send("more"))
@@ -211,8 +210,7 @@ async def test_a_reply_sent_back_is_rewritten_and_a_draft_is_never_the_reply(ser
     ],
 )
 async def test_the_offline_model_requests_only_what_is_due_and_plainly_agreed_to(offline, said, amounts):
-    chat = offline.start()
-    chat.sign_in("avocet")
+    chat = offline.start(settings=ChatSettings("avocet"))
     for message in said:
         await chat.send(message)
     assert [refund.amount for refund in chat.state.pending] == amounts

@@ -106,8 +106,7 @@ class TestSchemaMode:
     async def test_what_a_message_needs_decides_which_calls_are_made(self, server, start, needs, made):
         listed = (("lookup_order", {}), ("escalate_to_human", {"reason": "Why not?"}), transfer("membership"))
         server.script(plans(transfer("returns")), plans(*listed, needs=needs))
-        chat = start("handoffs")
-        chat.sign_in("heron")
+        chat = start("handoffs", customer="heron")
         _, second, *_ = (await chat.send("Can I return my monitor?")).calls.values()
         assert [use.name for use in second.tool_calls] == made
 
@@ -164,8 +163,7 @@ class TestSchemaMode:
     async def test_every_architecture_answers_with_no_tools_on_the_wire_and_every_call_counted(
         self, server, start, arch
     ):
-        chat = start(arch)
-        chat.sign_in("heron")
+        chat = start(arch, customer="heron")
         turns = [await chat.send(message) for message in (QUESTION, "and for Gold?")]
         assert [(turn.stop, turn.reply) for turn in turns] == [("answered", "Fine.")] * 2
         assert chat.state.usage == Usage(*map(sum, zip(*server.counts, strict=True)))

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from support import QUESTION
 from support.reading import dialogue, first_to_act, until
 from support.server import says
@@ -13,7 +13,7 @@ SET_TASKS = ("[Internal note from the task list.", "[Internal note from the syst
 
 @pytest.mark.parametrize("distance", [1, 5])
 async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, start, arch, distance):
-    other = [*DESIGNS, *DESIGNS][list(DESIGNS).index(arch) + distance]
+    other = [*ARCHITECTURES, *ARCHITECTURES][list(ARCHITECTURES).index(arch) + distance]
     chat = start(arch)
     entry = chat.state.desk.active_agent
     said = []
@@ -22,7 +22,7 @@ async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, st
         (other, "and for Gold?", "25.70"),
         (arch, "Bronze?", "30.20"),
     ):
-        chat.switch(Architecture.parse(spec))
+        chat.switch(parse_architecture(spec))
         assert (chat.state.desk.skills, chat.state.desk.trail) == ((), ())
         first = len(server.requests)
         turn = await chat.send(message)
@@ -41,8 +41,8 @@ async def test_a_switch_asked_for_during_a_turn_applies_when_it_ends(server, sta
     server.script(says("One moment.", hold=go))
     chat = start("single")
     sending = asyncio.create_task(chat.send("hi"))
-    await until(lambda: chat.busy)
-    chat.switch(Architecture("router"))
+    await until(lambda: chat.is_busy)
+    chat.switch(parse_architecture("router"))
     assert chat.state.desk.architecture == "single"
     go.set()
     assert (await sending).architecture == "single"

@@ -2,10 +2,11 @@ import asyncio
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.simulation.listening import asked_for
-from kestrel.agents.simulation.simulator import Casting
+from kestrel.agents.simulation.simulator import Simulator
 from kestrel.policies.loading.files import FileError
+from kestrel.policies.supply import phrasebook
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.formats.json_values import values
 from support.reading import text_of
@@ -19,19 +20,19 @@ FAR_AWAY = "Zone 5, 8 kg, postcode 98101, and I'm Silver."
 def play(server, workspace):
     async def play(scenario, *steps, customer="offline"):
         server.script(*steps)
-        casting = Casting(workspace, customer_model=customer)
-        simulation = casting.simulation(casting.scenario(scenario), Architecture("single"))
+        casting = Simulator(workspace, customer_model=customer)
+        simulation = casting.simulation(casting.scenario(scenario), parse_architecture("single"))
         return await simulation.run(), simulation.chat
 
     return play
 
 
 async def test_every_scenario_can_be_won_with_no_key(offline, arch, share):
-    casting = Casting(offline)
+    casting = Simulator(offline)
     assert len(casting.scenarios) >= 12
     assert {scenario.level for scenario in casting.scenarios.values()} == {1, 2, 3}
     for name in [*casting.scenarios, *share(f"s2-{number}" for number in range(12))]:
-        simulation = casting.simulation(casting.scenario(name), Architecture(arch))
+        simulation = casting.simulation(casting.scenario(name), parse_architecture(arch))
         card = await simulation.run()
         assert (card.outcome, all(card.facts.values())) == ("right", True), card
     assert jsonl.read(values(files.export(simulation.chat.session, "jsonl").encode()))[0].state.card == card
@@ -84,18 +85,21 @@ async def test_a_failed_server_is_not_a_wrong_answer(play):
 
 
 async def test_a_trainee_can_transfer_and_the_score_is_kept(offline):
-    casting = Casting(offline)
+    casting = Simulator(offline)
     simulation, seat = casting.training(casting.scenario("first-parcel"))
     seat.use("load_skill", name="returns")
     seat.use("transfer_to", agent="shipping")
     card = await asyncio.wait_for(simulation.run(), 30)
     assert (card.player, card.outcome, card.policies) == ("trainee", "right", {"shipping": True})
-    assert [kept for *_, kept in Casting(offline).scores()] == [card]
+    assert [kept for *_, kept in Simulator(offline).scores()] == [card]
 
 
 def test_a_list_under_a_request_asks_and_a_statement_does_not():
-    assert asked_for("Please tell me:\n\n1. Your zone\n2. The weight\n\nMembers save more.") == ["zone", "weight_kg"]
-    assert asked_for("Zone 5 is remote, and Gold members pay less.") == []
+    assert asked_for("Please tell me:\n\n1. Your zone\n2. The weight\n\nMembers save more.", phrasebook) == [
+        "zone",
+        "weight_kg",
+    ]
+    assert asked_for("Zone 5 is remote, and Gold members pay less.", phrasebook) == []
 
 
 SOUND = 'title = "Mine"\nopening = "How much to ship?"\nfunction = "Shipping_fee"\n[facts]\nzone = 1\nweight_kg = 2\n'
@@ -108,8 +112,8 @@ async def test_users_can_add_scenarios_and_personas(offline, home):
     ):
         (home / name).parent.mkdir()
         (home / f"{name}.toml").write_bytes(text.replace("\n", "\r\n").encode())
-    casting = Casting(offline, persona="shy")
-    simulation = casting.simulation(casting.scenario("mine"), Architecture("skills"))
+    casting = Simulator(offline, persona="shy")
+    simulation = casting.simulation(casting.scenario("mine"), parse_architecture("skills"))
     assert ((await simulation.run()).got, simulation.chat.session.turns_in_context[0].message) == (
         "$18.00",
         "Um. How much to ship?",
@@ -127,7 +131,7 @@ async def test_users_can_add_scenarios_and_personas(offline, home):
 def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, cause):
     (path := tmp_path / "bad.toml").write_text(text)
     with pytest.raises(FileError, match=rf"bad\.toml.*{cause}"):
-        Casting(offline).scenario(str(path))
+        Simulator(offline).scenario(str(path))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +145,7 @@ def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, ca
     ],
 )
 async def test_a_trainee_is_graded_on_what_they_did_however_they_type(offline, scenario, replies, outcome):
-    casting = Casting(offline)
+    casting = Simulator(offline)
     simulation, seat = casting.training(casting.scenario(scenario))
     for reply in replies:
         seat.say(reply)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.architectures import Architecture, reserved_names
+from kestrel.agents.architectures import parse_architecture, reserved_names
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.loading.documents import load_store
 from kestrel.policies.loading.files import FileError
 from kestrel.transcripts.grading.diagnosis import diagnose
 from kestrel.transcripts.grading.verdict import judge
 from support.reading import text_of
-from support.server import says
+from support.server import by_rule, says
 
 SAMPLES = Path(__file__).parents[4] / "shared" / "samples"
 WARRANTY = "# Warranty\n\nKettles are covered for 400 days.\n\n## Repairs\n\nA repair out of warranty costs $12.50."
@@ -54,7 +54,8 @@ async def test_any_file_names_give_every_architecture_a_valid_team(folder, serve
     )
     teams = workspace.store.teams
     assert (len(set(teams)), {"gift_cards", "gift_cards_2", "manager_2", "odd_one"} <= set(teams)) == (9, True)
-    chat = workspace.start(Architecture(arch))
+    server.improvise = lambda body: by_rule(body, workspace.store)
+    chat = workspace.start(parse_architecture(arch))
     assert "costs $12.50" in (await chat.send("How much is a warranty repair?")).reply
     assert "반품 정책.md matters" in (await chat.send("반품 정책")).reply
     assert not any("Kestrel Supply" in text_of(request) for request in server.requests)
@@ -62,19 +63,19 @@ async def test_any_file_names_give_every_architecture_a_valid_team(folder, serve
 
 async def test_a_policy_may_be_called_policy(folder, offline, arch):
     offline.folder = folder(**{"policy.md": WARRANTY})
-    assert "$12.50" in (await offline.start(Architecture(arch)).send("How much is a warranty repair?")).reply
+    assert "$12.50" in (await offline.start(parse_architecture(arch)).send("How much is a warranty repair?")).reply
 
 
 async def test_fifty_policies(folder, workspace, arch):
     workspace.folder = folder(
         **{f"Topic {n}.md": f"# Topic {n}\n\nAll about widget{n:02}x." for n in range(49)}, **{"w.md": WARRANTY}
     )
-    assert "400 days" in (await workspace.start(Architecture(arch)).send("Are kettles covered?")).reply
+    assert "400 days" in (await workspace.start(parse_architecture(arch)).send("Are kettles covered?")).reply
 
 
 async def test_a_session_keeps_the_policies_it_ran_with(folder, server, workspace):
     workspace.folder = folder(**{"w.md": WARRANTY})
-    chat = workspace.start(Architecture("single"))
+    chat = workspace.start(parse_architecture("single"))
     await chat.send("hi")
     root = folder(**{"w.md": WARRANTY.replace("12.50", "99")})
     for given, figure in ((None, "$12.50"), (root, "$99")):
@@ -159,7 +160,7 @@ async def test_public_samples(workspace, arch):
     assert workspace.store.teams == ("ticket_triage", "retail_policy")
     assert (
         "From the retail_policy"
-        in (await workspace.start(Architecture(arch)).send("Can I cancel a pending order?")).reply
+        in (await workspace.start(parse_architecture(arch)).send("Can I cancel a pending order?")).reply
     )
 
 

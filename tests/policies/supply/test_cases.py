@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from kestrel.policies.cases import STANDARD
 from kestrel.policies.supply.calculator import calculate
+from kestrel.policies.supply.cases import STANDARD
 from kestrel.policies.supply.generator import generate
 
 

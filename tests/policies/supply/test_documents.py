@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from kestrel.policies.loading.documents import kestrel_supply
 from kestrel.policies.supply import figures as f
 from kestrel.policies.supply.generator import generate
+from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import estimate_tokens
 
 SECTIONS = kestrel_supply().sections

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.workspace import Workspace
-from kestrel.policies.supply.generator import find_case
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.formats.sources import open_source
 from kestrel.transcripts.formats.transcript import FormatError
@@ -17,7 +16,7 @@ from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.storage.log import Log
 from kestrel.transcripts.storage.playback import Playback
 from kestrel.transcripts.storage.session import Session
-from support import AWKWARD
+from support import AWKWARD, find_case
 from support.reading import dialogue
 from support.server import calls, says
 
@@ -57,7 +56,7 @@ async def test_an_export_replays_inspects_and_resumes_elsewhere_but_names_no_ser
 ):
     chat = start("handoffs")
     await chat.send(AWKWARD)
-    chat.switch(Architecture(arch))
+    chat.switch(parse_architecture(arch))
     await chat.ask(find_case("silver-remote"))
     exported = files.export(chat.session, "jsonl")
     assert "127.0.0.1" not in exported
@@ -235,7 +234,7 @@ async def test_a_reel_shows_the_very_states_that_were_live_in_either_direction(s
     chat, live = start("handoffs"), {}
     chat.recorder.on_change = lambda: live.setdefault(chat.session.state.seq, chat.session.state)
     await chat.ask(find_case("then-gold"))
-    chat.switch(Architecture("router"))
+    chat.switch(parse_architecture("router"))
     await chat.send("Silver?")
     reel, forwards = Playback(Session.resume(workspace.log, chat.session.id)), []
     while not reel.at_end:

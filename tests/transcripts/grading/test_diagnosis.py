@@ -2,10 +2,11 @@
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
-from kestrel.policies.supply.generator import find_case, generate
+from kestrel.agents.architectures import parse_architecture
+from kestrel.policies.supply.generator import generate
 from kestrel.transcripts.grading.diagnosis import diagnose
 from kestrel.transcripts.grading.verdict import judge
+from support import find_case
 from support.server import calls, fails, load, says, transfer
 
 SILVER = find_case("silver-remote")
@@ -104,7 +105,7 @@ async def test_a_failed_server_or_an_unclear_reply_gets_no_verdict(play, step):
 
 async def test_a_right_answer_by_a_sound_path_gets_no_finding(offline, arch, share):
     for case in share(generate(77, 11)):
-        chat = offline.start(Architecture(arch))
+        chat = offline.start(parse_architecture(arch))
         turn = await chat.ask(case)
         assert (judge(turn).mark, diagnose(turn)) == ("right", []), turn.reply
 
@@ -112,7 +113,7 @@ async def test_a_right_answer_by_a_sound_path_gets_no_finding(offline, arch, sha
 async def test_a_verdict_says_when_the_figure_was_already_in_the_dialogue(start):
     chat = start()
     assert "already" not in judge(await chat.ask(SILVER)).text
-    chat.switch(Architecture("router"))
+    chat.switch(parse_architecture("router"))
     assert "already in the dialogue" in judge(await chat.ask(SILVER)).text
 
 

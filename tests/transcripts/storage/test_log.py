@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kestrel.agents.architectures import DESIGNS, STANDARD, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, STANDARD, parse_architecture
 from kestrel.transcripts.state import State, states_after_turns
 from kestrel.transcripts.storage.catalogue import UnknownSessionError
 from kestrel.transcripts.storage.database import LogError
@@ -14,7 +14,7 @@ from support import AWKWARD, QUESTION
 
 
 async def chat_of(workspace, *messages, arch="skills"):
-    chat = workspace.start(Architecture(arch))
+    chat = workspace.start(parse_architecture(arch))
     for message in messages:
         await chat.send(message)
     return chat
@@ -32,13 +32,13 @@ async def test_only_its_owner_can_read_the_log(offline, home):
 
 
 async def test_a_session_with_no_message_is_not_saved(offline):
-    offline.start().switch(Architecture("router"))
+    offline.start().switch(parse_architecture("router"))
     assert offline.log.sessions.search() == []
 
 
 async def test_a_page_from_a_checkpoint_equals_the_same_turns_of_a_whole_fold(offline):
     chat = await chat_of(offline, QUESTION, "and for Gold?", arch="handoffs")
-    chat.switch(Architecture("skills"))
+    chat.switch(parse_architecture("skills"))
     for message in ("express?", "thanks", AWKWARD):
         await chat.send(message)
     whole = states_after_turns(State(), offline.log.events(chat.session.id))
@@ -46,12 +46,12 @@ async def test_a_page_from_a_checkpoint_equals_the_same_turns_of_a_whole_fold(of
         assert offline.log.turns(chat.session.id, first, first + 1) == whole[first - 1 : first + 1]
 
 
-@pytest.mark.parametrize("cycle", [*([name] for name in DESIGNS), list(DESIGNS)], ids="+".join)
+@pytest.mark.parametrize("cycle", [*([name] for name in ARCHITECTURES), list(ARCHITECTURES)], ids="+".join)
 async def test_storage_grows_no_faster_than_the_session(offline, cycle):
     chat, sizes = await chat_of(offline, QUESTION), []
     span = max(len(cycle), 6)
     for number in range(4 * span):
-        chat.switch(Architecture(cycle[number % len(cycle)]))
+        chat.switch(parse_architecture(cycle[number % len(cycle)]))
         await chat.send(f"and for {10 + number / 10} kg?")
         sizes.append(stored_bytes(offline))
     assert sizes[-1] - sizes[3 * span - 1] < 1.15 * (sizes[2 * span - 1] - sizes[span - 1])

@@ -4,7 +4,7 @@ import re
 import pytest
 from textual.events import MouseDown, Paste
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.storage.playback import Playback
@@ -139,9 +139,9 @@ async def test_a_long_session_opens_at_its_end_and_pages_in_the_rest(using, star
 async def test_a_turn_in_another_process_is_followed_and_the_draft_is_kept(using, server, start):
     server.script(server.stalls("The fee is"))
     elsewhere = Workspace(model="test-model", base_url=server.url)
-    running = elsewhere.start(Architecture("single"))
+    running = elsewhere.start(parse_architecture("single"))
     sending = asyncio.create_task(running.send(QUESTION))
-    await until(lambda: running.busy)
+    await until(lambda: running.is_busy)
     async with using(chat=elsewhere.resume(running.session.id)) as user:
         await user.sees("running in another Kestrel", "The fee is")
         await user.types("me too")

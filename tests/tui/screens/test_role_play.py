@@ -1,3 +1,4 @@
+from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from support import QUESTION
 from support.reading import until
@@ -125,12 +126,11 @@ def test_the_commands(kestrel, tmp_path):
 
 
 async def test_a_fork_is_told_when_its_parent_has_already_paid(using, start, workspace, kestrel):
-    chat = start()
-    chat.sign_in("avocet")
+    chat = start(customer="avocet")
     for message in (*RETURN, "yes"):
         await chat.send(message)
     fork = workspace.fork(chat.session, chat.state.seq)
-    chat.decide(*chat.state.pending, approved=True)
+    chat.decide_refund(*chat.state.pending, approved=True)
     async with using(chat=fork, size=(80, 24)) as user:
         await user.sees("has refunded this order", "Decline")
     assert "has refunded this order" in kestrel("approve", fork.session.id).err
@@ -150,11 +150,10 @@ async def test_a_long_reply_can_be_read_to_its_end_before_it_is_passed(using, se
 
 
 async def test_the_offline_model_says_what_became_of_a_refund_and_lists_orders(offline):
-    chat = offline.start()
-    chat.sign_in("avocet")
+    chat = offline.start(settings=ChatSettings("avocet"))
     for message in (*RETURN, "yes"):
         await chat.send(message)
-    chat.decide(*chat.state.pending, approved=True)
+    chat.decide_refund(*chat.state.pending, approved=True)
     assert (await chat.send("Did my refund go through?")).reply.endswith("KS-1001 has been paid.")
     assert "KS-1002" in (await chat.send("Hi, what orders do I have?")).reply
 

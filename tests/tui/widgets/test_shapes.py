@@ -2,7 +2,7 @@
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.tui.widgets.team import team
 from support import QUESTION
 from support.server import calls, says
@@ -54,10 +54,10 @@ async def test_the_team_when_an_agent_first_acts(server, start, spec, script, ag
 
 
 async def test_another_teams_ticks_are_not_carried_over(offline):
-    chat = offline.start(Architecture("crew"))
+    chat = offline.start(parse_architecture("crew"))
     await chat.send("hi")
     assert drawn(chat.state)[-1] == "✓ review"
-    chat.switch(Architecture("managed-crew"))
+    chat.switch(parse_architecture("managed-crew"))
     assert drawn(chat.state)[-1] == "○ review"
 
 

@@ -2,22 +2,23 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.architectures import Architecture
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.models.offline.replies import reply
 from kestrel.agents.models.offline.view import View
-from kestrel.policies.supply.generator import find_case, generate
+from kestrel.policies.supply.generator import generate
+from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import Message, Part, Request
-from support import QUESTION
+from support import QUESTION, find_case
 
 
 @pytest.fixture
 def chat(offline, arch):
-    return offline.start(Architecture(arch))
+    return offline.start(parse_architecture(arch))
 
 
 async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline, arch, share):
     for case in share(generate(77, 5)):
-        chat = offline.start(Architecture(arch))
+        chat = offline.start(parse_architecture(arch))
         for message in case.messages:
             turn = await chat.send(message)
         assert turn.reply.endswith(f"**{case.working.figure}**."), case
@@ -28,7 +29,10 @@ async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline,
 
 def test_without_the_rules_in_its_request_it_gives_no_figure():
     text, calls = reply(
-        View(Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99))
+        View(
+            Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99),
+            kestrel_supply(),
+        )
     )
     assert (text, calls) == ("I need the shipping policy and the membership policy to finish this.", ())
 
@@ -62,6 +66,6 @@ async def test_a_conversation(chat):
 
 async def test_the_manual_has_the_calls_that_it_makes(offline, arch):
     manual = (Path(__file__).parents[4] / "docs" / "architectures.md").read_text()
-    turns = [await offline.start(Architecture(arch)).ask(find_case(id)) for id in ("band-limit", "silver-laptop")]
+    turns = [await offline.start(parse_architecture(arch)).ask(find_case(id)) for id in ("band-limit", "silver-laptop")]
     row = next(line for line in manual.splitlines() if line.startswith(f"| `{arch}` |"))
     assert row.endswith(f"| {len(turns[0].calls)} | {len(turns[1].calls)} |")

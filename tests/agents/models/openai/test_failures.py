@@ -8,16 +8,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from kestrel.agents.architectures import DESIGNS, Architecture
+from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.doctor import examine
 from kestrel.agents.engine import retries
 from kestrel.agents.models.openai import progress
-from kestrel.policies.supply.generator import find_case
 from kestrel.transcripts.events import Waited
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.grading.verdict import judge
-from support import QUESTION, recording
+from support import QUESTION, find_case, recording
 from support.reading import dialogue, policies_in, until
 from support.server import by_rule, calls, chunk, fails, load, says, streams
 
@@ -120,7 +119,7 @@ async def test_lanes_share_one_queue_at_a_server(server, start, workspace, setti
 
     server.improvise = slowly
     comparison = Comparison(workspace, start(), QUESTION)
-    await comparison.run([Architecture(name) for name in DESIGNS])
+    await comparison.run([parse_architecture(name) for name in ARCHITECTURES])
     assert server.most_at_once <= 2
     assert all("$28.40" in lane.conversation.state.turn.reply for lane in comparison.lanes)
 
@@ -130,7 +129,7 @@ async def test_a_servers_only_model_is_used_and_its_path_is_not_recorded(server,
     chat = workspace.start()
     await chat.send("hi")
     assert (server.requests[0]["model"], chat.state.model) == ("/models/tiny.gguf", "tiny.gguf")
-    await workspace.hang_up()
+    await workspace.disconnect()
     workspace.models.clear()
     assert workspace.resume(chat.session.id).state == chat.state
     server.pages["/v1/models"] = {"data": [{"id": "a"}, {"id": "b"}]}

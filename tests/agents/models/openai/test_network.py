@@ -90,7 +90,7 @@ async def test_an_untrusted_certificate_gets_advice_that_works(workspace, secure
     workspace.base_url = secure.url
     problem = (await workspace.start().send("hi")).problem
     assert (problem.cause, "not trusted" in problem.text, "SSL_CERT_FILE" in problem.text) == ("network", True, True)
-    await workspace.hang_up()
+    await workspace.disconnect()
     monkeypatch.setenv("SSL_CERT_FILE", str(secure.certificate))
     assert (await workspace.start().send("hi")).stop == "answered"
 

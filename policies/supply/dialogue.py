@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from ..calculation import FunctionName, StatedFacts, Value
+from ..numbers import NUMBER, read_number
 from .calculator import calculate
-from .extraction import NUMBER, Stated, number, read_facts, read_function, tidy
-from .facts import ACCEPTED, LABELS, REQUIRED, Function, Value
+from .extraction import read_facts, read_function, tidy
+from .facts import ACCEPTED, FACTS, FUNCTIONS, REQUIRED
 
 # Asked about a rule, and not for a figure, unless the message also gives a measure.
 ABOUT_A_RULE = re.compile(
@@ -16,7 +18,6 @@ ABOUT_A_RULE = re.compile(
 )
 NEW_PRICE = r"\b(paid|cost|price|was|what if|what about|and for|actually)\b"
 MEASURES = {"zone", "weight_kg", "price", "days_since_delivery", "order_hour", "longest_side_cm", "postcode"}
-TITLES = {"shipping_fee": "Shipping fee", "delivery_days": "Delivery time", "refund": "Refund"}
 REQUESTS = {
     "zone": "Which zone are you in, from 1 to 5?",
     "weight_kg": "How many kilograms does the parcel weigh?",
@@ -62,17 +63,17 @@ DETAILS: dict[str | tuple[str, Value], str] = {
 
 @dataclass(frozen=True)
 class Question:
-    function: Function
-    known: Stated
-    account: Stated = field(default_factory=dict)
+    function: FunctionName
+    stated: StatedFacts
+    account: StatedFacts = field(default_factory=dict)
 
     def __str__(self) -> str:
-        return f"{TITLES[self.function]} for {self.details}?"
+        return f"{FUNCTIONS[self.function].title} for {self.details}?"
 
     @property
     def facts(self) -> dict[str, Value]:
         # An item with a price is an order of at least that much.
-        known = {"order_total": self.known.get("price") if "category" in self.known else None, **self.known}
+        known = {"order_total": self.stated.get("price") if "category" in self.stated else None, **self.stated}
         if "zone" not in known or "order" in known:
             known = self.account | known
         known |= {"tier": self.account["tier"]} if self.account else {}
@@ -93,16 +94,19 @@ class Question:
         told = {name: self.facts.get(name, False) for name in ("opened", "defective", "drop_off")}
         return ", ".join(DETAILS[fact] for fact in told.items())
 
+    def with_facts(self, facts: StatedFacts) -> "Question":
+        return replace(self, stated=self.stated | facts)
+
     def missing(self) -> list[str]:
         """The facts still needed. One that would not change the figure is not asked for."""
         facts = self.facts
-        unsettled = [name for name in ACCEPTED[self.function] if name in self.known and name not in facts]
+        unsettled = [name for name in ACCEPTED[self.function] if name in self.stated and name not in facts]
         absent = list(dict.fromkeys([*(name for name in REQUIRED[self.function] if name not in facts), *unsettled]))
         if absent or self.function != "refund":
             return absent
         # A way of returning is not needed once the customer has described the parcel they will post.
         trials: dict[str, Value] = {"opened": True, "shipping_paid": 1}
-        trials |= {} if "zone" in self.known else {"drop_off": True}
+        trials |= {} if "zone" in self.stated else {"drop_off": True}
         try:
             working = calculate("refund", facts)
             for name, value in trials.items():
@@ -120,11 +124,11 @@ class Question:
         if self.function == "refund":
             optional = [name for name in optional if (name in ("postcode", "longest_side_cm")) == ("zone" in missing)]
         also = f"If any of these applies, please tell me: {', '.join(OPTIONAL[name] for name in optional)}."
-        asked = [REQUESTS.get(name, f"Which {LABELS[name]} do you mean?") for name in missing]
+        asked = [REQUESTS.get(name, f"Which {FACTS[name].label} do you mean?") for name in missing]
         return " ".join([*asked, *([also] if optional and missing else [])])
 
 
-def follow(messages: Iterable[str], account: Stated | None = None) -> Question | str:
+def read_question(messages: Iterable[str], account: StatedFacts | None = None) -> Question | str:
     """The figure that the last message asks for or, if it asks for none, the words to look up."""
     question = Question("shipping_fee", {}, account or {})
     last: Question | str = ""
@@ -146,7 +150,7 @@ def follow(messages: Iterable[str], account: Stated | None = None) -> Question |
     return last
 
 
-def intent(text: str, facts: Stated, question: Question) -> Function | None:
+def intent(text: str, facts: StatedFacts, question: Question) -> FunctionName | None:
     function = read_function(text)
     about_an_item = question.function == "refund" or facts.keys() & {"days_since_delivery", "opened", "defective"}
     about_sending = re.search(r"\b(ship|send|deliver)(ping|ing|y)?\b", text) and "shipping_paid" not in facts
@@ -159,9 +163,9 @@ def intent(text: str, facts: Stated, question: Question) -> Function | None:
     return function
 
 
-def carried(question: Question, function: Function, facts: Stated) -> Stated:
+def carried(question: Question, function: FunctionName, facts: StatedFacts) -> StatedFacts:
     """A follow-up keeps what was said. A question about another parcel or item keeps only who is asking."""
-    known = dict(question.known)
+    known = dict(question.stated)
     changed = {name for name in REQUIRED[function] if name in facts and known.get(name, facts[name]) != facts[name]}
     complete = len(REQUIRED[function]) > 1 and all(name in facts for name in REQUIRED[function])
     another_order = "order" in facts and known.get("order", facts["order"]) != facts["order"]
@@ -173,7 +177,7 @@ def carried(question: Question, function: Function, facts: Stated) -> Stated:
     return known
 
 
-def bare_answer(text: str, question: Question) -> Stated:
+def bare_answer(text: str, question: Question) -> StatedFacts:
     """A lone number, or a yes or no, answers the first thing that was asked for."""
     wanted = next(iter(question.missing()), None)
     if wanted in ("opened", "drop_off", "defective"):
@@ -181,4 +185,4 @@ def bare_answer(text: str, question: Question) -> Stated:
         return {wanted: match[1] is not None} | read_facts(text) if match else {}
     match = re.fullmatch(rf"(?:it'?s |about )?\$?{NUMBER}\.?", text)
     numeric = MEASURES - {"postcode"} | {"shipping_paid"}
-    return {wanted: number(match[1])} if match and wanted and wanted in numeric else {}
+    return {wanted: read_number(match[1])} if match and wanted and wanted in numeric else {}

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kestrel.policies.supply.dialogue import read_question
 from kestrel.policies.supply.extraction import read_facts
 from kestrel.policies.supply.generator import generate
-from kestrel.policies.supply.questions import follow
 from support import QUESTION
 
 
@@ -48,37 +48,43 @@ def test_facts_are_read_as_people_type_them(message, facts):
 
 def test_generated_wording_says_exactly_the_facts_of_its_case():
     for case in generate(400, 3):
-        question = follow(case.messages)
+        question = read_question(case.messages)
         assert (question.function, question.facts, question.missing()) == (case.function, case.facts, [])
-        assert follow([str(question)]).facts == case.facts
+        assert read_question([str(question)]).facts == case.facts
 
 
 def test_a_follow_up_keeps_the_facts_and_a_new_parcel_keeps_only_the_tier():
-    assert follow([QUESTION, "thanks", "and for Gold?"]).facts == follow([QUESTION]).facts | {"tier": "gold"}
-    assert follow([QUESTION, "how long will it take?"]).function == "delivery_days"
-    assert follow([QUESTION, "how much for 2 kg to zone 1?"]).facts == {"zone": 1, "weight_kg": 2, "tier": "silver"}
+    assert read_question([QUESTION, "thanks", "and for Gold?"]).facts == read_question([QUESTION]).facts | {
+        "tier": "gold"
+    }
+    assert read_question([QUESTION, "how long will it take?"]).function == "delivery_days"
+    assert read_question([QUESTION, "how much for 2 kg to zone 1?"]).facts == {
+        "zone": 1,
+        "weight_kg": 2,
+        "tier": "silver",
+    }
 
 
 def test_how_much_stays_with_the_refund_under_discussion():
     said = ["refund for an opened $200 camera from 10 days ago, dropped off?", "how much if I'm Gold?"]
-    assert follow(said).function == "refund"
-    assert follow([said[0], "$176? that seems low", "and for Gold?"]).facts["price"] == 200
+    assert read_question(said).function == "refund"
+    assert read_question([said[0], "$176? that seems low", "and for Gold?"]).facts["price"] == 200
 
 
 @pytest.mark.parametrize("message", ["hello", "What is your return policy?", "How much is Gold membership?"])
 def test_some_messages_ask_for_no_figure(message):
-    assert follow([QUESTION, message]) == message.lower()
+    assert read_question([QUESTION, message]) == message.lower()
 
 
 def test_a_follow_up_to_a_question_about_a_rule_is_about_the_rule():
-    assert "window" in follow([QUESTION, "What is the return window for furniture?", "and for Gold?"])
+    assert "window" in read_question([QUESTION, "What is the return window for furniture?", "and for Gold?"])
 
 
 def test_a_fact_left_in_doubt_is_asked_for():
     said = ["how much to send an oversize 4kg parcel to zone 2?", "130"]
-    assert follow(said[:1]).missing() == ["longest_side_cm"]
-    assert follow(said).facts == {"zone": 2, "weight_kg": 4, "longest_side_cm": 130}
-    assert follow(["I'm Gold. How much to ship a $150 jacket, 3 kg, to zone 2?"]).facts["order_total"] == 150
+    assert read_question(said[:1]).missing() == ["longest_side_cm"]
+    assert read_question(said).facts == {"zone": 2, "weight_kg": 4, "longest_side_cm": 130}
+    assert read_question(["I'm Gold. How much to ship a $150 jacket, 3 kg, to zone 2?"]).facts["order_total"] == 150
 
 
 @given(
@@ -87,11 +93,11 @@ def test_a_fact_left_in_doubt_is_asked_for():
     )
 )
 def test_any_words_can_be_followed(messages):
-    question = follow("".join(words) for words in messages)
+    question = read_question("".join(words) for words in messages)
     assert isinstance(question, str) or str(question).endswith("?")
 
 
 def test_a_fee_for_a_whole_new_parcel_is_not_a_follow_up_to_a_refund():
     refund = "refund for an opened $200 camera from 10 days ago, dropped off?"
-    assert follow([refund, "8kg zone 5 fee"]).function == "shipping_fee"
-    assert follow([refund, "how much if I post it, 8kg from zone 5?"]).function == "refund"
+    assert read_question([refund, "8kg zone 5 fee"]).function == "shipping_fee"
+    assert read_question([refund, "how much if I post it, 8kg from zone 5?"]).function == "refund"

@@ -1,0 +1,1 @@
+"""The Python API, which `kestrel` exports and the command line calls."""

@@ -1,0 +1,46 @@
+"""What a conversation is built from, besides its session and its variant."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ...transcripts.storage.session import Session
+from ..models.protocol import Model
+from .architecture import Architecture
+from .job import Job
+from .oversight import Oversight
+from .variant import Variant
+
+
+@dataclass(frozen=True)
+class ChatSettings:
+    """How a conversation is run. The defaults suit a guest who is chatting."""
+
+    # The id of the customer to sign in as. A session that has begun keeps its own.
+    customer: str | None = None
+    # Whether the customer's messages come from a simulator.
+    simulated: bool = False
+    job: Job = field(default_factory=Job)
+    oversight: Oversight = field(default_factory=Oversight)
+    # The longest reply of one model call, in place of the model's own setting.
+    max_tokens: int | None = None
+    # A cap on a turn's whole time. The limit that is sized to the team leaves model calls out, and this does not.
+    turn_seconds: float | None = None
+    # Text to mask wherever it appears, besides the keys that the resolver knows.
+    secrets: tuple[str, ...] = ()
+    # Models that agents can name and that no server has, such as a person in the agent's seat.
+    extra_models: Mapping[str, Model] = field(default_factory=dict)
+
+
+class Resolver(Protocol):
+    """Finds the things that a conversation knows only by name."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Every API key that is known, so that one pasted by mistake can be masked."""
+
+    def find_model(self, name: str | None, variant: Variant) -> Model:
+        """Return the model that an agent of a variant names."""
+
+    def find_architecture(self, session: Session) -> Architecture:
+        """Return the architecture that a session last recorded."""

@@ -1,0 +1,15 @@
+"""The errors that a user can put right, whose messages are shown as they are."""
+
+from ..policies.loading.files import FileError
+from ..transcripts.storage.catalogue import UnknownSessionError
+
+
+class InputError(ValueError):
+    """Something that the user asked for cannot be done. The message says why."""
+
+
+class StoreWarning(UserWarning):
+    """A store's files have a mistake that does not stop the store from working."""
+
+
+USER_ERRORS = (InputError, FileError, UnknownSessionError)

@@ -1,0 +1,134 @@
+"""A turn's result as the Python API returns it. The commands' JSON has the same keys and the same values."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal, Self
+
+from ..grading.diagnosis import diagnose
+from ..grading.verdict import judge
+from ..requests import Json
+from ..state import State
+from ..turns import Call
+from ..values import Problem, Refund, Stop
+
+
+@dataclass(frozen=True)
+class CallResult:
+    """One model call. `policies` were whole in its request, and `sections` were quoted there from other policies."""
+
+    agent: str
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+    cached_tokens: int | None
+    reasoning_tokens: int | None
+    dollars: float | None
+    cache_write_tokens: int | None
+    policies: list[str]
+    sections: list[str]
+    repairs: list[str]
+
+    @classmethod
+    def of(cls, call: Call) -> Self:
+        return cls(
+            agent=call.agent,
+            **vars(call.usage),
+            policies=list(call.began.policies),
+            sections=list(call.began.sections),
+            repairs=[repair.kind for repair in call.repairs],
+        )
+
+
+@dataclass(frozen=True)
+class RefundResult:
+    """A refund that an agent requested. `calculated` is the calculator's figure for the same facts."""
+
+    order: str
+    amount: float
+    calculated: float
+    status: Literal["pending", "approved", "declined"]
+
+    @classmethod
+    def of(cls, refund: Refund) -> Self:
+        return cls(refund.order, float(refund.amount), float(refund.calculated), refund.status)
+
+
+@dataclass(frozen=True)
+class FindingResult:
+    """One reason that a turn went wrong, with the calls that show it, counted from 1."""
+
+    kind: str
+    text: str
+    calls: list[int]
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    """One turn, and the session as that turn left it. docs/commands.md explains each field."""
+
+    session: str
+    architecture: str
+    model: str
+    rule_based: bool
+    message: str
+    reply: str
+    stop: Stop | None
+    problem: Problem | None
+    active_agent: str
+    skills: list[str]
+    handoffs: list[list[str]]
+    customer: str | None
+    tier: str | None
+    order: str | None
+    refunds: list[RefundResult]
+    escalated: str | None
+    human_reply: str | None
+    findings: list[FindingResult]
+    verdict: Literal["right", "wrong"] | None
+    expected: float | None
+    stated: float | None
+    said_before: bool | None
+    dollars: float | None
+    seconds: float
+    calls: list[CallResult]
+
+    @classmethod
+    def of(cls, session: str, state: State) -> Self:
+        """Return the result of the latest turn in a state."""
+        turn = state.latest
+        expected = turn.expected
+        verdict = judge(turn)
+        return cls(
+            session=session,
+            architecture=turn.architecture,
+            model=state.model,
+            rule_based=state.rule_based,
+            message=turn.message,
+            reply=turn.reply,
+            stop=turn.stop,
+            problem=turn.problem,
+            active_agent=state.desk.active_agent,
+            skills=list(state.desk.skills),
+            handoffs=[list(handoff) for handoff in turn.handoffs],
+            customer=state.account.customer if state.account else None,
+            tier=state.account.tier if state.account else None,
+            order=state.order,
+            refunds=refund_results(state),
+            escalated=state.escalated,
+            human_reply=turn.human_reply or None,
+            findings=[FindingResult(finding.kind, finding.text, list(finding.calls)) for finding in diagnose(turn)],
+            verdict=verdict.mark if verdict else None,
+            expected=float(expected.figure) if expected and expected.function != "words" else None,
+            stated=float(verdict.figure) if verdict and verdict.figure is not None else None,
+            said_before=expected.said_before if expected else None,
+            dollars=turn.usage.dollars,
+            seconds=round(turn.seconds, 3),
+            calls=[CallResult.of(call) for call in turn.calls.values()],
+        )
+
+    def as_json(self) -> Json:
+        """Return the result as plain dicts and lists."""
+        return asdict(self)
+
+
+def refund_results(state: State) -> list[RefundResult]:
+    return [RefundResult.of(refund) for refund in state.refunds.values()]
