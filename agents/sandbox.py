@@ -1,10 +1,13 @@
-"""Run Python that a model wrote: in another process, with no files, network or environment."""
+"""Run Python that a model wrote, in another process with no access to files, the network or the environment."""
 
 from dataclasses import dataclass
 
 from ..transcripts.events import storable
 
-SECONDS, MEMORY, PRINTED, SHOWN = 2.0, 64 * 2**20, 2**20, 4000
+SECONDS = 2.0  # How long a program may run.
+MAX_MEMORY_BYTES = 64 * 2**20
+MAX_PRINTED_BYTES = 2**20
+MAX_RETURNED_CHARACTERS = 4000
 MODULES = (
     "math",
     "decimal",
@@ -17,6 +20,7 @@ MODULES = (
     "dataclasses",
     "typing",
 )
+# The description of the sandbox that goes into a model's prompt.
 ABOUT = (
     f"It is a subset of Python with no files, network or environment, and {SECONDS:g} seconds to run. The modules "
     f"that you can import are {', '.join(MODULES)}. It has no `del`, no `yield`, no decorators on methods and no "
@@ -26,31 +30,43 @@ ABOUT = (
 
 @dataclass(frozen=True)
 class Ran:
-    """What a program printed, and its error if it failed. Of a long text only the two ends are kept."""
+    """The result of a run: what the program printed, and its error if it failed. Long texts lose their middle."""
 
     printed: str
     error: str = ""
 
 
-async def run(program: str, name: str = "__main__.py") -> Ran:
-    """Only printed text comes out: a value could be too large, or too deeply nested, to look at safely."""
+async def run(program: str, filename: str = "__main__.py") -> Ran:
+    """Run a program in the sandbox, and return its output and any error.
+
+    Only printed text leaves the sandbox, because a value could be too large or too deeply nested to inspect safely.
+    """
     from pydantic_monty import AsyncMonty, CollectString, MontyError, MontyRuntimeError, MontySyntaxError
 
-    printed, error, module = CollectString(PRINTED), "", name.removesuffix(".py")
+    source = f"{storable(program)}\nNone"  # The value of the last expression would be sent back, so make it None.
+    module_name = filename.removesuffix(".py")
+    printed = CollectString(MAX_PRINTED_BYTES)
+    error_text = ""
     try:
         async with (
             AsyncMonty(request_timeout=SECONDS * 10) as pool,
             pool.checkout(
-                script_name=name,
-                limits={"max_feed_duration_secs": SECONDS, "max_memory": MEMORY},
+                script_name=filename,
+                limits={"max_feed_duration_secs": SECONDS, "max_memory": MAX_MEMORY_BYTES},
                 os_policy={"sleep": "zero"},
             ) as session,
         ):
-            await session.feed_run(f"{storable(program)}\nNone", inputs={"__name__": module}, print_callback=printed)
-    except MontyError as fault:
-        error = fault.display() if isinstance(fault, MontyRuntimeError | MontySyntaxError) else str(fault)
-    return Ran(clipped(printed.output), clipped(error))
+            await session.feed_run(source, inputs={"__name__": module_name}, print_callback=printed)
+    except (MontyRuntimeError, MontySyntaxError) as error:
+        error_text = error.display()
+    except MontyError as error:
+        error_text = str(error)
+    return Ran(truncate_middle(printed.output), truncate_middle(error_text))
 
 
-def clipped(text: str) -> str:
-    return text if len(text) <= SHOWN else f"{text[: SHOWN // 2]}\n[…]\n{text[-SHOWN // 2 :]}"
+def truncate_middle(text: str) -> str:
+    """Return the text, or only its two ends if it is too long."""
+    if len(text) <= MAX_RETURNED_CHARACTERS:
+        return text
+    half = MAX_RETURNED_CHARACTERS // 2
+    return f"{text[:half]}\n[…]\n{text[-half:]}"

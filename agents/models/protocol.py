@@ -1,4 +1,4 @@
-"""What a model is to the loop: a request in, a stream of deltas out."""
+"""The interface between the agent loop and a model: a request goes in, and a stream of deltas comes out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator
@@ -8,13 +8,15 @@ from dataclasses import dataclass, field, replace
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Repair, Usage
 
-REPLY_TOKENS = 4096
-UNNAMED = "the server's model"
+REPLY_TOKENS = 4096  # The default for `max_tokens`.
+UNNAMED = "the server's model"  # Shown as a model's name until its server has said which model it serves.
 END_MARKER = "[DONE]"  # The last event of a Chat Completions stream.
 
 
 @dataclass(frozen=True)
 class Delta:
+    """A piece of a streamed reply: new text, new thinking, or both."""
+
     text: str = ""
     thinking: str = ""
 
@@ -24,28 +26,29 @@ class Delta:
 
 @dataclass(frozen=True)
 class Done:
-    """The last item of a stream. `usage` is None when the server counted nothing."""
+    """The last item of a stream, which holds everything about the reply except its text."""
 
     tool_calls: tuple[ToolCall, ...] = ()
-    cut_off: bool = False
-    usage: Usage | None = None
-    echo: Json = field(default_factory=dict)
-    repairs: tuple[Repair, ...] = ()
+    cut_off: bool = False  # The reply stopped at a token limit.
+    usage: Usage | None = None  # None if the server reported no token counts.
+    echo: Json = field(default_factory=dict)  # Fields, such as reasoning, that the server wants back with this message.
+    repairs: tuple[Repair, ...] = ()  # What was malformed in the reply and had to be fixed.
 
 
 @dataclass(frozen=True)
 class Progress:
-    """What a model is doing before it can answer. `total` is 0 when there is nothing to count."""
+    """The state of slow work that comes before a reply, such as downloading the model or reading a long prompt."""
 
     text: str
     done: int = 0
-    total: int = 0
+    total: int = 0  # 0 if there is nothing to count.
 
 
 class ModelError(Exception):
-    """`wait` is how long the server asked us to wait, and `usage` what it counted before the fault came to light.
+    """A failed model call. `problem` holds its cause and the message for the user.
 
-    `parameter` is the part of the request that the server refused.
+    `wait` is how many seconds the server asked us to wait before a retry. `usage` is what the server had counted
+    before the failure showed. `parameter` is the request parameter that the server refused.
     """
 
     def __init__(
@@ -64,30 +67,30 @@ class ModelError(Exception):
 
 
 class Model(ABC):
-    """Only `stream` is required. The rest describes a server, and has defaults for a model that has none.
+    """Something that answers requests.
 
-    `refused` holds the optional parameters that the server has turned down.
+    A subclass needs only a `name` and `stream`. The rest describes a server, and has defaults for a model without one.
     """
 
     name: str
-    origin = ""
-    rule_based = False
+    origin = ""  # Identifies the server and model, so that a reply's `echo` goes back only to where it came from.
+    rule_based = False  # True for the offline model, which is not a language model.
     dialect = Dialect()
     max_tokens = REPLY_TOKENS
     retries = 0
     takes_tools = True
     takes_seed = False
-    parallel = 2
-    context: int | None = None
-    refused: frozenset[str] = frozenset()
-    gate: AbstractAsyncContextManager[None] = nullcontext()
+    parallel = 2  # How many calls may run at once.
+    context: int | None = None  # The size of the context window in tokens, if it is known.
+    refused: frozenset[str] = frozenset()  # The optional request parameters that the server has refused.
+    gate: AbstractAsyncContextManager[None] = nullcontext()  # Held during each call, to enforce `parallel`.
 
     @abstractmethod
     def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
         """Yield deltas and then one Done, or raise ModelError."""
 
     async def prepare(self) -> None:
-        """Get ready to answer, which may settle `name` and `context`. It is quick once it has succeeded."""
+        """Get ready to answer, which may update `name` and `context`. After the first success this is quick."""
 
     @property
     def progress(self) -> Progress | None:
@@ -95,19 +98,25 @@ class Model(ABC):
         return None
 
     def with_optional(self, dialect: Dialect, parameter: str, value: object) -> Dialect:
-        """Add a parameter that Kestrel would like and can do without, unless the server has refused it."""
+        """Return the dialect with an optional request parameter: one that is dropped if the server refuses it.
+
+        The dialect comes back unchanged if it already sets the parameter, or if the server has refused it before.
+        """
         if parameter in self.refused or parameter in dialect.extra:
             return dialect
         return replace(dialect, extra=dialect.extra | {parameter: value}, optional=(*dialect.optional, parameter))
 
     def price(self, input_tokens: int) -> Price | None:
+        """Return the rates for a request of this size, or None if they are unknown."""
         return None
 
     def priced(self, usage: Usage) -> Usage:
+        """Return the usage with its cost at this model's rates."""
         return usage.at(self.price(usage.input_tokens))
 
     def redact(self, text: str) -> str:
+        """Return the text with this model's API key masked."""
         return text
 
     async def close(self) -> None:
-        """Hang up. The model can be prepared again."""
+        """Release the model's connections and processes. It can be prepared again afterwards."""

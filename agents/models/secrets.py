@@ -1,42 +1,53 @@
-"""Keep the key out of everything that is shown or saved, even when a server says it back."""
+"""Keep the API key out of everything that is shown or saved, even when a server repeats it in a reply."""
 
 from dataclasses import replace
 
 from .protocol import Delta, Done
 
 MASK = "[key]"
-SHORTEST = 12  # A placeholder such as "ollama" is no secret, and is a word that a reply may need.
+MIN_KEY_LENGTH = 12  # A placeholder key such as "ollama" is no secret, and is a word that a reply may need.
 
 
 class Redactor:
+    """Masks one API key, in complete texts or across the deltas of one stream."""
+
     def __init__(self, key: str) -> None:
-        self.key = key if len(key) >= SHORTEST else ""
-        self.held = Delta()
+        self.key = key if len(key) >= MIN_KEY_LENGTH else ""
+        self.held_back = Delta()
 
     def whole(self, text: str) -> str:
+        """Return a complete text with the key masked."""
         return text.replace(self.key, MASK) if self.key else text
 
-    def delta(self, delta: Delta, last: bool = False) -> Delta:
-        """A chunk may end partway through the key, so an ending that could be its start is held back."""
+    def redact_delta(self, delta: Delta, is_last: bool = False) -> Delta:
+        """Return the next delta of a stream with the key masked.
+
+        A delta may end partway through the key, so an ending that could be the key's start waits for the next delta.
+        """
         if not self.key:
             return delta
-        text, held_text = self.split(self.held.text + delta.text, last)
-        thinking, held_thinking = self.split(self.held.thinking + delta.thinking, last)
-        self.held = Delta(held_text, held_thinking)
+        text, held_text = self.mask_and_split(self.held_back.text + delta.text, is_last)
+        thinking, held_thinking = self.mask_and_split(self.held_back.thinking + delta.thinking, is_last)
+        self.held_back = Delta(held_text, held_thinking)
         return Delta(text, thinking)
 
-    def split(self, text: str, last: bool) -> tuple[str, str]:
+    def mask_and_split(self, text: str, is_last: bool) -> tuple[str, str]:
+        """Mask the key, and return the text that is safe to release and the ending that must be held back."""
         text = self.whole(text)
-        starts = (at for at in range(max(len(text) - len(self.key), 0), len(text)) if self.key.startswith(text[at:]))
-        cut = len(text) if last else next(starts, len(text))
-        return text[:cut], text[cut:]
+        if not is_last:
+            earliest_start = max(len(text) - len(self.key), 0)
+            for start in range(earliest_start, len(text)):
+                if self.key.startswith(text[start:]):
+                    return text[:start], text[start:]
+        return text, ""
 
-    def done(self, done: Done) -> Done:
+    def redact_done(self, done: Done) -> Done:
+        """Mask the key in a reply's tool calls and repairs. If it appears anywhere, drop the `echo` fields too."""
         if not self.key or self.key not in repr(done):
             return done
-        calls = (
-            replace(one, name=self.whole(one.name), arguments=self.whole(one.arguments), echo={})
-            for one in done.tool_calls
+        tool_calls = tuple(
+            replace(call, name=self.whole(call.name), arguments=self.whole(call.arguments), echo={})
+            for call in done.tool_calls
         )
-        repairs = (replace(one, original=self.whole(one.original)) for one in done.repairs)
-        return replace(done, tool_calls=tuple(calls), echo={}, repairs=tuple(repairs))
+        repairs = tuple(replace(repair, original=self.whole(repair.original)) for repair in done.repairs)
+        return replace(done, tool_calls=tool_calls, echo={}, repairs=repairs)

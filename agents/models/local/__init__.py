@@ -1,4 +1,4 @@
-"""A real model on this computer: llama.cpp in a child process that cannot outlive Kestrel."""
+"""A language model on this computer, served by llama.cpp in a child process that cannot outlive Kestrel."""
 
 import asyncio
 import json
@@ -18,13 +18,19 @@ from ..openai.server import Server
 from ..profiles import NO_THINKING, Profile, Settings
 from ..protocol import Delta, Done, Model, ModelError, Progress
 
-DEFAULT = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
-CONTEXT = 16384
-MISSING = "The local model needs an extra that is not installed: in Kestrel's folder, run `pip install '.[local]'`."
+DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
+DEFAULT_CONTEXT_TOKENS = 16384
+SHUTDOWN_SECONDS = 2
+EXTRA_NOT_INSTALLED = (
+    "The local model needs an extra that is not installed: in Kestrel's folder, run `pip install '.[local]'`."
+)
 
 
 def locate(name: str) -> str:
-    """A file's absolute path, so that a session finds it again from any folder, or else a path on the hub."""
+    """Return the absolute path of the model file with this name, so that a session can find it from any folder.
+
+    If there is no such file, return the name unchanged: it is taken as OWNER/REPO/FILE on Hugging Face.
+    """
     with suppress(OSError, RuntimeError):
         for path in (Path(name).expanduser(), Path("/", name)):
             if path.is_file():
@@ -33,69 +39,98 @@ def locate(name: str) -> str:
 
 
 class Local(Model):
+    """A GGUF model that runs in a child process (`llama.py`), and is called like any other server.
+
+    `location` is the path of a file, or OWNER/REPO/FILE on Hugging Face.
+    """
+
     takes_seed = True
 
-    def __init__(self, where: str, settings: Settings) -> None:
-        self.where, self.settings = where or DEFAULT, settings
-        self.name = self.origin = f"local/{PurePath(self.where).name}"
-        self.max_tokens, self.retries = settings.max_tokens, settings.retries
-        self.parallel, self.gate = settings.parallel, asyncio.Semaphore(settings.parallel)
-        self.starting = asyncio.Lock()
+    def __init__(self, location: str, settings: Settings) -> None:
+        self.location = location or DEFAULT_MODEL
+        self.settings = settings
+        self.name = f"local/{PurePath(self.location).name}"
+        self.origin = self.name
+        self.max_tokens = settings.max_tokens
+        self.retries = settings.retries
+        self.parallel = settings.parallel
+        self.gate = asyncio.Semaphore(settings.parallel)
+        self.prepare_lock = asyncio.Lock()
         self.child: Process | None = None
         self.server: Server | None = None
-        self.start_up: Progress | None = None
+        self.startup_progress: Progress | None = None
 
     @property
     def progress(self) -> Progress | None:
-        return self.server.progress if self.server else self.start_up
+        return self.server.progress if self.server else self.startup_progress
 
     async def prepare(self) -> None:
-        async with self.starting:
+        """Start the child process unless it is running, and copy what its server reports about the model."""
+        async with self.prepare_lock:
             if self.server is None or self.child is None or self.child.returncode is not None:
                 await self.close()
                 try:
-                    self.server = await self.start()
+                    self.server = await self.start_server()
                 finally:
-                    self.start_up = None
-                    if self.server is None:
+                    self.startup_progress = None
+                    if self.server is None:  # The start failed or was cancelled, and may have left a child running.
                         await self.close()
             await self.server.prepare()
-            self.context, self.takes_tools = self.server.context, self.server.takes_tools
-            self.dialect, self.refused = self.server.dialect, self.server.refused
+            self.context = self.server.context
+            self.takes_tools = self.server.takes_tools
+            self.dialect = self.server.dialect
+            self.refused = self.server.refused
 
-    async def start(self) -> Server:
+    async def start_server(self) -> Server:
+        """Start the child process, wait until it has loaded the model, and return the server that it runs."""
         if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
-            raise ModelError("local", MISSING)
-        self.start_up = Progress(f"Looking for {PurePath(self.where).name}")
-        key, context = secrets.token_urlsafe(24), self.settings.context or CONTEXT
+            raise ModelError("local", EXTRA_NOT_INSTALLED)
+        self.startup_progress = Progress(f"Looking for {PurePath(self.location).name}")
+        key = secrets.token_urlsafe(24)
+        options = {
+            "location": self.location,
+            "key": key,
+            "context": self.settings.context or DEFAULT_CONTEXT_TOKENS,
+            "slots": self.settings.parallel,
+        }
+        script = Path(__file__).with_name("llama.py")
         with TemporaryFile() as log:
-            # Its own session keeps ctrl+c for us. The key goes by the pipe, where `ps` cannot see it.
-            script = Path(__file__).with_name("llama.py")
-            self.child = child = await asyncio.create_subprocess_exec(
+            # In a session of its own, the child does not receive the ctrl+c that is meant for Kestrel.
+            self.child = await asyncio.create_subprocess_exec(
                 sys.executable, "-P", script, stdin=PIPE, stdout=PIPE, stderr=log, start_new_session=True
             )
-            assert child.stdin is not None
-            orders = {"where": self.where, "key": key, "context": context, "slots": self.settings.parallel}
-            child.stdin.write(json.dumps(orders).encode() + b"\n")
-            address = await self.listen(child, log)
-        own = {"context": None, "base_url": f"{address}/v1", "model": "local", "extra_body": NO_THINKING}
-        return Server(Profile.model_validate(self.settings.model_dump() | own), key=key)
+            assert self.child.stdin is not None
+            # The options go through the pipe because `ps` would show the key in a command line.
+            self.child.stdin.write(json.dumps(options).encode() + b"\n")
+            address = await self.wait_for_address(self.child, log)
+        overrides = {"context": None, "base_url": f"{address}/v1", "model": "local", "extra_body": NO_THINKING}
+        profile = Profile.model_validate(self.settings.model_dump() | overrides)
+        return Server(profile, key=key)
 
-    async def listen(self, child: Process, log: IO[bytes]) -> str:
+    async def wait_for_address(self, child: Process, log: IO[bytes]) -> str:
+        """Follow the child's reports until it gives its address. Raise ModelError if it fails or exits first."""
         assert child.stdout is not None
         async for line in child.stdout:
-            match json.loads(line) if line.startswith(b"{") else None:
+            if not line.startswith(b"{"):
+                continue
+            match json.loads(line):
                 case {"address": str(address)}:
                     return address
                 case {"error": str(text)}:
                     raise ModelError("local", text)
                 case {"progress": [text, done, total]}:
-                    self.start_up = Progress(text, done, total)
+                    self.startup_progress = Progress(text, done, total)
+        advice = "delete the file (a download is in Hugging Face's cache) and fetch it again"
+        raise ModelError("local", f"llama.cpp could not load the model ({self.first_error_in(log)}): {advice}.")
+
+    def first_error_in(self, log: IO[bytes]) -> str:
+        """Return the first error in llama.cpp's log, shortened and without the model's path."""
         log.seek(0)
-        errors = [line for line in log.read().decode(errors="replace").splitlines() if "error" in line.lower()]
-        cause = errors[0].rpartition(": ")[2].replace(self.where, "the file")[:200] if errors else "it gave no reason"
-        cure = "delete the file (a download is in Hugging Face's cache) and fetch it again"
-        raise ModelError("local", f"llama.cpp could not load the model ({cause}): {cure}.")
+        for line in log.read().decode(errors="replace").splitlines():
+            if "error" in line.lower():
+                reason = line.rpartition(": ")[2]
+                return reason.replace(self.location, "the file")[:200]
+        return "it gave no reason"
 
     def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
         if self.server is None:
@@ -106,11 +141,15 @@ class Local(Model):
         return FREE
 
     async def close(self) -> None:
-        child, server, self.child, self.server = self.child, self.server, None, None
+        # Both are cleared before the first await, so that no other task uses a server that is shutting down.
+        child = self.child
+        server = self.server
+        self.child = None
+        self.server = None
         if child and child.stdin:
-            child.stdin.close()  # It tidies up and ends.
+            child.stdin.close()  # This tells the child to clean up and exit.
             with suppress(TimeoutError):
-                await asyncio.wait_for(child.wait(), 2)
+                await asyncio.wait_for(child.wait(), SHUTDOWN_SECONDS)
             with suppress(ProcessLookupError):
                 child.kill()
             await child.communicate()

@@ -1,6 +1,7 @@
-"""The child process of a local model: fetch the file if need be, and serve it until standard input closes.
+"""The child process of a local model: download the file if needed, and serve it until standard input closes.
 
-It takes its orders as one line of JSON, and reports in lines of JSON. It imports nothing of Kestrel's.
+It reads its options as one line of JSON on standard input. Each line that it writes to standard output is a JSON object
+with one key: `progress`, `error` or `address`. It is run as a script, and imports nothing from Kestrel.
 """
 
 import json
@@ -13,74 +14,90 @@ from typing import Any, NoReturn
 
 # llama.cpp reports progress, notices a cancelled call and serves its other slots only between batches of the prompt.
 BATCH_TOKENS = 128
-TIDYING: list[Callable[[], None]] = []
+CLEANUPS: list[Callable[[], None]] = []  # Run when the parent goes away.
 
 
-def report(**news: object) -> None:
-    print(json.dumps(news), flush=True)
+def report(**fields: object) -> None:
+    """Send one line of JSON to the parent."""
+    print(json.dumps(fields), flush=True)
 
 
-def fail(text: str) -> NoReturn:
-    report(error=text)
+def fail(message: str) -> NoReturn:
+    """Report an error to the parent, and exit."""
+    report(error=message)
     sys.exit(1)
 
 
-def end_with_parent() -> None:
-    """The pipe closes however the parent ends, `kill -9` included."""
+def exit_with_parent() -> None:
+    """Wait for standard input to close, then clean up and exit. It closes however the parent ends, even `kill -9`."""
     sys.stdin.read()
-    for tidy in TIDYING:
-        tidy()
+    for cleanup in CLEANUPS:
+        cleanup()
     os._exit(0)
 
 
-def fetch(where: str) -> Path:
-    parts = where.split("/", 2)
-    if Path(where).is_file():
-        return Path(where)
-    if len(parts) < 3 or where.startswith(("/", ".", "~")):
-        fail(f"There is no file {PurePath(where).name}: give local/PATH.gguf, or local/OWNER/REPO/FILE for the hub.")
+def find_or_download(location: str) -> Path:
+    """Return the model's file, given its path or its OWNER/REPO/FILE on Hugging Face."""
+    if Path(location).is_file():
+        return Path(location)
+    if location.count("/") < 2 or location.startswith(("/", ".", "~")):
+        fail(f"There is no file {PurePath(location).name}: give local/PATH.gguf, or local/OWNER/REPO/FILE for the hub.")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import try_to_load_from_cache
 
-    repository, name = "/".join(parts[:2]), parts[2]
+    owner, repository_name, filename = location.split("/", 2)
+    repository = f"{owner}/{repository_name}"
     try:
-        cached = try_to_load_from_cache(repository, name)
-        return Path(cached if isinstance(cached, str) else download(repository, name))
+        cached_path = try_to_load_from_cache(repository, filename)
+        return Path(cached_path if isinstance(cached_path, str) else download(repository, filename))
     except Exception as error:
-        fail(f"Could not download {where}: {cure(error)}.")
+        fail(f"Could not download {location}: {explain_download_error(error)}.")
 
 
-def download(repository: str, name: str) -> str:
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+def download(repository: str, filename: str) -> str:
+    """Download a file into Hugging Face's cache, reporting progress, and return its path."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from tqdm import tqdm
 
-    size = get_hf_file_metadata(hf_hub_url(repository, name)).size or 0
-    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
-    text = f"Downloading {PurePath(name).name} ({amount}) from Hugging Face"
-    report(progress=[text, 0, size])
+    size = get_hf_file_metadata(hf_hub_url(repository, filename)).size or 0
+    size_label = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+    message = f"Downloading {PurePath(filename).name} ({size_label}) from Hugging Face"
+    report(progress=[message, 0, size])
+    remove_partial_download_on_exit(repository)
 
-    # The library cannot resume a download, so the part left by a stopped one would only fill the disk.
-    blobs = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "blobs")
-    others = set(blobs.glob("*.incomplete"))
+    class ProgressReporter(tqdm):  # type: ignore[misc]
+        """A progress bar that reports to the parent instead of drawing itself."""
 
-    def remove_the_part() -> None:
-        for part in set(blobs.glob("*.incomplete")) - others:
-            part.unlink(missing_ok=True)
-
-    TIDYING.append(remove_the_part)
-
-    class Reporter(tqdm):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=False)
 
         def display(self, *arguments: Any, **options: Any) -> None:
-            report(progress=[text, self.n, size])
+            report(progress=[message, self.n, size])
 
-    return str(hf_hub_download(repository, name, tqdm_class=Reporter))
+    return str(hf_hub_download(repository, filename, tqdm_class=ProgressReporter))
 
 
-def cure(error: Exception) -> str:
-    status = getattr(getattr(error, "response", None), "status_code", None)
+def remove_partial_download_on_exit(repository: str) -> None:
+    """Register a cleanup that deletes any of the repository's incomplete files that appear after this call.
+
+    The library cannot resume a download, so the part left by an interrupted one would only fill the disk.
+    """
+    from huggingface_hub import constants
+
+    blobs = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "blobs")
+    existing_files = set(blobs.glob("*.incomplete"))
+
+    def remove_new_files() -> None:
+        for path in set(blobs.glob("*.incomplete")) - existing_files:
+            path.unlink(missing_ok=True)
+
+    CLEANUPS.append(remove_new_files)
+
+
+def explain_download_error(error: Exception) -> str:
+    """Return why a download failed and what to do, worded to follow a colon."""
+    response = getattr(error, "response", None)
+    status = getattr(response, "status_code", None)
     if status in (401, 403):
         return "the hub refused it. Check the name and, for a gated model, accept its terms and set HF_TOKEN"
     if status == 404:
@@ -90,27 +107,43 @@ def cure(error: Exception) -> str:
     return "the connection failed or broke off. Check the network, then retry"
 
 
-def serve(path: Path, key: str, context: int, slots: int) -> None:
+def require_gguf(path: Path) -> None:
+    """Exit with an error unless the file can be read and is in GGUF format."""
     try:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 fail(f"{path.name} is not a GGUF file: choose a model that has been converted for llama.cpp.")
     except OSError as error:
         fail(f"Cannot read {path.name}: {error.strerror}.")
+
+
+def serve(path: Path, key: str, context: int, slots: int) -> None:
+    """Load the model and serve it on a free loopback port, with `context` tokens for each slot. This never returns."""
+    require_gguf(path)
     report(progress=[f"Loading {path.name}", 0, 0])
     import xllamacpp
 
     params = xllamacpp.CommonParams()
-    params.model.path, params.api_keys = str(path), [key]
-    params.hostnames, params.port, params.ui = ["127.0.0.1"], 0, False
-    params.n_ctx, params.n_parallel, params.kv_unified = context * slots, slots, False
+    params.model.path = str(path)
+    params.api_keys = [key]
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.ui = False
+    params.n_ctx = context * slots
+    params.n_parallel = slots
+    params.kv_unified = False
     params.n_batch = BATCH_TOKENS
     server = xllamacpp.Server(params)
     report(address=server.listening_address)
     threading.Event().wait()
 
 
+def main() -> None:
+    options = json.loads(sys.stdin.readline())
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    path = find_or_download(options["location"])
+    serve(path, options["key"], options["context"], options["slots"])
+
+
 if __name__ == "__main__":
-    orders = json.loads(sys.stdin.readline())
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    serve(fetch(orders.pop("where")), **orders)
+    main()

@@ -1,4 +1,4 @@
-"""What is gathered from the events of a stream, whichever API they are in."""
+"""The interface for collecting a stream's events into a reply, which each of the two APIs implements."""
 
 import json
 from abc import ABC, abstractmethod
@@ -11,11 +11,11 @@ from ....transcripts.requests import Json, ToolCall
 from ....transcripts.values import Count, Repair, Usage
 from ..protocol import Delta
 
-Shape = TypeVar("Shape", bound=BaseModel)
+EventT = TypeVar("EventT", bound=BaseModel)
 
 
 class PromptProgress(BaseModel):
-    """How much of the prompt llama.cpp has read. `processed` includes the tokens that were in its `cache`."""
+    """How many tokens of the prompt llama.cpp has read. `processed` includes those that were in its `cache`."""
 
     total: Count = 0
     cache: Count = 0
@@ -23,33 +23,32 @@ class PromptProgress(BaseModel):
 
 
 class Accumulator(ABC):
-    """`finish` is the server's finish reason, and `echo` what it wants sent back with this message.
-
-    `call_length` and `echo_length` count the characters that have arrived for the tool calls and for the echo.
-    """
+    """Reads the events of one stream. It returns their text as it arrives, and collects everything else."""
 
     def __init__(self) -> None:
-        self.finish: str | None = None
+        self.finish_reason: str | None = None
         self.usage: Usage | None = None
-        self.progress: PromptProgress | None = None
+        self.prompt_progress: PromptProgress | None = None
         self.calls: list[ToolCall] = []
         self.repairs: list[Repair] = []
-        self.echo: Json = {}
-        self.call_length = 0
-        self.echo_length = 0
+        self.echo: Json = {}  # Fields, such as reasoning, that the server wants back with this message.
+        self.call_length = 0  # How many characters have arrived for tool calls.
+        self.echo_length = 0  # How many characters have arrived for `echo`.
 
     @abstractmethod
     def add(self, data: str) -> Delta:
-        """Take in one event and return its text. Raises ValueError if the event makes no sense."""
+        """Take in one event and return its text. Raise ValueError if the event is malformed."""
 
     def flush(self) -> Delta:
         """Return any text that had to wait for the end of the stream."""
         return Delta()
 
 
-def parsed(shape: type[Shape], data: str) -> Shape:
+def parse_event(event_type: type[EventT], data: str) -> EventT:
+    """Parse an event's JSON. Raise ValueError if it is malformed."""
     try:
-        return shape.model_validate_json(data)
+        return event_type.model_validate_json(data)
     except ValidationError:
-        # Pydantic refuses half of a surrogate pair, which a server may cut a reply at.
-        return shape.model_validate_json(storable(json.dumps(json.loads(data), ensure_ascii=False)))
+        # A server may split a reply in the middle of a surrogate pair, and Pydantic refuses half of one.
+        repaired_data = storable(json.dumps(json.loads(data), ensure_ascii=False))
+        return event_type.model_validate_json(repaired_data)

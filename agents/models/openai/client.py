@@ -13,98 +13,125 @@ from pydantic_core import to_json
 from ....transcripts.requests import Json
 from ..profiles import PRESETS, Profile
 from ..protocol import ModelError
-from .failures import BROKE_OFF, IN_STREAM, explain, refusal
-from .network import http_client
+from .failure_rules import IN_STREAM
+from .failures import error_from_exception, error_from_response, malformed_response_error
+from .network import make_http_client
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-CONNECT_SECONDS = 10
-QUESTION_SECONDS = 15
+CONNECT_TIMEOUT_SECONDS = 10
+GET_TIMEOUT_SECONDS = 15
 
 
 class Client:
+    """Sends requests to one server. The `openai` package is slow to import, so it is loaded by the first request."""
+
     def __init__(self, profile: Profile, key: str | None = None) -> None:
         self.profile = profile
         self.key = key or os.environ.get(profile.key_variable or "", "").strip()
         self.openai: AsyncOpenAI | None = None
-        self.stream_headers: dict[str, str] = {}
+        self.stream_headers: dict[str, str] = {}  # Extra headers for streaming requests.
 
     async def stream(self, path: str, body: Json, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
-        """Yield each event's data, for as long as there are `seconds_left`."""
-        client, begun = await self.connect(), False
+        """Post a request, and yield the data of each event in the response. Time out when `seconds_left` reaches 0."""
+        client = await self.connect()
         import openai
         from httpx2 import Response
 
-        from .sse import events, within
+        from .sse import await_with_deadline, read_events
 
+        reply_started = False
         try:
-            # The typed helper would walk the whole history, and parse each chunk once more than we do.
-            posting = client.post(
+            # The library's typed methods would walk the whole history, and parse each chunk once more than we do.
+            pending_response = client.post(
                 path, content=to_json(body), cast_to=Response, stream=True, options={"headers": self.stream_headers}
             )
-            async with aclosing(events(await within(seconds_left, posting), seconds_left)) as chunks:
-                async for chunk in chunks:
-                    if '"error"' in chunk and isinstance(said := json.loads(chunk), dict) and said.get("error"):
-                        raise self.error_in_stream(said["error"])
-                    begun = True
-                    yield chunk
+            response = await await_with_deadline(pending_response, seconds_left)
+            async with aclosing(read_events(response, seconds_left)) as events:
+                async for data in events:
+                    if '"error"' in data:  # This spares nearly every event from being parsed twice.
+                        self.raise_if_error_event(data)
+                    reply_started = True
+                    yield data
         except (openai.APIError, TimeoutError, ConnectionError) as error:
-            raise explain(error, self.profile, self.key, begun) from None
+            raise error_from_exception(error, self.profile, self.key, reply_started) from None
+
+    def raise_if_error_event(self, data: str) -> None:
+        event = json.loads(data)
+        if isinstance(event, dict) and event.get("error"):
+            raise self.error_from_event(event["error"])
+
+    def error_from_event(self, body: object) -> ModelError:
+        """Return the ModelError for an error that the server sent inside a stream."""
+        return error_from_response(IN_STREAM, body, self.profile, self.key)
 
     async def ask(self, path: str, body: Json | None = None) -> Any:
-        """The JSON at a path. One that starts with `../` is beside /v1, where servers describe themselves."""
+        """Return the JSON response to a GET, or to a POST if there is a body.
+
+        A path that starts with `../` is beside /v1 instead of under it, which is where servers describe themselves.
+        """
         client = await self.connect()
         import openai
 
-        url = self.profile.base_url.removesuffix("/v1") + path[2:] if path.startswith("../") else path
+        url = path
+        if path.startswith("../"):
+            url = self.profile.base_url.removesuffix("/v1") + path.removeprefix("..")
+        timeout_seconds = GET_TIMEOUT_SECONDS if body is None else self.profile.first_byte_seconds
         try:
-            async with asyncio.timeout(QUESTION_SECONDS if body is None else self.profile.first_byte_seconds):
-                return await (client.post(url, body=body, cast_to=object) if body else client.get(url, cast_to=object))
+            async with asyncio.timeout(timeout_seconds):
+                if body:
+                    return await client.post(url, body=body, cast_to=object)
+                return await client.get(url, cast_to=object)
         except (openai.APIError, TimeoutError) as error:
-            raise explain(error, self.profile, self.key, begun=False) from None
+            raise error_from_exception(error, self.profile, self.key, reply_started=False) from None
         except ValueError:
-            raise self.nonsense(begun=False) from None
-
-    def error_in_stream(self, body: object) -> ModelError:
-        return refusal(IN_STREAM, body, self.profile, self.key)
-
-    def nonsense(self, begun: bool) -> ModelError:
-        if begun:
-            return ModelError("broken", BROKE_OFF)
-        cure = "check that the base URL is the server's API, which often ends in /v1"
-        return ModelError("garbled", f"The server's answer was empty, or was not a chat stream: {cure}.")
+            raise malformed_response_error(reply_started=False) from None
 
     async def connect(self) -> "AsyncOpenAI":
+        """Return the `openai` client, creating it on first use. Raise ModelError if the key is missing or malformed."""
+        self.check_key()
+        if self.openai is None:
+            await asyncio.to_thread(import_module, "openai")  # The import takes long enough to freeze the screen.
+        if self.openai is None:  # Another call may have created it during the import.
+            self.openai = self.make_openai_client()
+        return self.openai
+
+    def check_key(self) -> None:
         variable = self.profile.key_variable or "key_variable in its profile"
         if self.profile.hosted and not self.key:
             raise ModelError("key", f"This server needs a key: set {variable} and start again.")
         if not (self.key.isascii() and self.key.isprintable()):
             raise ModelError("key", f"{variable} holds a character that no key has: copy the key again.")
-        if self.openai is None:
-            await asyncio.to_thread(import_module, "openai")  # It takes long enough to freeze a screen.
+
+    def make_openai_client(self) -> "AsyncOpenAI":
+        """Return a client with no retries and no read timeout, because Kestrel handles both itself."""
         import openai
 
         key = self.key or "no-key"
-        headers: dict[str, Any] = dict.fromkeys(self.foreign_headers(), openai.omit)
+        headers: dict[str, Any] = dict.fromkeys(self.headers_to_omit(), openai.omit)
         if self.profile.base_url == PRESETS["anthropic"].base_url:
             headers["anthropic-version"] = "2023-06-01"  # Its list of models is on its own API, which requires this.
-        self.openai = self.openai or openai.AsyncOpenAI(
+        headers["Authorization"] = f"Bearer {key}"
+        return openai.AsyncOpenAI(
             base_url=self.profile.base_url,
             api_key=key,
             max_retries=0,
-            http_client=http_client(self.profile.base_url),
-            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
-            default_headers=headers | {"Authorization": f"Bearer {key}"},
+            http_client=make_http_client(self.profile.base_url),
+            timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_SECONDS),
+            default_headers=headers,
         )
-        return self.openai
 
-    def foreign_headers(self) -> list[str]:
-        """The client adds these from OPENAI_* variables, which are not meant for any other server."""
+    def headers_to_omit(self) -> list[str]:
+        """Return the headers that the library fills from OPENAI_* variables, unless those are meant for this server."""
         if self.profile.key_variable == "OPENAI_API_KEY":
             return []
-        custom = [line.split(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-        return ["OpenAI-Organization", "OpenAI-Project", *(name for name in custom if name.lower() != "authorization")]
+        names = ["OpenAI-Organization", "OpenAI-Project"]
+        for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+            name = line.split(":")[0].strip()
+            if name.lower() != "authorization":  # That one is replaced with this server's own key.
+                names.append(name)
+        return names
 
     async def close(self) -> None:
         if self.openai:

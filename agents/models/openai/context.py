@@ -1,44 +1,52 @@
-"""Make a context that is too small an error, where a server would let it pass as the model's own mistake."""
+"""Raise an error when a call overflows the context window, which would otherwise look like the model's own mistake."""
 
 from dataclasses import dataclass
 
 from ....transcripts.requests import Request
+from ....transcripts.values import Usage
 from ..protocol import Done, ModelError
 
-MARGIN = 0.95
+USABLE_FRACTION = 0.95  # How much of the context a request may fill, on a server that truncates silently.
+MIN_TOKEN_RATIO = 0.8
 
 
 @dataclass
 class ContextGuard:
-    """Ollama drops what does not fit and reports only what was left, so its own count cannot show the loss.
+    """Checks each request and response against the size of the model's context window.
 
-    Our estimate has to, scaled by how the server's counts have compared with it while everything fitted.
+    Ollama truncates silently: it drops what does not fit and counts only what was left, so its token count cannot show
+    the loss. The guard uses Kestrel's own estimate instead, corrected by the server's counts for requests that did fit.
     """
 
-    size: int | None = None
-    drops_silently: bool = False
-    scale: float = 1.1
+    size: int | None = None  # In tokens. Nothing is checked while it is unknown.
+    truncates_silently: bool = False
+    token_ratio: float = 1.1  # How many tokens the server counts for each one that Kestrel estimates.
 
-    def before(self, request: Request) -> None:
-        if self.size and self.drops_silently and self.scale * request.size > MARGIN * self.size:
-            raise self.error(None)
+    def check_request(self, request: Request) -> None:
+        """Raise ModelError if the server would be likely to truncate the request."""
+        if self.size and self.truncates_silently and self.token_ratio * request.size > USABLE_FRACTION * self.size:
+            raise self.overflow_error(usage=None)
 
-    def after(self, request: Request, done: Done) -> None:
-        if not (self.size and done.usage):
+    def check_response(self, request: Request, done: Done) -> None:
+        """Raise ModelError if the server's counts show that the context was full. Otherwise update `token_ratio`."""
+        usage = done.usage
+        if not (self.size and usage):
             return
-        if done.usage.total >= self.size - 1 and (done.cut_off or self.drops_silently):
-            raise self.error(done)
-        estimate = request.size
-        if self.drops_silently and done.usage.input_tokens > MARGIN * self.size:
-            raise self.error(done)
-        if estimate > self.size / 4:  # In a short request, the template's own tokens would skew the scale.
-            self.scale = max(done.usage.input_tokens / estimate, 0.8)
+        filled_the_context = usage.total >= self.size - 1
+        if filled_the_context and (done.cut_off or self.truncates_silently):
+            raise self.overflow_error(usage)
+        if self.truncates_silently and usage.input_tokens > USABLE_FRACTION * self.size:
+            raise self.overflow_error(usage)
+        if request.size > self.size / 4:  # In a short request, the chat template's own tokens would skew the ratio.
+            self.token_ratio = max(usage.input_tokens / request.size, MIN_TOKEN_RATIO)
 
-    def error(self, done: Done | None) -> ModelError:
-        text = f"The model's context of {self.size:,} tokens is full: give it more"
-        if self.drops_silently:
-            text = (
+    def overflow_error(self, usage: Usage | None) -> ModelError:
+        if self.truncates_silently:
+            suggested_size = max(4 * (self.size or 0), 16384)
+            message = (
                 f"Ollama's context of {self.size:,} tokens is too small, and it would silently drop part of the "
-                f"request: restart it with OLLAMA_CONTEXT_LENGTH={max(4 * (self.size or 0), 16384)}"
+                f"request: restart it with OLLAMA_CONTEXT_LENGTH={suggested_size}"
             )
-        return ModelError("too_long", f"{text}, or leave out the oldest turns.", usage=done.usage if done else None)
+        else:
+            message = f"The model's context of {self.size:,} tokens is full: give it more"
+        return ModelError("too_long", f"{message}, or leave out the oldest turns.", usage=usage)

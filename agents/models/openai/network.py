@@ -1,4 +1,4 @@
-"""How a server is reached: directly if it is on this computer, and otherwise as the proxy variables say."""
+"""Set up proxies and TLS. A server on this computer is reached directly, and any other as the proxy variables say."""
 
 import os
 import socket
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY"
 
 
-def http_client(base_url: str) -> "AsyncClient":
-    """Make the HTTP client for a server. Raises ModelError if a certificate or proxy variable cannot be used."""
+def make_http_client(base_url: str) -> "AsyncClient":
+    """Return the HTTP client for a server. Raise ModelError if a certificate or proxy variable cannot be used."""
     import httpx2
     import openai
 
@@ -25,15 +25,16 @@ def http_client(base_url: str) -> "AsyncClient":
     is_local = is_loopback(address.hostname or "")
     try:
         if is_local and address.scheme == "http":
-            certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # It trusts nobody, and takes no time to load.
+            # Loading certificates is slow, and none is needed here. An empty context trusts no server.
+            ssl_context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         else:
-            certificates = httpx2.create_ssl_context()
+            ssl_context = httpx2.create_ssl_context()
     except OSError:
         variable = "SSL_CERT_FILE" if os.environ.get("SSL_CERT_FILE") else "SSL_CERT_DIR"
         advice = "point it at certificates in PEM format, or unset it"
         raise ModelError("network", f"No certificates can be read from {variable}: {advice}.") from None
     try:
-        return openai.DefaultAsyncHttpxClient(verify=certificates, trust_env=not is_local)
+        return openai.DefaultAsyncHttpxClient(verify=ssl_context, trust_env=not is_local)
     except (ValueError, httpx2.InvalidURL):
         # The error itself is not quoted, because a proxy's address may hold a password.
         advice = f"check that each of {PROXY_VARIABLES} is unset, or an http, https or socks5 address"
@@ -41,7 +42,7 @@ def http_client(base_url: str) -> "AsyncClient":
 
 
 def is_loopback(host: str) -> bool:
-    """Whether a host is this computer, however its address is written."""
+    """Return whether a host is this computer, however its address is written."""
     if f".{host}".rstrip(".").endswith(".localhost"):
         return True
     with suppress(OSError):
@@ -56,8 +57,11 @@ def is_loopback(host: str) -> bool:
 
 
 def uses_proxy(base_url: str) -> bool:
+    """Return whether the environment sends requests for this URL through a proxy."""
     from urllib.request import getproxies, proxy_bypass
 
     address = urlsplit(base_url)
     host = address.hostname or ""
-    return bool({address.scheme, "all"} & getproxies().keys()) and not (is_loopback(host) or proxy_bypass(host))
+    proxies = getproxies()
+    has_proxy = address.scheme in proxies or "all" in proxies
+    return has_proxy and not (is_loopback(host) or proxy_bypass(host))

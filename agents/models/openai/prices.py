@@ -1,4 +1,4 @@
-"""What a model costs and how much it holds: from the profile, or else from the data that genai-prices ships with."""
+"""Find a model's prices and context size, from its profile or from the data that ships with genai-prices."""
 
 from typing import TYPE_CHECKING
 
@@ -6,39 +6,65 @@ from ....transcripts.values import Price
 from ..profiles import Profile
 
 if TYPE_CHECKING:
+    from decimal import Decimal
+
     from genai_prices.types import PriceCalculation
 
 MILLION = 10**6
 
 
 def price(profile: Profile, model: str, input_tokens: int) -> Price | None:
-    """Some providers charge more for a long request, so the rates are asked for at its size."""
-    if given := profile.prices:
-        cached = given.input if given.cached is None else given.cached
-        return Price(given.input, given.output, cached, given.cache_write)
+    """Return a model's rates, or None if they are unknown. Prices in the profile come first.
+
+    Some providers charge more for a long request, so the rates are worked out from the cost of a request of this size.
+    """
+    configured = profile.prices
+    if configured:
+        cached_rate = configured.input if configured.cached is None else configured.cached
+        return Price(configured.input, configured.output, cached_rate, configured.cache_write)
     tokens = max(input_tokens, 1)
-    fresh = look_up(profile, model, tokens)
-    read = look_up(profile, model, tokens, read=tokens)
-    written = look_up(profile, model, tokens, written=tokens)
-    if not (fresh and read and written):
+    uncached = calculate_cost(profile, model, tokens)
+    cache_read = calculate_cost(profile, model, tokens, cache_read_tokens=tokens)
+    cache_write = calculate_cost(profile, model, tokens, cache_write_tokens=tokens)
+    if not (uncached and cache_read and cache_write):
         return None
-    costs = (fresh.input_price, fresh.output_price, read.input_price, written.input_price)
-    return Price(*(round(float(cost) * MILLION / tokens, 6) for cost in costs))
+    return Price(
+        input=rate_per_million(uncached.input_price, tokens),
+        output=rate_per_million(uncached.output_price, tokens),
+        cached=rate_per_million(cache_read.input_price, tokens),
+        cache_write=rate_per_million(cache_write.input_price, tokens),
+    )
 
 
-def context(profile: Profile, model: str) -> int | None:
-    found = look_up(profile, model, 1)
-    return found.model.context_window if found else None
+def rate_per_million(cost: "Decimal", tokens: int) -> float:
+    return round(float(cost) * MILLION / tokens, 6)
 
 
-def look_up(profile: Profile, model: str, tokens: int, read: int = 0, written: int = 0) -> "PriceCalculation | None":
-    """By the server's address, because a model of the same name costs something else, or nothing, elsewhere."""
+def context_size(profile: Profile, model: str) -> int | None:
+    """Return the size of a model's context window in tokens, if genai-prices knows it."""
+    calculation = calculate_cost(profile, model, tokens=1)
+    return calculation.model.context_window if calculation else None
+
+
+def calculate_cost(
+    profile: Profile, model: str, tokens: int, cache_read_tokens: int = 0, cache_write_tokens: int = 0
+) -> "PriceCalculation | None":
+    """Return the cost of a call with `tokens` of input and as many of output, or None if the model is unknown.
+
+    The provider is found by the server's address, because a model of the same name costs something else, or nothing,
+    on another server.
+    """
     if not profile.base_url.startswith("https://"):
         return None
     from genai_prices import Usage, calc_price
 
     try:
-        usage = Usage(input_tokens=tokens, cache_read_tokens=read, cache_write_tokens=written, output_tokens=tokens)
+        usage = Usage(
+            input_tokens=tokens,
+            cache_read_tokens=cache_read_tokens,
+            cache_write_tokens=cache_write_tokens,
+            output_tokens=tokens,
+        )
         return calc_price(usage, model.removeprefix("models/"), provider_api_url=profile.base_url)
     except (LookupError, ValueError):
         return None

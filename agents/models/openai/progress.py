@@ -1,4 +1,7 @@
-"""Tell a call that is slow from one that is stuck, by watching how the calls at a server advance."""
+"""Tell a slow call from a stuck one, so that a call times out only when it stops advancing.
+
+A call advances when the server reads more of its prompt, writes more of its reply, or sends its finish reason.
+"""
 
 import time
 from collections.abc import Iterator
@@ -8,70 +11,72 @@ from ..profiles import Settings
 from ..protocol import Progress
 from .reply import Reply
 
-CLOSING_SECONDS = 5  # How long to wait for the token counts, once a reply has its finish reason.
-WORTH_SHOWING_SECONDS = 0.5
+USAGE_WAIT_SECONDS = 5  # How long to wait for the token counts, once a reply has its finish reason.
+SHOW_PROGRESS_AFTER_SECONDS = 0.5
 
 
-class Watch:
-    """When one call last advanced: by more of the prompt read, or more of the reply written."""
+class ActiveCall:
+    """A call in progress: how far it has got, and when it last advanced."""
 
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
         self.began_at = time.monotonic()
         self.advanced_at = self.began_at
-        self.position = (0, 0, False)
+        self.position = (0, 0, False)  # Prompt tokens read, characters written, and whether it has finished.
 
     @property
     def is_reading_prompt(self) -> bool:
-        return self.reply.accumulator.progress is not None and not self.reply.length
+        """Whether the server has reported progress through the prompt, and has not begun the reply."""
+        return self.reply.accumulator.prompt_progress is not None and not self.reply.length
 
 
-class Monitor:
-    """Watches the calls at one server.
-
-    A server that `takes_turns` works on one call while the others wait, so any call's advance counts for all of them.
-    """
+class ProgressMonitor:
+    """Tracks the calls in progress at one server, and says how long each has left before it times out."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.takes_turns = False
-        self.advanced_at = 0.0
-        self.watches: list[Watch] = []
+        # Whether the server works on one call while the others wait. If so, any call's advance counts for all of them.
+        self.server_takes_turns = False
+        self.advanced_at = 0.0  # When any call last advanced.
+        self.watches: list[ActiveCall] = []
 
     @contextmanager
-    def watching(self, reply: Reply) -> Iterator[Watch]:
-        watch = Watch(reply)
-        self.watches.append(watch)
+    def track(self, reply: Reply) -> Iterator[ActiveCall]:
+        """Track the call that is writing this reply, until the block ends."""
+        call = ActiveCall(reply)
+        self.watches.append(call)
         try:
-            yield watch
+            yield call
         finally:
-            self.watches.remove(watch)
+            self.watches.remove(call)
 
-    def observe(self, watch: Watch) -> None:
-        """Note whether a call's last event advanced it."""
-        gathered = watch.reply.accumulator
-        read = gathered.progress.processed if gathered.progress else 0
-        position = (read, watch.reply.length, gathered.finish is not None)
-        if position > watch.position:
-            watch.position = position
-            watch.advanced_at = self.advanced_at = time.monotonic()
+    def record_progress(self, call: ActiveCall) -> None:
+        """Restart a call's timeout if its latest event advanced it."""
+        accumulator = call.reply.accumulator
+        tokens_read = accumulator.prompt_progress.processed if accumulator.prompt_progress else 0
+        position = (tokens_read, call.reply.length, accumulator.finish_reason is not None)
+        if position > call.position:
+            call.position = position
+            call.advanced_at = self.advanced_at = time.monotonic()
 
-    def seconds_left(self, watch: Watch) -> float:
-        """How much longer a call may go without advancing."""
-        if watch.reply.accumulator.finish is not None:
-            return watch.advanced_at + min(self.settings.stall_seconds, CLOSING_SECONDS) - time.monotonic()
-        advanced_at = max(watch.advanced_at, self.advanced_at) if self.takes_turns else watch.advanced_at
-        patience = self.settings.stall_seconds if watch.reply.length else self.settings.first_byte_seconds
-        if self.takes_turns and any(other.is_reading_prompt for other in self.watches):
-            patience = max(patience, self.settings.first_byte_seconds)
-        return advanced_at + patience - time.monotonic()
+    def seconds_left(self, call: ActiveCall) -> float:
+        """Return how much longer a call may go without advancing."""
+        if call.reply.accumulator.finish_reason is not None:
+            return call.advanced_at + min(self.settings.stall_seconds, USAGE_WAIT_SECONDS) - time.monotonic()
+        advanced_at = call.advanced_at
+        timeout = self.settings.stall_seconds if call.reply.length else self.settings.first_byte_seconds
+        if self.server_takes_turns:
+            advanced_at = max(advanced_at, self.advanced_at)
+            if any(other.is_reading_prompt for other in self.watches):
+                timeout = max(timeout, self.settings.first_byte_seconds)
+        return advanced_at + timeout - time.monotonic()
 
     @property
     def progress(self) -> Progress | None:
-        """How far the server is through the prompts that it has been reading for a while."""
-        shown_from = time.monotonic() - WORTH_SHOWING_SECONDS
-        slow = (watch for watch in self.watches if watch.is_reading_prompt and watch.began_at < shown_from)
-        prompts = [prompt for watch in slow if (prompt := watch.reply.accumulator.progress)]
+        """How far the server is through the prompts that it has been reading for a while, not counting its cache."""
+        cutoff = time.monotonic() - SHOW_PROGRESS_AFTER_SECONDS
+        slow_calls = [call for call in self.watches if call.is_reading_prompt and call.began_at < cutoff]
+        prompts = [prompt for call in slow_calls if (prompt := call.reply.accumulator.prompt_progress)]
         if not prompts:
             return None
         total = sum(prompt.total - prompt.cache for prompt in prompts)

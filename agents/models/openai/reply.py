@@ -1,114 +1,134 @@
-"""Turn a server's stream into a reply that can be trusted: free of markup, within its limit, and with sound calls."""
+"""Turn a server's stream into a usable reply: free of markup, within its length limit, and with repaired tool calls."""
 
-from ....transcripts.requests import Message, Request, ToolCall
+from ....transcripts.requests import Request, ToolCall
 from ....transcripts.values import Repair
 from ..parsing.literals import is_json
 from ..parsing.markup import MarkupFilter
 from ..parsing.repairs import repair_call
 from ..protocol import END_MARKER, Delta, Done
 from .accumulator import Accumulator
-from .failures import failure_at_finish
+from .failures import error_from_finish_reason
 
-# A token is about four characters, so only a server that ignores the token limit gets near these.
-CHARACTERS_PER_TOKEN = 10
+# A token is about four characters, so only a server that ignores the token limit gets near these limits.
+MAX_CHARACTERS_PER_TOKEN = 10
 SPARE_CHARACTERS = 8000
-MOST_CHARACTERS = 2_000_000
-# Some providers leave thinking out of the limit, and encrypted thinking is longer still.
-THINKING_FACTOR = 8
-ECHO_FACTOR = 100
+MAX_CHARACTERS = 2_000_000
+# Some providers do not count thinking against the token limit, and encrypted thinking is longer still.
+THINKING_LIMIT_FACTOR = 8
+ECHO_LIMIT_FACTOR = 100
+MAX_STREAM_REPAIRS = 8  # How many of the accumulator's repairs are recorded. A stream could need one in every chunk.
 
 
 class Reply:
-    """`has_overrun` says that the stream went far past its token limit, and should be read no further."""
+    """One reply as it streams in. Pass each event to `add`, then call `flush` and `done`."""
 
     def __init__(self, request: Request, accumulator: Accumulator) -> None:
         self.tools = request.tools
         self.accumulator = accumulator
-        customers_words = (message.content for message in reversed(request.messages) if is_customers(message))
-        self.markup = MarkupFilter(
+        self.markup_filter = MarkupFilter(
             [tool.name for tool in request.tools],
-            is_json="response_format" in request.dialect.extra,
-            pasted=next(customers_words, ""),
+            expects_json="response_format" in request.dialect.extra,
+            customer_message=last_customer_message(request),
         )
-        self.limit = min(CHARACTERS_PER_TOKEN * request.max_tokens + SPARE_CHARACTERS, MOST_CHARACTERS)
+        self.max_length = min(MAX_CHARACTERS_PER_TOKEN * request.max_tokens + SPARE_CHARACTERS, MAX_CHARACTERS)
         self.text_length = 0
         self.thinking_length = 0
-        self.has_begun = False
+        self.has_started = False
         self.has_end_marker = False
-        self.has_overrun = False
+        self.has_overrun = False  # The stream went far past its token limit, and should be read no further.
 
     @property
     def length(self) -> int:
         """How many characters the model has written, of every kind."""
         return self.text_length + self.thinking_length + self.accumulator.call_length + self.accumulator.echo_length
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether a length limit stopped the reply, either the server's or ours."""
+        finish_reason = self.accumulator.finish_reason or ""
+        return self.has_overrun or finish_reason.startswith(("length", "max_tokens"))
+
     def add(self, data: str) -> Delta:
         """Take in one event, and return the text that can be shown now."""
         if data == END_MARKER:
             self.has_end_marker = True
             return Delta()
-        self.has_begun = True
+        self.has_started = True
         delta = self.accumulator.add(data)
-        if not self.text_length and delta.text.isspace() and self.accumulator.progress:
+        if not self.text_length and delta.text.isspace() and self.accumulator.prompt_progress:
             return Delta()  # llama.cpp may send a line break before it has read the prompt.
         self.text_length += len(delta.text)
         self.thinking_length += len(delta.thinking)
         self.has_overrun = (
-            self.text_length + self.accumulator.call_length > self.limit
-            or self.thinking_length > THINKING_FACTOR * self.limit
-            or self.accumulator.echo_length > ECHO_FACTOR * self.limit
+            self.text_length + self.accumulator.call_length > self.max_length
+            or self.thinking_length > THINKING_LIMIT_FACTOR * self.max_length
+            or self.accumulator.echo_length > ECHO_LIMIT_FACTOR * self.max_length
         )
         if self.has_overrun:
-            delta = Delta(delta.text[: self.limit], delta.thinking[: self.limit])
-        return self.markup.add(delta)
+            delta = Delta(delta.text[: self.max_length], delta.thinking[: self.max_length])
+        return self.markup_filter.add(delta)
 
     def flush(self) -> Delta:
         """Return the text that had to wait for the end of the stream."""
-        whole = self.accumulator.finish is not None and not self.is_cut_off
-        return self.markup.add(self.accumulator.flush()) + self.markup.finish(whole)
-
-    @property
-    def is_cut_off(self) -> bool:
-        return self.has_overrun or (self.accumulator.finish or "").startswith(("length", "max_tokens"))
+        is_complete = self.accumulator.finish_reason is not None and not self.is_cut_off
+        last_delta = self.markup_filter.add(self.accumulator.flush())
+        return last_delta + self.markup_filter.finish(is_complete)
 
     def done(self) -> Done:
-        """Return how the reply ended. Raises ModelError if the server failed, and ValueError if it did not say."""
-        gathered = self.accumulator
+        """Return the last item of the stream, with the reply's tool calls and usage.
+
+        Raise ModelError if the finish reason is a failure, and ValueError if the stream seems to have ended early.
+        """
         if self.has_overrun:
             return Done(cut_off=True, repairs=(Repair("overrun", f"{self.length:,} characters"),))
-        if gathered.finish and (failure := failure_at_finish(gathered.finish, gathered.usage)):
-            raise failure
+        finish_reason = self.accumulator.finish_reason
+        usage = self.accumulator.usage
+        error = error_from_finish_reason(finish_reason, usage) if finish_reason else None
+        if error:
+            raise error
         calls, repairs = self.repaired_calls()
-        if gathered.finish is None:
-            has_ended = self.has_end_marker or gathered.usage is not None
-            if not (has_ended and calls and all(map(self.is_whole, calls))):
+        if finish_reason is None:
+            # Without a finish reason, only complete tool calls in a stream that ended properly can be trusted.
+            ended_properly = self.has_end_marker or usage is not None
+            if not (ended_properly and calls and all(map(self.has_complete_arguments, calls))):
                 raise ValueError("the stream ended without a finish reason")
             repairs.append(Repair("no_finish_reason"))
-        # Reasoning goes back only beside the calls that it led to.
-        echo = {key: value for key, value in gathered.echo.items() if calls or key == "phase"}
-        return Done(tuple(calls), self.is_cut_off, gathered.usage, echo, tuple(repairs))
+        # Reasoning is sent back only beside the tool calls that it led to. A message's phase is always sent back.
+        echo = {key: value for key, value in self.accumulator.echo.items() if calls or key == "phase"}
+        return Done(tuple(calls), self.is_cut_off, usage, echo, tuple(repairs))
 
     def repaired_calls(self) -> tuple[list[ToolCall], list[Repair]]:
-        """A call that came twice under one id, or both as text and as a call, is made once."""
-        repairs = [*self.markup.repairs, *dict.fromkeys(self.accumulator.repairs[:8])]
+        """Return the reply's tool calls after repair, and every repair that the reply needed.
+
+        A call that came twice under one id, or both natively and as text, is returned once.
+        """
+        distinct_stream_repairs = dict.fromkeys(self.accumulator.repairs[:MAX_STREAM_REPAIRS])
+        repairs = [*self.markup_filter.repairs, *distinct_stream_repairs]
         calls: list[ToolCall] = []
-        for written in (*self.accumulator.calls, *self.markup.calls):
-            call, repaired = repair_call(written, self.tools)
-            repairs += repaired
-            if not any(is_repeat(call, earlier) for earlier in calls):
+        for raw_call in (*self.accumulator.calls, *self.markup_filter.calls):
+            call, call_repairs = repair_call(raw_call, self.tools)
+            repairs += call_repairs
+            if not any(is_duplicate(call, earlier) for earlier in calls):
                 calls.append(call)
         return calls, repairs
 
-    def is_whole(self, call: ToolCall) -> bool:
-        needs_nothing = any(tool.name == call.name and not tool.parameters.get("required") for tool in self.tools)
-        return is_json(call.arguments) or (needs_nothing and not call.arguments)
+    def has_complete_arguments(self, call: ToolCall) -> bool:
+        """Return whether a call's arguments are valid JSON, or are empty for a tool that requires none."""
+        if call.arguments:
+            return is_json(call.arguments)
+        return any(tool.name == call.name and not tool.parameters.get("required") for tool in self.tools)
 
 
-def is_customers(message: Message) -> bool:
-    return message.role == "user" and message.purpose == "history"
+def last_customer_message(request: Request) -> str:
+    """Return what the customer last wrote, skipping the user messages that Kestrel adds itself."""
+    for message in reversed(request.messages):
+        if message.role == "user" and message.purpose == "history":
+            return message.content
+    return ""
 
 
-def is_repeat(call: ToolCall, earlier: ToolCall) -> bool:
+def is_duplicate(call: ToolCall, earlier: ToolCall) -> bool:
+    """Return whether a call repeats an earlier one's name and arguments, and has no id of its own."""
     if call.name != earlier.name or call.id not in ("", earlier.id):
         return False
     return call.arguments.replace(" ", "") == earlier.arguments.replace(" ", "")

@@ -1,4 +1,4 @@
-"""A model behind an OpenAI-compatible server, by Chat Completions or the Responses API."""
+"""A model behind an OpenAI-compatible server, called through Chat Completions or the Responses API."""
 
 import asyncio
 import hashlib
@@ -16,67 +16,95 @@ from ..protocol import UNNAMED, Delta, Done, Model, ModelError, Progress
 from ..secrets import Redactor
 from . import prices
 from .accumulator import Accumulator
-from .chunks import ChatAccumulator
+from .chat_completions import ChatAccumulator
 from .client import Client
 from .context import ContextGuard
-from .failures import UNNAMED_PARAMETER
-from .progress import Monitor
+from .failure_rules import UNNAMED_PARAMETER
+from .failures import malformed_response_error
+from .progress import ProgressMonitor
 from .reply import Reply
-from .responses import ResponseAccumulator
-from .survey import Survey, survey
+from .responses import ResponsesAccumulator
+from .survey import ServerInfo, probe_server
 
-CONSTRAINTS = ("response_format", "tool_choice")
+OUTPUT_CONSTRAINTS = ("response_format", "tool_choice")  # The parameters that force a reply into a given shape.
 
 
-def dialect_of(profile: Profile, calls_tools: bool) -> Dialect:
-    automatic: ToolMode = "native" if calls_tools else "schema"
-    mode = automatic if profile.tools == "auto" else profile.tools
-    return Dialect(profile.api, profile.limit_field, profile.sampling | profile.extra_body, tools=mode)
+def make_dialect(profile: Profile, supports_native_tools: bool) -> Dialect:
+    """Return the request format for a profile. If its tool mode is `auto`, native calls are used where they work."""
+    automatic_mode: ToolMode = "native" if supports_native_tools else "schema"
+    tool_mode = automatic_mode if profile.tools == "auto" else profile.tools
+    return Dialect(profile.api, profile.limit_field, profile.sampling_parameters | profile.extra_body, tools=tool_mode)
 
 
 class Server(Model):
-    """`source` is the preset or profile that it was asked for by."""
+    """A model on an OpenAI-compatible server. It adapts to what the server says of itself, and to what it refuses.
 
-    def __init__(self, profile: Profile, source: str = "", key: str | None = None) -> None:
-        self.profile, self.source, self.client = profile, source, Client(profile, key)
-        self.max_tokens, self.retries = profile.max_tokens, profile.retries
-        self.dialect = dialect_of(profile, calls_tools=True)
-        self.parallel, self.gate = profile.parallel, asyncio.Semaphore(profile.parallel)
-        self.takes_seed = profile.api == "chat" and not profile.hosted  # Some hosted servers refuse one.
-        self.found: Survey | None = None
-        self.surveying = asyncio.Lock()
-        self.suspected: str | None = None
-        self.guard = ContextGuard()
-        self.monitor = Monitor(profile)
-        self.settle(profile.model)
+    `profile_name` is the preset or profile that the user asked for, and begins the model's displayed name. `key` is
+    used instead of the one in the profile's environment variable.
+    """
 
-    def settle(self, model: str) -> None:
+    def __init__(self, profile: Profile, profile_name: str = "", key: str | None = None) -> None:
+        self.profile = profile
+        self.profile_name = profile_name
+        self.client = Client(profile, key)
+        self.max_tokens = profile.max_tokens
+        self.retries = profile.retries
+        self.dialect = make_dialect(profile, supports_native_tools=True)
+        self.parallel = profile.parallel
+        self.gate = asyncio.Semaphore(profile.parallel)
+        self.takes_seed = profile.api == "chat" and not profile.hosted  # Some hosted servers refuse a seed.
+        self.found: ServerInfo | None = None  # What the latest probe found out. None means that one is due.
+        self.prepare_lock = asyncio.Lock()
+        self.suspected_parameter: str | None = None
+        self.context_guard = ContextGuard()
+        self.monitor = ProgressMonitor(profile)
+        self.set_model(profile.model)
+
+    def set_model(self, model: str) -> None:
+        """Set the model id that is sent to the server, and the `name` and `origin` that follow from it."""
         self.model = model
-        # llama.cpp names a model by its path, which has no place in a transcript.
-        short = self.redact(PurePath(model).name if model.endswith(".gguf") else model)
-        self.name = "/".join(filter(None, [self.source, short])) if model else UNNAMED
+        self.name = self.display_name(model)
         identity = f"{self.profile.base_url} {self.profile.api} {model}"
         self.origin = hashlib.blake2b(identity.encode(), digest_size=4).hexdigest()
 
-    async def prepare(self) -> None:
-        async with self.surveying:
-            if self.found is None or not self.found.lasting:
-                found = await survey(self.client, self.profile)
-                self.settle(found.model)
-                self.context = min(filter(None, (self.profile.context, found.context)), default=None)
-                self.context = self.context or await asyncio.to_thread(prices.context, self.profile, self.model)
-                self.guard = replace(self.guard, size=self.context, drops_silently=found.drops_silently)
-                self.adapt(found)
+    def display_name(self, model: str) -> str:
+        """Return the name to show and save for a model id."""
+        if not model:
+            return UNNAMED
+        # llama.cpp names a model by its path, which has no place in a transcript.
+        short_name = self.redact(PurePath(model).name if model.endswith(".gguf") else model)
+        return f"{self.profile_name}/{short_name}" if self.profile_name else short_name
 
-    def adapt(self, found: Survey) -> None:
-        """Choose how to put requests, from what the server has said of itself."""
-        self.found = found
-        # A model that is not shown its past calls cannot follow its own work.
-        self.dialect = dialect_of(self.profile, calls_tools=False not in (found.tools, found.past_calls))
-        self.takes_tools = found.tools is not False or self.dialect.tools == "schema"
-        self.monitor.takes_turns = found.is_llama_cpp
-        if found.is_llama_cpp:
-            # It hangs up after a stream without saying so, and a request sent just then would be lost.
+    async def prepare(self) -> None:
+        """Ask the server about itself and adapt to its answers, unless earlier answers still hold."""
+        async with self.prepare_lock:
+            if self.found is not None and self.found.is_cacheable:
+                return
+            info = await probe_server(self.client, self.profile)
+            self.set_model(info.model)
+            self.context = await self.find_context_size(info)
+            self.context_guard = replace(
+                self.context_guard, size=self.context, truncates_silently=info.truncates_silently
+            )
+            self.adapt_to(info)
+
+    async def find_context_size(self, info: ServerInfo) -> int | None:
+        """Return the smaller of the configured and the reported context size, or with neither, the published one."""
+        known_sizes = [size for size in (self.profile.context, info.context) if size]
+        if known_sizes:
+            return min(known_sizes)
+        return await asyncio.to_thread(prices.context_size, self.profile, self.model)
+
+    def adapt_to(self, info: ServerInfo) -> None:
+        """Choose how to format and time requests, from what the server has said of itself."""
+        self.found = info
+        # A model that is not shown its past tool calls cannot follow its own work.
+        supports_native_tools = info.supports_tools is not False and info.shows_past_calls is not False
+        self.dialect = make_dialect(self.profile, supports_native_tools)
+        self.takes_tools = info.supports_tools is not False or self.dialect.tools == "schema"
+        self.monitor.server_takes_turns = info.is_llama_cpp
+        if info.is_llama_cpp:
+            # llama.cpp closes the connection after a stream without saying so. A request sent just then would be lost.
             self.client.stream_headers = {"Connection": "close"}
             self.dialect = self.with_optional(self.dialect, "return_progress", True)
 
@@ -85,62 +113,77 @@ class Server(Model):
         return self.monitor.progress
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
-        if request.tools and request.dialect.tools == "native" and self.found and self.found.tools is False:
-            advice = "add --tools schema, or choose a model or a template that has them"
-            raise ModelError("no_tools", f"This model's chat template would silently drop the tools: {advice}.")
-        reply = Reply(request, self.accumulator(request))
+        self.check_tool_support(request)
+        reply = Reply(request, self.make_accumulator(request))
         redactor = Redactor(self.client.key)
         try:
-            self.guard.before(request)
-            async with aclosing(self.deltas(request, reply)) as deltas:
+            self.context_guard.check_request(request)
+            async with aclosing(self.stream_deltas(request, reply)) as deltas:
                 async for delta in deltas:
-                    yield redactor.delta(delta)
-            yield redactor.delta(reply.flush(), last=True)
-            done = redactor.done(reply.done())
-            self.guard.after(request, done)
+                    yield redactor.redact_delta(delta)
+            yield redactor.redact_delta(reply.flush(), is_last=True)
+            done = redactor.redact_done(reply.done())
+            self.context_guard.check_response(request, done)
         except (ValueError, RecursionError):
-            raise self.client.nonsense(reply.has_begun) from None
+            raise malformed_response_error(reply.has_started) from None
         except ModelError as error:
-            raise self.learn_from(error, request) from None
+            raise self.learn_from_error(error, request) from None
         yield done
 
-    def accumulator(self, request: Request) -> Accumulator:
+    def check_tool_support(self, request: Request) -> None:
+        """Raise ModelError if the request has native tools, and the model's chat template is known to ignore them."""
+        sends_tools = request.tools and request.dialect.tools == "native"
+        if sends_tools and self.found and self.found.supports_tools is False:
+            advice = "add --tools schema, or choose a model or a template that has them"
+            raise ModelError("no_tools", f"This model's chat template would silently drop the tools: {advice}.")
+
+    def make_accumulator(self, request: Request) -> Accumulator:
         if self.dialect.api == "responses":
-            return ResponseAccumulator(request.max_tokens, self.client.error_in_stream)
+            return ResponsesAccumulator(request.max_tokens, self.client.error_from_event)
         return ChatAccumulator()
 
-    async def deltas(self, request: Request, reply: Reply) -> AsyncGenerator[Delta]:
-        """Yield the reply's text. A stream that stalls or breaks after its finish reason has not failed."""
-        sent = {"model": self.model, **body(request)}
-        with self.monitor.watching(reply) as watch:
-            events = self.client.stream(PATHS[self.dialect.api], sent, partial(self.monitor.seconds_left, watch))
+    async def stream_deltas(self, request: Request, reply: Reply) -> AsyncGenerator[Delta]:
+        """Send the request, pass each event to `reply`, and yield the text that can be shown.
+
+        A stream that stalls or breaks after its finish reason has not failed.
+        """
+        request_body = {"model": self.model, **body(request)}
+        with self.monitor.track(reply) as call:
+            seconds_left = partial(self.monitor.seconds_left, call)
+            events = self.client.stream(PATHS[self.dialect.api], request_body, seconds_left)
             try:
                 async with aclosing(events):
                     async for event in events:
                         yield reply.add(event)
                         if reply.has_overrun:
                             return
-                        self.monitor.observe(watch)  # The time that we took over the event is not the server's.
+                        # This comes after the yield, so that the time our caller takes is not held against the server.
+                        self.monitor.record_progress(call)
             except ModelError as error:
-                if reply.accumulator.finish is None or error.problem.cause not in ("stalled", "broken"):
+                if reply.accumulator.finish_reason is None or error.problem.cause not in ("stalled", "broken"):
                     raise
 
-    def learn_from(self, error: ModelError, request: Request) -> ModelError:
-        """Note what a failure shows about the server, and return the failure without the key in it."""
+    def learn_from_error(self, error: ModelError, request: Request) -> ModelError:
+        """Record what an error shows about the server, and return the error to raise, with the API key masked."""
         if error.problem.cause in ("too_long", "unreachable", "not_found"):
-            self.found = None  # The advice is to restart the server, so what we know of it is about to change.
-        parameter = self.suspect(request) if error.parameter == UNNAMED_PARAMETER else error.parameter
+            self.found = None  # The user is advised to restart the server, so what we know of it is about to change.
+        parameter = error.parameter
+        if parameter == UNNAMED_PARAMETER:
+            parameter = self.guess_refused_parameter(request)
         if parameter and parameter in request.dialect.optional:
             self.refused |= {parameter}
             return ModelError("unsupported", f"The server does not take `{parameter}`: it is now left out.")
         return ModelError(error.problem.cause, self.redact(str(error)), error.wait, error.usage)
 
-    def suspect(self, request: Request) -> str | None:
-        """Blame an unexplained refusal on the request's constraint. One that recurs without it clears the blame."""
-        constraint = next((name for name in CONSTRAINTS if name in request.dialect.optional), None)
+    def guess_refused_parameter(self, request: Request) -> str | None:
+        """Return the parameter to blame for a refusal that names none: the request's output constraint, if it has one.
+
+        If a request without a constraint is refused too, the last guess was wrong, so that parameter is allowed again.
+        """
+        constraint = next((name for name in OUTPUT_CONSTRAINTS if name in request.dialect.optional), None)
         if constraint is None:
-            self.refused -= {self.suspected}
-        self.suspected = constraint
+            self.refused -= {self.suspected_parameter}
+        self.suspected_parameter = constraint
         return constraint
 
     def price(self, input_tokens: int) -> Price | None:

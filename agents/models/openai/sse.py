@@ -1,4 +1,4 @@
-"""Read a response as server-sent events, and give up on one that has gone silent."""
+"""Read a response as server-sent events, under a deadline that moves back while the call makes progress."""
 
 import asyncio
 import time
@@ -10,35 +10,35 @@ from httpx2 import AsyncByteStream, EventSource, RequestError, Response
 from ..protocol import END_MARKER
 
 T = TypeVar("T")
-EVENT_LIMIT = 16 * 10**6
-DRAINING_SECONDS = 0.1
+MAX_EVENT_BYTES = 16 * 10**6
+DRAIN_SECONDS = 0.1  # How long to keep reading after the end marker.
 
 
-async def within(seconds_left: Callable[[], float], awaitable: Awaitable[T]) -> T:
-    """Await something, and raise TimeoutError once no time is left. More time may be granted meanwhile."""
+async def await_with_deadline(awaitable: Awaitable[T], seconds_left: Callable[[], float]) -> T:
+    """Await something, and raise TimeoutError when `seconds_left` reaches 0. The deadline may move during the wait."""
     loop = asyncio.get_running_loop()
-    alarm: asyncio.TimerHandle
+    timer: asyncio.TimerHandle
 
-    def check() -> None:
-        nonlocal alarm
-        left = seconds_left()
-        if left > 0:
-            alarm = loop.call_later(left, check)
+    def check_deadline() -> None:
+        nonlocal timer
+        seconds = seconds_left()
+        if seconds > 0:
+            timer = loop.call_later(seconds, check_deadline)
         else:
             timeout.reschedule(0)
 
     async with asyncio.timeout(None) as timeout:
-        alarm = loop.call_later(seconds_left(), check)
+        timer = loop.call_later(seconds_left(), check_deadline)
         try:
             return await awaitable
         finally:
-            alarm.cancel()
+            timer.cancel()
 
 
-class Watched(AsyncByteStream):
-    """A response's bytes, which raise TimeoutError once no time is left.
+class DeadlineStream(AsyncByteStream):
+    """Wraps a response's byte stream, and raises TimeoutError when `seconds_left` reaches 0.
 
-    The client's read timeout would not do, because keep-alive comments and empty chunks put it off for ever.
+    The HTTP client's read timeout is not enough, because keep-alive comments and empty chunks postpone it for ever.
     """
 
     def __init__(self, stream: object, seconds_left: Callable[[], float]) -> None:
@@ -48,34 +48,42 @@ class Watched(AsyncByteStream):
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         blocks = aiter(self.stream)
-        while (block := await within(self.seconds_left, anext(blocks, None))) is not None:
+        while (block := await await_with_deadline(anext(blocks, None), self.seconds_left)) is not None:
             yield block
-            if self.seconds_left() <= 0:  # A flood of empty chunks never leaves a wait to time out.
+            if self.seconds_left() <= 0:  # During a flood of empty chunks, no wait lasts long enough to time out.
                 raise TimeoutError
 
     async def aclose(self) -> None:
         await self.stream.aclose()
 
 
-async def events(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
-    """Yield each event's data, up to and with the end marker. Raises TimeoutError or ConnectionError.
+async def read_events(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
+    """Yield each event's data, up to and including the end marker. Raise TimeoutError or ConnectionError on failure.
 
-    It reads on a little after the marker, because only a response that is read to its end frees its connection.
+    After the marker it drains the response for a moment, ignoring events and errors, because only a response that has
+    been read to its end frees its connection for reuse.
     """
-    drained_by: float | None = None
-    response.stream = Watched(
-        response.stream, lambda: seconds_left() if drained_by is None else drained_by - time.monotonic()
-    )
-    response.headers["content-type"] = "text/event-stream"  # Not every server says so.
+    drain_deadline: float | None = None  # Set when the end marker arrives.
+
+    def seconds_left_to_read() -> float:
+        return seconds_left() if drain_deadline is None else drain_deadline - time.monotonic()
+
+    response.stream = DeadlineStream(response.stream, seconds_left_to_read)
+    response.headers["content-type"] = "text/event-stream"  # EventSource requires it, and not every server sends it.
     try:
-        async for event in EventSource(response, EVENT_LIMIT):
-            if drained_by is None and event.data.startswith(END_MARKER):
+        async for event in EventSource(response, MAX_EVENT_BYTES):
+            if drain_deadline is not None:
+                continue
+            if event.data.startswith(END_MARKER):
                 yield END_MARKER
-                drained_by = time.monotonic() + DRAINING_SECONDS
-            elif drained_by is None and event.data:
+                drain_deadline = time.monotonic() + DRAIN_SECONDS
+            elif event.data:
                 yield event.data
     except (RequestError, OSError) as error:
-        if drained_by is None:
-            raise (error if isinstance(error, TimeoutError) else ConnectionError()) from None
+        if drain_deadline is not None:
+            return
+        if isinstance(error, TimeoutError):
+            raise error from None
+        raise ConnectionError from None
     finally:
         await response.aclose()

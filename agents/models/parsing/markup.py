@@ -2,205 +2,221 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from ....transcripts.requests import ToolCall
 from ....transcripts.turns import END_OF_THINKING
 from ....transcripts.values import Repair
 from ..protocol import Delta
-from .quoting import is_in_quotes, is_mid_sentence, is_quotation
-from .repairs import offered_name
-from .text_calls import CALL_TAG, broken_call, read_calls
-
-Role = Literal["thinking", "end of thinking", "call", "bare call", "tool's name", "plan", "end of turn", "token"]
-
-
-@dataclass(frozen=True)
-class Form:
-    """A kind of markup and how it opens. A `bare call` or a `tool's name` has no marker, so it may be plain text."""
-
-    role: Role
-    opening: str
-
-
-ASIDE = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad|tool_response)"
-THINKING_OPENS = rf"[<◁]\|?{ASIDE}\|?[>▷]|\[THINK\]|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel>thought"
-THINKING_CLOSES = rf"[<◁]\|?/{ASIDE}\|?[>▷]|\[/THINK\]|<\|(?:end_of_thought|end_thinking)\|>|<channel\|>"
-# Where two forms open at the same place, the earlier row wins. `\A` is the start of the reply, and `^` of a line.
-FORMS = (
-    Form("thinking", THINKING_OPENS),
-    Form("thinking", r"<\|channel\|>analysis<\|message\|>|\A(?-i:analysis(?=[A-Z]))"),  # gpt-oss
-    Form("end of thinking", THINKING_CLOSES),  # The chat template wrote the opening tag.
-    Form("token", r"<\|channel\|>(?:final\s*|commentary(?=<\|message))|<\|constrain\|>\w+"),  # gpt-oss
-    Form("call", rf"<{CALL_TAG}>|<function[=>]|<function name="),  # Hermes, Qwen, Llama
-    Form("call", r"\[TOOL_CALLS\]"),  # Mistral
-    Form("call", r"<\|channel\|>|^ ?(?:(?:commentary|analysis) to=|to=functions\.)"),  # gpt-oss
-    Form("plan", r'\A(?:```\w*\s*)?\{(?=[^{]*"calls"\s*:)'),  # Kestrel's own, where a reply was asked for
-    Form("bare call", r"""(?:^```\w*\s*)?(?:\[\s*)?\{\s*["']|^```\w*\s*(?=<)"""),  # Llama
-    Form("tool's name", r"(?:^```\w*\s*\[?|\[\s*|^)[\w.]+(?=[({]|\[ARGS\])"),  # Llama, Mistral
-    Form("end of turn", r"<\|(?:im_end|eot_id|endoftext|return)\|>|<end_of_turn>|</s>"),
-    Form("token", rf"<\|(?:im_)?start\w*\|>assistant|<\|\w+\|>|</{CALL_TAG}>"),
+from .markup_forms import (
+    ANY_OPENING,
+    FORMS,
+    MAX_OPENING_LENGTH,
+    MAX_THINKING_END_LENGTH,
+    MAY_START_MARKUP,
+    PARTIAL_OPENING,
+    THINKING_END,
+    MarkupKind,
 )
-OPENING = re.compile("|".join(f"({form.opening})" for form in FORMS), re.IGNORECASE | re.MULTILINE)
-CLOSING = re.compile(rf"{THINKING_CLOSES}|<\|end\|>|assistant(?:final|(?=commentary|analysis ))", re.IGNORECASE)
-LONGEST_CLOSING = 24
+from .quoting import is_in_quotes, is_mid_sentence, is_quoted_call
+from .repairs import match_tool_name
+from .text_calls import read_calls, read_malformed_call
 
-# An ending that more text could turn into one of the openings: the word after a bracket, or the first of a line.
-UNFINISHED = re.compile(
-    r"(?:<function |[<◁]|[\[{][\s{]*|^ ?(?:commentary |analysis |```\w*\s*)?)[!-~｜▁]{0,80}\Z", re.MULTILINE
-)
-LONGEST_OPENING = 200
-MAY_OPEN = re.compile(r"[<\[{◁\n]")
-MOST_FALSE_STARTS = 50  # Each costs a pass over the rest of the reply, and a model in a loop writes thousands.
+# A false start is an opening that turns out to be plain text. Each costs a pass over the rest of the reply, and a model
+# that is stuck in a loop writes thousands.
+MAX_FALSE_STARTS = 50
 
 
 class MarkupFilter:
-    """Lets through only the text that is certainly for the reader.
+    """Filters one streaming reply, and lets through as text only what is certainly meant for the reader.
 
-    From anything that may be a tool call, it holds the rest of the stream: only what follows shows whether the model
-    is making the call or quoting it. After `finish`, the calls are in `calls`. A call that the customer `pasted` is
-    never made. If the reply `is_json`, as the request asked, JSON in it is never taken for a call.
+    Pass each delta to `add`, then call `finish`. After that, `calls` holds the tool calls that were written as text,
+    and `repairs` says which kinds of markup were removed.
+
+    From anything that may be a tool call, the rest of the stream is buffered, because only what follows shows whether
+    the model is making the call or quoting it. A call that was copied from `customer_message` is never made. If the
+    request `expects_json`, JSON without a marker is never taken for a call.
     """
 
-    def __init__(self, tools: Sequence[str], is_json: bool = False, pasted: str = "") -> None:
-        self.tools = tools
-        self.is_json = is_json
-        self.pasted = pasted
+    def __init__(self, tool_names: Sequence[str], expects_json: bool = False, customer_message: str = "") -> None:
+        self.tool_names = tool_names
+        self.expects_json = expects_json
+        self.customer_message = customer_message
         self.calls: list[ToolCall] = []
         self.repairs: list[Repair] = []
-        self.shown = ""
-        self.held = ""
+        self.plain_text = ""  # Everything so far that was found not to be markup.
+        self.buffer = ""  # What has arrived and is not yet classified.
         self.at_line_start = True
         self.in_thinking = False
-        self.awaits_end = False
-        self.has_thought = False
-        self.is_over = False
+        self.has_seen_thinking = False
+        self.is_waiting_for_end = False  # The buffer cannot be classified until the stream ends.
+        self.is_turn_over = False  # Whatever else arrives is dropped.
         self.false_starts = 0
 
     def add(self, delta: Delta) -> Delta:
-        self.has_thought = self.has_thought or bool(delta.thinking)
-        if not (self.held or self.at_line_start or self.in_thinking or MAY_OPEN.search(delta.text)):
-            self.shown += delta.text
+        """Take in the next delta, and return the text and thinking that can be shown now."""
+        if delta.thinking:
+            self.has_seen_thinking = True
+        # Most deltas are plain text in the middle of a line, and pass straight through.
+        if not (self.buffer or self.at_line_start or self.in_thinking or MAY_START_MARKUP.search(delta.text)):
+            self.plain_text += delta.text
             return delta
-        self.held += delta.text
-        return Delta(thinking=delta.thinking) + self.release(ended=False)
+        self.buffer += delta.text
+        return Delta(thinking=delta.thinking) + self.drain_buffer(stream_ended=False)
 
     def finish(self, whole: bool) -> Delta:
-        """Return what was held back. A stream that is not `whole` may have stopped in the middle of a tag."""
+        """Return what is still buffered. If the stream is not `whole`, drop any half-written tag at its end."""
         if not whole:
-            self.held = re.sub(r"(?:<[\w|/]*|\[[A-Z_]+)\Z", "", self.held)
-        self.awaits_end = False
-        return self.release(ended=True)
+            self.buffer = re.sub(r"(?:<[\w|/]*|\[[A-Z_]+)\Z", "", self.buffer)
+        self.is_waiting_for_end = False
+        return self.drain_buffer(stream_ended=True)
 
-    def release(self, ended: bool) -> Delta:
-        released = Delta()
-        while self.held and not (self.awaits_end or self.is_over):
-            length = len(self.held)
-            released += self.take_thinking(ended) if self.in_thinking else self.take_text(ended)
-            if len(self.held) == length:
+    def drain_buffer(self, stream_ended: bool) -> Delta:
+        """Consume as much of the buffer as can be classified, and return the text and thinking in it."""
+        output = Delta()
+        while self.buffer and not (self.is_waiting_for_end or self.is_turn_over):
+            length_before = len(self.buffer)
+            if self.in_thinking:
+                output += self.consume_thinking(stream_ended)
+            else:
+                output += self.consume_text(stream_ended)
+            if len(self.buffer) == length_before:
                 break
-        return released
+        return output
 
-    def take_thinking(self, ended: bool) -> Delta:
-        closing = CLOSING.search(self.held)
-        if closing is None:
-            return Delta(thinking=self.take(len(self.held) if ended else max(len(self.held) - LONGEST_CLOSING, 0)))
+    def consume_thinking(self, stream_ended: bool) -> Delta:
+        """Consume thinking up to its closing tag. Until that arrives, keep back enough to hold a part of one."""
+        closing_tag = THINKING_END.search(self.buffer)
+        if closing_tag is None:
+            length = len(self.buffer) if stream_ended else max(len(self.buffer) - MAX_THINKING_END_LENGTH, 0)
+            return Delta(thinking=self.pop_markup(length))
         self.in_thinking = False
-        return Delta(thinking=self.take(closing.end())[: closing.start()])
+        thinking_and_tag = self.pop_markup(closing_tag.end())
+        return Delta(thinking=thinking_and_tag[: closing_tag.start()])
 
-    def take_text(self, ended: bool) -> Delta:
-        """Take the text up to the next opening, or else the opening itself."""
-        if not self.shown:
-            self.held = self.held.lstrip()
-        # One character in front tells `\A` and `^` where the held text stands.
-        context = "" if not self.shown else "\n" if self.at_line_start else "."
-        text = context + self.held
-        start = len(context)
-        unfinished = None if ended else UNFINISHED.search(text, max(start, len(text) - LONGEST_OPENING))
-        settled = unfinished.start() if unfinished else len(text)
-        opening = OPENING.search(text, start)
-        if opening is None or opening.start() >= settled:
-            return self.show(settled - start)
+    def consume_text(self, stream_ended: bool) -> Delta:
+        """Consume the plain text before the next opening of markup, or the markup if the buffer starts with it."""
+        # A stand-in for the previous character makes `\A` and `^` match only at the start of the reply or of a line.
+        if not self.plain_text:
+            self.buffer = self.buffer.lstrip()
+            previous_character = ""
+        elif self.at_line_start:
+            previous_character = "\n"
+        else:
+            previous_character = "."
+        text = previous_character + self.buffer
+        start = len(previous_character)
+
+        end = len(text)
+        if not stream_ended:
+            partial_opening = PARTIAL_OPENING.search(text, max(start, end - MAX_OPENING_LENGTH))
+            if partial_opening:
+                end = partial_opening.start()
+
+        opening = ANY_OPENING.search(text, start)
+        if opening is None or opening.start() >= end:
+            return self.release_text(end - start)
         if opening.start() > start:
-            return self.show(opening.start() - start)
+            return self.release_text(opening.start() - start)
         assert opening.lastindex is not None
-        return self.take_markup(FORMS[opening.lastindex - 1].role, opening[0], ended)
+        form = FORMS[opening.lastindex - 1]
+        return self.consume_markup(form.kind, opening[0], stream_ended)
 
-    def take_markup(self, role: Role, opening: str, ended: bool) -> Delta:
-        if self.is_plain_text(role, opening):
-            return self.show(len(opening))
-        if role in ("token", "end of turn", "plan"):
-            self.is_over = role != "token"  # What follows is the model playing the customer, or more of the plan.
-            self.note(Repair("call_in_text", self.held) if role == "plan" else Repair("control_token", opening))
-            self.take(len(opening))
+    def consume_markup(self, kind: MarkupKind, opening: str, stream_ended: bool) -> Delta:
+        """Handle the opening at the start of the buffer: remove the markup, release it as text, or wait for more."""
+        if self.is_plain_text(kind, opening):
+            return self.release_text(len(opening))
+        if kind in ("token", "end of turn", "plan"):
+            self.drop_token_or_plan(kind, opening)
             return Delta()
-        is_thinking = role in ("thinking", "end of thinking")
-        if is_thinking and (not is_mid_sentence(self.shown) or CLOSING.search(self.held, len(opening))):
-            return self.take_thinking_tag(role, opening)
-        if not ended:
-            self.awaits_end = True
+        is_thinking_tag = kind in ("thinking", "end of thinking")
+        # In mid-sentence, a thinking tag may only be a mention. A closing tag after it shows that it is real.
+        if is_thinking_tag and (not is_mid_sentence(self.plain_text) or THINKING_END.search(self.buffer, len(opening))):
+            return self.consume_thinking_tag(kind, opening)
+        if not stream_ended:
+            self.is_waiting_for_end = True
             return Delta()
-        if is_thinking or not self.take_calls(marked=role == "call"):
+        if is_thinking_tag or not self.consume_calls(marked=kind == "call"):
             self.false_starts += 1
-            return self.show(len(opening))
+            return self.release_text(len(opening))
         return Delta()
 
-    def is_plain_text(self, role: Role, opening: str) -> bool:
-        """Whether an opening is known at once not to be markup."""
-        if self.false_starts >= MOST_FALSE_STARTS and role != "call":
+    def is_plain_text(self, kind: MarkupKind, opening: str) -> bool:
+        """Return whether an opening is known not to be markup, without looking at what follows it."""
+        if self.false_starts >= MAX_FALSE_STARTS and kind != "call":
             return True
-        if role == "tool's name" and not offered_name(re.split(r"[\s\[]", opening)[-1], self.tools):
+        if kind == "tool name":
+            name = re.split(r"[\s\[]", opening)[-1]
+            if not match_tool_name(name, self.tool_names):
+                return True
+        if kind in ("bare call", "plan") and self.expects_json:
             return True
-        if role in ("bare call", "plan") and self.is_json:
-            return True
-        closes_a_shown_tag = opening.startswith("</") and opening.replace("/", "") in self.shown
-        return closes_a_shown_tag or (role != "end of turn" and is_in_quotes(self.shown))
+        closes_a_tag_in_the_text = opening.startswith("</") and opening.replace("/", "") in self.plain_text
+        return closes_a_tag_in_the_text or (kind != "end of turn" and is_in_quotes(self.plain_text))
 
-    def take_thinking_tag(self, role: Role, tag: str) -> Delta:
-        self.note(Repair("thinking_in_text", self.take(len(tag))))
-        was_thinking_unmarked = role == "end of thinking" and self.shown and not self.has_thought
-        self.in_thinking = role == "thinking"
-        self.has_thought = True
-        if not was_thinking_unmarked:
+    def drop_token_or_plan(self, kind: MarkupKind, opening: str) -> None:
+        """Remove a control token or the opening of a plan, and end the turn unless it is an ordinary token."""
+        # After an end-of-turn token the model is playing the customer, and after a plan's opening comes more plan.
+        self.is_turn_over = kind != "token"
+        if kind == "plan":
+            self.record_repair(Repair("call_in_text", self.buffer))
+        else:
+            self.record_repair(Repair("control_token", opening))
+        self.pop_markup(len(opening))
+
+    def consume_thinking_tag(self, kind: MarkupKind, tag: str) -> Delta:
+        """Consume a tag that opens or closes thinking.
+
+        A closing tag with no thinking before it means that the text released so far was the thinking. That text cannot
+        be taken back, so `END_OF_THINKING` is sent after it to say so.
+        """
+        self.record_repair(Repair("thinking_in_text", self.pop_markup(len(tag))))
+        text_was_thinking = kind == "end of thinking" and self.plain_text and not self.has_seen_thinking
+        self.in_thinking = kind == "thinking"
+        self.has_seen_thinking = True
+        if not text_was_thinking:
             return Delta()
-        self.shown = ""
+        self.plain_text = ""
         return Delta(END_OF_THINKING)
 
-    def take_calls(self, marked: bool) -> bool:
-        """Take the calls that the held text opens with. Returns False if it is prose after all."""
-        calls, rest = read_calls(self.held, self.tools, marked)
-        read_only_definitions = not calls and rest != self.held
-        if self.calls and read_only_definitions:
-            self.held = rest
+    def consume_calls(self, marked: bool) -> bool:
+        """Move the tool calls at the start of the buffer to `calls`. Return False if it is plain text after all."""
+        calls, rest = read_calls(self.buffer, self.tool_names, marked)
+        skipped_tool_definitions = not calls and rest != self.buffer
+        if self.calls and skipped_tool_definitions:
+            self.buffer = rest
             return True
         if not calls:
-            calls, rest = broken_call(self.held, self.tools, marked), ""
-        written = self.held.removesuffix(rest).strip()
-        is_quoted = written in self.pasted or is_quotation(self.shown, rest, marked)
+            calls = read_malformed_call(self.buffer, self.tool_names, marked)
+            rest = ""
+        call_text = self.buffer.removesuffix(rest).strip()
+        is_quoted = call_text in self.customer_message or is_quoted_call(self.plain_text, rest, marked)
         if not calls or (is_quoted and not self.calls):
             return False
-        self.note(Repair("call_in_text", self.held))
+        self.record_repair(Repair("call_in_text", self.buffer))
         self.calls += calls
-        self.held = rest
+        self.buffer = rest
         return True
 
-    def show(self, length: int) -> Delta:
-        """Release some text, unless it follows a call: then it is a guess at a result that the model has not seen."""
-        text = self.held[:length]
-        self.held = self.held[length:]
-        self.shown += text
+    def release_text(self, length: int) -> Delta:
+        """Remove plain text from the start of the buffer, and return it to be shown.
+
+        Text after a tool call is not shown, because it is the model's guess at a result that it has not seen.
+        """
+        text = self.buffer[:length]
+        self.buffer = self.buffer[length:]
+        self.plain_text += text
         if text:
             self.at_line_start = text.endswith("\n")
         return Delta() if self.calls else Delta(text)
 
-    def take(self, length: int) -> str:
-        """Remove some markup from the held text. What follows markup may open as a line does."""
-        taken = self.held[:length]
-        self.held = self.held[length:]
+    def pop_markup(self, length: int) -> str:
+        """Remove markup from the start of the buffer, and return it. What follows counts as the start of a line."""
+        markup = self.buffer[:length]
+        self.buffer = self.buffer[length:]
         self.at_line_start = True
-        return taken
+        return markup
 
-    def note(self, repair: Repair) -> None:
+    def record_repair(self, repair: Repair) -> None:
+        """Record a repair, if it is the first of its kind."""
         if all(earlier.kind != repair.kind for earlier in self.repairs):
             self.repairs.append(repair)

@@ -1,4 +1,4 @@
-"""Repair a tool call whose meaning is plain but whose form is wrong. Any other fault is left for the tool to report."""
+"""Repair a tool call whose meaning is clear but whose form is wrong. Any other error is left for the tool to report."""
 
 import json
 import re
@@ -9,115 +9,130 @@ from typing import Any
 from ....transcripts.events import storable
 from ....transcripts.requests import Json, ToolCall, ToolSpec
 from ....transcripts.values import Repair
-from .literals import UNREADABLE, is_json, read_value
+from .literals import PARSE_ERRORS, is_json, parse_value
 
-# What gpt-oss and others put round a tool's name. `json` is left over from a control token that a server took out.
+# What gpt-oss and others put around a tool's name. `json` is left over from a control token that a server removed.
 NAME_AFFIXES = re.compile(r"\A(?:functions|tools?|default_api)[./:]|<\|.*|:\d+\Z|json\Z", re.DOTALL)
-FENCE = re.compile(r"\A```\w*|```\Z")
+CODE_FENCE = re.compile(r"\A```\w*|```\Z")
+COMMA_SEPARATED_ITEM = re.compile(r"[^,\s\[\]][^,\[\]]*")
 
 
 def repair_call(call: ToolCall, tools: Sequence[ToolSpec]) -> tuple[ToolCall, list[Repair]]:
-    """Return the call as its tool would take it, and what had to be repaired."""
-    repairs = []
-    parameters = {tool.name: tool.parameters for tool in tools}
-    name = offered_name(call.name, list(parameters))
+    """Return the call in the form that its tool takes, and the repairs made. A call to an unknown tool is unchanged."""
+    schemas = {tool.name: tool.parameters for tool in tools}
+    name = match_tool_name(call.name, list(schemas))
     if name is None:
         return call, []
+    repairs = []
     if name != call.name:
         repairs.append(Repair("tool_name", call.name))
-    arguments = repair_arguments(call.arguments, parameters[name])
+    arguments = repair_arguments(call.arguments, schemas[name])
     if arguments != call.arguments:
         repairs.append(Repair("arguments", call.arguments))
     return replace(call, name=name, arguments=arguments), repairs
 
 
-def offered_name(name: str, tools: Sequence[str]) -> str | None:
-    """Return the one tool that a name stands for, if there is one."""
-    return spelling_of(name, tools) or spelling_of(NAME_AFFIXES.sub("", name), tools)
+def match_tool_name(name: str, tool_names: Sequence[str]) -> str | None:
+    """Return the tool name that a model meant by `name`, or None unless exactly one fits."""
+    return spelling_of(name, tool_names) or spelling_of(NAME_AFFIXES.sub("", name), tool_names)
 
 
-def spelling_of(word: str, names: Iterable[object]) -> str | None:
-    """Return the one name that differs from a word by no more than letter case, spaces, hyphens and underscores."""
-    words = [name for name in names if isinstance(name, str)]
-    if word in words:
+def spelling_of(word: str, candidates: Iterable[object]) -> str | None:
+    """Return the candidate that equals a word but for case, spaces, hyphens and underscores, if exactly one does."""
+    names = [candidate for candidate in candidates if isinstance(candidate, str)]
+    if word in names:
         return word
-    alike = [name for name in words if letters(name) == letters(word)]
-    return alike[0] if len(alike) == 1 else None
+    matches = [name for name in names if normalize_name(name) == normalize_name(word)]
+    return matches[0] if len(matches) == 1 else None
 
 
-def letters(word: str) -> str:
-    return re.sub(r"[\s_-]", "", word).casefold()
+def normalize_name(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()
 
 
-def repair_arguments(arguments: str, parameters: Json) -> str:
-    """Return arguments as the JSON object that a schema asks for, or unchanged if they are that or cannot be."""
+def repair_arguments(arguments: str, schema: Json) -> str:
+    """Return arguments as the JSON object that a schema asks for, or unchanged if they already are or cannot be."""
     if not arguments.strip():
         return arguments
     try:
-        value = read_value(FENCE.sub("", arguments.strip()).strip())
-        fitted = fit({} if decoded(value) in (None, "", []) else value, parameters)
-        is_unchanged = fitted == value and is_json(arguments)
-        if is_unchanged or not isinstance(fitted, dict):
+        value = parse_value(CODE_FENCE.sub("", arguments.strip()).strip())
+        means_no_arguments = decode_nested(value) in (None, "", [])
+        coerced = coerce({} if means_no_arguments else value, schema)
+        was_already_valid = coerced == value and is_json(arguments)
+        if was_already_valid or not isinstance(coerced, dict):
             return arguments
-        return storable(json.dumps(fitted, ensure_ascii=False))
-    except UNREADABLE:
+        return storable(json.dumps(coerced, ensure_ascii=False))
+    except PARSE_ERRORS:
         return arguments
 
 
-def fit(value: Any, schema: Json) -> Any:
-    """Return a value in the type that a schema asks for, as far as that takes no guess."""
-    choices = [choice for choice in schema.get("anyOf", [schema]) if choice.get("type") != "null"]
-    if len(choices) != 1 or value is None:
+def coerce(value: Any, schema: Json) -> Any:
+    """Convert a value to the type that a JSON schema asks for, as far as that needs no guessing."""
+    alternatives = [option for option in schema.get("anyOf", [schema]) if option.get("type") != "null"]
+    if len(alternatives) != 1 or value is None:
         return value
-    schema = choices[0]
-    kind = schema.get("type")
-    if kind in ("object", "array", "number", "integer", "boolean"):
-        value = decoded(value)
-    if kind == "object":
-        return fit_object(value, schema)
-    if kind == "array":
-        return fit_array(value, schema.get("items", {}))
-    if kind == "string" and type(value) is int:
+    schema = alternatives[0]
+    expected_type = schema.get("type")
+    if expected_type in ("object", "array", "number", "integer", "boolean"):
+        value = decode_nested(value)
+    if expected_type == "object":
+        return coerce_object(value, schema)
+    if expected_type == "array":
+        return coerce_array(value, schema.get("items", {}))
+    if expected_type == "string" and type(value) is int:
         value = str(value)
-    if kind == "string" and isinstance(value, str):
+    if expected_type == "string" and isinstance(value, str):
         return spelling_of(value, schema.get("enum", ())) or value
     return value
 
 
-def fit_object(value: Any, schema: Json) -> Any:
-    """Fit each property. A null for an optional one leaves it out, and values without names are taken in order."""
+def coerce_object(value: Any, schema: Json) -> Any:
+    """Coerce the name and value of each property. A null is dropped if its property is optional and not nullable."""
     properties: Json = schema.get("properties", {})
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-        value = value[0]
-    if isinstance(value, list) and [wanted.get("type") for wanted in properties.values()] == ["array"]:
-        value = [value]
-    if isinstance(value, list) and len(value) <= len(properties):
-        value = dict(zip(properties, value, strict=False))
+    if isinstance(value, list):
+        value = list_to_object(value, properties)
     if not isinstance(value, dict):
         return value
-    fitted = {}
-    for key, given in value.items():
+    coerced = {}
+    for key, property_value in value.items():
         name = spelling_of(key, properties) or key
-        wanted = properties.get(name, {})
-        if given is not None or name in schema.get("required", ()) or "anyOf" in wanted:
-            fitted[name] = fit(given, wanted)
-    return fitted
+        property_schema = properties.get(name, {})
+        if property_value is not None or name in schema.get("required", ()) or "anyOf" in property_schema:
+            coerced[name] = coerce(property_value, property_schema)
+    return coerced
 
 
-def fit_array(value: Any, items: Json) -> Any:
-    """Fit each item. Text that is no list is one item, or several names from an enum with commas between them."""
-    if isinstance(value, str) and "enum" in items:
-        value = re.findall(r"[^,\s\[\]][^,\[\]]*", value)
+def list_to_object(values: list[Any], properties: Json) -> Json | list[Any]:
+    """Return the object that a model meant by a list, or the list itself if it has too many values.
+
+    The list may wrap the object, be the value of its only property, or give the properties' values in order.
+    """
+    if len(values) == 1 and isinstance(values[0], dict):
+        return values[0]
+    property_types = [schema.get("type") for schema in properties.values()]
+    if property_types == ["array"]:
+        values = [values]
+    if len(values) <= len(properties):
+        return dict(zip(properties, values, strict=False))
+    return values
+
+
+def coerce_array(value: Any, item_schema: Json) -> Any:
+    """Coerce each item. A lone string or object is one item, but a string of enum names is split at its commas."""
+    if isinstance(value, str) and "enum" in item_schema:
+        value = COMMA_SEPARATED_ITEM.findall(value)
     elif isinstance(value, str | dict):
         value = [value]
-    return [fit(item, items) for item in value] if isinstance(value, list | tuple) else value
+    if not isinstance(value, list | tuple):
+        return value
+    return [coerce(item, item_schema) for item in value]
 
 
-def decoded(value: Any) -> Any:
-    """Take a value out of however many strings it has been encoded in."""
+def decode_nested(value: Any) -> Any:
+    """Parse a value that has been encoded as a string, however many times over."""
     while isinstance(value, str):
         try:
-            value = read_value(value.strip())
-        except UNREADABLE:
+            value = parse_value(value.strip())
+        except PARSE_ERRORS:
             break
     return value
