@@ -1,1 +1,1 @@
-"""Plain text about turns, shared by the app, the command line and the exports."""
+"""Describe turns in plain text, for the app, the command line and the exports."""

@@ -1,4 +1,4 @@
-"""A scorecard in words, the same on the screen and on the command line."""
+"""Describe a scorecard in the same words in the app and on the command line."""
 
 from collections.abc import Iterator, Mapping
 
@@ -10,17 +10,38 @@ OUTCOMES = {"right": "✓ right", "wrong": "✗ wrong", "error": "? server faile
 
 
 def cells(card: Scorecard, usage: Usage) -> tuple[str, ...]:
-    who, tokens = ("you", "-") if card.player == "trainee" else (card.player, text.total_tokens(usage))
-    tallies = (tally(card.facts), tally(card.policies))
-    return (text.one_line(who), OUTCOMES[card.outcome], *tallies, str(card.turns), f"{card.seconds:.1f} s", tokens)
-
-
-def tally(marks: Mapping[str, bool]) -> str:
-    return f"{sum(marks.values())} of {len(marks)}" if marks else "-"
+    """Return a scorecard's row in a table, with one cell for each of `COLUMNS`."""
+    is_trainee = card.player == "trainee"
+    player = "you" if is_trainee else text.one_line(card.player)
+    tokens = "-" if is_trainee else text.total_tokens(usage)
+    return (
+        player,
+        OUTCOMES[card.outcome],
+        count_passed(card.facts),
+        count_passed(card.policies),
+        str(card.turns),
+        f"{card.seconds:.1f} s",
+        tokens,
+    )
 
 
 def debrief(card: Scorecard) -> Iterator[str]:
+    """Return the lines that explain a scorecard: the expected and actual endings, each check, and any comments."""
     lines = [f"Expected: {card.expected}", f"Got:      {card.got}"]
-    for title, marks in (("Asked:   ", card.facts), ("Opened:  ", card.policies)):
-        lines += [f"{title} {'  '.join(('✓ ' if so else '✗ ') + name for name, so in marks.items())}"] * bool(marks)
-    return map(text.safe, [*lines, *([""] if card.debrief else []), *card.debrief])
+    if card.facts:
+        lines.append(f"Asked:    {checklist(card.facts)}")
+    if card.policies:
+        lines.append(f"Opened:   {checklist(card.policies)}")
+    if card.debrief:
+        lines += ["", *card.debrief]
+    return map(text.safe, lines)
+
+
+def count_passed(checks: Mapping[str, bool]) -> str:
+    """Return a count such as "2 of 3", or a dash if there are no checks."""
+    return f"{sum(checks.values())} of {len(checks)}" if checks else "-"
+
+
+def checklist(checks: Mapping[str, bool]) -> str:
+    """Return the names of the checks on one line, each with a tick or a cross."""
+    return "  ".join(f"✓ {name}" if passed else f"✗ {name}" for name, passed in checks.items())

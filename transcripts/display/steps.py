@@ -1,86 +1,124 @@
-"""Tell what each call of a turn did, in the same words on the screen and in a file."""
+"""Describe the steps of a turn, in the same words on the screen and in an export.
+
+A step is either a model call (`Call`) or something done in code (`Acted`).
+"""
 
 from dataclasses import dataclass
 
-from ..events import Acted
+from ..events import Acted, Decided
 from ..state import unique
 from ..turns import Call, TurnRecord
 from . import text
 
-ENDINGS = {None: "is working…", "cut_off": "was cut off", "abandoned": "was stopped", "error": "failed"}
+FINISH_VERBS = {None: "is working…", "cut_off": "was cut off", "abandoned": "was stopped", "error": "failed"}
+MAX_DEPTH = 4  # A screen has no room to indent further.
 
 
 @dataclass(frozen=True)
 class Action:
-    """`names` are agents or policies, which a screen can colour."""
+    """What a step did: a verb, and the agents or policies that follow it, kept apart so that they can be coloured."""
 
     verb: str
     names: tuple[str, ...] = ()
 
 
 def steps(turn: TurnRecord) -> dict[int, Call | Acted]:
-    """By sequence number, what code did, and the calls that did something other than write the reply."""
-    calls = {call.id: call for call in turn.calls.values() if call is not turn.reply_call or call.thinking}
-    return dict(sorted((calls | {act.seq: act for act in turn.code_steps}).items()))
+    """Return the steps to list above a turn's reply, in order and keyed by sequence number.
+
+    The call that wrote the reply is left out, unless it has reasoning to show.
+    """
+    steps_by_seq: dict[int, Call | Acted] = {step.seq: step for step in turn.code_steps}
+    reply_call = turn.reply_call
+    for call in turn.calls.values():
+        if call is not reply_call or call.thinking:
+            steps_by_seq[call.id] = call
+    return dict(sorted(steps_by_seq.items()))
 
 
 def action_of(call: Call | Acted, turn: TurnRecord) -> Action:
+    """Return the most telling thing that a step did."""
     if isinstance(call, Acted):
         return Action(text.one_line(call.verb), call.names)
     if call.decision:
-        verb = "made no valid choice, so it goes to" if call.decision.by_default else "chose"
-        return Action(verb, call.decision.choices) if call.decision.choices else Action("chose no team")
+        return decision_action(call.decision)
     if call.sent_back:
         return Action(f"had a draft sent back: {text.one_line(call.sent_back.note)}")
     if call.handoff:
         return Action("→", (call.handoff.to,))
     if call.skills:
         return Action("loaded", tuple(loaded.skill for loaded in call.skills))
-    if asked := unique(other.agent for other in turn.calls.values() if other.began.parent == call.id):
-        return Action("asked", asked)
+    subagents = unique(other.agent for other in turn.calls.values() if other.began.parent == call.id)
+    if subagents:
+        return Action("asked", subagents)
     if call.tool_calls:
         verb = "called" if all(result.ok for result in call.results.values()) else "tried"
-        return Action(f"{verb} {text.one_line(', '.join(use.name for use in call.tool_calls))}")
-    return deed_without_tools(call, turn)
+        tool_names = ", ".join(tool_call.name for tool_call in call.tool_calls)
+        return Action(f"{verb} {text.one_line(tool_names)}")
+    return action_without_tools(call, turn)
 
 
-def deed_without_tools(call: Call, turn: TurnRecord) -> Action:
+def decision_action(decision: Decided) -> Action:
+    if not decision.choices:
+        return Action("chose no team")
+    if decision.by_default:
+        return Action("made no valid choice, so it goes to", decision.choices)
+    return Action("chose", decision.choices)
+
+
+def action_without_tools(call: Call, turn: TurnRecord) -> Action:
+    """Return what a call did, or is doing, when it has no tool calls to run."""
+    if call.plan and call.plan.by_default:
+        return Action("made no valid plan, so it replies with what it has")
     if call.plan:
-        return Action(
-            "made no valid plan, so it replies with what it has" if call.plan.by_default else "is ready to reply"
-        )
+        return Action("is ready to reply")
     if call.began.structured and call.finish == "complete":
         return Action("gave no valid answer")
     if call.thinking and not (call.text or call.ended):
         return Action("is thinking…")
     if call.thinking and call is turn.reply_call:
         return Action("thought first")
-    return Action(ENDINGS.get(call.finish, "answered"))
+    return Action(FINISH_VERBS.get(call.finish, "answered"))
 
 
 def describe_step(call: Call | Acted, turn: TurnRecord) -> str:
-    done = action_of(call, turn)
-    names = ", ".join(map(text.agent_name, done.names))
-    return " ".join(filter(None, [text.agent_name(call.agent or ""), done.verb, names, task_label(call)]))
+    """Return a step as one line, such as "router chose shipping, membership"."""
+    agent = text.agent_name(call.agent or "")
+    action = action_of(call, turn)
+    names = ", ".join(map(text.agent_name, action.names))
+    return " ".join(filter(None, [agent, action.verb, names, task_label(call)]))
 
 
 def task_label(call: Call | Acted) -> str:
-    return f"({text.one_line(call.began.task)})" if isinstance(call, Call) and call.began.task else ""
+    """Return the task that a call belongs to, in parentheses, or "" if it has none."""
+    if isinstance(call, Call) and call.began.task:
+        return f"({text.one_line(call.began.task)})"
+    return ""
 
 
 def spans(turn: TurnRecord, now: float) -> list[tuple[float, float]]:
-    """When each call began and ended, as shares of the turn. An import has no times, so its calls take turns."""
-    calls, start = turn.calls.values(), turn.began.at
-    if not start:
+    """Return when each call began and ended, as fractions of the turn. A running call is taken to end `now`.
+
+    An imported conversation has no times, so its calls get equal spans, one after another.
+    """
+    calls = turn.calls.values()
+    turn_start = turn.began.at
+    if not turn_start:
         return [(index / len(calls), (index + 1) / len(calls)) for index in range(len(calls))]
-    times = [(call.began.at - start, (call.ended.at if call.ended else now) - start) for call in calls]
-    length = max([0.001, *(max(pair) for pair in times)])
-    return [(max(began, 0) / length, max(ended, began, 0) / length) for began, ended in times]
+    offsets = []
+    for call in calls:
+        ended_at = call.ended.at if call.ended else now
+        start = max(call.began.at - turn_start, 0)
+        end = max(ended_at - turn_start, start)
+        offsets.append((start, end))
+    duration = max([0.001, *(end for _, end in offsets)])
+    return [(start / duration, end / duration) for start, end in offsets]
 
 
 def depth(call: Call | Acted, turn: TurnRecord) -> int:
-    """How many calls it is inside, up to as many as a screen has room to show."""
-    parent, levels = call.began.parent if isinstance(call, Call) else None, 0
-    while parent is not None and levels < 4:
-        parent, levels = turn.calls[parent].began.parent, levels + 1
+    """Return how many calls a step is nested inside, up to `MAX_DEPTH`."""
+    parent = call.began.parent if isinstance(call, Call) else None
+    levels = 0
+    while parent is not None and levels < MAX_DEPTH:
+        parent = turn.calls[parent].began.parent
+        levels += 1
     return levels

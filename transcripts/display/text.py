@@ -1,4 +1,4 @@
-"""Make outside text safe to show, and spell out numbers the same way everywhere."""
+"""Make untrusted text safe to show, and format counts, costs and times the same way everywhere."""
 
 import math
 import time
@@ -8,13 +8,14 @@ from ..turns import TurnRecord
 from ..values import RepairKind, Usage
 
 # Each control character becomes one visible character, so nothing is hidden and nothing reaches the terminal.
-VISIBLE = (
+# ASCII controls have pictures in Unicode, such as ␛. C1 controls, direction overrides and surrogates become �.
+VISIBLE_REPLACEMENTS = (
     {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"}
     | {0x7F: 0x2421}
     | dict.fromkeys([*range(0x80, 0xA0), 0x202D, 0x202E, *range(0xD800, 0xE000)], 0xFFFD)
 )
 REFUNDED_ELSEWHERE = "The session that this one forked from has refunded this order. Each fork keeps its own books."
-STOPS = {
+STOP_MESSAGES = {
     "cancelled": "Cancelled.",
     "interrupted": "Interrupted before the answer was complete.",
 }
@@ -31,80 +32,106 @@ REPAIRS: dict[RepairKind, str] = {
 
 
 def safe(text: str) -> str:
-    return text.replace("\r\n", "\n").translate(VISIBLE)
+    """Return `text` with every control character but newline and tab replaced by a visible one."""
+    return text.replace("\r\n", "\n").translate(VISIBLE_REPLACEMENTS)
 
 
 def one_line(text: str) -> str:
+    """Return the first 400 characters of `text` on one line, safe to show."""
     return safe(" ".join(text[:400].split()))
 
 
 def describe_error(error: Exception) -> str:
+    """Return an error's message, without the "[Errno 2]" that an OSError starts with."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error)
 
 
 def agent_name(agent: str) -> str:
+    """Return an agent's name for display, with spaces for underscores."""
     return one_line(agent).replace("_", " ")
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Return a number with its noun, such as "1 call" or "1,200 calls"."""
+    plural = "" if number == 1 else "s"
+    return f"{number:,} {noun}{plural}"
 
 
 def describe_length(turns: int) -> str:
-    """A session is saved without a turn only for the sake of its lanes."""
+    """Return a session's length in turns. One with no turns was saved only to hold the lanes of a comparison."""
     return count(turns, "turn") if turns else "lanes only"
 
 
 def tokens(number: int, estimated: bool) -> str:
-    return f"{'~' if estimated else ''}{number:,}"
+    """Format a number of tokens, with a ~ if it is an estimate."""
+    return f"~{number:,}" if estimated else f"{number:,}"
 
 
 def total_tokens(usage: Usage) -> str:
+    """Format the sum of the input and output tokens, with a ~ if it is an estimate."""
     return tokens(usage.total, usage.estimated)
 
 
 def money(usage: Usage) -> str:
+    """Format the cost of `usage` in dollars, or as "free" or "unknown"."""
     if not usage.total:
         return "$0"
     if usage.dollars is None:
         return "unknown"
     if not usage.dollars:
         return "free"
-    return f"{'~' if usage.estimated else ''}${usage.dollars:,.{2 if usage.dollars >= 1 else 4}f}"
+    decimals = 2 if usage.dollars >= 1 else 4
+    amount = f"${usage.dollars:,.{decimals}f}"
+    return f"~{amount}" if usage.estimated else amount
 
 
 def model_label(state: State) -> str:
-    return one_line(state.model) + (" (rule-based)" if state.rule_based else "")
+    """Return the name of the session's model, marked if it is rule-based."""
+    name = one_line(state.model)
+    return f"{name} (rule-based)" if state.rule_based else name
 
 
 def describe_cost(turn: TurnRecord) -> str:
-    if turn.calls and all(call.finish == "complete" and not call.usage.total for call in turn.calls.values()):
-        return f"{turn.seconds:.1f} s"  # A person was in the seat.
-    dollars = f" · {money(turn.usage)}" if turn.usage.dollars else ""
-    seconds = f" · {turn.seconds:.1f} s" if turn.began.at else ""
-    repairs = sum(len(call.repairs) for call in turn.calls.values())
-    repaired = f" · {count(repairs, 'repair')}" if repairs else ""
-    return f"{count(len(turn.calls), 'call')} · {total_tokens(turn.usage)} tokens{dollars}{seconds}{repaired}"
+    """Return what a turn took, such as "2 calls · 1,830 tokens · $0.0021 · 1.4 s"."""
+    calls = turn.calls.values()
+    duration = f"{turn.seconds:.1f} s"
+    if calls and all(call.finish == "complete" and not call.usage.total for call in calls):
+        return duration  # No tokens were used, so a person was playing the agent.
+    usage = turn.usage
+    parts = [count(len(calls), "call"), f"{total_tokens(usage)} tokens"]
+    if usage.dollars:
+        parts.append(money(usage))
+    if turn.began.at:
+        parts.append(duration)
+    repairs = sum(len(call.repairs) for call in calls)
+    if repairs:
+        parts.append(count(repairs, "repair"))
+    return " · ".join(parts)
 
 
 def why_stopped(turn: TurnRecord) -> str:
-    """Empty for a turn that was answered or is still running."""
-    return safe(turn.problem.text) if turn.problem else STOPS.get(turn.stop or "", "")
+    """Return why a turn stopped early, or "" if it was answered or is still running."""
+    return safe(turn.problem.text) if turn.problem else STOP_MESSAGES.get(turn.stop or "", "")
 
 
 def describe_wait(turn: TurnRecord, now: float) -> str:
-    """Empty unless the turn is counting down to another try."""
-    left = turn.waited.at + turn.waited.seconds - now if turn.waited and not turn.ended else 0
-    if not (turn.waited and left > 0):
+    """Return the countdown to a retry, or "" if the turn is not waiting for one."""
+    if turn.ended or not turn.waited:
         return ""
-    return f"{safe(turn.waited.problem.text).rpartition(': ')[0]}. Trying again in {math.ceil(left)} s."
+    seconds_left = turn.waited.at + turn.waited.seconds - now
+    if seconds_left <= 0:
+        return ""
+    # A problem reads "what happened: what to do", and there is nothing to do while Kestrel is retrying.
+    what_happened = safe(turn.waited.problem.text).rpartition(": ")[0]
+    return f"{what_happened}. Trying again in {math.ceil(seconds_left)} s."
 
 
 def ago(moment: float) -> str:
+    """Return how long ago a Unix time was, such as "3 hours ago"."""
     seconds = time.time() - moment
-    for length, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
-        if seconds >= length:
-            return f"{count(int(seconds // length), unit)} ago"
+    for unit_seconds, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= unit_seconds:
+            return f"{count(int(seconds // unit_seconds), unit)} ago"
     return "just now"

@@ -1,1 +1,1 @@
-"""Judge a reply and explain a wrong one, from events alone."""
+"""Grade a reply and explain a wrong one, using only the recorded events."""

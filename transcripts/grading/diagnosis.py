@@ -1,7 +1,8 @@
-"""Say why a turn went wrong, in plain sentences tied to the calls that show it. No model is asked."""
+"""Explain why a turn went wrong, in sentences that point to the calls that show it. No model is used."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 from ..display.text import agent_name
@@ -11,85 +12,110 @@ from ..turns import Call, TurnRecord
 from .prose import answer_line
 from .verdict import Verdict, format_figure, is_right, judge, stated_figure
 
-Kind = Literal[
+FindingKind = Literal[
     "ping_pong", "cut_off", "missed_rule", "unseen_policy", "unsupported_figure", "lost_policy", "changed_figure",
     "miscalculated", "no_answer_line", "no_file",
 ]  # fmt: skip
-NOUNS = {"shipping_fee": "fee", "delivery_days": "delivery time", "refund": "refund"}
+FIGURE_NOUNS = {"shipping_fee": "fee", "delivery_days": "delivery time", "refund": "refund"}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`calls` count from 1 within the turn."""
+    """One thing that went wrong in a turn. `calls` are the calls that show it, numbered from 1 within the turn."""
 
-    kind: Kind
+    kind: FindingKind
     text: str
     calls: tuple[int, ...]
 
     @property
     def where(self) -> str:
-        return f"(call{'s' if self.calls[1:] else ''} {', '.join(map(str, self.calls))})" if self.calls else ""
+        """The calls as text, such as "(calls 1, 2)", or "" if there are none."""
+        if not self.calls:
+            return ""
+        noun = "call" if len(self.calls) == 1 else "calls"
+        return f"({noun} {', '.join(map(str, self.calls))})"
 
     def __str__(self) -> str:
         return f"{self.text} {self.where}".strip()
 
 
 def diagnose(turn: TurnRecord) -> list[Finding]:
+    """Return all that went wrong in a turn, or nothing if it has not ended."""
     if not turn.ended:
         return []
-    findings = [*ping_pong(turn), *cut_offs(turn), *in_the_file(turn)]
+    findings = [*find_handoff_loop(turn), *find_cut_offs(turn), *find_coding_failures(turn)]
     verdict = judge(turn)
     if turn.expected and verdict and verdict.mark:
-        findings += Examination(turn, turn.expected, verdict).findings()
+        findings += AnswerDiagnosis(turn, turn.expected, verdict).findings()
     return findings
 
 
-def finding(kind: Kind, text: str, turn: TurnRecord, calls: Iterable[Call]) -> Finding:
-    numbers = {id: number for number, id in enumerate(turn.calls, 1)}
-    return Finding(kind, text[0].upper() + text[1:], tuple(sorted({numbers[call.id] for call in calls})))
+def make_finding(kind: FindingKind, text: str, turn: TurnRecord, calls: Iterable[Call]) -> Finding:
+    """Return a finding with its text capitalised, and its calls numbered within the turn."""
+    number_by_id = {call_id: number for number, call_id in enumerate(turn.calls, 1)}
+    numbers = sorted({number_by_id[call.id] for call in calls})
+    return Finding(kind, text[0].upper() + text[1:], tuple(numbers))
 
 
-def ping_pong(turn: TurnRecord) -> Iterator[Finding]:
+def find_handoff_loop(turn: TurnRecord) -> Iterator[Finding]:
+    """Report a turn that was stopped because its agents kept handing off to each other."""
     if turn.problem and turn.problem.cause == "ping_pong":
-        yield finding("ping_pong", turn.problem.text or "?", turn, (c for c in turn.calls.values() if c.tool_calls))
+        calls = [call for call in turn.calls.values() if call.tool_calls]
+        yield make_finding("ping_pong", turn.problem.text or "?", turn, calls)
 
 
-def cut_offs(turn: TurnRecord) -> Iterator[Finding]:
-    notes = [call for call in turn.calls.values() if not call.began.facing and call.finish == "complete"]
+def find_cut_offs(turn: TurnRecord) -> Iterator[Finding]:
+    """Report each call that reached its limit on output tokens."""
     for call in turn.calls.values():
-        if call.finish == "cut_off":
-            text = f"{agent_name(call.agent)} was cut off after {call.usage.output_tokens:,} tokens"
-            if (known := turn.expected) and call.began.facing:
-                figures = unique(
-                    format_figure(known, one) for note in notes if (one := stated_figure(turn, note.text)) is not None
-                )
-                text += f", while merging answers that disagreed: {' and '.join(figures)}" if figures[1:] else ""
-            yield finding("cut_off", f"{text}.", turn, [call])
+        if call.finish != "cut_off":
+            continue
+        text = f"{agent_name(call.agent)} was cut off after {call.usage.output_tokens:,} tokens"
+        if turn.expected and call.began.facing:
+            figures = figures_in_notes(turn, turn.expected)
+            if len(figures) > 1:
+                text += f", while merging answers that disagreed: {' and '.join(figures)}"
+        yield make_finding("cut_off", f"{text}.", turn, [call])
 
 
-def in_the_file(turn: TurnRecord) -> Iterator[Finding]:
-    """The coding task needs every policy."""
+def figures_in_notes(turn: TurnRecord, expected: AnswerKnown) -> tuple[str, ...]:
+    """Return the different answers that agents gave to each other during a turn, formatted."""
+    notes = [call.text for call in turn.calls.values() if not call.began.facing and call.finish == "complete"]
+    figures = [stated_figure(turn, note) for note in notes]
+    return unique(format_figure(expected, figure) for figure in figures if figure is not None)
+
+
+def find_coding_failures(turn: TurnRecord) -> Iterator[Finding]:
+    """Report why the file from the coding task failed its tests. That task needs every policy."""
     if not turn.tested or turn.tested.passed == turn.tested.total:
         return
     calls = list(turn.calls.values())
     if not turn.tested.agent:
-        yield finding("no_file", "No agent saved the file.", turn, calls[-1:])
-    written = [call for call in calls if any(use.name == "write_file" for use in call.tool_calls)][-1:] or calls[-1:]
+        yield make_finding("no_file", "No agent saved the file.", turn, calls[-1:])
+    writing_calls = [call for call in calls if writes_file(call)]
     for policy in turn.policies:
-        holders = [call for call in calls if policy in call.began.policies]
-        if not holders:
-            yield finding("unseen_policy", f"No agent saw the {policy} policy, and the file needs it.", turn, calls)
-        elif holders[-1].handoff and not holders[-1].handoff.returns and policy not in written[0].began.policies:
-            text = f"The {policy} policy was lost at the handoff from {agent_name(holders[-1].agent)}."
-            yield finding("lost_policy", text, turn, [holders[-1], *written])
+        calls_with_policy = [call for call in calls if policy in call.began.policies]
+        if not calls_with_policy:
+            text = f"No agent saw the {policy} policy, and the file needs it."
+            yield make_finding("unseen_policy", text, turn, calls)
+            continue
+        last_with_policy = calls_with_policy[-1]
+        writer = writing_calls[-1] if writing_calls else calls[-1]
+        handoff = last_with_policy.handoff
+        if handoff and not handoff.returns and policy not in writer.began.policies:
+            text = f"The {policy} policy was lost at the handoff from {agent_name(last_with_policy.agent)}."
+            yield make_finding("lost_policy", text, turn, [last_with_policy, writer])
+
+
+def writes_file(call: Call) -> bool:
+    return any(tool_call.name == "write_file" for tool_call in call.tool_calls)
 
 
 @dataclass(frozen=True)
-class Examination:
-    """Who knew what, in a turn that has a verdict."""
+class AnswerDiagnosis:
+    """Explains a turn that was graded right or wrong, from which policies and figures each of its calls had."""
 
     turn: TurnRecord
-    known: AnswerKnown
+    expected: AnswerKnown
     verdict: Verdict
 
     @property
@@ -97,76 +123,120 @@ class Examination:
         return list(self.turn.calls.values())
 
     @property
-    def last(self) -> list[Call]:
-        """The call that wrote the reply, if there is one. A check, or a forwarding, may have come after it."""
-        return [call for call in self.calls if call.agent == self.turn.speaker and call.text][-1:] or self.calls[-1:]
+    def speaker(self) -> str:
+        """The display name of the agent that the reply is from."""
+        return agent_name(self.turn.speaker)
 
     @property
-    def needs(self) -> list[str]:
-        """Those whose whereabouts were recorded: an imported conversation has none."""
-        return [name for name in unique(id.split("/")[0] for id in self.known.passages) if name in self.turn.policies]
+    def reply_calls(self) -> list[Call]:
+        """The call that wrote the reply, as a list that is empty if the turn made no call.
 
-    def has(self, call: Call, policy: str) -> bool:
-        needed = (id for id in self.known.passages if id.startswith(f"{policy}/"))
-        return policy in call.began.policies or all(id in call.began.sections for id in needed)
+        It need not be the last call: another agent may have checked or forwarded the reply afterwards.
+        """
+        speaker_calls = [call for call in self.calls if call.agent == self.turn.speaker and call.text]
+        return speaker_calls[-1:] if speaker_calls else self.calls[-1:]
 
-    def findings(self) -> list[Finding]:
-        if self.verdict.mark == "right":
-            return list(self.unsupported(self.needs))
-        if self.known.strict and self.turn.stop == "answered" and answer_line(self.turn.reply) is None:
-            return [finding("no_answer_line", "The reply does not end in the line asked for.", self.turn, self.last)]
-        if self.verdict.figure is None:
-            return []  # The turn stopped short, perhaps on its way to the very policy that is missing.
-        found = [*self.missed_rule(), *self.unsupported(self.needs[:1]), *self.out_of_view(), *self.changed()]
-        return found or list(self.miscalculated())
+    @property
+    def needed_policies(self) -> list[str]:
+        """The policies that the answer needs, among those that the turn tracked. An imported turn tracked none."""
+        policies = unique(section.split("/")[0] for section in self.expected.passages)
+        return [policy for policy in policies if policy in self.turn.policies]
+
+    def had_policy(self, call: Call, policy: str) -> bool:
+        """Return whether a call had the whole policy, or quotations of all the sections that the answer needs."""
+        if policy in call.began.policies:
+            return True
+        needed_sections = [section for section in self.expected.passages if section.startswith(f"{policy}/")]
+        return all(section in call.began.sections for section in needed_sections)
 
     def never_seen(self, policy: str) -> bool:
-        return policy not in self.turn.seen and not any(self.has(call, policy) for call in self.calls)
+        """Return whether no call has had the policy, in this turn or an earlier one since the last switch."""
+        return policy not in self.turn.seen and not any(self.had_policy(call, policy) for call in self.calls)
 
-    def unsupported(self, policies: list[str]) -> Iterator[Finding]:
-        if (unseen := list(filter(self.never_seen, policies))) and self.verdict.figure is not None:
-            figure, speaker = format_figure(self.known, self.verdict.figure), agent_name(self.turn.speaker)
-            text = f"{speaker} gave {figure} without the {' or '.join(unseen)} policy ever being in view."
-            yield finding("unsupported_figure", text, self.turn, self.last)
-
-    def missed_rule(self) -> Iterator[Finding]:
+    def findings(self) -> list[Finding]:
+        """Return the reasons for a wrong answer, or the reason to distrust a right one."""
         figure = self.verdict.figure
-        rules = [miss.without for miss in self.known.misses if miss.figure == figure]
-        if rules and figure is not None:
-            noun, missed = NOUNS.get(self.known.function, "figure"), ", or without ".join(rules)
-            text = f"{format_figure(self.known, figure)} is the {noun} without {missed}."
-            yield finding("missed_rule", text, self.turn, self.last)
-
-    def out_of_view(self) -> Iterator[Finding]:
-        for policy in self.needs:
-            holders = [call for call in self.calls if self.has(call, policy)]
-            faced = policy in self.turn.faced or any(policy in c.began.policies for c in holders if c.began.facing)
-            if self.calls and faced and not self.has(self.last[0], policy):
-                yield self.lost(policy, holders[-1] if holders else None)
-            elif not holders and not (policy == self.needs[0] and self.never_seen(policy)):  # That one is said above.
-                when = "" if self.never_seen(policy) else " in this turn"
-                nobody = "You did not open" if self.turn.speaker == "you" else "No agent saw"
-                text = f"{nobody} the {policy} policy{when}, and the answer needs it."
-                yield finding("unseen_policy", text, self.turn, self.calls)
-
-    def lost(self, policy: str, holder: Call | None) -> Finding:
-        where = "an earlier handoff"
-        if holder and holder.handoff:
-            where = f"the handoff from {agent_name(holder.agent)} to {agent_name(holder.handoff.to)}"
-        text = f"The {policy} policy was lost at {where}, so {agent_name(self.turn.speaker)} answered without it."
-        return finding("lost_policy", text, self.turn, [*([holder] if holder else []), *self.last])
-
-    def changed(self) -> Iterator[Finding]:
-        for call in (call for call in self.calls if call.agent != self.turn.speaker):
-            figure = stated_figure(self.turn, call.text)
-            if figure is not None and is_right(self.known, figure) and self.verdict.figure is not None:
-                text = (
-                    f"{agent_name(call.agent)} had the right figure, {format_figure(self.known, figure)}, and "
-                    f"{agent_name(self.turn.speaker)} changed it to {format_figure(self.known, self.verdict.figure)}."
-                )
-                yield finding("changed_figure", text, self.turn, [call, *self.last])
-
-    def miscalculated(self) -> Iterator[Finding]:
-        if self.needs:
+        if self.verdict.mark == "right":
+            return [] if figure is None else list(self.find_unsupported_figure(figure, self.needed_policies))
+        if self.expected.strict and self.turn.stop == "answered" and answer_line(self.turn.reply) is None:
+            return [self.about_reply("no_answer_line", "The reply does not end in the line asked for.")]
+        if figure is None:
+            return []  # The turn stopped early, perhaps on its way to the very policy that is missing.
+        findings = [
+            *self.find_missed_rule(figure),
+            *self.find_unsupported_figure(figure, self.needed_policies[:1]),
+            *self.find_missing_policies(),
+            *self.find_changed_figure(figure),
+        ]
+        if not findings and self.needed_policies:
             text = "Every policy needed was read, and no one missing rule explains the figure: the working went astray."
-            yield finding("miscalculated", text, self.turn, self.last)
+            return [self.about_reply("miscalculated", text)]
+        return findings
+
+    def about_reply(self, kind: FindingKind, text: str, *other_calls: Call) -> Finding:
+        """Return a finding that points at the call that wrote the reply, and at any other calls given."""
+        return make_finding(kind, text, self.turn, [*other_calls, *self.reply_calls])
+
+    def find_unsupported_figure(self, figure: Decimal, policies: list[str]) -> Iterator[Finding]:
+        """Report a figure that was given although no agent ever saw some of `policies`."""
+        unseen = " or ".join(policy for policy in policies if self.never_seen(policy))
+        if unseen:
+            stated = format_figure(self.expected, figure)
+            text = f"{self.speaker} gave {stated} without the {unseen} policy ever being in view."
+            yield self.about_reply("unsupported_figure", text)
+
+    def find_missed_rule(self, figure: Decimal) -> Iterator[Finding]:
+        """Report a figure that is what the calculator gives when a rule is left out."""
+        rules = [miss.without for miss in self.expected.misses if miss.figure == figure]
+        if rules:
+            noun = FIGURE_NOUNS.get(self.expected.function, "figure")
+            text = f"{format_figure(self.expected, figure)} is the {noun} without {', or without '.join(rules)}."
+            yield self.about_reply("missed_rule", text)
+
+    def find_missing_policies(self) -> Iterator[Finding]:
+        """Report each needed policy that was lost at a handoff, or that no call of this turn had."""
+        for index, policy in enumerate(self.needed_policies):
+            calls_with_policy = [call for call in self.calls if self.had_policy(call, policy)]
+            # The first policy is covered by `find_unsupported_figure` if it was never seen.
+            already_reported = index == 0 and self.never_seen(policy)
+            if self.was_lost(policy):
+                last_call = calls_with_policy[-1] if calls_with_policy else None
+                yield self.lost_policy_finding(policy, last_call)
+            elif not calls_with_policy and not already_reported:
+                yield self.unseen_policy_finding(policy)
+
+    def was_lost(self, policy: str) -> bool:
+        """Return whether a customer-facing call once had the policy, but the call that wrote the reply did not."""
+        if not self.calls or self.had_policy(self.reply_calls[0], policy):
+            return False
+        if policy in self.turn.faced:
+            return True
+        return any(call.began.facing and policy in call.began.policies for call in self.calls)
+
+    def lost_policy_finding(self, policy: str, last_call: Call | None) -> Finding:
+        """Describe a lost policy. `last_call` is the last call of this turn that had it, if any did."""
+        where = "an earlier handoff"
+        if last_call and last_call.handoff:
+            where = f"the handoff from {agent_name(last_call.agent)} to {agent_name(last_call.handoff.to)}"
+        text = f"The {policy} policy was lost at {where}, so {self.speaker} answered without it."
+        other_calls = [last_call] if last_call else []
+        return self.about_reply("lost_policy", text, *other_calls)
+
+    def unseen_policy_finding(self, policy: str) -> Finding:
+        subject = "You did not open" if self.turn.speaker == "you" else "No agent saw"
+        when = "" if self.never_seen(policy) else " in this turn"
+        text = f"{subject} the {policy} policy{when}, and the answer needs it."
+        return make_finding("unseen_policy", text, self.turn, self.calls)
+
+    def find_changed_figure(self, wrong_figure: Decimal) -> Iterator[Finding]:
+        """Report each call in which another agent had the right figure, before the reply gave a wrong one."""
+        for call in self.calls:
+            if call.agent == self.turn.speaker:
+                continue
+            figure = stated_figure(self.turn, call.text)
+            if figure is not None and is_right(self.expected, figure):
+                text = (
+                    f"{agent_name(call.agent)} had the right figure, {format_figure(self.expected, figure)}, and "
+                    f"{self.speaker} changed it to {format_figure(self.expected, wrong_figure)}."
+                )
+                yield self.about_reply("changed_figure", text, call)

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-# A total outranks a result. A part or an addend belongs to the working, and an aside to some other case.
+# What a figure stands for. A total outranks a result. A part or an addend belongs to the calculation, and an aside
+# to some other case than the customer's.
 Role = Literal["total", "result", "unlabelled", "conditional", "part", "addend", "aside", "vague"]
 
 NUMBER = r"(?<![\d.,])(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,6})?|\d{1,12}(?:\.\d{1,6})?)(?![.,]?\d)"
 MONEY = re.compile(rf"(?:\$|usd) ?{NUMBER}|{NUMBER} ?(?:dollars?\b|usd\b|\$)")
 DAYS = re.compile(rf"{NUMBER}[ -](?:(?:more|extra|additional|business|working)[ -])*days?\b")
-WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 OPERAND = r"\(?\$?\d[\d.,]{0,12}%?\)?(?: \(?[a-z]+\)?){0,3}"
 SUM = re.compile(rf"{OPERAND}(?: ?[-+−×x/] ?{OPERAND}){{1,8}} ?= ?")
 
-BREAK = r"(?<=[.!?;])(?<!incl\.)\s+|\n| — |, (?=is that|does that|shall i|would you|ok(?:ay)?\?)"
+SENTENCE_BREAK = r"(?<=[.!?;])(?<!incl\.)\s+|\n| — |, (?=is that|does that|shall i|would you|ok(?:ay)?\?)"
 TOTAL = r"\b(?:total(?:s|l?ing)?|final|altogether|overall|in all|answer)\b"
 RESULTS = {
     "amount": r"fee|costs?|pay|charged?|price|comes|owe|refund(?:ed)?|get|receive|is",
@@ -51,34 +52,42 @@ QUALIFIER = (
 
 @dataclass(frozen=True)
 class Mention:
+    """A figure in a text, and what it stands for there."""
+
     value: Decimal
     role: Role
 
 
 def figures_in(text: str, function: str) -> set[Decimal]:
-    """Every figure of the right unit, whatever it stands for."""
-    return {value_of(match) for match in unit(function).finditer(tidy(text, function))}
+    """Return every figure in the unit of the calculator function `function`, whatever it stands for."""
+    return {value_of(match) for match in figure_pattern(function).finditer(plain_text(text))}
 
 
 def mentions(text: str, function: str) -> Iterator[Mention]:
-    """A sum counts as its result alone."""
-    for sentence in re.split(BREAK, SUM.sub("", tidy(text, function))):
-        unsure, conditional, start = re.search(UNSURE, sentence), re.search(CONDITION, sentence), 0
-        for match in unit(function).finditer(sentence):
-            before, after = sentence[start : match.start()][-200:], sentence[match.end() : match.end() + 60]
+    """Yield each figure in a text with its role. Of a written-out sum, only the result counts."""
+    for sentence in re.split(SENTENCE_BREAK, SUM.sub("", plain_text(text))):
+        unsure = re.search(UNSURE, sentence)
+        conditional = re.search(CONDITION, sentence)
+        start = 0
+        for match in figure_pattern(function).finditer(sentence):
+            before = sentence[start : match.start()][-200:]
+            after = sentence[match.end() : match.end() + 60]
             if start:  # In "a $14.00 remote surcharge: $32.00", the first words label the figure before.
                 before = re.sub(rf"^(?: \w+)?(?: (?:{PARTS[function]}))+\b", "", before)
-            ranged = re.search(RANGE, sentence[max(0, match.start() - 30) : match.start()])
-            role = "vague" if unsure or ranged else role_of(before, match[0], after, function)
-            yield Mention(value_of(match), "conditional" if conditional and role != "aside" else role)
+            in_range = re.search(RANGE, sentence[max(0, match.start() - 30) : match.start()])
+            role = "vague" if unsure or in_range else role_of(before, match[0], after, function)
+            if conditional and role != "aside":
+                role = "conditional"
+            yield Mention(value_of(match), role)
             start = match.end()
 
 
 def role_of(before: str, figure: str, after: str, function: str) -> Role:
+    """Return a figure's role, judged from the words before and after it."""
     part = rf"\b(?:{PARTS[function]})\b"
     # "So the fee with your discount is" speaks of the fee.
-    bare = re.sub(QUALIFIER, "", re.sub(r"\([^)]*\)|(?<=is )the full ", "", before))
-    clause = re.split(r"[,(]|\b(?:and|but)\b", bare)[-1]
+    unqualified = re.sub(QUALIFIER, "", re.sub(r"\([^)]*\)|(?<=is )the full ", "", before))
+    clause = re.split(r"[,(]|\b(?:and|but)\b", unqualified)[-1]
     subject = re.split(r"\b(?:the|your|you)\b", clause)[-1]
     if re.search(ASIDE, re.split(r"\bbut\b", before)[-1]) or re.search(DENIED, before):
         return "aside"
@@ -97,15 +106,20 @@ def role_of(before: str, figure: str, after: str, function: str) -> Role:
     return "result" if re.search(rf"\b(?:{RESULTS[function]})\b", subject) else "unlabelled"
 
 
-def tidy(text: str, function: str) -> str:
-    text = re.sub(r"[*_`#\\]", "", text.lower().replace("’", "'").replace(" * ", " × "))
-    text = re.sub(r"(?m)^ ?(?:[-•]|\d+\.) |^ ", "", re.sub(r"[ \t|]+", " ", text))
-    return re.sub(rf"\b({'|'.join(WORDS)})\b", lambda word: str(WORDS.index(word[1]) + 1), text)
+def plain_text(text: str) -> str:
+    """Return `text` in lower case, without Markdown, and with number words as digits."""
+    text = text.lower().replace("’", "'").replace(" * ", " × ")
+    text = re.sub(r"[*_`#\\]", "", text)
+    text = re.sub(r"[ \t|]+", " ", text)
+    text = re.sub(r"(?m)^ ?(?:[-•]|\d+\.) |^ ", "", text)
+    return re.sub(rf"\b({'|'.join(NUMBER_WORDS)})\b", lambda word: str(NUMBER_WORDS.index(word[1]) + 1), text)
 
 
-def unit(function: str) -> re.Pattern[str]:
+def figure_pattern(function: str) -> re.Pattern[str]:
+    """Return the pattern for a figure in the unit of a calculator function: days or dollars."""
     return DAYS if function == "delivery_days" else MONEY
 
 
 def value_of(match: re.Match[str]) -> Decimal:
+    """Return the number that a figure's pattern matched."""
     return Decimal(next(group for group in match.groups() if group).replace(",", ""))

@@ -1,4 +1,4 @@
-"""Right, wrong, or no verdict: a turn's reply against its known answer."""
+"""Grade a turn's reply against its known answer, as right, wrong or unclear."""
 
 import re
 from dataclasses import dataclass
@@ -6,20 +6,31 @@ from decimal import Decimal
 from typing import Literal
 
 from ..display.text import agent_name
-from ..events import AnswerKnown
+from ..events import AnswerKnown, Tested
 from ..turns import TurnRecord
 from .mentions import figures_in
-from .prose import Reading, answer_line
+from .prose import AnswerReader, answer_line
 
-TOLERANCE = Decimal("0.005")
+Mark = Literal["right", "wrong"]
+
+TOLERANCE = Decimal("0.005")  # Half a cent.
 MARKS = {"right": "✓ Right", "wrong": "✗ Wrong", None: "? No verdict"}
-SHORT_OF_AN_ANSWER = ("cut_off", "calls", "tokens", "ping_pong", "empty")
+# The causes of an early stop that are the agents' fault, and so count as a wrong answer.
+AGENT_FAILURES = ("cut_off", "calls", "tokens", "ping_pong", "empty")
+# The facts of a question that are sums of money, which a reply may repeat without giving them as its answer.
 AMOUNTS = ("price", "order_total", "shipping_paid")
+ENDS_IN_NEGATION = re.compile(r"(\bnot|\bnever|n't)( \w+){0,3} $")
 
 
 @dataclass(frozen=True)
 class Verdict:
-    mark: Literal["right", "wrong"] | None
+    """The grade of one turn.
+
+    `mark` is None if the reply cannot be graded with confidence. `figure` is the number that the reply gave as its
+    answer, if it gave one, and `text` explains the mark.
+    """
+
+    mark: Mark | None
     figure: Decimal | None
     text: str
 
@@ -28,76 +39,136 @@ class Verdict:
 
 
 def judge(turn: TurnRecord) -> Verdict | None:
-    """None until the turn has ended and its answer is known. A server's failure is never a wrong answer."""
-    known = turn.expected
-    if tested := turn.tested:
-        author = f"{agent_name(tested.agent).capitalize()} wrote the file" if tested.agent else "No file was written"
-        text = f"{author}: {tested.passed} of {tested.total} hidden tests pass."
-        return Verdict("right" if tested.passed == tested.total else "wrong", None, text)
-    if not (known and turn.ended):
+    """Grade a turn, or return None until it has ended and its answer is known.
+
+    A server's failure never counts as a wrong answer.
+    """
+    if turn.tested:
+        return judge_tests(turn.tested)
+    expected = turn.expected
+    if not (expected and turn.ended):
         return None
-    right = str(known.facts.get("answer")) if known.function == "words" else format_figure(known, known.figure)
-    if turn.problem and turn.problem.cause in SHORT_OF_AN_ANSWER:
-        return Verdict("wrong", None, f"The policy gives {right}, and the turn stopped short of an answer.")
-    if known.strict and turn.stop == "answered" and answer_line(turn.reply) is None:
-        return Verdict("wrong", None, f"The policy gives {right}, and the last line is not “ANSWER: <number>”.")
-    if known.function == "words" and turn.stop == "answered":
-        mark = judge_words(turn.reply, right)
+    answer = format_answer(expected)
+    if turn.problem and turn.problem.cause in AGENT_FAILURES:
+        return Verdict("wrong", None, f"The policy gives {answer}, and the turn stopped short of an answer.")
+    if turn.stop != "answered":
+        return Verdict(None, None, f"The turn did not finish. The policy gives {answer}.")
+    if expected.strict and answer_line(turn.reply) is None:
+        return Verdict("wrong", None, f"The policy gives {answer}, and the last line is not “ANSWER: <number>”.")
+    if expected.function == "words":
+        mark = judge_words(turn.reply, answer)
         doubt = "" if mark else ", and the reply may or may not say so"
-        return Verdict(mark, None, f"The expected answer is “{right}”{doubt}.")
-    figure = stated_figure(turn, turn.reply) if turn.stop == "answered" else None
+        return Verdict(mark, None, f"The expected answer is “{answer}”{doubt}.")
+    return judge_figure(stated_figure(turn, turn.reply), expected)
+
+
+def judge_tests(tested: Tested) -> Verdict:
+    """Grade the coding task, which is right only if every hidden test passes."""
+    author = f"{agent_name(tested.agent).capitalize()} wrote the file" if tested.agent else "No file was written"
+    mark: Mark = "right" if tested.passed == tested.total else "wrong"
+    return Verdict(mark, None, f"{author}: {tested.passed} of {tested.total} hidden tests pass.")
+
+
+def judge_figure(figure: Decimal | None, expected: AnswerKnown) -> Verdict:
+    """Grade the figure that a reply gave as its answer, which is None if it gave no clear one."""
+    answer = format_answer(expected)
     if figure is None:
-        why = "The reply gives no clear figure" if turn.stop == "answered" else "The turn did not finish"
-        return Verdict(None, None, f"{why}. The policy gives {right}.")
-    if not is_right(known, figure):
-        return Verdict("wrong", figure, f"The policy gives {right}, not {format_figure(known, figure)}.")
-    copied = " That figure was already in the dialogue, so it may have been copied." if known.said_before else ""
-    return Verdict("right", figure, f"The policy gives {right}.{copied}")
+        return Verdict(None, None, f"The reply gives no clear figure. The policy gives {answer}.")
+    if not is_right(expected, figure):
+        return Verdict("wrong", figure, f"The policy gives {answer}, not {format_figure(expected, figure)}.")
+    caveat = " That figure was already in the dialogue, so it may have been copied." if expected.said_before else ""
+    return Verdict("right", figure, f"The policy gives {answer}.{caveat}")
+
+
+def judge_words(reply: str, answer: str) -> Mark | None:
+    """Grade a reply against an answer in words.
+
+    The same thing can be said in other words, so a reply that lacks the answer gets no mark. It is wrong only if it
+    gives a yes for a no, a no for a yes, or a different number.
+    """
+    reply_number = answer_line(reply)
+    answer_number = as_number(answer)
+    if reply_number is not None and answer_number is not None:
+        return "right" if reply_number == answer_number else "wrong"
+    phrase = normalise(answer)
+    if phrase in ("yes", "no"):
+        opening = re.match(r"\W*(yes|no)[.,!*:]", reply.casefold())
+        if not opening:
+            return None
+        return "right" if opening[1] == phrase else "wrong"
+    return "right" if affirms(normalise(reply), phrase) else None
+
+
+def normalise(text: str) -> str:
+    """Return the words of a text in lower case, with single spaces and no punctuation but apostrophes."""
+    words = re.findall(r"[\w']+", text.casefold().replace("’", "'"))
+    return " ".join(words)
+
+
+def affirms(text: str, phrase: str) -> bool:
+    """Return whether `text` contains `phrase`, with no negation just before its first occurrence."""
+    if not phrase:
+        return False
+    pattern = re.escape(phrase)
+    if phrase.isascii():  # Other scripts may not put spaces between words.
+        pattern = rf"\b{pattern}\b"
+    match = re.search(pattern, text)
+    return match is not None and not ENDS_IN_NEGATION.search(text[: match.start()])
+
+
+def as_number(answer: str) -> Decimal | None:
+    """Return the value of a written answer that is just a number, or else None."""
+    return answer_line(f"answer: {answer}")
 
 
 def headline(turn: TurnRecord) -> str:
-    """How a turn came out, in a word or two."""
+    """Return how a turn came out in a word or two, such as "✓ $28.40" or "cut off"."""
     verdict = judge(turn)
+    stop = (turn.stop or "working…").replace("_", " ")
     if not (turn.expected and verdict):
-        return (turn.stop or "working…").replace("_", " ")
+        return stop
+    symbol = MARKS[verdict.mark][0]
     if verdict.figure is not None:
-        return f"{MARKS[verdict.mark][0]} {format_figure(turn.expected, verdict.figure)}".replace("business ", "")
-    word = (verdict.mark or "unclear") if turn.stop == "answered" else str(turn.stop).replace("_", " ")
-    return f"{MARKS[verdict.mark][0]} {word}"
+        figure = format_figure(turn.expected, verdict.figure).replace("business ", "")
+        return f"{symbol} {figure}"
+    if turn.stop == "answered":
+        return f"{symbol} {verdict.mark or 'unclear'}"
+    return f"{symbol} {stop}"
 
 
 def stated_figure(turn: TurnRecord, text: str) -> Decimal | None:
-    """The answer to this turn's question that a text states."""
-    known = turn.expected
-    assert known is not None
-    if known.function == "words":
+    """Return the figure that `text` gives as the answer to the turn's question, or None if it gives no clear one."""
+    expected = turn.expected
+    assert expected is not None
+    if expected.function == "words":
         return None
-    working = figures_in("\n".join(step.text for step in known.steps), known.function)
-    given = {Decimal(str(known.facts[name])) for name in AMOUNTS if isinstance(known.facts.get(name), int | float)}
-    return Reading(known.function, known.figure, given, working).stated(text)
-
-
-def judge_words(reply: str, answer: str) -> Literal["right", "wrong"] | None:
-    """Words can be put another way, so all that is wrong is a yes for a no, a no for a yes, or another number."""
-    if None not in (numbers := (answer_line(reply), answer_line(f"answer: {answer}"))):
-        return "right" if numbers[0] == numbers[1] else "wrong"
-    said, wanted = (" ".join(re.findall(r"[\w']+", text.casefold().replace("’", "'"))) for text in (reply, answer))
-    if wanted in ("yes", "no"):
-        opening = re.match(r"\W*(yes|no)[.,!*:]", reply.casefold())
-        return None if not opening else "right" if opening[1] == wanted else "wrong"
-    found = re.search(rf"\b{re.escape(wanted)}\b" if wanted.isascii() else re.escape(wanted), said) if wanted else None
-    return "right" if found and not re.search(r"(\bnot|\bnever|n't)( \w+){0,3} $", said[: found.start()]) else None
+    working = figures_in("\n".join(step.text for step in expected.steps), expected.function)
+    amounts = [expected.facts.get(name) for name in AMOUNTS]
+    given = {Decimal(str(amount)) for amount in amounts if isinstance(amount, int | float)}
+    return AnswerReader(expected.function, expected.figure, given, working).stated_figure(text)
 
 
 def wants_a_number(known: AnswerKnown) -> bool:
-    return known.function != "words" or answer_line(f"answer: {known.facts.get('answer')}") is not None
+    """Return whether the right answer is a number, even if it was written down as words."""
+    return known.function != "words" or as_number(str(known.facts.get("answer"))) is not None
 
 
 def is_right(known: AnswerKnown, figure: Decimal) -> bool:
     return abs(figure - known.figure) <= TOLERANCE
 
 
+def format_answer(known: AnswerKnown) -> str:
+    """Return the right answer as text: its words, or its figure with the unit."""
+    if known.function == "words":
+        return str(known.facts.get("answer"))
+    return format_figure(known, known.figure)
+
+
 def format_figure(known: AnswerKnown, figure: Decimal) -> str:
+    """Format a figure in the unit of the right answer: dollars or days."""
     if known.function != "delivery_days":
         return f"${figure:,.2f}"
-    return f"{figure.normalize():f} {'' if 'answer' in known.facts else 'business '}day{'' if figure == 1 else 's'}"
+    # The calculator counts business days, but an answer that someone wrote down may not.
+    unit = "day" if "answer" in known.facts else "business day"
+    plural = "" if figure == 1 else "s"
+    return f"{figure.normalize():f} {unit}{plural}"

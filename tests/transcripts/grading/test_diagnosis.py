@@ -9,7 +9,8 @@ from kestrel.transcripts.grading.verdict import judge
 from support.server import calls, fails, load, says, transfer
 
 SILVER = find_case("silver-remote")
-SHIPPING, MEMBERSHIP = "You are the shipping specialist", "You are the membership specialist"
+SHIPPING = "You are the shipping specialist"
+MEMBERSHIP = "You are the membership specialist"
 MISSED = ("missed_rule", "$32.00 is the fee without the Silver discount.")
 UNSEEN = ("unseen_policy", "No agent saw the membership policy, and the answer needs it.")
 BOTH = calls(("choose", {"names": ["shipping", "membership"]}))
@@ -21,7 +22,7 @@ def play(server, start):
         server.script(*steps)
         chat = start(arch)
         turn = await chat.ask(case)
-        return judge(turn).mark, [(found.kind, found.text, found.calls) for found in diagnose(turn)]
+        return judge(turn).mark, [(finding.kind, finding.text, finding.calls) for finding in diagnose(turn)]
 
     return play
 
@@ -70,7 +71,7 @@ async def test_a_right_figure_with_no_policy_behind_it_is_still_a_finding(play):
     assert await play("skills", says("$28.40")) == ("right", [("unsupported_figure", text, (1,))])
 
 
-async def test_a_ping_pong(play):
+async def test_a_handoff_loop_is_wrong_and_its_route_is_named(play):
     route = ["shipping", "membership"] * 3
     mark, [(kind, text, _)] = await play("handoffs", *(calls(transfer(agent)) for agent in route))
     assert (mark, kind, "shipping → membership → shipping" in text) == ("wrong", "ping_pong", True)

@@ -10,13 +10,13 @@ import pytest
 from kestrel.agents.engine.expected import answer_to
 from kestrel.policies.cases import STANDARD, case
 from kestrel.transcripts.grading import verdict
-from kestrel.transcripts.grading.prose import Reading
+from kestrel.transcripts.grading.prose import AnswerReader
 
 
 def read(reply, function, right, given="", working=""):
-    figure = Reading(function, Decimal(right), *({*map(Decimal, text.split())} for text in (given, working))).stated(
-        reply
-    )
+    given_figures = set(map(Decimal, given.split()))
+    working_figures = set(map(Decimal, working.split()))
+    figure = AnswerReader(function, Decimal(right), given_figures, working_figures).stated_figure(reply)
     return figure if figure is None else float(figure)
 
 
@@ -115,7 +115,7 @@ def test_no_awkward_reply_is_misread_and_most_are_read():
     late = case(
         "late", "refund", "", price=200, category="electronics", days_since_delivery=20, opened=True, drop_off=True
     )
-    turns = {one.id: SimpleNamespace(expected=answer_to(one, [])) for one in (*STANDARD, late)}
+    turns = {question.id: SimpleNamespace(expected=answer_to(question, [])) for question in (*STANDARD, late)}
     rows = map(json.loads, Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines())
     readings = [(verdict.stated_figure(turns[id], reply), figure, reply) for id, reply, figure in rows]
     assert [reply for got, figure, reply in readings if got is not None and float(got) != figure] == []
