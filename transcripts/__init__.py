@@ -1,1 +1,1 @@
-"""What happened: events, the state they fold into, and the log that keeps them."""
+"""The record of a session: its events, the state computed from them, and their storage, export and grading."""

@@ -1,4 +1,9 @@
-"""Everything that can happen in a session. The log of these events is the only truth."""
+"""Every kind of event that a session can record. All other state is computed from the log of these events.
+
+A turn is one customer message and all the work done to answer it. A call is one request to a model. Events are stored
+without their default values, so field names and defaults are part of the stored format. The docstrings here become the
+descriptions in docs/transcript.schema.json.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -30,7 +35,14 @@ from .values import (
 
 @dataclass(frozen=True, kw_only=True)
 class Stamp:
-    """Where an event stands. `parent` is the call it came from, named by the `seq` of its CallBegan."""
+    """The fields that every event has.
+
+    - `seq`: the event's number in the session, from 1.
+    - `turn`: the number of the latest turn, from 1, or 0 before the first message.
+    - `at`: the time in Unix seconds, or 0 if it is unknown, as in an imported conversation.
+    - `agent`: the agent that acted, if any.
+    - `parent`: the call that the event came from, identified by the `seq` of its CallBegan.
+    """
 
     seq: int = 0
     turn: int = 0
@@ -41,6 +53,11 @@ class Stamp:
 
 @dataclass(frozen=True)
 class StoreOpened(Stamp):
+    """The session started using a store, or a new version of the store's policies.
+
+    `name` is the store's name, and `policies` holds the full text of each policy.
+    """
+
     name: str
     policies: tuple[Document, ...]
     type: Literal["store_opened"] = "store_opened"
@@ -48,7 +65,11 @@ class StoreOpened(Stamp):
 
 @dataclass(frozen=True)
 class Switched(Stamp):
-    """An architecture takes over, starting at the first seat of its team."""
+    """An architecture took over the conversation.
+
+    `architecture` is its name, with any options. `team` lists its agents, of which the first takes the next message.
+    `shape` says how to draw the team.
+    """
 
     architecture: str
     team: Annotated[tuple[TeamMember, ...], Field(min_length=1)]
@@ -58,7 +79,11 @@ class Switched(Stamp):
 
 @dataclass(frozen=True)
 class ModelChosen(Stamp):
-    """The name is only a label: no event says where a server is."""
+    """The session started using a model.
+
+    `model` is only a label: no event says where a server is. `rule_based` marks a stand-in that is written in code and
+    is not a language model.
+    """
 
     model: str
     rule_based: bool = False
@@ -67,13 +92,22 @@ class ModelChosen(Stamp):
 
 @dataclass(frozen=True)
 class CustomerSaid(Stamp):
+    """The customer sent the message `text`, which begins a turn.
+
+    `agent` is set only when the customer is simulated.
+    """
+
     text: str
     type: Literal["customer_said"] = "customer_said"
 
 
 @dataclass(frozen=True)
 class Briefed(Stamp):
-    """A system prompt and a set of tools, recorded once for all the calls that use them."""
+    """A system prompt and a set of tools were used for the first time. Together they are called a brief.
+
+    A brief is recorded once, and each call that uses it refers to this event's `seq`. `system` holds the parts of the
+    system prompt, `tools` the tool definitions, and `dialect` the server's request settings.
+    """
 
     system: tuple[Part, ...]
     tools: tuple[ToolSpec, ...]
@@ -83,10 +117,21 @@ class Briefed(Stamp):
 
 @dataclass(frozen=True)
 class CallBegan(Stamp):
-    """`facing` says that the call's text is for the customer, and `draft` that a person must pass it first.
+    """A request was sent to a model. The call is identified by this event's `seq`.
 
-    `origin` tells servers apart without naming them. `task` is the part of the turn's work that it belongs to.
-    Words that are `unsaid` are kept out of its reply. A `structured` call asks for a value, and its text is no reply.
+    - `model`: the model's name.
+    - `origin`: a label that tells servers apart without giving their address.
+    - `facing`: whether the call is customer-facing, so that its text is for the customer and not for another agent.
+    - `request`: what is needed to rebuild the exact request.
+    - `input_estimate`: the estimated number of input tokens.
+    - `policies`: the policies whose whole text is in the request.
+    - `sections`: the ids (`policy/section`) of the policy sections that are quoted in the request.
+    - `price`: the model's price, if it is known.
+    - `context`: the size of the model's context window in tokens, if it is known.
+    - `draft`: whether a person must approve the text before it becomes the reply.
+    - `task`: the part of the turn's work that the call belongs to.
+    - `unsaid`: words meant only for other agents, which are removed from the reply.
+    - `structured`: whether the call asks for a value that fits a schema, in which case its text is not a reply.
     """
 
     model: str
@@ -107,6 +152,11 @@ class CallBegan(Stamp):
 
 @dataclass(frozen=True)
 class Streamed(Stamp):
+    """More of the parent call's response arrived.
+
+    `text` is added to the response's text so far, and `thinking` to its reasoning.
+    """
+
     text: str = ""
     thinking: str = ""
     type: Literal["streamed"] = "streamed"
@@ -114,6 +164,12 @@ class Streamed(Stamp):
 
 @dataclass(frozen=True)
 class CallEnded(Stamp):
+    """The parent call's response ended.
+
+    `finish` says how it ended, `usage` counts its tokens, and `tool_calls` are those that the model made. `echo` holds
+    fields, such as signed reasoning, that the server wants sent back in later requests.
+    """
+
     finish: Finish
     usage: Usage
     tool_calls: tuple[ToolCall, ...] = ()
@@ -123,15 +179,21 @@ class CallEnded(Stamp):
 
 @dataclass(frozen=True)
 class Repaired(Stamp):
+    """Kestrel corrected a defect in the parent call's response.
+
+    `repair` says what kind of defect it was, and what the server had sent.
+    """
+
     repair: Repair
     type: Literal["repaired"] = "repaired"
 
 
 @dataclass(frozen=True)
 class Planned(Stamp):
-    """The tool calls that a model gave under a schema, and the words that go with them.
+    """A model in schema mode chose its tool calls, by writing JSON and not by native tool calling.
 
-    With no calls, the agent replies next. `by_default` says that this is because the model gave no valid plan.
+    `tool_calls` are the calls to run, and `message` is the text that goes with them. With no calls, the agent replies
+    next. `by_default` says that there are none because the model gave no valid plan.
     """
 
     tool_calls: tuple[ToolCall, ...] = ()
@@ -142,6 +204,12 @@ class Planned(Stamp):
 
 @dataclass(frozen=True)
 class ToolReturned(Stamp):
+    """A tool call of the parent call got its result.
+
+    `tool_call_id` identifies the tool call, and `content` is the text that is sent back to the model. `ok` is false if
+    the tool call failed, was refused or was never run.
+    """
+
     tool_call_id: str
     content: str
     ok: bool = True
@@ -150,6 +218,11 @@ class ToolReturned(Stamp):
 
 @dataclass(frozen=True)
 class SkillLoaded(Stamp):
+    """An agent loaded a policy as a skill, which put the policy's text in its context.
+
+    `skill` is the policy's name, and `tool_call_id` identifies the tool call that loaded it.
+    """
+
     skill: str
     tool_call_id: str
     type: Literal["skill_loaded"] = "skill_loaded"
@@ -157,7 +230,11 @@ class SkillLoaded(Stamp):
 
 @dataclass(frozen=True)
 class HandedOff(Stamp):
-    """A handoff that `returns` lends the conversation, and does not change who takes the next message."""
+    """An agent handed the conversation to the agent `to`.
+
+    `carried` names the policies that go along into that agent's prompt. If `returns` is set, the handoff is temporary:
+    a HandedBack follows, and the agent that takes the next message does not change.
+    """
 
     to: str
     carried: tuple[str, ...] = ()
@@ -167,7 +244,10 @@ class HandedOff(Stamp):
 
 @dataclass(frozen=True)
 class HandedBack(Stamp):
-    """An agent's last words, for the one who lent it the conversation in the parent call."""
+    """An agent finished its work after a temporary handoff, which was made in the parent call.
+
+    `to` is the agent that made the handoff, and `text` is the final message that it receives.
+    """
 
     to: str
     text: str
@@ -176,7 +256,10 @@ class HandedBack(Stamp):
 
 @dataclass(frozen=True)
 class Acted(Stamp):
-    """What a step in code did, and to which agents."""
+    """A step ran that is written in code and calls no model. `agent` is the step's name.
+
+    `verb` says what the step did, `names` lists the agents that it did it to, and `detail` is any longer output.
+    """
 
     verb: str
     names: tuple[str, ...] = ()
@@ -186,7 +269,10 @@ class Acted(Stamp):
 
 @dataclass(frozen=True)
 class Decided(Stamp):
-    """`by_default` says that the model made no valid choice, so a safe one was made for it."""
+    """An agent chose among named options, as a router chooses among teams.
+
+    `choices` are the names chosen. `by_default` says that the model made no valid choice, so a safe default was used.
+    """
 
     choices: tuple[str, ...]
     by_default: bool = False
@@ -195,7 +281,10 @@ class Decided(Stamp):
 
 @dataclass(frozen=True)
 class Waited(Stamp):
-    """A failure that may pass, and how long the turn waits before it tries again."""
+    """A call failed in a way that may be temporary, and the turn began waiting to retry it.
+
+    `problem` is the failure, and `seconds` is the length of the wait.
+    """
 
     problem: Problem
     seconds: Annotated[float, Field(ge=0, le=3600)]
@@ -204,7 +293,11 @@ class Waited(Stamp):
 
 @dataclass(frozen=True)
 class Trimmed(Stamp):
-    """Turns before `first` are left out of later requests, and with them the skills that were loaded there."""
+    """The oldest turns were dropped from later requests.
+
+    `first` is the number of the first turn that is still sent. `unloaded` names the skills that were loaded in the
+    dropped turns, and are dropped with them.
+    """
 
     first: Count
     unloaded: tuple[str, ...] = ()
@@ -213,10 +306,19 @@ class Trimmed(Stamp):
 
 @dataclass(frozen=True)
 class AnswerKnown(Stamp):
-    """The right answer to the latest turn, with all that judging it takes, so that replay needs no calculator.
+    """The right answer to the latest turn was recorded.
 
-    `said_before` is whether an earlier reply already held the figure. An answer that someone wrote down is in
-    `facts`, and is an `amount`, a number of days, or `words` with no figure. A `strict` one must be on the last line.
+    The event holds all that grading needs, so that a replay does not need the calculator.
+    - `function`: the calculator function that gave the answer. An answer that someone wrote down is `amount` for money,
+      `delivery_days` for a number of days, or `words` if it has no figure.
+    - `facts`: the calculator's inputs. A written answer is here, under the key `answer`.
+    - `figure`: the right number.
+    - `steps`: the calculation, step by step.
+    - `passages`: the text of each policy section that the answer needs, by its id (`policy/section`).
+    - `misses`: the wrong figures that come from leaving out a rule.
+    - `case`: the id of the test case, if it has one.
+    - `said_before`: whether an earlier reply already held the figure.
+    - `strict`: whether the reply must give its answer on the last line, as `ANSWER: <number>`.
     """
 
     function: Literal["shipping_fee", "delivery_days", "refund", "amount", "words"]
@@ -233,7 +335,10 @@ class AnswerKnown(Stamp):
 
 @dataclass(frozen=True)
 class Tested(Stamp):
-    """How the file from the latest turn did in the hidden tests. The agent is whoever last wrote it, if anyone did."""
+    """The hidden tests of the coding task were run on the file from the latest turn.
+
+    `passed` of the `total` tests passed. `agent` is the agent that last wrote the file, if any did.
+    """
 
     passed: Count
     total: Count
@@ -242,7 +347,10 @@ class Tested(Stamp):
 
 @dataclass(frozen=True)
 class LaneEnded(Stamp):
-    """What one lane of a comparison spent. The lane itself is the session named here."""
+    """One lane of a comparison finished. A lane is a fork of the session that runs one of the compared architectures.
+
+    `lane` is the id of that fork, `architecture` is what it ran, and `usage` is what it spent.
+    """
 
     lane: str
     architecture: str
@@ -252,18 +360,28 @@ class LaneEnded(Stamp):
 
 @dataclass(frozen=True)
 class SignedIn(Stamp):
+    """A customer signed in, and `account` holds their details."""
+
     account: Account
     type: Literal["signed_in"] = "signed_in"
 
 
 @dataclass(frozen=True)
 class OrderOpened(Stamp):
+    """An agent looked up or acted on the order with the id `order`, which became the current order."""
+
     order: str
     type: Literal["order_opened"] = "order_opened"
 
 
 @dataclass(frozen=True)
 class RefundRequested(Stamp):
+    """An agent requested a refund, which then waits for a decision.
+
+    `refund` holds the order and the amounts, and `item` is what was ordered. `told` holds the facts that the agent
+    gave, such as whether the item was opened. `steps` is the calculator's working from those facts.
+    """
+
     refund: Refund
     item: str
     told: Mapping[str, bool]
@@ -273,6 +391,11 @@ class RefundRequested(Stamp):
 
 @dataclass(frozen=True)
 class RefundDecided(Stamp):
+    """A pending refund was approved or declined.
+
+    `order` is the id of its order, and `approved` is the decision.
+    """
+
     order: str
     approved: bool
     type: Literal["refund_decided"] = "refund_decided"
@@ -280,13 +403,15 @@ class RefundDecided(Stamp):
 
 @dataclass(frozen=True)
 class Escalated(Stamp):
+    """An agent escalated the conversation to a person, for the given `reason`."""
+
     reason: str
     type: Literal["escalated"] = "escalated"
 
 
 @dataclass(frozen=True)
 class HumanReplied(Stamp):
-    """It follows the latest turn's reply."""
+    """A person on the support team wrote `text` to the customer, after the latest turn's reply."""
 
     text: str
     type: Literal["human_replied"] = "human_replied"
@@ -294,13 +419,21 @@ class HumanReplied(Stamp):
 
 @dataclass(frozen=True)
 class SentBack(Stamp):
+    """A reviewer, who may be a person or an agent, rejected the draft reply that the parent call wrote.
+
+    `note` is the reviewer's reason.
+    """
+
     note: str
     type: Literal["sent_back"] = "sent_back"
 
 
 @dataclass(frozen=True)
 class CustomerPlayed(Stamp):
-    """What a model spent on playing the customer, which is no part of the agents' ledger."""
+    """A model played the customer.
+
+    `model` is its name and `usage` is what it spent, which is counted apart from the agents' usage.
+    """
 
     model: str
     usage: Usage
@@ -309,12 +442,20 @@ class CustomerPlayed(Stamp):
 
 @dataclass(frozen=True)
 class Scored(Stamp):
+    """A role-play scenario ended and was scored. `card` is the result."""
+
     card: Scorecard
     type: Literal["scored"] = "scored"
 
 
 @dataclass(frozen=True)
 class TurnEnded(Stamp):
+    """The turn ended. `agent` is the agent that wrote the reply, if one did.
+
+    `stop` says why it ended, and `reply` is the text that the customer was shown, which may be partial. `problem`
+    describes the error or the limit that stopped it, if any.
+    """
+
     stop: Stop
     reply: str = ""
     problem: Problem | None = None
@@ -328,9 +469,10 @@ Event = (
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
     | CustomerPlayed | Scored
 )  # fmt: skip
+# Reads and writes any event as JSON. It is slow to build, so that is put off until its first use.
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")], config={"defer_build": True})
 
 
 def storable(text: str) -> str:
-    """Replace lone surrogates, which neither SQLite nor a server will take."""
+    """Return `text` with its lone surrogates replaced, since neither SQLite nor a server accepts them."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

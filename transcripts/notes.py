@@ -1,4 +1,7 @@
-"""The wording that marks a message as being between colleagues. A model may copy it, and a customer must not see it."""
+"""The markers on internal notes between agents, and their removal from replies.
+
+A model may copy a marker into its reply, and the customer must not see it.
+"""
 
 import re
 from collections.abc import Iterable
@@ -6,20 +9,30 @@ from collections.abc import Iterable
 LABEL = "[Internal note from {}. The customer did not write this and cannot see it.]\n"
 HANDING_BACK = "Handing back to {}."
 LABEL_OPENING = LABEL.partition("{}")[0]
-LONGEST_MARK = 250
-MARKS = re.compile(r"\[Internal note from [^\]\n]{1,200}\]|(?m:^)Handing back to [\w/ -]{1,100}\.?(?m:$)")
+MAX_MARKER_LENGTH = 250
+MARKER = re.compile(r"\[Internal note from [^\]\n]{1,200}\]|(?m:^)Handing back to [\w/ -]{1,100}\.?(?m:$)")
+# An unclosed square bracket, or a word in capitals, at the very end of a text.
+POSSIBLE_MARKER_START = re.compile(r"\[[^\[\]\n]*\Z|\b[A-Z]+\Z")
 
 
 def without_marks(text: str, words: Iterable[str] = ()) -> str:
-    """`words` are others that are only for colleagues, such as the one that closes a group chat."""
+    """Return `text` without the markers of internal notes, and without any of `words`.
+
+    `words` are keywords meant only for other agents, such as the one that ends a group chat.
+    """
     for word in words:
         text = re.sub(rf"[*`\"']{{0,3}}\b{re.escape(word)}\b[*`\"'.!]*", "", text)
-    return (MARKS.sub("", text) if "[Internal note" in text or "Handing back" in text else text).strip()
+    if "[Internal note" in text or "Handing back" in text:  # Much faster than running the pattern on every text.
+        text = MARKER.sub("", text)
+    return text.strip()
 
 
 def without_unfinished_mark(text: str, words: Iterable[str] = ()) -> str:
-    """Hold back the end of a text that is still arriving, if more text could make it a label or one of `words`."""
-    ending = re.search(r"\[[^\[\]\n]*\Z|\b[A-Z]+\Z", text[-LONGEST_MARK:])
-    if ending and any(mark.startswith(ending[0][: len(mark)]) for mark in (LABEL_OPENING, *words)):
-        return text.removesuffix(ending[0])
+    """Return a text that is still streaming, without any ending that could grow into a label or one of `words`."""
+    match = POSSIBLE_MARKER_START.search(text[-MAX_MARKER_LENGTH:])
+    if not match:
+        return text
+    ending = match[0]
+    if any(marker.startswith(ending[: len(marker)]) for marker in (LABEL_OPENING, *words)):
+        return text.removesuffix(ending)
     return text

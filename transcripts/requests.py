@@ -1,4 +1,4 @@
-"""What a model is sent, with each piece tagged by what it is for."""
+"""A request to a model, with each piece tagged by its purpose, and estimates of its size in tokens."""
 
 import json
 import re
@@ -10,13 +10,18 @@ from operator import attrgetter
 from typing import Any, Literal
 
 Json = dict[str, Any]
+# What a piece of a request is for. `coordination` covers tools and the messages that pass between agents.
 Purpose = Literal["instructions", "policy", "history", "coordination"]
+# How a model calls tools: by the API's own tool calling, or by writing JSON that fits a schema.
 ToolMode = Literal["native", "schema"]
+
+TOKENS_PER_MESSAGE = 4  # What a chat template adds around each message.
+TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
 
 
 @dataclass(frozen=True)
 class Part:
-    """A piece of the system prompt."""
+    """A piece of the system prompt, and what it is for."""
 
     purpose: Purpose
     text: str
@@ -24,6 +29,8 @@ class Part:
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool's definition, as the model is shown it. `parameters` is a JSON Schema."""
+
     name: str
     description: str
     parameters: Json
@@ -31,16 +38,32 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """`arguments` is the text that the model wrote. `echo` holds keys that its server wants back."""
+    """A model's request to run a tool.
+
+    `arguments` is the text that the model wrote, which may not be valid JSON. `echo` holds fields that the server wants
+    sent back in later requests.
+    """
 
     id: str
     name: str
     arguments: str
     echo: Json = field(default_factory=dict)
 
+    @property
+    def chat_json(self) -> Json:
+        """The tool call in the form of the Chat Completions API."""
+        function = {"name": self.name, "arguments": self.arguments}
+        return self.echo | {"id": self.id, "type": "function", "function": function}
+
 
 @dataclass(frozen=True)
 class Message:
+    """One message of a request.
+
+    A tool message has the `tool_call_id` that it answers. `echo` holds fields of an assistant message that the server
+    wants sent back.
+    """
+
     role: Literal["user", "assistant", "tool"]
     content: str
     purpose: Purpose = "history"
@@ -50,29 +73,33 @@ class Message:
 
     @cached_property
     def size(self) -> int:
-        return MESSAGE_FRAME + estimate_tokens_cached(self.content) + estimate_calls(self.tool_calls)
+        """The estimated number of tokens in the message."""
+        return TOKENS_PER_MESSAGE + estimate_tokens_cached(self.content) + estimate_calls(self.tool_calls)
 
     @cached_property
-    def as_chat(self) -> Json:
-        """As Chat Completions has it. It is sent again in every later request, so it is made once: do not change it."""
-        sent: Json = {"role": self.role, "content": self.content or (None if self.tool_calls else "")}
+    def chat_json(self) -> Json:
+        """The message in the form of the Chat Completions API.
+
+        It is sent again in every later request, so it is cached. Callers must not modify it.
+        """
+        fields: Json = {"role": self.role, "content": self.content}
         if self.tool_call_id:
-            sent["tool_call_id"] = self.tool_call_id
+            fields["tool_call_id"] = self.tool_call_id
         if self.tool_calls:
-            sent["tool_calls"] = [
-                use.echo
-                | {"id": use.id, "type": "function", "function": {"name": use.name, "arguments": use.arguments}}
-                for use in self.tool_calls
-            ]
-        return self.echo | sent
+            fields["content"] = self.content or None
+            fields["tool_calls"] = [tool_call.chat_json for tool_call in self.tool_calls]
+        return self.echo | fields
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a server wants a request put: which API, its name for the reply's limit, and what else goes in the body.
+    """The form in which a server wants its requests.
 
-    `optional` names the parameters that Kestrel chose itself and can do without. `tools` says whether the model calls
-    tools itself, or is asked for its calls under a schema.
+    - `api`: Chat Completions or Responses.
+    - `limit_field`: the server's name for the limit on output tokens.
+    - `extra`: other parameters to put in the body.
+    - `optional`: the parameters that Kestrel added itself, and can leave out if the server rejects them.
+    - `tools`: whether the model calls tools natively, or is asked to write its calls as JSON that fits a schema.
     """
 
     api: Literal["chat", "responses"] = "chat"
@@ -84,7 +111,10 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Request:
-    """In schema mode the `tools` are described in the system prompt, and are not sent as tools."""
+    """Everything that is sent to a model in one call.
+
+    In schema mode the `tools` are described in the system prompt, and are not sent as tool definitions.
+    """
 
     system: tuple[Part, ...]
     tools: tuple[ToolSpec, ...]
@@ -94,52 +124,61 @@ class Request:
 
     @property
     def prompt(self) -> str:
+        """The whole system prompt."""
         return "\n\n".join(part.text for part in self.system)
 
     def tokens(self) -> Counter[Purpose]:
-        """An estimate of the input tokens that each purpose takes."""
+        """Estimate the input tokens that go to each purpose."""
         tokens: Counter[Purpose] = Counter()
         for part in self.system:
             tokens[part.purpose] += estimate_tokens_cached(part.text)
-        for tool in self.tools if self.dialect.tools == "native" else ():
-            tokens["coordination"] += estimate_tokens_cached(json.dumps(vars(tool))) * 2 // 3  # Punctuation merges.
+        if self.dialect.tools == "native":
+            for tool in self.tools:
+                # A tokenizer merges JSON's punctuation, which the estimate counts mark by mark.
+                tokens["coordination"] += estimate_tokens_cached(json.dumps(vars(tool))) * 2 // 3
         for message in self.messages:
-            tokens[message.purpose] += MESSAGE_FRAME + estimate_tokens_cached(message.content)
+            tokens[message.purpose] += TOKENS_PER_MESSAGE + estimate_tokens_cached(message.content)
             tokens["coordination"] += estimate_calls(message.tool_calls)
         return tokens
 
     @cached_property
     def size(self) -> int:
-        """The sum of `tokens`, at less cost."""
-        return replace(self, messages=()).tokens().total() + sum(map(attrgetter("size"), self.messages))
+        """The estimated input tokens. It equals the total of `tokens()`, but reuses each message's cached size."""
+        prompt_and_tools = replace(self, messages=()).tokens().total()
+        return prompt_and_tools + sum(map(attrgetter("size"), self.messages))
 
 
 def tool_call_id(call: int, index: int) -> str:
-    """Servers reuse ids and refuse each other's. Nine letters and digits, unique in the session, suit them all."""
+    """Return Kestrel's own id for the tool call at `index` in the model call `call`.
+
+    Servers reuse ids and reject each other's. Nine letters and digits, unique in the session, suit them all.
+    """
     return f"{call:06x}{index:03x}"
 
 
 def with_ids(calls: Iterable[ToolCall], call: int) -> tuple[ToolCall, ...]:
-    return tuple(replace(use, id=tool_call_id(call, index)) for index, use in enumerate(calls))
-
-
-MESSAGE_FRAME = 4
-TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
+    """Return the tool calls of the model call `call`, with Kestrel's ids in place of the server's."""
+    return tuple(replace(tool_call, id=tool_call_id(call, index)) for index, tool_call in enumerate(calls))
 
 
 def estimate_tokens(text: str) -> int:
-    """Tokens, roughly: one for a short word, and one for each digit, mark or character of another script."""
+    """Estimate a text's tokens: one for each short word, digit, punctuation mark or non-Latin character."""
     return len(TOKEN.findall(text))
 
 
-def estimate_growing(text: str) -> int:
-    """For a reply that is counted again as it streams: only its last paragraph is new."""
+def estimate_streaming_tokens(text: str) -> int:
+    """Estimate the tokens of a text that is counted again each time that it grows.
+
+    Only its last paragraph can have changed, so the counts of the others come from the cache.
+    """
     *earlier, last = text.split("\n\n")
     return sum(map(estimate_tokens_cached, earlier)) + 2 * len(earlier) + estimate_tokens(last)
 
 
 def estimate_calls(calls: tuple[ToolCall, ...]) -> int:
+    """Estimate the tokens in the names and arguments of some tool calls."""
     return sum(estimate_tokens_cached(call.name + call.arguments) for call in calls)
 
 
-estimate_tokens_cached = lru_cache(maxsize=4096)(estimate_tokens)  # Every request repeats most of the one before.
+# Caching pays because every request repeats most of the one before.
+estimate_tokens_cached = lru_cache(maxsize=4096)(estimate_tokens)

@@ -1,4 +1,4 @@
-"""The state of a session at one moment: a pure fold of its events."""
+"""The state of a session at one moment, computed by applying its events in order with the pure function `fold`."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,17 +10,27 @@ from .requests import estimate_tokens_cached
 from .turns import Call, TurnRecord
 from .values import Account, Refund, Scorecard, Shape, TeamMember, Usage
 
-TRAIL, CHANGES = 4, 12
+MAX_RECENT_HANDOFFS = 4
+MAX_CHANGES = 12
 PolicyStatus = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
+# Usage by architecture, and then by agent.
 Ledger = Mapping[str, Mapping[str, Usage]]
 
 
 @dataclass(frozen=True)
 class Desk:
-    """The working state of one architecture. A switch clears it.
+    """The working state of the current architecture. Switching architecture resets it.
 
-    `in_view` and `quoted` are what the agent facing the customer has before it. `faced` are the policies that
-    such an agent has had at any time, and `seen` those that anyone has.
+    - `architecture`, `team`, `shape`: as in the Switched event.
+    - `era`: the `seq` of that event, which identifies the stretch of the session from one switch to the next.
+    - `active_agent`: the agent that takes the next message.
+    - `carried`: the policies that came along with the latest handoff.
+    - `skills`: the policies that are loaded as skills.
+    - `trail`: the most recent handoffs, as (from, to). `handoff_count` counts all of them.
+    - `in_view`: the policies that the customer-facing agent has whole in its context.
+    - `quoted`: the policies of which it has quoted sections.
+    - `faced`: the policies that any customer-facing call has had since the switch.
+    - `seen`: the policies that any call at all has had since the switch.
     """
 
     architecture: str = ""
@@ -40,7 +50,22 @@ class Desk:
 
 @dataclass(frozen=True)
 class State:
-    """All but `turn` stays small however long the session runs, and is saved at each turn's end."""
+    """Everything that is known about a session after the event numbered `seq`.
+
+    All but `turn` stays small however long the session runs, and is saved as a checkpoint when a turn ends.
+    - `turns`: how many turns have begun. `turn` is the record of the latest.
+    - `store`, `policies`: the store's name, and the estimated tokens in each of its policies.
+    - `model`, `rule_based`: as in the latest ModelChosen event.
+    - `desk`: the working state of the current architecture.
+    - `first_turn`: the oldest turn that is still sent to the model.
+    - `account`, `order`, `refunds`: the signed-in customer, the current order's id, and refunds by order id.
+    - `escalated`: the reason for an escalation that is waiting for a person.
+    - `customer_usage`: what a simulated customer has spent.
+    - `card`: the scorecard, once a scenario has been scored.
+    - `settled`: the usage of the calls that have ended.
+    - `compared`: the usage of the lanes of comparisons.
+    - `changes`: notices of what has changed since the latest turn, such as a new model.
+    """
 
     seq: int = 0
     turns: int = 0
@@ -63,41 +88,56 @@ class State:
 
     @property
     def latest(self) -> TurnRecord:
-        """`turn`, where there is sure to be one."""
+        """The latest turn, for callers that know there is one."""
         assert self.turn is not None
         return self.turn
 
     @property
     def mid_turn(self) -> bool:
+        """Whether a turn has begun and not ended."""
         return self.turn is not None and self.turn.ended is None
 
     @property
     def running(self) -> list[Call]:
-        return [call for call in self.turn.calls.values() if not call.ended] if self.turn else []
+        """The calls that have begun and not ended."""
+        if not self.turn:
+            return []
+        return [call for call in self.turn.calls.values() if not call.ended]
 
     @property
     def ledger(self) -> Ledger:
-        """Tokens by architecture and agent, with an estimate for the calls still running."""
+        """Usage by architecture and agent, with estimates for the calls that are still running."""
         ledger = self.settled
         for call in self.running:
-            ledger = charge(ledger, self.desk.architecture, call.agent, call.usage)
+            ledger = add_to_ledger(ledger, self.desk.architecture, call.agent, call.usage)
         return ledger
 
     @property
     def usage(self) -> Usage:
-        return sum((usage for agents in self.ledger.values() for usage in agents.values()), self.compared)
+        """The total usage of the agents, including the lanes of comparisons."""
+        total = self.compared
+        for usage_by_agent in self.ledger.values():
+            total = sum(usage_by_agent.values(), total)
+        return total
 
     @property
     def variables(self) -> dict[str, str | None]:
-        """The context variables."""
-        customer, tier = (self.account.customer, self.account.tier) if self.account else (None, None)
+        """The context variables: the customer, their membership tier and the current order."""
+        customer = self.account.customer if self.account else None
+        tier = self.account.tier if self.account else None
         return {"customer": customer, "tier": tier, "order": self.order}
 
     @property
     def pending(self) -> list[Refund]:
+        """The refunds that are waiting for a decision."""
         return [refund for refund in self.refunds.values() if refund.status == "pending"]
 
     def policy_status(self, policy: str) -> PolicyStatus:
+        """Return how much of a policy the customer-facing agent has.
+
+        It is `loaded` as a skill, whole and `in view`, or `quoted` in part. Failing those, it is `lost` if a
+        customer-facing agent once had it, `consulted` if only other agents have, and otherwise `unseen`.
+        """
         desk = self.desk
         if policy in desk.skills:
             return "loaded"
@@ -111,7 +151,8 @@ class State:
 
 
 def fold(state: State, event: Event) -> State:
-    turn = state.turn and state.turn.fold(event)
+    """Return the state that results from applying `event` to `state`."""
+    turn = state.turn.fold(event) if state.turn else None
     state = replace(state, seq=event.seq, turns=event.turn, desk=fold_desk(state.desk, event), turn=turn)
     match event:
         case e.StoreOpened():
@@ -124,24 +165,38 @@ def fold(state: State, event: Event) -> State:
             state = replace(state, model=event.model, rule_based=event.rule_based)
             return announce(state, f"The model is now {event.model}")
         case e.Trimmed():
-            gone = f", and with them the {' and '.join(event.unloaded)} policy" if event.unloaded else ""
-            return announce(replace(state, first_turn=event.first), f"Turns before {event.first} are left out{gone}")
+            change = f"Turns before {event.first} are left out"
+            if event.unloaded:
+                change += f", and with them the {' and '.join(event.unloaded)} policy"
+            return announce(replace(state, first_turn=event.first), change)
         case e.CustomerSaid():
-            desk = state.desk
-            turn = TurnRecord(
-                event, desk.architecture, desk.era, state.changes, (*state.policies,), desk.seen, desk.faced
-            )
-            turn = replace(turn, order=state.order, refunds=tuple(state.refunds.values()))
-            return replace(state, turn=turn, changes=(), escalated=None)
+            return begin_turn(state, event)
         case e.LaneEnded():
             return replace(state, compared=state.compared + event.usage)
         case e.CallEnded():
-            return replace(state, settled=charge(state.settled, state.desk.architecture, event.agent, event.usage))
+            settled = add_to_ledger(state.settled, state.desk.architecture, event.agent, event.usage)
+            return replace(state, settled=settled)
     return fold_role_play(state, event)
 
 
+def begin_turn(state: State, message: e.CustomerSaid) -> State:
+    """Return the state with a new turn, which takes over the changes announced since the last one."""
+    turn = TurnRecord(
+        began=message,
+        architecture=state.desk.architecture,
+        era=state.desk.era,
+        changes=state.changes,
+        policies=tuple(state.policies),
+        seen=state.desk.seen,
+        faced=state.desk.faced,
+        order=state.order,
+        refunds=tuple(state.refunds.values()),
+    )
+    return replace(state, turn=turn, changes=(), escalated=None)
+
+
 def fold_role_play(state: State, event: Event) -> State:
-    """The customer and what the store has done for them, which a switch leaves as they are."""
+    """Apply an event about the customer or what the store has done for them. This state outlasts a switch."""
     match event:
         case e.SignedIn():
             return replace(state, account=event.account)
@@ -165,58 +220,92 @@ def fold_role_play(state: State, event: Event) -> State:
 
 
 def fold_desk(desk: Desk, event: Event) -> Desk:
+    """Return the architecture's working state after `event`."""
     match event:
-        case e.Switched(team=(entry, *_)):
-            return Desk(event.architecture, event.team, event.seq, entry.name, event.shape, in_view=entry.policies)
+        case e.Switched(team=(first_agent, *_)):
+            return Desk(
+                architecture=event.architecture,
+                team=event.team,
+                era=event.seq,
+                active_agent=first_agent.name,
+                shape=event.shape,
+                in_view=first_agent.policies,
+            )
         case e.CallBegan(facing=True):
-            quoted = unique(section.split("/")[0] for section in event.sections)
-            faced, seen = unique(desk.faced, event.policies), unique(desk.seen, event.policies)
-            return replace(desk, in_view=event.policies, quoted=quoted, faced=faced, seen=seen)
+            return replace(
+                desk,
+                in_view=event.policies,
+                quoted=unique(section.split("/")[0] for section in event.sections),
+                faced=unique(desk.faced, event.policies),
+                seen=unique(desk.seen, event.policies),
+            )
         case e.CallBegan():
             return replace(desk, seen=unique(desk.seen, event.policies))
         case e.SkillLoaded():
             return replace(desk, skills=unique(desk.skills, [event.skill]))
         case e.Trimmed():
-            kept = tuple(name for name in desk.in_view if name not in event.unloaded)
-            return replace(desk, skills=tuple(name for name in desk.skills if name not in event.unloaded), in_view=kept)
+            skills = tuple(name for name in desk.skills if name not in event.unloaded)
+            in_view = tuple(name for name in desk.in_view if name not in event.unloaded)
+            return replace(desk, skills=skills, in_view=in_view)
+        case e.HandedOff(returns=False):
+            own_policies = (member.policies for member in desk.team if member.name == event.to)
+            in_view = unique(event.carried, *own_policies)
+            desk = replace(desk, active_agent=event.to, carried=event.carried, in_view=in_view)
+            return count_handoff(desk, event)
         case e.HandedOff() | e.HandedBack():
-            if isinstance(event, e.HandedOff) and not event.returns:
-                held = unique(event.carried, *(seat.policies for seat in desk.team if seat.name == event.to))
-                desk = replace(desk, active_agent=event.to, carried=event.carried, in_view=held)
-            trail = (*desk.trail, (event.agent or "", event.to))[-TRAIL:]
-            return replace(desk, trail=trail, handoff_count=desk.handoff_count + 1)
+            return count_handoff(desk, event)
     return desk
 
 
-def stamp(state: State, event: Event) -> Event:
-    """Number an event to follow a state."""
-    return replace(event, seq=state.seq + 1, turn=state.turns + isinstance(event, e.CustomerSaid))
+def count_handoff(desk: Desk, handoff: e.HandedOff | e.HandedBack) -> Desk:
+    """Return the working state with a handoff added to its count and to its list of recent ones."""
+    trail = (*desk.trail, (handoff.agent or "", handoff.to))
+    return replace(desk, trail=trail[-MAX_RECENT_HANDOFFS:], handoff_count=desk.handoff_count + 1)
+
+
+def number_event(state: State, event: Event) -> Event:
+    """Return `event` with the `seq` and `turn` that come next after `state`."""
+    turn = state.turns + 1 if isinstance(event, e.CustomerSaid) else state.turns
+    return replace(event, seq=state.seq + 1, turn=turn)
 
 
 def states_after_turns(state: State, events: Iterable[Event]) -> list[State]:
-    """The state as each turn left it, or as it stands in a turn that has not ended."""
-    ends: dict[int, State] = {}
+    """Apply `events` to `state`, and return the state at the end of each turn, or so far in an unfinished turn."""
+    state_by_turn: dict[int, State] = {}
     for event in events:
         state = fold(state, event)
         if state.mid_turn or isinstance(event, e.TurnEnded):
-            ends[state.turns] = state
-        elif isinstance(event, e.AnswerKnown | e.Tested | e.HumanReplied) and state.turns in ends:
-            ends[state.turns] = replace(ends[state.turns], turn=state.turn)
-    return list(ends.values())
+            state_by_turn[state.turns] = state
+        elif isinstance(event, e.AnswerKnown | e.Tested | e.HumanReplied) and state.turns in state_by_turn:
+            # These add to a turn that has ended. Anything else since its end, such as a switch, is left out.
+            state_by_turn[state.turns] = replace(state_by_turn[state.turns], turn=state.turn)
+    return list(state_by_turn.values())
 
 
 def announce(state: State, change: str) -> State:
-    """Setting up before the first message is not news."""
+    """Add a notice of a change to the turn in progress, or else keep it for the next turn.
+
+    A change made while setting up, before or during the first turn, gets no notice.
+    """
     if state.turn and state.mid_turn:
-        turn = state.turn
-        return replace(state, turn=replace(turn, changes=(*turn.changes, change))) if turn.number > 1 else state
-    return replace(state, changes=(*state.changes, change)[-CHANGES:]) if state.turns else state
+        if state.turn.number <= 1:
+            return state
+        turn = replace(state.turn, changes=(*state.turn.changes, change))
+        return replace(state, turn=turn)
+    if not state.turns:
+        return state
+    changes = (*state.changes, change)
+    return replace(state, changes=changes[-MAX_CHANGES:])
 
 
-def charge(ledger: Ledger, architecture: str, agent: str | None, usage: Usage) -> Ledger:
-    agents, name = ledger.get(architecture, {}), agent or ""
-    return {**ledger, architecture: {**agents, name: agents.get(name, Usage()) + usage}}
+def add_to_ledger(ledger: Ledger, architecture: str, agent: str | None, usage: Usage) -> Ledger:
+    """Return a copy of `ledger` with `usage` added to an agent's total."""
+    name = agent or ""
+    usage_by_agent = ledger.get(architecture, {})
+    total = usage_by_agent.get(name, Usage()) + usage
+    return {**ledger, architecture: {**usage_by_agent, name: total}}
 
 
 def unique(*groups: Iterable[str]) -> tuple[str, ...]:
+    """Return the names in all the groups, once each, in order of first appearance."""
     return tuple(dict.fromkeys(name for group in groups for name in group))

@@ -1,4 +1,4 @@
-"""One turn and its calls, folded from their events."""
+"""The record of one turn and of its model calls, computed from their events."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,16 +7,23 @@ from functools import cached_property
 from . import events as e
 from .events import Event
 from .notes import without_marks, without_unfinished_mark
-from .requests import ToolCall, estimate_growing
+from .requests import ToolCall, estimate_streaming_tokens
 from .values import Finish, Problem, Refund, Repair, Stop, Usage
 
+# The result given to a tool call that was still waiting when its turn ended.
 NO_RESULT = "No result: the turn stopped first."
-# In streamed text, this says that all before it was thinking. Some chat templates write the opening tag themselves.
+# Streamed text before this tag is reasoning. The opening tag may never arrive, since some chat templates put it in
+# the prompt.
 END_OF_THINKING = "</think>\n"
 
 
 @dataclass(frozen=True)
 class Call:
+    """One model call: its response so far, and the events that came from it.
+
+    `first_word_at` is when the first chunk arrived, and `results` holds tool results by tool call id.
+    """
+
     began: e.CallBegan
     text: str = ""
     thinking: str = ""
@@ -41,55 +48,70 @@ class Call:
 
     @cached_property
     def visible_text(self) -> str:
-        unsaid = self.began.unsaid
-        text = self.text if self.finish == "complete" else without_unfinished_mark(self.text, unsaid)
-        return without_marks(text, unsaid)
+        """The text that a customer may see, without internal markers and keywords."""
+        text = self.text
+        if self.finish != "complete":
+            text = without_unfinished_mark(text, self.began.unsaid)
+        return without_marks(text, self.began.unsaid)
 
     @property
     def finish(self) -> Finish | None:
+        """How the call ended, or None while it is running."""
         return self.ended.finish if self.ended else None
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
-        """The calls to act on. One that was cut off is kept in the log, but never run or sent back."""
+        """The tool calls to run. Those of an incomplete response are logged, but never run or sent back."""
         return self.written_calls if self.finish == "complete" else ()
 
     @property
     def written_calls(self) -> tuple[ToolCall, ...]:
-        """Every call that the model asked for, itself or in a plan, whether or not it can be run."""
+        """Every tool call that the model made, natively or in a plan, whether or not it can be run."""
         source = self.plan or self.ended
         return source.tool_calls if source else ()
 
     @property
     def message(self) -> str:
-        """The words that go with the tool calls."""
+        """The text that goes with the tool calls."""
         if self.plan:
             return self.plan.message
         return self.text.strip()
 
     @property
     def unanswered(self) -> list[ToolCall]:
-        return [call for call in self.tool_calls if call.id not in self.results]
+        """The tool calls that have no result yet."""
+        return [tool_call for tool_call in self.tool_calls if tool_call.id not in self.results]
 
     @cached_property
     def usage(self) -> Usage:
-        """The settled count, or an estimate while the call runs."""
+        """The final usage, or an estimate while the call is running."""
         if self.ended:
             return self.ended.usage
-        return self.priced(
-            Usage(self.began.input_estimate, estimate_growing(self.text + self.thinking), estimated=True)
-        )
+        output_tokens = estimate_streaming_tokens(self.text + self.thinking)
+        return self.priced(Usage(self.began.input_estimate, output_tokens, estimated=True))
 
     def priced(self, usage: Usage) -> Usage:
+        """Return `usage` with its cost at this call's price."""
         return usage.at(self.began.price)
 
 
 @dataclass(frozen=True)
 class TurnRecord:
-    """`era` names the switch that the turn follows, and `changes` are those made just before it.
+    """One customer message, and all that was done to answer it.
 
-    Of the store's `policies`, some had been `seen` earlier in that era, and some `faced` the customer. `order` and
-    `refunds` are as they stood when the message arrived.
+    These fields are as they stood when the message arrived:
+    - `architecture`, `era`: the architecture, and the `seq` of the Switched event that started it.
+    - `policies`: the names of all the store's policies.
+    - `seen`, `faced`: the policies that any call, and any customer-facing call, had had since that switch.
+    - `order`, `refunds`: the current order's id, and the refunds so far.
+
+    These are filled in by the turn's events:
+    - `changes`: notices of what changed just before the turn or during it.
+    - `calls`: the model calls by id, in the order that they began.
+    - `code_steps`: the steps that ran in code.
+    - `expected`, `tested`: the right answer or the test results, for grading.
+    - `waited`: the latest wait before a retry.
+    - `human_reply`: what a person wrote after the agents' reply.
     """
 
     began: e.CustomerSaid
@@ -115,10 +137,12 @@ class TurnRecord:
 
     @property
     def message(self) -> str:
+        """The customer's message."""
         return self.began.text
 
     @property
     def stop(self) -> Stop | None:
+        """Why the turn ended, or None while it is running."""
         return self.ended.stop if self.ended else None
 
     @property
@@ -127,35 +151,50 @@ class TurnRecord:
 
     @property
     def reply_call(self) -> Call | None:
-        """The call whose text the customer is reading."""
-        last = next((call for call in reversed([*self.calls.values()]) if call.began.facing), None)
-        return None if last is None or last.sent_back or last.written_calls or last.began.structured else last
+        """The call whose text is the reply: the last customer-facing call, if that wrote a reply."""
+        for call in reversed(list(self.calls.values())):
+            if call.began.facing:
+                is_reply = not (call.sent_back or call.written_calls or call.began.structured)
+                return call if is_reply else None
+        return None
 
     @property
     def speaker(self) -> str:
-        """Who the reply is from. A notice at a limit is from no agent."""
-        agent = self.ended.agent if self.ended else self.reply_call and self.reply_call.agent
-        return agent or "support"
+        """The agent that the reply is from, or "support" if it is from none, as a notice at a limit is."""
+        source = self.ended or self.reply_call
+        if source and source.agent:
+            return source.agent
+        return "support"
 
     @property
     def reply(self) -> str:
+        """The final reply, or as much of it as has streamed."""
         if self.ended:
             return self.ended.reply
         return self.reply_call.visible_text if self.reply_call else ""
 
     @property
     def customer_label(self) -> str:
+        """The name to show on the message: "Customer" if it was simulated, and "You" if the user typed it."""
         return "Customer" if self.began.agent else "You"
 
     @property
     def all_replies(self) -> str:
-        """All that the customer was told, as later requests have it."""
-        return "\n\n".join(filter(None, [self.reply if self.stop != "error" else "", self.human_reply]))
+        """The agents' reply and any person's, as later requests repeat them. A failed reply is left out."""
+        agent_reply = "" if self.stop == "error" else self.reply
+        return "\n\n".join(filter(None, [agent_reply, self.human_reply]))
 
     @property
     def handoffs(self) -> list[tuple[str, str]]:
-        moves = (move for call in self.calls.values() for move in (call.handoff, call.handback) if move)
-        return [(move.agent or "", move.to) for move in sorted(moves, key=lambda move: move.seq)]
+        """Each handoff and handback in order, as (from, to)."""
+        events: list[e.HandedOff | e.HandedBack] = []
+        for call in self.calls.values():
+            if call.handoff:
+                events.append(call.handoff)
+            if call.handback:
+                events.append(call.handback)
+        events.sort(key=lambda event: event.seq)
+        return [(event.agent or "", event.to) for event in events]
 
     @property
     def usage(self) -> Usage:
@@ -163,13 +202,15 @@ class TurnRecord:
 
     @property
     def seconds(self) -> float:
+        """How long the turn took, or 0 while it is running."""
         return self.ended.at - self.began.at if self.ended else 0.0
 
     def retries(self, earlier: "TurnRecord") -> bool:
-        """Sending the same words after a turn that gave no answer is a second try, not a second message."""
+        """Return whether this turn is a retry: the same message, sent after `earlier` gave no answer."""
         return earlier.stop != "answered" and not earlier.human_reply and self.message == earlier.message
 
     def fold(self, event: Event) -> "TurnRecord":
+        """Return the record that results from applying `event` to this one."""
         match event:
             case e.TurnEnded():
                 return replace(self, ended=event)
@@ -187,35 +228,48 @@ class TurnRecord:
                 return replace(self, calls={**self.calls, event.seq: Call(event)})
         if event.parent is None:
             return self
-        return replace(self, calls={**self.calls, event.parent: fold_call(self.calls[event.parent], event)})
+        call = fold_call(self.calls[event.parent], event)
+        return replace(self, calls={**self.calls, event.parent: call})
 
     def closing_events(self, stop: Stop, problem: Problem | None = None, reply: str | None = None) -> Iterator[Event]:
-        """The events that end this turn wherever it stands, leaving no call open and none without a result."""
+        """Yield the events that end this turn now, with every call ended and every tool call given a result."""
         for call in self.calls.values():
             if not call.ended:
                 yield e.CallEnded("abandoned", call.usage, agent=call.agent, parent=call.id)
-            for waiting in call.unanswered:
-                yield e.ToolReturned(waiting.id, NO_RESULT, ok=False, agent=call.agent, parent=call.id)
-        last = self.reply_call
-        if reply is None and last and (last.began.draft or (last.finish == "error" and stop != "error")):
-            reply = ""  # Neither an unreviewed draft nor an attempt that was to be retried is the reply.
-        speaker = self.reply_call.agent if self.reply_call and reply is None else None
-        yield e.TurnEnded(stop, self.reply if reply is None else reply, problem, agent=speaker)
+            for tool_call in call.unanswered:
+                yield e.ToolReturned(tool_call.id, NO_RESULT, ok=False, agent=call.agent, parent=call.id)
+        yield self.end_event(stop, problem, reply)
+
+    def end_event(self, stop: Stop, problem: Problem | None, reply: str | None) -> e.TurnEnded:
+        """Return the TurnEnded event. A given `reply` is from no agent. Without one, the reply so far is used."""
+        if reply is not None:
+            return e.TurnEnded(stop, reply, problem)
+        call = self.reply_call
+        if call is None:
+            return e.TurnEnded(stop, self.reply, problem)
+        awaiting_retry = call.finish == "error" and stop != "error"
+        if call.began.draft or awaiting_retry:
+            # Neither an unreviewed draft nor a failed attempt that was to be retried counts as the reply.
+            return e.TurnEnded(stop, "", problem)
+        return e.TurnEnded(stop, self.reply, problem, agent=call.agent)
 
 
-def with_text(call: Call, event: e.Streamed) -> Call:
+def add_streamed_text(call: Call, event: e.Streamed) -> Call:
+    """Return the call with a chunk appended. Text that turns out to have been reasoning is moved to `thinking`."""
     text = call.text + event.text
     thinking = call.thinking + event.thinking
-    thought, closed, said = text.partition(END_OF_THINKING)
-    if closed and not thinking and "<think>" not in thought:
-        text, thinking = said, thought
+    before_tag, closing_tag, after_tag = text.partition(END_OF_THINKING)
+    if closing_tag and not thinking and "<think>" not in before_tag:
+        thinking = before_tag
+        text = after_tag
     return replace(call, text=text, thinking=thinking, first_word_at=call.first_word_at or event.at)
 
 
 def fold_call(call: Call, event: Event) -> Call:
+    """Return the call that results from applying one of its events to it."""
     match event:
         case e.Streamed():
-            return with_text(call, event)
+            return add_streamed_text(call, event)
         case e.CallEnded():
             return replace(call, ended=event)
         case e.ToolReturned():

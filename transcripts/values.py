@@ -1,4 +1,4 @@
-"""The values that events carry."""
+"""The values that events carry. Their field names and defaults are part of the stored format."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,26 +11,37 @@ from pydantic import Field, TypeAdapter
 from .requests import Message
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
+Amount = Annotated[float, Field(ge=0, le=10**15)]
+# The number that answers a question: dollars or days.
 Figure = Annotated[Decimal, Field(ge=-(10**12), le=10**12)]
+# Why a turn ended. It is `cancelled` by the user, `interrupted` when its process dies, and `cut_off` when a response
+# reaches the output token limit. `limit` is one of the limits on the whole turn.
 Stop = Literal["answered", "cancelled", "interrupted", "cut_off", "limit", "error"]
+# How a call ended. It is `abandoned` when its turn ends first.
 Finish = Literal["complete", "cut_off", "abandoned", "error"]
+# What went wrong, in a form that code can test. `calls`, `tokens` and `time` are the limits on a turn, and `ping_pong`
+# is agents handing off to each other in a loop. Most of the rest are failures of the model or its server.
 Cause = Literal[
     "unreachable", "timeout", "stalled", "broken", "garbled", "key", "not_found", "loading", "busy", "too_long",
     "no_tools", "refused", "server", "local", "empty", "bug", "calls", "tokens", "time", "ping_pong", "cut_off",
     "network", "unsupported",
 ]  # fmt: skip
+# The defects in a response that Kestrel corrects. `display.text.REPAIRS` describes each one.
 RepairKind = Literal[
     "call_in_text", "thinking_in_text", "control_token", "tool_name", "arguments", "call_id", "no_finish_reason",
     "overrun",
 ]  # fmt: skip
+# How a team is drawn.
 Shape = Literal["tree", "peers", "tasks", "flow", "table"]
 T = TypeVar("T")
-Amount = Annotated[float, Field(ge=0, le=10**15)]
 
 
-def adapter(kind: type[T]) -> TypeAdapter[T]:
-    """What reads and writes a type as JSON. Making one is slow, so none is made before it is needed."""
-    return cached_adapter(kind)
+def adapter(value_type: type[T]) -> TypeAdapter[T]:
+    """Return the pydantic adapter that reads and writes a type as JSON.
+
+    An adapter is slow to build, so each is built on first use and then cached.
+    """
+    return cached_adapter(value_type)
 
 
 cached_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
@@ -38,7 +49,10 @@ cached_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
 
 @dataclass(frozen=True)
 class Problem:
-    """Why a turn stopped short: a cause for programs, and a sentence with the cure for people."""
+    """Why a call failed or a turn stopped early.
+
+    `cause` is for programs. `text` is for people, and says what happened and what to do about it.
+    """
 
     cause: Cause
     text: str
@@ -46,7 +60,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Repair:
-    """Something that Kestrel put right in a model's response. `original` is what had arrived."""
+    """A defect that Kestrel corrected in a model's response. `original` is what the server had sent."""
 
     kind: RepairKind
     original: str = ""
@@ -54,9 +68,11 @@ class Repair:
 
 @dataclass(frozen=True)
 class Usage:
-    """Tokens read from or written to a cache are part of the input, and reasoning is part of the output.
+    """The tokens used by one or more calls, and their cost in US dollars.
 
-    None is unknown, which is not zero.
+    `cached_tokens` (read from a cache) and `cache_write_tokens` are included in `input_tokens`, and `reasoning_tokens`
+    in `output_tokens`. `estimated` says that some counts are Kestrel's and not the server's. None means unknown, which
+    is not the same as zero.
     """
 
     input_tokens: Count = 0
@@ -68,20 +84,19 @@ class Usage:
     cache_write_tokens: Count | None = None
 
     def __add__(self, other: "Usage") -> "Usage":
-        """One call of unknown price makes the whole cost unknown. Counts add up as far as they are known."""
-        both = [one for one in (self, other) if one.total]
-        cached = [one.cached_tokens for one in both if one.cached_tokens is not None]
-        reasoning = [one.reasoning_tokens for one in both if one.reasoning_tokens is not None]
-        written = [one.cache_write_tokens for one in both if one.cache_write_tokens is not None]
-        dollars = [one.dollars for one in both if one.dollars is not None]
+        """Add up the counts that are known. If either cost is unknown, so is the total cost."""
+        # A usage with no tokens says nothing about the price or the optional counts.
+        parts = [usage for usage in (self, other) if usage.total]
+        costs = [usage.dollars for usage in parts if usage.dollars is not None]
+        all_priced = bool(parts) and len(costs) == len(parts)
         return Usage(
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            self.estimated or other.estimated,
-            sum(cached) if cached else None,
-            sum(reasoning) if reasoning else None,
-            round(sum(dollars), 9) if dollars and len(dollars) == len(both) else None,
-            sum(written) if written else None,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            estimated=self.estimated or other.estimated,
+            cached_tokens=sum_known([usage.cached_tokens for usage in parts]),
+            reasoning_tokens=sum_known([usage.reasoning_tokens for usage in parts]),
+            dollars=round(sum(costs), 9) if all_priced else None,
+            cache_write_tokens=sum_known([usage.cache_write_tokens for usage in parts]),
         )
 
     @property
@@ -89,12 +104,26 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
     def at(self, price: "Price | None") -> "Usage":
+        """Return this usage with its cost at `price`, or unchanged if the price is unknown."""
         return replace(self, dollars=price.of(self)) if price else self
+
+
+def sum_known(counts: list[int | None]) -> int | None:
+    """Return the sum of the counts that are known, or None if none is."""
+    total = None
+    for count in counts:
+        if count is not None:
+            total = count if total is None else total + count
+    return total
 
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars for a million tokens. With no `cache_write` rate, writing to a cache costs the same as input."""
+    """A model's rates, in US dollars per million tokens.
+
+    `cached` is the rate for input read from a cache. With no `cache_write` rate, writing to a cache costs the same as
+    other input.
+    """
 
     input: Amount
     output: Amount
@@ -102,15 +131,18 @@ class Price:
     cache_write: Amount | None = None
 
     def of(self, usage: Usage) -> float:
-        cached = min(usage.cached_tokens or 0, usage.input_tokens)
-        written = min(usage.cache_write_tokens or 0, usage.input_tokens - cached)
-        spent = (
-            (usage.input_tokens - cached - written) * self.input
-            + cached * self.cached
-            + written * (self.input if self.cache_write is None else self.cache_write)
+        """Return the cost of `usage` in US dollars."""
+        read_tokens = min(usage.cached_tokens or 0, usage.input_tokens)
+        written_tokens = min(usage.cache_write_tokens or 0, usage.input_tokens - read_tokens)
+        uncached_tokens = usage.input_tokens - read_tokens - written_tokens
+        write_rate = self.input if self.cache_write is None else self.cache_write
+        microdollars = (
+            uncached_tokens * self.input
+            + read_tokens * self.cached
+            + written_tokens * write_rate
             + usage.output_tokens * self.output
         )
-        return round(spent / 10**6, 9)
+        return round(microdollars / 10**6, 9)
 
 
 FREE = Price(0, 0, 0)
@@ -118,9 +150,10 @@ FREE = Price(0, 0, 0)
 
 @dataclass(frozen=True)
 class TeamMember:
-    """An agent's place in the team: whom it works under, the policies in its prompt, and its task in a list.
+    """An agent's place in its team.
 
-    A `coded` seat is a step in code, which calls no model.
+    `lead` is the agent that it works under, `policies` are those in its system prompt, and `task` is its task in an
+    architecture that has a list of them. A `coded` member is a step written in code, which calls no model.
     """
 
     name: str
@@ -132,6 +165,8 @@ class TeamMember:
 
 @dataclass(frozen=True)
 class Document:
+    """One of the store's policies. `tools` names the store tools that come with it."""
+
     name: str
     description: str
     text: str
@@ -140,6 +175,12 @@ class Document:
 
 @dataclass(frozen=True)
 class Account:
+    """A signed-in customer.
+
+    `customer` is their id, `tier` their membership level, and `zone` their shipping zone. `orders` maps the id of each
+    of their orders to the item ordered.
+    """
+
     customer: str
     tier: Literal["none", "bronze", "silver", "gold"]
     zone: int
@@ -149,7 +190,10 @@ class Account:
 
 @dataclass(frozen=True)
 class Refund:
-    """`calculated` is what the calculator makes of the facts that the agent gave."""
+    """A refund for the order with the id `order`.
+
+    `amount` is what the agent requested. `calculated` is the calculator's figure for the facts that the agent gave.
+    """
 
     order: str
     amount: Figure
@@ -157,12 +201,23 @@ class Refund:
     status: Literal["pending", "approved", "declined"] = "pending"
 
 
+# How a scenario ended. `error` is a failure of the server, and `simulator_fault` one of the simulated customer.
 Outcome = Literal["right", "wrong", "error", "simulator_fault"]
 
 
 @dataclass(frozen=True)
 class Scorecard:
-    """`facts` says of each that mattered whether it was asked for, and `policies` whether it was opened."""
+    """The result of a role-play scenario.
+
+    - `scenario`, `persona`: the ids of the scenario and of the simulated customer's persona.
+    - `player`: the architecture that served the customer, or `trainee` for a person.
+    - `expected`, `got`: the right ending and the actual one, in words.
+    - `facts`: for each fact that mattered, whether the customer was asked for it.
+    - `policies`: for each policy that was needed, whether it was opened.
+    - `turns`, `seconds`: how long the conversation took.
+    - `debrief`: lines that explain the outcome.
+    - `passages`: the text of the relevant policy sections, by id.
+    """
 
     scenario: str
     persona: str
@@ -180,9 +235,14 @@ class Scorecard:
 
 @dataclass(frozen=True)
 class Recipe:
-    """A request, as a brief, the first `kept` messages of the call `base`, and the messages `added`.
+    """Instructions for rebuilding a request, which avoid storing again what earlier events hold.
 
-    An added message whose place is in `quoting` has its text in the event with that sequence number.
+    - `brief`: the `seq` of the Briefed event that has the system prompt and the tools.
+    - `base`, `kept`: the request starts with the first `kept` messages of the earlier call `base`.
+    - `added`: the messages that follow those.
+    - `max_tokens`: the limit on output tokens.
+    - `quoting`: for each added message that is stored without its text, its index in `added` and the `seq` of the event
+      that has the text.
     """
 
     brief: int
@@ -195,13 +255,18 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Step:
+    """One step of the calculator's working. `section` is the id of the policy section that it applies."""
+
     section: str
     text: str
 
 
 @dataclass(frozen=True)
 class WrongFigure:
-    """The figure that comes out `without` some rule."""
+    """The figure that results from leaving out a rule.
+
+    `without` names the rule in words, and `sections` are the ids of the policy sections that state it.
+    """
 
     without: str
     figure: Figure

@@ -12,7 +12,8 @@ from kestrel.agents.workspace import Workspace
 from kestrel.transcripts import wire
 from kestrel.transcripts.formats import files
 
-FIXTURES, SESSION = Path(__file__).with_name("fixtures"), "95427779258e"
+FIXTURES = Path(__file__).with_name("fixtures")
+SESSION = "95427779258e"
 
 
 @pytest.fixture
@@ -30,7 +31,8 @@ async def stored(home, request):
 @pytest.mark.parametrize("stored", ["v1.db", "v1.jsonl"], indirect=True)
 async def test_a_session_has_every_turn_and_exact_request_and_goes_on(stored):
     chat = stored.resume(SESSION)
-    state, memory = chat.session.state, chat.session.memory
+    state = chat.session.state
+    memory = chat.session.memory
     turns = [(turn.architecture, len(turn.calls)) for turn in memory.turns.values()]
     assert turns == [
         ("skills", 3),
@@ -52,7 +54,9 @@ async def test_a_session_has_every_turn_and_exact_request_and_goes_on(stored):
 @pytest.mark.parametrize("stored", ["v1.db"], indirect=True)
 def test_a_database_keeps_its_lane_its_scorecard_and_its_run(stored):
     log = stored.log
-    [lane], [simulation], [run] = log.sessions.lanes(SESSION), log.sessions.of_kind("simulation"), log.runs.all()
+    [lane] = log.sessions.lanes(SESSION)
+    [simulation] = log.sessions.of_kind("simulation")
+    [run] = log.runs.all()
     assert log.turns(lane.id)[-1].turn.message == "thanks"
     assert log.events(simulation.id)[-1].card.outcome == "right"
     [result] = Tally(log.runs, run).results.values()

@@ -1,1 +1,1 @@
-"""Transcripts as files: ours, OpenAI's, Markdown and HTML."""
+"""Export and import transcripts as files. `registry.py` lists the formats, and `files.py` is the entry point."""

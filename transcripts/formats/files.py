@@ -1,32 +1,28 @@
-"""Export a session to a file, and import files into the log: all of a file or none of it, and only once."""
+"""Export a session to a file, and import files into the log. A file is imported whole or not at all, and only once."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from ..events import Event
 from ..state import State, fold
 from ..storage.catalogue import Entry, as_title
 from ..storage.log import Log
 from ..storage.session import Session
-from . import html, jsonl, markdown, openai_export, openai_import
-from .json_values import values
+from . import jsonl
+from .json_values import InputFile
+from .registry import FORMATS, describe_suffixes, format_named, reader_for
 from .transcript import FormatError, Transcript
 
-FILE_LIMIT = 200 * 1000 * 1000
-WRITERS: dict[str, Callable[[Transcript], str]] = {
-    "jsonl": jsonl.write,
-    "openai": openai_export.write,
-    "md": markdown.write,
-    "html": html.write,
-}
-SUFFIXES = {".jsonl": "jsonl", ".json": "openai", ".md": "md", ".html": "html", ".htm": "html"}
+MAX_FILE_BYTES = 200 * 1000 * 1000
+WRITERS = {format.name: format.write for format in FORMATS}
+# The example transcripts that come with Kestrel, by name.
 EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parents[1] / "examples").glob("*.jsonl"))}
 
 
 def export(session: Session, format: str) -> str:
-    return WRITERS[format](transcript_of(session))
+    """Return a session as the text of a file in the named format."""
+    return format_named(format).write(transcript_of(session))
 
 
 def transcript_of(session: Session) -> Transcript:
@@ -34,60 +30,97 @@ def transcript_of(session: Session) -> Transcript:
 
 
 def format_of(path: Path) -> str:
-    if path.suffix.lower() not in SUFFIXES:
-        raise FormatError(f"The name '{path.name}' does not say which format: end it in .jsonl, .json, .md or .html.")
-    return SUFFIXES[path.suffix.lower()]
+    """Return the name of the format that a path's suffix selects, or raise FormatError."""
+    for format in FORMATS:
+        if path.suffix.lower() in format.suffixes:
+            return format.name
+    raise FormatError(f"The name '{path.name}' does not say which format: end it in {describe_suffixes()}.")
 
 
 def save(content: str, path: Path, overwrite: bool) -> None:
-    """Raises FileExistsError unless asked to overwrite. If the disk fills partway, what was there is put back."""
-    existed, before = path.exists(), path.read_bytes() if overwrite and path.is_file() else None
+    """Write a file, or raise FileExistsError if it exists and `overwrite` is not set.
+
+    If the write fails partway, as on a full disk, what was there before is put back.
+    """
+    existed = path.exists()
+    old_content = path.read_bytes() if overwrite and path.is_file() else None
     file = path.open("wb" if overwrite else "xb")
     try:
         with file:
             file.write(content.encode())
     except OSError as error:
-        if before is not None:
-            path.write_bytes(before)
+        if old_content is not None:
+            path.write_bytes(old_content)
         elif not existed:
             path.unlink()
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def read(path: Path) -> list[Transcript]:
+    """Return the transcripts in a file, whose format is recognised from its content, or raise FormatError."""
     try:
-        with path.open("rb") as file:
-            # A pipe has no size, so the read is bounded too.
-            if path.stat().st_size > FILE_LIMIT or len(data := file.read(FILE_LIMIT + 1)) > FILE_LIMIT:
-                raise FormatError(f"it is over the limit of {FILE_LIMIT // 10**6} MB")
-        found = values(data)
-        if isinstance(found[0].data, list) and found[0].data and jsonl.is_header(found[0][0]):
-            found = found[0].items()  # Our lines, gathered into one array.
-        return jsonl.read(found) if jsonl.is_header(found[0]) else openai_import.read(found)
+        file = InputFile(read_within_limit(path))
+        read_transcripts = reader_for(file)
+        return read_transcripts(file)
     except (FormatError, OSError, RecursionError) as error:
-        raise FormatError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+        reason = getattr(error, "strerror", None) or error
+        raise FormatError(f"Cannot read {path}: {reason}.") from None
+
+
+def read_within_limit(path: Path) -> bytes:
+    """Return a file's bytes, or raise FormatError if there are more than `MAX_FILE_BYTES`."""
+    with path.open("rb") as file:
+        if path.stat().st_size <= MAX_FILE_BYTES:
+            content = file.read(MAX_FILE_BYTES + 1)  # A pipe has no size, so the read is bounded too.
+            if len(content) <= MAX_FILE_BYTES:
+                return content
+    raise FormatError(f"it is over the limit of {MAX_FILE_BYTES // 10**6} MB")
 
 
 def import_transcripts(log: Log, transcripts: list[Transcript]) -> list[str]:
-    """Returns the sessions' ids, whether they are new or were there already."""
+    """Add transcripts to the log, all or none. Return their sessions' ids, including any that were already there."""
     with log.connection.writing():
-        return list(dict.fromkeys(keep_one(log, transcript) for transcript in transcripts))
+        session_ids = [import_transcript(log, transcript) for transcript in transcripts]
+    return list(dict.fromkeys(session_ids))
 
 
-def keep_one(log: Log, transcript: Transcript) -> str:
-    """A transcript keeps its id and extends an earlier copy of itself, unless that copy has gone another way."""
+def import_transcript(log: Log, transcript: Transcript) -> str:
+    """Add one transcript to the log, and return its session's id.
+
+    A transcript keeps its own id, and extends an earlier copy of itself. If it has no id, or the session with that id
+    has diverged from it, it gets an id made from its content, so that importing it again still adds nothing.
+    """
     events = transcript.events
-    by_content = hashlib.blake2b(jsonl.write(replace(transcript, id=None, title="")).encode(), digest_size=6)
-    for id in filter(None, (transcript.id, by_content.hexdigest())):
-        held = log.events(id)
-        if held[: len(events)] == events:
-            return id
-        if held == events[: len(held)]:
-            steps, state = [], State()
-            for event in events:
-                steps.append((event, state := fold(state, event)))
-            entry = log.sessions.find(id) if held else Entry(id, title=as_title(transcript.title))
-            with log.sessions.locked(id) if held else nullcontext():
-                log.append(entry, steps[len(held) :], new=not held)
-            return id
-    raise FormatError(f"Session {id} is in the way. Delete it, and import again.")
+    for session_id in filter(None, (transcript.id, content_id(transcript))):
+        stored = log.events(session_id)
+        if starts_with(stored, events):
+            return session_id
+        if starts_with(events, stored):
+            append_new_events(log, session_id, transcript, stored_count=len(stored))
+            return session_id
+    raise FormatError(f"Session {session_id} is in the way. Delete it, and import again.")
+
+
+def content_id(transcript: Transcript) -> str:
+    """Return a session id that depends only on a transcript's events."""
+    content = jsonl.write(replace(transcript, id=None, title=""))
+    return hashlib.blake2b(content.encode(), digest_size=6).hexdigest()
+
+
+def starts_with(events: list[Event], prefix: list[Event]) -> bool:
+    return events[: len(prefix)] == prefix
+
+
+def append_new_events(log: Log, session_id: str, transcript: Transcript, stored_count: int) -> None:
+    """Save a transcript's events after the first `stored_count`. If that is 0, the session is created."""
+    steps = []
+    state = State()
+    for event in transcript.events:
+        state = fold(state, event)
+        steps.append((event, state))
+    if stored_count == 0:
+        log.append(Entry(session_id, title=as_title(transcript.title)), steps, new=True)
+        return
+    entry = log.sessions.find(session_id)
+    with log.sessions.locked(session_id):
+        log.append(entry, steps[stored_count:], new=False)

@@ -1,7 +1,7 @@
 """Write a session as Markdown, to paste into a ticket or a wiki."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..display import text
 from ..display.steps import describe_step, steps
@@ -11,38 +11,62 @@ from ..state import State
 from ..turns import TurnRecord
 from .transcript import Transcript
 
+# A character that Markdown may read as syntax: anywhere, at the start of a line, or as the end of a list number.
+MARKDOWN_SYNTAX = re.compile(r"[\\`*_<>\[\]#|~&$]|^[-+=]|(?<=\d)[.)](?= )")
+# The bracket that opens a tag, a link or an image, with any backslashes before it.
+OPENING_BRACKET = re.compile(r"(\\*)([<\[])")
+
 
 def write(transcript: Transcript) -> str:
     blocks = [f"# {literal(transcript.title)}"]
-    for state, turn in transcript.ends:
+    for state, turn in transcript.turns:
         blocks += turn_blocks(state, turn)
-    blocks += (f"*{literal(change)}*" for change in transcript.state.changes)
+    blocks += map(change_notice, transcript.state.changes)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
-    yield from (f"*{literal(change)}*" for change in turn.changes)
+    """Yield the Markdown blocks of one turn. Some may be empty."""
+    yield from map(change_notice, turn.changes)
     yield f"## Turn {turn.number}: {literal(turn.architecture)} on {literal(text.model_label(state))}"
     if turn.message:
-        yield from ("**Customer**", quoted("  \n".join(map(literal, text.safe(turn.message).split("\n")))))
-    yield "\n".join(f"- {literal(describe_step(call, turn))}" for call in steps(turn).values())
+        lines = text.safe(turn.message).split("\n")
+        yield "**Customer**"
+        yield blockquote("  \n".join(map(literal, lines)))  # Two spaces make a hard line break.
+    yield bullet_list(describe_step(step, turn) for step in steps(turn).values())
     if turn.reply:
-        # A reply keeps its formatting, but nothing in it may become a tag, a link or an image.
-        reply = re.sub(r"(\\*)([<\[])", r"\1\1\\\2", text.safe(turn.reply))
-        yield from (f"**{literal(text.agent_name(turn.speaker).capitalize())}**", quoted(reply))
+        yield f"**{literal(text.agent_name(turn.speaker).capitalize())}**"
+        yield blockquote(escape_tags_and_links(turn.reply))
     if turn.human_reply:
-        yield from ("**Human agent**", quoted(literal(turn.human_reply)))
+        yield "**Human agent**"
+        yield blockquote(literal(turn.human_reply))
     yield literal(text.why_stopped(turn))
-    if verdict := judge(turn):
+    verdict = judge(turn)
+    if verdict:
         yield f"**{literal(str(verdict))}**"
-    yield "\n".join(f"- {literal(str(finding))}" for finding in diagnose(turn))
+    yield bullet_list(map(str, diagnose(turn)))
     yield literal(text.describe_cost(turn))
 
 
 def literal(words: str) -> str:
+    """Return text on one line, escaped so that Markdown shows it exactly as it is."""
     line = text.safe(" ".join(words.split()))
-    return re.sub(r"[\\`*_<>\[\]#|~&$]|^[-+=]|(?<=\d)[.)](?= )", r"\\\g<0>", line)
+    return MARKDOWN_SYNTAX.sub(r"\\\g<0>", line)
 
 
-def quoted(block: str) -> str:
+def escape_tags_and_links(reply: str) -> str:
+    """Return a reply with its formatting kept, but escaped so that nothing in it becomes a tag, a link or an image."""
+    # Backslashes before a bracket are doubled, or one of them would cancel the backslash that is added.
+    return OPENING_BRACKET.sub(r"\1\1\\\2", text.safe(reply))
+
+
+def change_notice(change: str) -> str:
+    return f"*{literal(change)}*"
+
+
+def bullet_list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {literal(item)}" for item in items)
+
+
+def blockquote(block: str) -> str:
     return "\n".join(f"> {line}" for line in block.split("\n"))

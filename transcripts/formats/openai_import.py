@@ -1,179 +1,190 @@
-"""Read OpenAI-format conversations, and retell each as the events of one agent."""
+"""Read conversations in the OpenAI chat format, and convert each into the events of a session with one agent."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any, Literal
-
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from .. import events as e
-from ..requests import Json, Message, Part, Request, ToolCall, ToolSpec, estimate_calls, estimate_tokens, tool_call_id
-from ..state import State, fold, stamp
+from ..requests import (
+    Message,
+    Part,
+    Purpose,
+    Request,
+    ToolCall,
+    ToolSpec,
+    estimate_calls,
+    estimate_tokens,
+    tool_call_id,
+)
+from ..state import State, fold, number_event
 from ..storage.catalogue import as_title
-from ..values import Recipe, TeamMember, Usage
-from .json_values import Value
+from ..values import Recipe, TeamMember, Usage, adapter
+from .json_values import InputFile, Value
+from .openai_messages import ChatMessage, ChatSettings
 from .transcript import Transcript
 
 AGENT = "assistant"
-LISTS = ("messages", "traj")
+# The keys under which an object may hold its messages. tau-bench uses "traj".
+MESSAGE_LIST_KEYS = ("messages", "traj")
 
 
-class Piece(BaseModel):
-    type: Literal[
-        "text", "input_text", "output_text", "refusal", "image_url", "input_image", "input_audio", "file", "input_file"
-    ] = "text"
-    text: str | None = Field(None, validation_alias=AliasChoices("text", "refusal"))
+def read_file(file: InputFile) -> list[Transcript]:
+    """Return a transcript for each conversation in a file."""
+    return [Converter(settings).convert(messages) for settings, messages in find_conversations(file.json_values)]
 
 
-class Function(BaseModel):
-    name: str
-    arguments: str | Json = "{}"
+def find_conversations(values: list[Value]) -> Iterator[tuple[ChatSettings, list[Value]]]:
+    """Yield the settings and the messages of each conversation.
 
-
-class Use(BaseModel):
-    id: str | None = None
-    function: Function
-
-
-class Said(BaseModel):
-    role: Annotated[
-        Literal["system", "developer", "user", "assistant", "tool", "function"],
-        BeforeValidator(lambda role: str(role).strip().lower()),
-    ]
-    content: Annotated[list[Piece], BeforeValidator(lambda content: as_pieces(content))] = []
-    refusal: str | None = None
-    reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
-    tool_calls: list[Use] | None = None
-    function_call: Function | None = None
-    tool_call_id: str | None = None
-
-    @property
-    def text(self) -> str:
-        """What is not text leaves a mark such as [image_url]."""
-        pieces = (f"[{piece.type}]" if piece.text is None else piece.text for piece in self.content)
-        return "\n".join(pieces) or self.refusal or ""
-
-
-class Definition(BaseModel):
-    name: str
-    description: str | None = None
-    parameters: Json = {}
-
-
-class Record(BaseModel):
-    model: str | None = None
-    tools: list[Annotated[Definition, BeforeValidator(lambda tool: unwrapped(tool))]] | None = None
-
-
-SAID, RECORD = TypeAdapter(Said), TypeAdapter(Record)
-
-
-def as_pieces(content: Any) -> Any:
-    parts = content if isinstance(content, list) else [] if content is None else [content]
-    return [{"text": part} if isinstance(part, str) else part for part in parts]
-
-
-def unwrapped(tool: Any) -> Any:
-    return tool.get("function", tool) if isinstance(tool, dict) else tool
-
-
-def read(values: list[Value]) -> list[Transcript]:
-    return [Retelling(record).of(messages) for record, messages in conversations(values)]
-
-
-def conversations(values: list[Value]) -> Iterator[tuple[Record, list[Value]]]:
-    """Values are either the messages of one conversation, or lists and records that hold conversations."""
-    if isinstance(values[0].data, dict) and "role" in values[0].data:
-        yield Record(), values
+    `values` are either the messages of one conversation, or lists and objects that hold conversations.
+    """
+    if values[0].has_key("role"):
+        yield ChatSettings(), values
         return
     for value in values:
-        key = next((key for key in LISTS if isinstance(value.data, dict) and key in value.data), None)
-        held = value[key] if key else value
-        if not (isinstance(held.data, list) and held.data):
-            raise held.error("expected a list of messages, or an object with one under 'messages' or 'traj'")
-        yield from [(value.read(RECORD), held.items())] if key else conversations(held.items())
+        key = next((key for key in MESSAGE_LIST_KEYS if value.has_key(key)), None)
+        if key:
+            messages = require_items(value[key])
+            yield value.validate(adapter(ChatSettings)), messages
+        else:
+            yield from find_conversations(require_items(value))
 
 
-class Retelling:
-    """The file has no times and no token counts, so there are none and estimates."""
+def require_items(value: Value) -> list[Value]:
+    """Return the items of a list, or raise FormatError if the value is empty or is not a list."""
+    if not (isinstance(value.data, list) and value.data):
+        raise value.error("expected a list of messages, or an object with one under 'messages' or 'traj'")
+    return value.items()
 
-    def __init__(self, record: Record) -> None:
-        self.model = record.model or "unknown model"
-        tools = tuple(ToolSpec(tool.name, tool.description or "", tool.parameters) for tool in record.tools or ())
-        self.brief, self.brief_seq = e.Briefed((), tools), 0
-        self.state, self.events = State(), list[e.Event]()
-        self.added: list[Message] = []
-        self.base: int | None = None
-        self.kept = self.tokens = 0
-        self.waiting: list[tuple[str | None, str]] = []
-        self.replies: list[str] = []
 
-    def of(self, messages: list[Value]) -> Transcript:
-        self.add(e.StoreOpened("Imported", ()), e.ModelChosen(self.model), e.Switched("imported", (TeamMember(AGENT),)))
+class Converter:
+    """Builds the events of one conversation from its messages.
+
+    The file has no times and no token counts, so the events have no times and their counts are estimates.
+    """
+
+    def __init__(self, settings: ChatSettings) -> None:
+        self.model = settings.model or "unknown model"
+        self.state = State()
+        self.events: list[e.Event] = []
+        tools = tuple(ToolSpec(tool.name, tool.description or "", tool.parameters) for tool in settings.tools or ())
+        self.brief = e.Briefed((), tools)
+        self.brief_seq: int | None = None  # None until the current system prompt has been recorded.
+        # Each request is the previous call's messages, followed by those that are new since.
+        self.previous_call: int | None = None
+        self.sent_count = 0
+        self.sent_tokens = 0
+        self.new_messages: list[Message] = []
+        # The latest call's tool calls that have no result yet, as (the file's id, Kestrel's id).
+        self.unanswered: list[tuple[str | None, str]] = []
+        self.turn_replies: list[str] = []
+
+    def convert(self, messages: list[Value]) -> Transcript:
+        """Return the conversation as a transcript, titled with the user's first message."""
+        self.record(e.StoreOpened("Imported", ()))
+        self.record(e.ModelChosen(self.model))
+        self.record(e.Switched("imported", (TeamMember(AGENT),)))
         for message in messages:
-            said = message.read(SAID)
-            if said.role in ("system", "developer"):
-                self.brief = replace(self.brief, system=(*self.brief.system, Part("instructions", said.text)))
-                self.brief_seq = 0
-            elif said.role == "user":
-                self.end_turn()
-                self.add(e.CustomerSaid(said.text))
-                self.added.append(Message("user", said.text))
-            elif said.role == "assistant":
-                self.call(said)
-            elif not self.result(said):
-                raise message.error("this tool result follows no tool call with its id")
+            self.add_message(message)
         self.end_turn()
-        asked = [event.text for event in self.events if isinstance(event, e.CustomerSaid) and event.text.strip()]
-        if not asked:
-            raise messages[0].error("this conversation has no message from a user")
-        return Transcript(None, as_title(asked[0]), self.events)
+        for event in self.events:
+            if isinstance(event, e.CustomerSaid) and event.text.strip():
+                return Transcript(None, as_title(event.text), self.events)
+        raise messages[0].error("this conversation has no message from a user")
 
-    def call(self, said: Said) -> None:
+    def add_message(self, value: Value) -> None:
+        message = value.validate(adapter(ChatMessage))
+        if message.role in ("system", "developer"):
+            self.extend_system_prompt(message.text)
+        elif message.role == "user":
+            self.begin_turn(message.text)
+        elif message.role == "assistant":
+            self.add_call(message)
+        else:
+            kestrel_id = self.take_unanswered(message.tool_call_id)
+            if kestrel_id is None:
+                raise value.error("this tool result follows no tool call with its id")
+            self.add_tool_result(kestrel_id, message.text)
+
+    def extend_system_prompt(self, text: str) -> None:
+        self.brief = replace(self.brief, system=(*self.brief.system, Part("instructions", text)))
+        self.brief_seq = None
+
+    def begin_turn(self, text: str) -> None:
+        self.end_turn()
+        self.record(e.CustomerSaid(text))
+        self.new_messages.append(Message("user", text))
+
+    def add_call(self, message: ChatMessage) -> None:
+        """Record an assistant message as a whole model call."""
         if not self.state.mid_turn:
-            self.add(e.CustomerSaid(""))  # The assistant spoke first.
-        self.brief_seq = self.brief_seq or self.add(self.brief)
-        self.tokens += Request((), (), tuple(self.added), 0).tokens().total()
-        tokens = self.tokens + Request(self.brief.system, self.brief.tools, (), 0).tokens().total()
-        recipe = Recipe(self.brief_seq, self.base, self.kept, tuple(self.added), 0)
-        seq = self.add(e.CallBegan(self.model, "imported", True, recipe, tokens, agent=AGENT))
-        uses = said.tool_calls or ([Use(function=said.function_call)] if said.function_call else [])
-        calls = tuple(ToolCall(tool_call_id(seq, n), use.function.name, arguments(use)) for n, use in enumerate(uses))
-        usage = Usage(tokens, estimate_tokens(said.text) + estimate_calls(calls), estimated=True)
-        if said.text or said.reasoning:
-            self.add(e.Streamed(said.text, said.reasoning or "", agent=AGENT, parent=seq))
-        self.add(e.CallEnded("complete", usage, calls, agent=AGENT, parent=seq))
-        self.base, self.kept = seq, self.kept + len(self.added)
-        self.added = [Message("assistant", said.text, "coordination" if calls else "history", calls)]
-        self.waiting = [(use.id, call.id) for use, call in zip(uses, calls, strict=True)]
-        if said.text.strip() and not calls:
-            self.replies.append(said.text)
+            self.record(e.CustomerSaid(""))  # The assistant spoke first.
+        call, input_tokens = self.begin_call()
+        tool_calls = self.register_tool_calls(message, call)
+        if message.text or message.reasoning:
+            self.record(e.Streamed(message.text, message.reasoning or "", agent=AGENT, parent=call))
+        output_tokens = estimate_tokens(message.text) + estimate_calls(tool_calls)
+        usage = Usage(input_tokens, output_tokens, estimated=True)
+        self.record(e.CallEnded("complete", usage, tool_calls, agent=AGENT, parent=call))
+        purpose: Purpose = "coordination" if tool_calls else "history"
+        self.new_messages = [Message("assistant", message.text, purpose, tool_calls)]
+        if message.text.strip() and not tool_calls:
+            self.turn_replies.append(message.text)
 
-    def result(self, said: Said) -> bool:
-        """Real logs reuse ids, so a result answers the latest call's first use of its id."""
-        for theirs, ours in self.waiting:
-            if said.tool_call_id in (None, theirs) or theirs is None:
-                self.waiting.remove((theirs, ours))
-                self.add(e.ToolReturned(ours, said.text, agent=AGENT, parent=self.base))
-                self.added.append(Message("tool", said.text, "coordination", (), ours))
-                return True
-        return False
+    def begin_call(self) -> tuple[int, int]:
+        """Record a request that holds the conversation so far. Return the call's id and its estimated input tokens."""
+        if self.brief_seq is None:
+            self.brief_seq = self.record(self.brief)
+        new_messages = tuple(self.new_messages)
+        recipe = Recipe(self.brief_seq, self.previous_call, self.sent_count, new_messages, max_tokens=0)
+        self.sent_count += len(new_messages)
+        self.sent_tokens += sum(message.size for message in new_messages)
+        brief_tokens = Request(self.brief.system, self.brief.tools, messages=(), max_tokens=0).size
+        input_tokens = brief_tokens + self.sent_tokens
+        began = e.CallBegan(
+            self.model, origin="imported", facing=True, request=recipe, input_estimate=input_tokens, agent=AGENT
+        )
+        self.previous_call = self.record(began)
+        return self.previous_call, input_tokens
+
+    def register_tool_calls(self, message: ChatMessage, call: int) -> tuple[ToolCall, ...]:
+        """Return a message's tool calls with Kestrel's ids, and make them the ones that are waiting for results."""
+        tool_calls = []
+        self.unanswered = []
+        for index, original in enumerate(message.all_tool_calls):
+            kestrel_id = tool_call_id(call, index)
+            tool_calls.append(ToolCall(kestrel_id, original.function.name, original.function.arguments_text))
+            self.unanswered.append((original.id, kestrel_id))
+        return tuple(tool_calls)
+
+    def take_unanswered(self, result_id: str | None) -> str | None:
+        """Remove the waiting tool call that a result answers, and return Kestrel's id for it, or None if none fits.
+
+        Real logs reuse ids and leave them out, so this is the latest call's first tool call whose id does not differ.
+        """
+        for file_id, kestrel_id in self.unanswered:
+            if result_id is None or file_id is None or result_id == file_id:
+                self.unanswered.remove((file_id, kestrel_id))
+                return kestrel_id
+        return None
+
+    def add_tool_result(self, kestrel_id: str, text: str) -> None:
+        self.record(e.ToolReturned(kestrel_id, text, agent=AGENT, parent=self.previous_call))
+        self.new_messages.append(Message("tool", text, "coordination", tool_call_id=kestrel_id))
 
     def end_turn(self) -> None:
+        """End the open turn, if there is one. Its reply is all the assistant's messages that had no tool calls."""
         if self.state.turn and self.state.mid_turn:
-            *loose_ends, _ = self.state.turn.closing_events("interrupted")
-            reply = "\n\n".join(self.replies)
-            self.add(*loose_ends, e.TurnEnded("answered" if reply else "interrupted", reply, agent=AGENT))
-        self.waiting, self.replies = [], []
+            *missing_results, _turn_ended = self.state.turn.closing_events("interrupted")
+            for event in missing_results:
+                self.record(event)
+            reply = "\n\n".join(self.turn_replies)
+            self.record(e.TurnEnded("answered" if reply else "interrupted", reply, agent=AGENT))
+        self.unanswered = []
+        self.turn_replies = []
 
-    def add(self, *events: e.Event) -> int:
-        for event in events:
-            self.events.append(stamp(self.state, event))
-            self.state = fold(self.state, self.events[-1])
-        return self.state.seq
-
-
-def arguments(use: Use) -> str:
-    given = use.function.arguments
-    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    def record(self, event: e.Event) -> int:
+        """Number an event, add it to the transcript, and return its `seq`."""
+        event = number_event(self.state, event)
+        self.events.append(event)
+        self.state = fold(self.state, event)
+        return event.seq

@@ -1,4 +1,4 @@
-"""Open a session by its id, or a file or an example without adding it to the log."""
+"""Open what the user names as a source: a saved session, a file or an example. A file is not added to the log."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,23 +11,31 @@ from . import files
 
 
 def open_source(log: Log, name: str) -> list[Session]:
-    """A file may hold several conversations. They go into a scratch log that is removed when it is done with."""
+    """Return the sessions that `name` refers to: an example, a file's conversations, or the session with that id."""
     path = files.EXAMPLES.get(name.lower(), Path(name))
-    if not (name and path.exists()) and not (path.suffix or path.parent.name):
-        try:
-            return [Session.resume(log, name)]
-        except UnknownSessionError as error:
-            raise UnknownSessionError(f"{error} The examples are {', '.join(files.EXAMPLES)}.") from None
+    exists = bool(name) and path.exists()
+    looks_like_a_path = bool(path.suffix or path.parent.name)
+    if exists or looks_like_a_path:
+        return open_file(path)
+    try:
+        return [Session.resume(log, name)]
+    except UnknownSessionError as error:
+        raise UnknownSessionError(f"{error} The examples are {', '.join(files.EXAMPLES)}.") from None
+
+
+def open_file(path: Path) -> list[Session]:
+    """Return a file's conversations as sessions in a temporary log, which is deleted once nothing refers to it."""
     transcripts = files.read(path)
     folder = TemporaryDirectory(prefix="kestrel-", ignore_cleanup_errors=True)
-    scratch = Log(Path(folder.name))
-    finalize(scratch, folder.cleanup)
-    return [Session.resume(scratch, id) for id in files.import_transcripts(scratch, transcripts)]
+    temporary_log = Log(Path(folder.name))
+    finalize(temporary_log, folder.cleanup)
+    session_ids = files.import_transcripts(temporary_log, transcripts)
+    return [Session.resume(temporary_log, session_id) for session_id in session_ids]
 
 
 def import_if_needed(log: Log, session: Session) -> Session:
-    """The same session in the real log, importing it if it came from a file."""
+    """Return `session` as a session of `log`, importing it first if it was opened from a file."""
     if session.log is log:
         return session
-    [id] = files.import_transcripts(log, [files.transcript_of(session)])
-    return Session.resume(log, id)
+    [session_id] = files.import_transcripts(log, [files.transcript_of(session)])
+    return Session.resume(log, session_id)

@@ -1,4 +1,4 @@
-"""A session apart from any database: what every format is read into and written from."""
+"""A session held apart from any database, which is what every format reads into and writes from."""
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -15,18 +15,23 @@ class FormatError(ValueError):
 
 @dataclass(frozen=True)
 class Transcript:
+    """All the events of a session, with its title, and its id if it has one."""
+
     id: str | None
     title: str
     events: list[Event]
 
     @cached_property
-    def ends(self) -> list[tuple[State, TurnRecord]]:
+    def turns(self) -> list[tuple[State, TurnRecord]]:
+        """Each turn's record, paired with the state at the end of that turn."""
         return [(state, state.turn) for state in states_after_turns(State(), self.events) if state.turn]
 
     @property
     def state(self) -> State:
+        """The state after the last event."""
         return reduce(fold, self.events, State())
 
     @cached_property
     def archive(self) -> RequestArchive:
+        """The system prompts and requests of the session's calls."""
         return RequestArchive(self.events)

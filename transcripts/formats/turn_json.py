@@ -1,4 +1,4 @@
-"""A turn as JSON, for commands to print and the server to send."""
+"""Summarise a turn as JSON, for commands to print and the HTTP server to send."""
 
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
@@ -9,8 +9,10 @@ from ..values import Refund
 
 
 def turn_json(session: str, state: State) -> Json:
-    """`state` is the one that the turn left behind."""
-    turn, verdict = state.latest, judge(state.latest)
+    """Return a summary of the latest turn of `state`, which is the state at the end of that turn."""
+    turn = state.latest
+    verdict = judge(turn)
+    expected = turn.expected
     return {
         "session": session,
         "architecture": turn.architecture,
@@ -26,10 +28,10 @@ def turn_json(session: str, state: State) -> Json:
         **context_json(state),
         "human_reply": turn.human_reply or None,
         "findings": [vars(finding) for finding in diagnose(turn)],
-        "verdict": verdict and verdict.mark,
-        "expected": float(turn.expected.figure) if turn.expected and turn.expected.function != "words" else None,
+        "verdict": verdict.mark if verdict else None,
+        "expected": float(expected.figure) if expected and expected.function != "words" else None,
         "stated": float(verdict.figure) if verdict and verdict.figure is not None else None,
-        "said_before": turn.expected and turn.expected.said_before,
+        "said_before": expected.said_before if expected else None,
         "dollars": turn.usage.dollars,
         "seconds": round(turn.seconds, 3),
         "calls": [call_json(call) for call in turn.calls.values()],
@@ -37,6 +39,7 @@ def turn_json(session: str, state: State) -> Json:
 
 
 def call_json(call: Call) -> Json:
+    """Return a call's agent, its usage, the policies in its request and the repairs to its response."""
     return {
         "agent": call.agent,
         **vars(call.usage),
@@ -47,10 +50,11 @@ def call_json(call: Call) -> Json:
 
 
 def refund_json(refund: Refund) -> Json:
+    """Return a refund's fields, with its amounts as JSON numbers."""
     return vars(refund) | {"amount": float(refund.amount), "calculated": float(refund.calculated)}
 
 
 def context_json(state: State) -> Json:
-    """The context variables, and what the store has done."""
-    refunds = [refund_json(one) for one in state.refunds.values()]
+    """Return the context variables, the refunds and any escalation."""
+    refunds = [refund_json(refund) for refund in state.refunds.values()]
     return {**state.variables, "refunds": refunds, "escalated": state.escalated}

@@ -1,4 +1,4 @@
-"""The list of sessions: create, find, search, rename, lock and delete."""
+"""The table of sessions: create, find, search, rename, lock and delete them."""
 
 import json
 import secrets
@@ -13,15 +13,15 @@ from sqlite_utils import Database
 
 from ..events import storable
 from .database import Connection, LogError
-from .schema import line_of
-from .search import conditions, passage
+from .search import find_snippet, search_conditions
 
+# A `lane` is one architecture's fork in a comparison, and an `attempt` is one trial of a benchmark. In a `simulation`
+# the customer is simulated, and in `training` a person also plays the agent.
 Kind = Literal["chat", "lane", "attempt", "simulation", "training"]
 TITLE_LENGTH = 80
 
-LINE = line_of(":session")
-# A session that holds nothing but a comparison gives way to the lane that was adopted.
-LISTED = """kind not in ('lane', 'attempt')
+# Which sessions the user sees listed. One that holds only a comparison is hidden once one of its lanes is adopted.
+IS_LISTED = """kind not in ('lane', 'attempt')
     and (turns or not exists (select 1 from sessions fork where fork.parent = sessions.id and fork.kind = 'chat'))"""
 
 
@@ -30,14 +30,19 @@ class BusyError(LogError):
 
 
 class UnknownSessionError(LogError):
-    """No session, or more than one, goes by this id."""
+    """An id, or the start of one, matches no session or more than one."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`endpoint` is where the session's model was last reached, and `specs` any files or models that --arch named.
+    """A session's row in the `sessions` table.
 
-    Both stay on this computer, and no file can set them.
+    - `parent`, `fork_point`: the session that it was forked from, and the `seq` of the last event that they share.
+    - `updated`, `turns`, `architecture`, `customer`: a summary of its state, for lists and searches.
+    - `endpoint`: where its model was last reached.
+    - `specs`: JSON that holds each `--arch` value that named a file or a model.
+
+    `endpoint` and `specs` stay on this computer: they are never exported, and no imported file can set them.
     """
 
     id: str = field(default_factory=lambda: secrets.token_hex(6))
@@ -54,52 +59,67 @@ class Entry:
 
     @property
     def architecture_specs(self) -> dict[str, str]:
-        """Each of `specs`, by the label that events have for it."""
+        """The `--arch` values in `specs`, keyed by the architecture's name in events."""
         return dict(json.loads(self.specs or "{}"))
 
     def with_spec(self, label: str, spec: str | None) -> "Entry":
-        return replace(self, specs=json.dumps(self.architecture_specs | {label: spec})) if spec else self
+        """Return the entry with `spec` remembered for the architecture named `label`, if there is a spec."""
+        if not spec:
+            return self
+        specs = self.architecture_specs | {label: spec}
+        return replace(self, specs=json.dumps(specs))
 
 
 class Catalogue:
+    """Reads and writes the `sessions` table."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
     def add(self, entry: Entry) -> None:
+        row = astuple(entry)
+        placeholders = ", ".join("?" * len(row))
         with self.connection.writing() as db:
-            db.execute(f"insert into sessions values ({', '.join('?' * len(vars(entry)))})", astuple(entry))
+            db.execute(f"insert into sessions values ({placeholders})", row)
 
     def find(self, prefix: str) -> Entry:
+        """Return the one session whose id starts with `prefix`, or raise UnknownSessionError."""
         start = storable(prefix).strip().lower()
-        found = self.select("id >= ? and id < ? limit 2", [start, start + "~"]) if start else []
-        if not found:
+        # "~" sorts after every character of an id, so this range holds the ids that have the prefix.
+        matches = self.select("id >= ? and id < ? limit 2", [start, start + "~"]) if start else []
+        if not matches:
             raise UnknownSessionError(f"There is no session '{prefix}'. `kestrel sessions` lists them.")
-        if len(found) > 1:
+        if len(matches) > 1:
             raise UnknownSessionError(f"More than one session starts with '{prefix}'. Give more of the id.")
-        return found[0]
+        return matches[0]
 
     def exists(self, session: str) -> bool:
         return bool(self.select("id = ?", [session]))
 
     def lanes(self, session: str) -> list[Entry]:
+        """Return the lanes of a session's comparisons, oldest first."""
         return self.select("parent = ? and kind = 'lane' order by rowid", [session])
 
     def of_kind(self, kind: Kind) -> list[Entry]:
+        """Return the sessions of one kind, least recently updated first."""
         return self.select("kind = ? order by updated", [kind])
 
     def search(self, query: str = "", limit: int = -1) -> list[Entry]:
-        """Chats, newest first, that have each word of the query in their id, their title or their dialogue."""
+        """Return the listed sessions, newest first, that have every word of `query` in their id, title or dialogue."""
         with self.connection.reading() as db:
-            has_words, values = conditions(db, query)
-        return self.select(f"{LISTED}{has_words} order by updated desc limit :limit", values | {"limit": limit})
+            conditions, parameters = search_conditions(db, query)
+        parameters["limit"] = limit
+        return self.select(f"{IS_LISTED}{conditions} order by updated desc limit :limit", parameters)
 
     def passage(self, session: str, query: str) -> str:
+        """Return the text around a word of `query` in a session's dialogue, or "" if there is none."""
         with self.connection.reading() as db:
-            return passage(db, session, query)
+            return find_snippet(db, session, query)
 
-    def select(self, where: str, values: list[object] | dict[str, object]) -> list[Entry]:
+    def select(self, where: str, parameters: list[object] | dict[str, object]) -> list[Entry]:
+        """Return the sessions that meet an SQL condition."""
         with self.connection.reading() as db:
-            return [Entry(**row) for row in db.query(f"select * from sessions where {where}", values)]
+            return [Entry(**row) for row in db.query(f"select * from sessions where {where}", parameters)]
 
     def rename(self, session: str, title: str) -> None:
         self.update(session, "title", as_title(title))
@@ -109,49 +129,57 @@ class Catalogue:
             db.execute(f"update sessions set {column} = ? where id = ?", [value, session])
 
     @contextmanager
-    def locked(self, session: str, patience: float = 0.1) -> Iterator[None]:
-        """The operating system frees this lock when its process dies, which tells running from interrupted."""
+    def locked(self, session: str, timeout: float = 0.1) -> Iterator[None]:
+        """Hold a session's lock, or raise BusyError if it is not free within `timeout` seconds.
+
+        The operating system frees the lock when its process dies. That is how a running turn is told from an
+        interrupted one.
+        """
         with ExitStack() as stack:
-            with self.connection.explained():
+            with self.connection.translating_errors():
                 try:
-                    stack.enter_context(FileLock(self.connection.locks / session, timeout=patience, mode=0o600))
+                    stack.enter_context(FileLock(self.connection.locks / session, timeout=timeout, mode=0o600))
                 except Timeout:
-                    busy = f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends."
-                    raise BusyError(busy) from None
+                    message = (
+                        f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends."
+                    )
+                    raise BusyError(message) from None
             yield
 
     def delete(self, session: str) -> None:
-        """Remove a session and its lanes, with all the text that no other session uses. Forks stay whole."""
+        """Delete a session and its lanes, with all the text that no other session uses. Its forks stay whole."""
         with self.locked(session), self.erasing() as db:
             self.remove(db, self.find(session))
         self.drop_lock(session)
 
     def drop_lock(self, session: str) -> None:
-        """Remove the lock's file, for a session that nobody is going to write to."""
+        """Delete the lock file of a session that nobody is going to write to."""
         with suppress(OSError):
             (self.connection.locks / session).unlink()
 
     @contextmanager
     def erasing(self) -> Iterator[Database]:
-        """A write after which the text of whatever it removed is gone from the file."""
+        """Open a write transaction, after which the text of whatever it deleted is gone from the file."""
         with self.connection.writing() as db:
             yield db
             db.execute("delete from bodies where not exists (select 1 from events where body = bodies.id)")
-            db.execute("insert into dialogue (dialogue) values ('optimize')")  # Or the index would keep the words.
-        with self.connection.explained():
+            # Until it is optimised, the full-text index keeps the words of deleted rows.
+            db.execute("insert into dialogue (dialogue) values ('optimize')")
+        with self.connection.translating_errors():
             self.connection.db.execute("pragma wal_checkpoint(truncate)")
 
     def remove(self, db: Database, entry: Entry) -> None:
+        """Delete the rows of a session and its lanes. Call it inside `erasing`."""
         for lane in self.lanes(entry.id):
             self.remove(db, lane)
             self.drop_lock(lane.id)
         for fork in self.select("parent = ?", [entry.id]):
-            bequeath(db, entry, fork)
+            copy_inherited_rows(db, entry, fork)
         db.execute("delete from sessions where id = ?", [entry.id])
 
 
-def bequeath(db: Database, parent: Entry, fork: Entry) -> None:
-    """Give a fork its own copy of what it inherits from a parent that is about to go."""
+def copy_inherited_rows(db: Database, parent: Entry, fork: Entry) -> None:
+    """Give a fork its own copy of what it inherits from a parent that is about to be deleted."""
     for table, columns in (
         ("events", "seq, turn, at, agent, parent, body"),
         ("checkpoints", "turn, seq, state"),
@@ -167,5 +195,6 @@ def bequeath(db: Database, parent: Entry, fork: Entry) -> None:
 
 
 def as_title(text: str) -> str:
+    """Return `text` on one line, shortened to `TITLE_LENGTH`."""
     line = " ".join(storable(text).split())
     return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1] + "…"

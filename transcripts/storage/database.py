@@ -1,4 +1,4 @@
-"""Open the SQLite file safely, share it between processes, and say plainly when it cannot be used."""
+"""Open the SQLite file safely, share it between processes, and report clearly when it cannot be used."""
 
 import os
 import sqlite3
@@ -14,44 +14,52 @@ from sqlite_utils import Database
 
 from .schema import migrations
 
-PATIENCE = 15
-ELSEWHERE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
+LOCK_TIMEOUT_SECONDS = 15
+MOVE_ASIDE_ADVICE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
 
 
 class LogError(Exception):
-    """The log cannot do what was asked. The message says why, and what to do."""
+    """An operation on the database failed. The message says why, and what to do."""
 
 
 class DamagedError(Exception):
-    """What was read is not what was written."""
+    """Stored data failed an integrity check."""
 
 
 class Connection:
+    """An open connection to the `sessions.db` in a folder. Opening it creates or migrates the file as needed."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / "sessions.db"
         self.locks = folder / "locks"
-        self.checked = False
-        with self.explained():
+        self.integrity_checked = False
+        with self.translating_errors():
             self.refuse_read_only()
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.locks.mkdir(mode=0o700, exist_ok=True)
             # Two first starts at once would race to create the tables and to change the journal mode.
-            with FileLock(self.locks / "open", timeout=PATIENCE, mode=0o600):
+            with FileLock(self.locks / "open", timeout=LOCK_TIMEOUT_SECONDS, mode=0o600):
                 if not self.path.exists():
                     self.path.touch(mode=0o600)
-                self.db = Database(sqlite3.connect(self.path, timeout=PATIENCE), execute_plugins=False)
+                self.db = Database(sqlite3.connect(self.path, timeout=LOCK_TIMEOUT_SECONDS), execute_plugins=False)
                 self.prepare()
 
     def refuse_read_only(self) -> None:
-        # The mode is checked as well because root may write to anything, even what it was asked not to.
-        if self.path.exists() and not (os.access(self.path, os.W_OK) and self.path.stat().st_mode & stat.S_IWUSR):
+        """Raise LogError if the file exists and is read-only."""
+        if not self.path.exists():
+            return
+        # The mode is checked as well because root may write to anything, even a file marked read-only.
+        writable = os.access(self.path, os.W_OK) and self.path.stat().st_mode & stat.S_IWUSR
+        if not writable:
             raise LogError(f"{self.path} is read-only. Make it writable, or set KESTREL_HOME to another folder.")
 
     def prepare(self) -> None:
+        """Check that this version of Kestrel can use the file, then configure it and apply any new migrations."""
         applied = {migration.name for migration in migrations.applied(self.db)}
         if not applied and self.db.table_names():
-            raise LogError(f"{self.path} is not a Kestrel database. {ELSEWHERE}")
-        if applied - {migration.name for migration in migrations.pending(Database(memory=True))}:
+            raise LogError(f"{self.path} is not a Kestrel database. {MOVE_ASIDE_ADVICE}")
+        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        if applied - known:
             raise LogError(f"{self.path} was written by a newer Kestrel. It was left as it is. Upgrade to open it.")
         for pragma in ("foreign_keys = on", "synchronous = normal", "secure_delete = on"):
             self.db.execute(f"pragma {pragma}")
@@ -59,40 +67,43 @@ class Connection:
             with self.writing():
                 migrations.apply(self.db)
         self.db.enable_wal()
-        for file in self.path.parent.glob(f"{self.path.name}*"):  # A restored copy may be open to others.
+        for file in self.path.parent.glob(f"{self.path.name}*"):  # A restored backup may be readable by others.
             file.chmod(0o600)
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        """One consistent view, whatever other processes write meanwhile."""
-        with self.explained(), self.db.atomic():
+        """Open a read transaction, which sees one consistent view whatever other processes write meanwhile."""
+        with self.translating_errors(), self.db.atomic():
             yield self.db
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
+        """Open a write transaction, or join the one that is already open."""
         if self.db.conn.in_transaction:
             yield self.db  # Part of a larger write.
             return
-        with self.explained():
+        with self.translating_errors():
             # The check reads the whole file, so it waits until something is about to be written.
-            if not self.checked and self.db.execute("pragma quick_check(1)").fetchall() != [("ok",)]:
+            if not self.integrity_checked and self.db.execute("pragma quick_check(1)").fetchall() != [("ok",)]:
                 raise DamagedError
-            self.checked = True
+            self.integrity_checked = True
             # A deferred transaction would fail at once, without waiting, if another process wrote first.
             self.db.execute("begin immediate")
             with self.db.conn:
                 yield self.db
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
+        """Turn errors from SQLite, the file system and damaged data into a LogError for the user."""
         try:
             yield
         except (sqlite3.Error, DamagedError, ValidationError) as error:
             code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
-                raise LogError(f"{self.path} is damaged. {ELSEWHERE}") from error
+                raise LogError(f"{self.path} is damaged. {MOVE_ASIDE_ADVICE}") from error
             # With no room for its shared memory, SQLite reports only an I/O error.
-            if code == "SQLITE_FULL" or (code.startswith("SQLITE_IOERR") and disk_usage(self.path).free < 10**6):
+            io_error_on_full_disk = code.startswith("SQLITE_IOERR") and disk_usage(self.path).free < 10**6
+            if code == "SQLITE_FULL" or io_error_on_full_disk:
                 raise LogError(f"Cannot use {self.path}: the disk is full. Make room, and try again.") from error
             raise LogError(f"Cannot use {self.path}: {error}.") from error
         except OSError as error:

@@ -1,4 +1,4 @@
-"""Move through a saved session one moment at a time, reading one turn of the log at once."""
+"""Step through a saved session event by event, holding only one turn in memory."""
 
 from dataclasses import dataclass
 
@@ -6,17 +6,23 @@ from ..events import Briefed, Event
 from ..state import State, fold
 from .session import Session
 
-SHORTEST_GAP, LONGEST_GAP = 0.3, 2.0
+MIN_GAP_SECONDS = 0.3
+MAX_GAP_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
 class Frame:
+    """One moment of a replay: an event, and the state just after it."""
+
     event: Event
     state: State
 
 
 class Playback:
-    """A turn's frames run from its message up to the next one, so they end with any switch that followed it."""
+    """A position in the replay of a session: the frame at `index` in the `frames` of turn number `turn`.
+
+    A turn's frames run from its message up to the next message, so they end with any switch that followed it.
+    """
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -30,39 +36,49 @@ class Playback:
 
     @property
     def at_end(self) -> bool:
-        return (self.turn, self.index) == (self.turns, len(self.frames) - 1)
+        return self.turn == self.turns and self.index == len(self.frames) - 1
 
     @property
     def progress(self) -> float:
-        return (self.turn - 1 + self.index / max(len(self.frames) - 1, 1)) / self.turns
+        """How far through the session the position is, from 0 to 1."""
+        fraction_of_turn = self.index / max(len(self.frames) - 1, 1)
+        return (self.turn - 1 + fraction_of_turn) / self.turns
 
     @property
     def gap(self) -> float:
-        """Seconds until the next frame: as it was, but never too quick to see or too slow to sit through."""
-        following = self.frames[self.index + 1 :][:1]
-        real = following[0].event.at - self.frame.event.at if following else LONGEST_GAP
-        return min(max(real, SHORTEST_GAP), LONGEST_GAP)
+        """The seconds until the next frame: as recorded, but never too quick to see or too slow to sit through."""
+        if self.index + 1 >= len(self.frames):
+            return MAX_GAP_SECONDS
+        recorded_gap = self.frames[self.index + 1].event.at - self.frame.event.at
+        return min(max(recorded_gap, MIN_GAP_SECONDS), MAX_GAP_SECONDS)
 
     def seek(self, turn: int, share: float = 0) -> None:
-        """Go to a turn, and that share of the way through it."""
+        """Go to a turn. `share` is how far through it to go, from 0 to 1."""
         turn = min(max(turn, 1), self.turns)
         if turn != self.turn:
-            self.turn, self.frames = turn, self.load(turn)
-        self.index = round(min(max(share, 0), 1) * (len(self.frames) - 1))
+            self.frames = self.load_frames(turn)
+            self.turn = turn
+        share = min(max(share, 0), 1)
+        self.index = round(share * (len(self.frames) - 1))
 
     def step(self, by: int) -> None:
+        """Move one frame forwards (1) or backwards (-1), crossing into the adjacent turn if need be."""
         if 0 <= self.index + by < len(self.frames):
             self.index += by
         elif 1 <= self.turn + by <= self.turns:
-            self.seek(self.turn + by, share=by < 0)
+            self.seek(self.turn + by, share=1 if by < 0 else 0)
 
-    def load(self, turn: int) -> list[Frame]:
-        log, id = self.session.log, self.session.id
-        state = log.checkpoint(id, turn - 1) or State()
-        end = (log.checkpoint(id, turn + 1) if turn < self.turns else None) or self.session.state
+    def load_frames(self, turn: int) -> list[Frame]:
+        """Read a turn's frames from the log."""
+        log = self.session.log
+        state = log.checkpoint(self.session.id, turn - 1) or State()
+        next_turn_end = log.checkpoint(self.session.id, turn + 1) if turn < self.turns else None
+        end = next_turn_end or self.session.state
         frames = []
-        for event in log.events(id, state.seq, end.seq):
+        for event in log.events(self.session.id, state.seq, end.seq):
             state = fold(state, event)
             if state.turns == turn and not isinstance(event, Briefed):
                 frames.append(Frame(event, state))
-        return frames or [Frame(event, state)]  # A session that holds only a comparison has no turn.
+        if not frames:  # A session that holds only a comparison has no turn, so show its final state.
+            frames.append(Frame(event, state))
+        return frames

@@ -1,12 +1,13 @@
-"""Passages from a customer's other chats, for an agent that is asked to remember."""
+"""Search a customer's other chats, for an agent that is asked to remember them."""
 
 import re
 
-from .catalogue import LINE, Entry
+from .catalogue import Entry
 from .database import Connection
-from .search import phrase
+from .schema import ancestry_cte
+from .search import MAX_QUERY_WORDS, prefix_term
 
-PASSAGES = f"""{LINE} select snippet(dialogue, 0, '', '', '…', 48) from dialogue
+SELECT_PASSAGES = f"""{ancestry_cte(":session")} select snippet(dialogue, 0, '', '', '…', 48) from dialogue
     where dialogue match :words and not instr(dialogue.text, :echo) and exists (
         select 1 from events join sessions s on s.id = session where body = dialogue.rowid
         and s.kind = 'chat' and s.customer = :customer and s.id not in (select id from line)
@@ -14,13 +15,18 @@ PASSAGES = f"""{LINE} select snippet(dialogue, 0, '', '', '…', 48) from dialog
 
 
 def passages(connection: Connection, asking: Entry, customer: str, query: str, echo: str) -> list[str]:
-    """The asker's own line of forks is left out, since it could hold the very answer that it is being tested on.
+    """Return up to five passages from the customer's other chats that best match `query`.
 
-    So are passages with `echo`, which are earlier results of this search.
+    The `asking` session and those that it was forked from are left out, since they could hold the very answer that it
+    is being tested on. So are messages that contain `echo`, the text that marks an earlier result of this search. Only
+    a chat or a lane gets any results.
     """
-    words = " OR ".join(map(phrase, re.findall(r"\w{3,}", query)[:20]))
+    words = re.findall(r"\w{3,}", query)[:MAX_QUERY_WORDS]
     if not words or asking.kind not in ("chat", "lane"):
         return []
+    any_word = " OR ".join(map(prefix_term, words))
     with connection.reading() as db:
-        rows = db.execute(PASSAGES, {"session": asking.id, "echo": echo, "customer": customer, "words": words})
+        rows = db.execute(
+            SELECT_PASSAGES, {"session": asking.id, "echo": echo, "customer": customer, "words": any_word}
+        )
         return [" ".join(text.split()) for (text,) in rows]

@@ -1,4 +1,4 @@
-"""The exact request of every call, in space that grows with the session and not with its square."""
+"""Keep the exact request of every call, in space that grows linearly with the session and not quadratically."""
 
 import operator
 from collections.abc import Iterable
@@ -9,79 +9,112 @@ from ..events import Briefed, CallBegan, CustomerSaid, Event, ToolReturned, Turn
 from ..requests import Message, Request
 from ..values import Recipe
 
-WORTH_QUOTING = 40
+# A text of this length or more is stored as a reference to the event that has it. A shorter one is repeated.
+MIN_QUOTED_LENGTH = 40
 
 
 class RequestArchive:
-    """Requests mostly repeat an earlier one, so each is kept as a recipe: what it shares, and what it adds."""
+    """Converts between a session's requests and the recipes that they are stored as.
+
+    A request mostly repeats an earlier one, so its `Recipe` holds only what the two share and what it adds.
+    """
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.briefs: dict[int, Briefed] = {}
         self.recipes: dict[int, Recipe] = {}
-        self.latest: dict[str | None, int] = {}
-        self.cooked: dict[int, tuple[Message, ...]] = {}
-        self.offered: tuple[Recipe, tuple[Message, ...]] | None = None
-        self.texts: dict[int, str] = {}
-        self.sources: dict[str, int] = {}
+        self.latest_call_by_agent: dict[str | None, int] = {}
+        # The messages of each agent's latest call, which save following a chain of recipes.
+        self.cached_messages: dict[int, tuple[Message, ...]] = {}
+        # The recipe that `recipe_for` last returned and the messages of its request, for when its call is recorded.
+        self.last_recipe: Recipe | None = None
+        self.last_messages: tuple[Message, ...] = ()
+        self.text_by_seq: dict[int, str] = {}
+        self.seq_by_text: dict[str, int] = {}
         for event in events:
             self.add(event)
 
     def add(self, event: Event) -> None:
+        """Take note of the session's next event."""
         if isinstance(event, Briefed):
             self.briefs[event.seq] = event
         elif isinstance(event, CallBegan):
             self.recipes[event.seq] = event.request
-            self.latest[event.agent] = event.seq
-            if self.offered and self.offered[0] is event.request:
-                self.cooked[event.seq] = self.offered[1]
-        elif len(text := quotable(event)) >= WORTH_QUOTING:
-            self.texts[event.seq], self.sources[text] = text, event.seq
+            self.latest_call_by_agent[event.agent] = event.seq
+            if event.request is self.last_recipe:
+                self.cached_messages[event.seq] = self.last_messages
+        else:
+            text = quotable_text(event)
+            if text:
+                self.text_by_seq[event.seq] = text
+                self.seq_by_text[text] = event.seq
 
     def request(self, call: int) -> Request:
+        """Rebuild the exact request of a call."""
         recipe = self.recipes[call]
         brief = self.briefs[recipe.brief]
         return Request(brief.system, brief.tools, self.messages(call), recipe.max_tokens, brief.dialect)
 
     def brief_for(self, request: Request) -> int | None:
+        """Return the `seq` of the Briefed event with this request's system prompt, tools and dialect, if any."""
         wanted = (request.system, request.tools, request.dialect)
-        return next((seq for seq, one in self.briefs.items() if (one.system, one.tools, one.dialect) == wanted), None)
+        for seq, brief in self.briefs.items():
+            if (brief.system, brief.tools, brief.dialect) == wanted:
+                return seq
+        return None
 
     def recipe_for(self, request: Request, brief: int) -> Recipe:
-        """Build on whichever agent's last request has the most in common with this one."""
-        self.cooked = {call: self.messages(call) for call in self.latest.values()}
-        shared = ((common(messages, request.messages), call) for call, messages in self.cooked.items())
-        kept, base = max(shared, default=(0, None))
-        new = request.messages[kept:]
-        quoting = {place: self.sources[one.content] for place, one in enumerate(new) if one.content in self.sources}
-        added = tuple(replace(one, content="") if place in quoting else one for place, one in enumerate(new))
-        recipe = Recipe(brief, base if kept else None, kept, added, request.max_tokens, quoting)
-        self.offered = (recipe, request.messages)  # The next request will hold these very objects, which compare fast.
+        """Return a recipe for `request`, based on whichever agent's latest request has the most in common with it."""
+        self.cached_messages = {call: self.messages(call) for call in self.latest_call_by_agent.values()}
+        overlaps = [
+            (common_prefix_length(messages, request.messages), call) for call, messages in self.cached_messages.items()
+        ]
+        shared_count, base = max(overlaps, default=(0, None))
+        added = list(request.messages[shared_count:])
+        quoting = {}
+        for index, message in enumerate(added):
+            if message.content in self.seq_by_text:
+                quoting[index] = self.seq_by_text[message.content]
+                added[index] = replace(message, content="")
+        recipe = Recipe(brief, base if shared_count else None, shared_count, tuple(added), request.max_tokens, quoting)
+        self.last_recipe = recipe
+        self.last_messages = request.messages  # The next request will hold these very objects, which compare fast.
         return recipe
 
-    def added(self, recipe: Recipe) -> list[Message]:
-        quoted = {place: self.texts[seq] for place, seq in recipe.quoting.items()}
-        return [replace(one, content=quoted[at]) if at in quoted else one for at, one in enumerate(recipe.added)]
+    def added_messages(self, recipe: Recipe) -> list[Message]:
+        """Return the messages that a recipe adds, with the text of each quoted one filled in."""
+        messages = list(recipe.added)
+        for index, message in enumerate(messages):
+            if index in recipe.quoting:
+                messages[index] = replace(message, content=self.text_by_seq[recipe.quoting[index]])
+        return messages
 
     def messages(self, call: int) -> tuple[Message, ...]:
-        recipes: list[Recipe] = []
+        """Rebuild a call's messages, by following its chain of recipes back to a cached call or to the start."""
+        chain: list[Recipe] = []
         base: int | None = call
-        while base is not None and base not in self.cooked:
-            recipes.append(self.recipes[base])
-            base = recipes[-1].base
-        messages = [] if base is None else list(self.cooked[base])
-        for recipe in reversed(recipes):
-            messages[recipe.kept :] = self.added(recipe)
+        while base is not None and base not in self.cached_messages:
+            recipe = self.recipes[base]
+            chain.append(recipe)
+            base = recipe.base
+        messages = [] if base is None else list(self.cached_messages[base])
+        for recipe in reversed(chain):
+            messages[recipe.kept :] = self.added_messages(recipe)
         return tuple(messages)
 
 
-def common(first: tuple[Message, ...], second: tuple[Message, ...]) -> int:
-    unlike = compress(count(), map(operator.is_not, first, second))
-    return next((place for place in unlike if first[place] != second[place]), min(len(first), len(second)))
+def common_prefix_length(first: tuple[Message, ...], second: tuple[Message, ...]) -> int:
+    """Return how many messages two requests share before they first differ."""
+    # Most pairs are the very same object, and itertools skips those without running any Python.
+    indexes_to_compare = compress(count(), map(operator.is_not, first, second))
+    for index in indexes_to_compare:
+        if first[index] != second[index]:
+            return index
+    return min(len(first), len(second))
 
 
-def quotable(event: Event) -> str:
-    """The text of an event that later requests repeat."""
+def quotable_text(event: Event) -> str:
+    """Return the text of an event that a recipe may refer to, or "" if it has none that is long enough."""
     match event:
-        case CustomerSaid(text) | TurnEnded(reply=text) | ToolReturned(content=text):
+        case CustomerSaid(text) | TurnEnded(reply=text) | ToolReturned(content=text) if len(text) >= MIN_QUOTED_LENGTH:
             return text
     return ""

@@ -1,4 +1,4 @@
-"""Benchmark runs: their plans, the result of each attempt, and the responses that they have cached."""
+"""Store benchmark runs: their plans, the result of each attempt, and their cache of model responses."""
 
 import secrets
 import time
@@ -10,12 +10,17 @@ from ..values import RepairKind, Usage, adapter
 from .catalogue import Catalogue, UnknownSessionError
 from .database import Connection
 
+# An attempt is `unclear` if its reply could not be graded, an `error` if the server or the simulated customer failed,
+# and `stopped` if it never finished.
 Outcome = Literal["right", "wrong", "unclear", "error", "stopped"]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One cell of a run. `level` is a sweep's, and `repeat` counts from 1."""
+    """One question put to one architecture in a benchmark run.
+
+    `level` is the value that a sweep varies, and `repeat` counts the repetitions from 1.
+    """
 
     architecture: str
     level: int
@@ -25,9 +30,19 @@ class Trial:
 
 @dataclass(frozen=True)
 class Result:
-    """`usage` is what the agents' calls took. What was `spent` adds a simulated customer's, and takes off the cache's.
+    """The result of one attempt at a trial.
 
-    `group` is how many policies the question needs, and `remark` the server's failure or who wrote the file.
+    - `session`: the id of the attempt's transcript.
+    - `points`, `out_of`: the score, which for the coding task counts hidden tests.
+    - `group`: the kind of question, which is usually how many policies it needs.
+    - `cut_off`: whether the turn ended at the limit on output tokens.
+    - `findings`: the kinds of mistake that were diagnosed.
+    - `remark`: a note, such as the server's failure or who wrote the file.
+    - `calls`, `cached_calls`: the model calls, and how many of them the response cache answered.
+    - `usage`: what the agents' calls used.
+    - `spent`: `usage` plus a simulated customer's, minus what the response cache saved.
+    - `repairs`: the kind of each repair that was made to a response.
+    - `dropped_temperature`: whether the temperature was left out of the requests because the server rejected it.
     """
 
     trial: Trial
@@ -49,12 +64,13 @@ class Result:
 
     @property
     def graded(self) -> bool:
+        """Whether the attempt got far enough to count towards a score."""
         return self.outcome not in ("error", "stopped")
 
 
 @dataclass(frozen=True)
 class Run:
-    """`plan` is JSON. It may name folders and servers, so it stays on this computer."""
+    """One benchmark run. `plan` is JSON, which may name folders and servers and so stays on this computer."""
 
     plan: str
     id: str = field(default_factory=lambda: secrets.token_hex(4))
@@ -62,55 +78,68 @@ class Run:
 
 
 class Runs:
+    """Reads and writes the `runs`, `attempts` and `responses` tables."""
+
     def __init__(self, connection: Connection, sessions: Catalogue) -> None:
-        self.connection, self.sessions = connection, sessions
+        self.connection = connection
+        self.sessions = sessions
 
     def add(self, run: Run) -> None:
         with self.connection.writing() as db:
             db.execute("insert into runs (plan, id, created) values (?, ?, ?)", [run.plan, run.id, run.created])
 
     def all(self) -> list[Run]:
+        """Return every run, newest first."""
         with self.connection.reading() as db:
             return [Run(**row) for row in db.query("select * from runs order by created desc")]
 
     def find(self, prefix: str | None) -> Run:
-        """With no prefix, the latest."""
+        """Return the one run whose id starts with `prefix`, or the latest run if `prefix` is None."""
         start = storable(prefix or "").strip().lower()
-        found = [run for run in self.all() if run.id.startswith(start)]
-        if not found or (prefix is not None and not start):
+        matches = [run for run in self.all() if run.id.startswith(start)]
+        blank_prefix = prefix is not None and not start
+        if not matches or blank_prefix:
             missing = "There is no run yet" if prefix is None else f"There is no run '{prefix}'"
             raise UnknownSessionError(f"{missing}. `kestrel bench questions` makes one, and `bench runs` lists them.")
-        if start and len(found) > 1:
+        if start and len(matches) > 1:
             raise UnknownSessionError(f"More than one run starts with '{prefix}'. Give more of the id.")
-        return found[0]
+        return matches[0]
 
     def record(self, run: str, result: Result) -> None:
-        """An attempt is recorded as it begins and again as it ends, so a crash leaves no transcript unowned."""
+        """Save an attempt's result, replacing any earlier result for the same session.
+
+        An attempt is recorded as it begins and again as it ends, so that even after a crash its transcript belongs to a
+        run.
+        """
+        json = adapter(Result).dump_json(result, exclude_defaults=True).decode()
         with self.connection.writing() as db:
             db.execute(
-                "insert or replace into attempts (run, session, json) values (?, ?, ?)",
-                [run, result.session, adapter(Result).dump_json(result, exclude_defaults=True).decode()],
+                "insert or replace into attempts (run, session, json) values (?, ?, ?)", [run, result.session, json]
             )
 
     def results(self, run: str) -> list[Result]:
-        """Oldest first. A trial that failed or was stopped may have a later result too."""
+        """Return a run's results, oldest first. A trial that failed or was stopped may also have a later result."""
         with self.connection.reading() as db:
             rows = db.execute("select json from attempts where run = ? order by rowid", [run])
             return [adapter(Result).validate_json(json) for (json,) in rows]
 
     def done(self, run: str) -> set[Trial]:
+        """Return the trials that have been graded, and need not be run again."""
         return {result.trial for result in self.results(run) if result.graded}
 
     def response(self, key: bytes) -> str | None:
+        """Return the JSON of the cached response for a request's key, or None if there is none."""
         with self.connection.reading() as db:
-            return next((str(json) for (json,) in db.execute("select json from responses where key = ?", [key])), None)
+            row = db.execute("select json from responses where key = ?", [key]).fetchone()
+            return str(row[0]) if row else None
 
     def keep_response(self, run: str, key: bytes, json: str) -> None:
+        """Cache a response under a request's key, until its run is deleted."""
         with self.connection.writing() as db:
             db.execute("insert or replace into responses (key, run, json) values (?, ?, ?)", [key, run, json])
 
     def delete(self, run: str) -> None:
-        """With its transcripts and the responses that it cached."""
+        """Delete a run, with its transcripts and the responses that it cached."""
         with self.sessions.locked(run), self.sessions.erasing() as db:
             for result in self.results(run):
                 for entry in self.sessions.select("id = ? and kind = 'attempt'", [result.session]):

@@ -5,8 +5,12 @@ from sqlite_utils import Database, Migrations
 migrations = Migrations("kestrel")
 
 
-def line_of(session: str) -> str:
-    """A `with` clause: a session and its ancestors, each with the last of its events that the session inherits."""
+def ancestry_cte(session: str) -> str:
+    """Return a `with` clause that defines the table `line`: a session and the sessions that it was forked from.
+
+    `session` is an SQL expression for the session's id. In each row, `last` is the `seq` of the last event that the
+    session inherits from that ancestor.
+    """
     return f"""with recursive line (id, parent, fork_point, last) as (
         select s.id, s.parent, s.fork_point, 1 << 62 from sessions s where s.id = {session}
         union all
@@ -17,6 +21,7 @@ def line_of(session: str) -> str:
 
 @migrations()
 def m001_event_log(db: Database) -> None:
+    """Create the tables of sessions, events and checkpoints, and the full-text index."""
     for statement in (
         # A fork holds only its own events, and reads its parent's up to `fork_point`.
         """create table sessions (
@@ -27,7 +32,7 @@ def m001_event_log(db: Database) -> None:
         )""",
         "create index sessions_by_recency on sessions (updated) where kind not in ('lane', 'attempt')",
         "create index sessions_by_parent on sessions (parent)",
-        # An event without its stamp. Prompts and policies are the same in most sessions, and stored once.
+        # An event without the fields of `Stamp`. Prompts and policies are the same in most sessions, and stored once.
         "create table bodies (id integer primary key, hash blob not null unique, json text not null)",
         """create table events (
             session text not null references sessions on delete cascade, seq integer not null,
@@ -56,6 +61,7 @@ def m001_event_log(db: Database) -> None:
 
 @migrations()
 def m002_benchmark_runs(db: Database) -> None:
+    """Create the tables of benchmark runs, their attempts and their cached responses."""
     for statement in (
         "create table runs (id text primary key, created real not null, plan text not null)",
         """create table attempts (

@@ -8,23 +8,25 @@ from functools import cached_property, reduce
 
 from ..events import Event, LaneEnded, RefundRequested, StoreOpened
 from ..requests import Message
-from ..state import State, fold, stamp
+from ..state import State, fold, number_event
 from ..turns import TurnRecord
 from .catalogue import BusyError, Entry, Kind, as_title
 from .log import Log
 from .request_archive import RequestArchive
 
-# For a span of turns and a point of view: how many of the turns have been retold, and their messages.
+# Messages already built for requests. A key is a span of turns and an agent's view of them, and a value is how many
+# of those turns have been converted, with their messages.
 MessageCache = dict[tuple[Hashable, Hashable], tuple[int, list[Message]]]
 
 
 def now() -> float:
+    """Return the Unix time, rounded to the millisecond as events store it."""
     return round(time.time(), 3)
 
 
 @dataclass
-class Memory:
-    """The whole of a session, which only building or showing a request needs."""
+class SessionHistory:
+    """Every turn and request of a session. It is loaded only when a request has to be built or shown."""
 
     turns: dict[int, TurnRecord] = field(default_factory=dict)
     archive: RequestArchive = field(default_factory=RequestArchive)
@@ -33,6 +35,7 @@ class Memory:
     message_cache: MessageCache = field(default_factory=dict)
 
     def add(self, event: Event, state: State) -> None:
+        """Take note of the session's next event, and of the state that it leads to."""
         self.archive.add(event)
         if isinstance(event, StoreOpened):
             self.store = event
@@ -43,7 +46,10 @@ class Memory:
 
 
 class Session:
-    """A new session reaches the database with its first message, so opening the app leaves nothing behind."""
+    """An open session, through which events are recorded and its current `state` is read.
+
+    A new session is not saved until its first message, so opening the app leaves nothing behind.
+    """
 
     def __init__(self, log: Log, entry: Entry | None = None) -> None:
         self.log = log
@@ -61,6 +67,7 @@ class Session:
 
     @classmethod
     def resume(cls, log: Log, prefix: str) -> "Session":
+        """Open the saved session whose id starts with `prefix`."""
         session = cls(log, log.sessions.find(prefix))
         session.refresh()
         return session
@@ -70,71 +77,84 @@ class Session:
         return self.entry.id
 
     @cached_property
-    def memory(self) -> Memory:
-        memory, state = Memory(), State()
+    def memory(self) -> SessionHistory:
+        """The session's whole history. It is read from the log on first use, and then kept up to date."""
+        history = SessionHistory()
+        state = State()
         for event in self.log.events(self.id, through=self.state.seq):
             state = fold(state, event)
-            memory.add(event, state)
-        return memory
+            history.add(event, state)
+        return history
 
     @property
     def turns_in_context(self) -> list[TurnRecord]:
-        """The turns that requests are built from."""
+        """The turns that requests are built from, which are those that have not been trimmed."""
         return [turn for number, turn in self.memory.turns.items() if number >= self.state.first_turn]
 
     def refunded_elsewhere(self, order: str) -> bool:
-        """Whether a session that this one was forked from, as it is now, has paid a refund for an order."""
-        if not (parent := self.log.sessions.find(self.id).parent):
+        """Return whether a session that this one was forked from has, by now, approved a refund for `order`."""
+        parent_id = self.log.sessions.find(self.id).parent
+        if not parent_id:
             return False
-        refund = (session := Session.resume(self.log, parent)).state.refunds.get(order)
-        return (refund is not None and refund.status == "approved") or session.refunded_elsewhere(order)
+        parent = Session.resume(self.log, parent_id)
+        refund = parent.state.refunds.get(order)
+        if refund is not None and refund.status == "approved":
+            return True
+        return parent.refunded_elsewhere(order)
 
     def fork(self, point: int, kind: Kind = "chat") -> "Session":
-        """A new session that shares this one's events up to `point`."""
-        [last] = self.log.events(self.id, point - 1, point)
-        entry = replace(self.entry, id=Entry().id, kind=kind, parent=self.id, fork_point=point, turns=last.turn)
+        """Create and return a session that shares this one's events up to the `seq` `point`."""
+        [last_event] = self.log.events(self.id, point - 1, point)
+        entry = replace(self.entry, id=Entry().id, kind=kind, parent=self.id, fork_point=point, turns=last_event.turn)
         title = entry.title if kind == "lane" else as_title(f"Fork of {entry.title.removeprefix('Fork of ')}")
         self.log.sessions.add(replace(entry, title=title, updated=now()))
         return Session.resume(self.log, entry.id)
 
     def adopt(self) -> None:
-        """Make a lane a chat of its own, which counts what the lanes beside it spent."""
+        """Turn this lane of a comparison into a chat of its own, whose usage includes that of the other lanes."""
         with self.writing(), self.log.connection.writing():
-            if self.log.sessions.find(self.id).kind == "lane":
-                later = self.log.events(self.entry.parent or "", after=self.entry.fork_point)
-                if others := [event for event in later if isinstance(event, LaneEnded) and event.lane != self.id]:
-                    self.commit(*(replace(event, at=0) for event in others))
-                self.log.sessions.update(self.id, "kind", "chat")
-                self.log.sessions.update(self.id, "updated", now())
+            if self.log.sessions.find(self.id).kind != "lane":
+                return
+            parent_events = self.log.events(self.entry.parent or "", after=self.entry.fork_point)
+            other_lanes = [event for event in parent_events if isinstance(event, LaneEnded) and event.lane != self.id]
+            if other_lanes:
+                self.commit(*(replace(event, at=0) for event in other_lanes))  # With no time, they get the current one.
+            self.log.sessions.update(self.id, "kind", "chat")
+            self.log.sessions.update(self.id, "updated", now())
 
     def refresh(self) -> None:
         """Read what other processes have added, and close a turn whose process has died."""
         self.catch_up()
         if self.state.mid_turn:
-            with suppress(BusyError), self.log.sessions.locked(self.id, patience=0):
-                self.settle()
+            with suppress(BusyError), self.log.sessions.locked(self.id, timeout=0):
+                self.close_interrupted_turn()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Be the only writer."""
+        """Hold the session's lock, with the state brought up to date. Raise BusyError if another process has it."""
         with self.log.sessions.locked(self.id):
             if self.saved:
                 self.log.sessions.find(self.id)  # It may have been deleted meanwhile.
-                self.settle()
+                self.close_interrupted_turn()
             yield
 
-    def settle(self) -> None:
-        """With the lock held, a turn that is still open was interrupted: at its last event, and not now."""
+    def close_interrupted_turn(self) -> None:
+        """Catch up with the log, and end any open turn as interrupted, at the time of its last event.
+
+        Call it only with the lock held, which shows that no process is still running that turn.
+        """
         self.catch_up()
         if self.state.turn and self.state.mid_turn:
-            at = self.log.events(self.id, after=self.state.seq - 1)[0].at
-            self.commit(*(replace(event, at=at) for event in self.state.turn.closing_events("interrupted")))
+            last_event = self.log.events(self.id, after=self.state.seq - 1)[0]
+            closing_events = self.state.turn.closing_events("interrupted")
+            self.commit(*(replace(event, at=last_event.at) for event in closing_events))
 
     def commit(self, *events: Event) -> None:
-        """Stamp events and write them as one. The state moves only once they are safe."""
-        steps, state = [], self.state
+        """Number and timestamp events, and save them in one transaction. The state changes only once they are saved."""
+        steps = []
+        state = self.state
         for event in events:
-            event = stamp(state, replace(event, at=event.at or now()))
+            event = number_event(state, replace(event, at=event.at or now()))
             state = fold(state, event)
             steps.append((event, state))
         if not self.entry.title and state.turn:
@@ -145,14 +165,16 @@ class Session:
             self.advance(event, state)
 
     def preview(self, *events: Event) -> State:
-        """The state as it would be with events that are not in the log yet."""
+        """Return the state as it would be after events that are not in the log yet."""
         return reduce(fold, (replace(event, turn=self.state.turns) for event in events), self.state)
 
     def catch_up(self) -> None:
+        """Apply the events that the log has and the state does not."""
         for event in self.log.events(self.id, after=self.state.seq):
             self.advance(event, fold(self.state, event))
 
     def advance(self, event: Event, state: State) -> None:
+        """Move to the state that a saved event leads to."""
         self.state = state
-        if "memory" in vars(self):
+        if "memory" in vars(self):  # The cached property has been loaded.
             self.memory.add(event, state)

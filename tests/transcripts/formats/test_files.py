@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -10,7 +13,7 @@ from markdown_it import MarkdownIt
 from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import find_case
-from kestrel.transcripts.formats import files, jsonl
+from kestrel.transcripts.formats import files, jsonl, registry
 from kestrel.transcripts.formats.sources import open_source
 from kestrel.transcripts.formats.transcript import FormatError
 from kestrel.transcripts.grading.verdict import judge
@@ -45,7 +48,7 @@ def read(tmp_path):
 
 
 def exchanges(transcript):
-    return [(turn.message, turn.reply, len(turn.calls)) for _, turn in transcript.ends]
+    return [(turn.message, turn.reply, len(turn.calls)) for _, turn in transcript.turns]
 
 
 def lines(values):
@@ -65,9 +68,9 @@ async def test_an_export_replays_inspects_and_resumes_elsewhere_but_names_no_ser
     [id] = files.import_transcripts(elsewhere.log, read(exported))
     resumed = elsewhere.resume(id)
     assert (resumed.session.state, files.export(resumed.session, "jsonl")) == (chat.state, exported)
-    made = len(server.requests)
+    request_count = len(server.requests)
     assert "$25.70" in (await resumed.send("and for Gold?")).reply
-    assert (len(server.requests), resumed.state.model) == (made, "offline")
+    assert (len(server.requests), resumed.state.model) == (request_count, "offline")
     assert (
         files.import_transcripts(elsewhere.log, read(exported))
         == files.import_transcripts(chat.session.log, read(exported))
@@ -76,7 +79,9 @@ async def test_an_export_replays_inspects_and_resumes_elsewhere_but_names_no_ser
 
 
 async def test_a_later_export_extends_its_session_unless_that_has_gone_another_way(start, read, tmp_path):
-    chat, elsewhere, ids = start(), Workspace(Log(tmp_path / "elsewhere")), []
+    chat = start()
+    elsewhere = Workspace(Log(tmp_path / "elsewhere"))
+    ids = []
     for message in ("hello", "thanks", "bye"):
         if message == "bye":
             await elsewhere.resume(ids[0]).send("another way")
@@ -112,7 +117,7 @@ def test_openai_conversations_as_people_have_them_are_one_and_the_same(read, hom
 
 
 async def test_an_untidy_conversation_is_imported_whole_and_can_be_continued(server, workspace, read):
-    said = [
+    messages = [
         {"role": "assistant", "content": "Welcome!"},
         {
             "role": "user",
@@ -125,7 +130,7 @@ async def test_an_untidy_conversation_is_imported_whole_and_can_be_continued(ser
         {"role": "user", "content": "Yes"},
         MESSAGES[2],
     ]
-    [transcript] = read(json.dumps({"model": "local/evil.gguf", "messages": said}))
+    [transcript] = read(json.dumps({"model": "local/evil.gguf", "messages": messages}))
     expected = [
         ("", "Welcome!", 1),
         ("This\n[image_url]", "", 0),
@@ -145,7 +150,9 @@ def test_tau_bench_records_come_back_out_as_they_went_in():
         return [(m["role"], m["content"] or "", [c["function"] for c in m.get("tool_calls") or []]) for m in messages]
 
     for record, transcript in zip(json.loads(TAU.read_text()), files.read(TAU), strict=True):
-        assert essence(json.loads(files.WRITERS["openai"](transcript))["messages"]) == essence(record["traj"])
+        assert essence(json.loads(registry.format_named("openai").write(transcript))["messages"]) == essence(
+            record["traj"]
+        )
 
 
 @pytest.mark.parametrize(
@@ -183,20 +190,57 @@ def test_a_tampered_transcript_is_refused_or_else_opens_everywhere(read, data):
         [transcript] = read(lines(events))
     except FormatError:
         return
-    assert all(write(transcript) for write in files.WRITERS.values())
+    assert all(format.write(transcript) for format in registry.FORMATS)
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
-        file.truncate(files.FILE_LIMIT + 1)
+        file.truncate(files.MAX_FILE_BYTES + 1)
     with pytest.raises(FormatError, match="200 MB"):
         files.read(tmp_path / "huge")
 
 
+def test_one_row_adds_a_format_for_export_import_and_messages(read, home, tmp_path):
+    [example] = open_source(Log(home), "skills")
+    transcript = files.transcript_of(example)
+    titles = registry.Format(
+        "title",
+        (".txt",),
+        write=lambda transcript: f"TITLE {transcript.title}",
+        read=lambda file: [replace(transcript, title=file.content.decode())],
+        recognise=lambda file: file.content.startswith(b"TITLE"),
+    )
+    registry.FORMATS.append(titles)
+    try:
+        exported = files.export(example, files.format_of(tmp_path / "a.TXT"))
+        assert read(exported)[0].title == f"TITLE {transcript.title}"
+        assert exchanges(read(json.dumps(MESSAGES))[0]) == [("배송비?", "Five.", 2)]
+        with pytest.raises(FormatError, match=r"end it in \.jsonl, \.json, \.md, \.html or \.txt"):
+            files.format_of(tmp_path / "a.pdf")
+        with pytest.raises(FormatError, match="Choose jsonl, openai, md, html or title"):
+            files.export(example, "pdf")
+    finally:
+        registry.FORMATS.remove(titles)
+
+
+def test_a_transcript_gathered_into_one_array_is_recognised(read):
+    gathered = json.dumps([json.loads(line) for line in EXAMPLE.splitlines()], indent=1)
+    assert read(gathered) == read(EXAMPLE)
+
+
+def test_jinja_is_not_imported_until_a_page_is_written():
+    code = "import sys, kestrel.transcripts.formats.files; sys.exit('jinja2' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 class Tags(HTMLParser):
+    """The tag names, the links and event handlers, and the text of a page."""
+
     def __init__(self, page):
         super().__init__()
-        self.names, self.links, self.text = set(), set(), ""
+        self.names = set()
+        self.links = set()
+        self.text = ""
         self.feed(page)
 
     def handle_starttag(self, name, attributes):
@@ -231,22 +275,25 @@ def test_the_examples_are_labelled_as_scripted_and_touch_no_log(home, name, mark
     assert log.sessions.search() == []
 
 
-async def test_a_reel_shows_the_very_states_that_were_live_in_either_direction(start, workspace):
-    chat, live = start("handoffs"), {}
+async def test_playback_shows_the_very_states_that_were_live_in_either_direction(start, workspace):
+    chat = start("handoffs")
+    live = {}
     chat.recorder.on_change = lambda: live.setdefault(chat.session.state.seq, chat.session.state)
     await chat.ask(find_case("then-gold"))
     chat.switch(Architecture("router"))
     await chat.send("Silver?")
-    reel, forwards = Playback(Session.resume(workspace.log, chat.session.id)), []
-    while not reel.at_end:
-        forwards.append(reel.frame.state)
-        reel.step(1)
-    assert reel.frame.state == chat.state
-    assert len(shared := [state for state in forwards if state.seq in live]) > 15
+    playback = Playback(Session.resume(workspace.log, chat.session.id))
+    forwards = []
+    while not playback.at_end:
+        forwards.append(playback.frame.state)
+        playback.step(1)
+    assert playback.frame.state == chat.state
+    shared = [state for state in forwards if state.seq in live]
+    assert len(shared) > 15
     assert shared == [live[state.seq] for state in shared]
     for state in reversed(forwards):
-        reel.step(-1)
-        assert reel.frame.state == state
+        playback.step(-1)
+        assert playback.frame.state == state
 
 
 def test_the_published_schema_is_the_one_that_the_event_types_give():

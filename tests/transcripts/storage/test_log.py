@@ -48,7 +48,8 @@ async def test_a_page_from_a_checkpoint_equals_the_same_turns_of_a_whole_fold(of
 
 @pytest.mark.parametrize("cycle", [*([name] for name in DESIGNS), list(DESIGNS)], ids="+".join)
 async def test_storage_grows_no_faster_than_the_session(offline, cycle):
-    chat, sizes = await chat_of(offline, QUESTION), []
+    chat = await chat_of(offline, QUESTION)
+    sizes = []
     span = max(len(cycle), 6)
     for number in range(4 * span):
         chat.switch(Architecture(cycle[number % len(cycle)]))
@@ -101,7 +102,7 @@ def run_sql(path, sql):
     connection.close()
 
 
-def wreck_a_table(path):
+def corrupt_a_table(path):
     connection = sqlite3.connect(path)
     [page] = connection.execute("select rootpage from sqlite_master where name = 'checkpoints'").fetchone()
     connection.close()
@@ -110,10 +111,10 @@ def wreck_a_table(path):
     path.write_bytes(data)
 
 
-SPOILERS = {
+BROKEN_DATABASES = {
     "garbage": (lambda path: path.write_bytes(b"not a database" * 500), "is damaged"),
     "truncated": (lambda path: path.write_bytes(path.read_bytes()[:9000]), "is damaged"),
-    "one bad page": (wreck_a_table, "is damaged"),
+    "one bad page": (corrupt_a_table, "is damaged"),
     "read-only": (lambda path: path.chmod(0o400), "is read-only"),
     "newer": (
         lambda path: run_sql(path, "insert into _sqlite_migrations (migration_set, name) values ('kestrel', 'm999')"),
@@ -123,12 +124,12 @@ SPOILERS = {
 }
 
 
-@pytest.mark.parametrize("fault", SPOILERS)
-async def test_a_database_that_cannot_be_used_is_named_and_left_untouched(offline, home, kestrel, fault):
+@pytest.mark.parametrize("breakage", BROKEN_DATABASES)
+async def test_a_database_that_cannot_be_used_is_named_and_left_untouched(offline, home, kestrel, breakage):
     await chat_of(offline, QUESTION)
     offline.log.close()
-    spoil, message = SPOILERS[fault]
-    spoil(home / "sessions.db")
+    break_database, message = BROKEN_DATABASES[breakage]
+    break_database(home / "sessions.db")
     before = (home / "sessions.db").read_bytes()
     assert message in kestrel("ask", "hi", code=1).err
     assert (home / "sessions.db").read_bytes() == before
@@ -142,7 +143,8 @@ async def test_an_event_whose_text_has_changed_is_damage(offline, home):
 
 
 async def test_a_full_disk_stops_the_turn_and_loses_nothing_saved(offline):
-    chat, db = await chat_of(offline, "hi"), offline.log.connection.db
+    chat = await chat_of(offline, "hi")
+    db = offline.log.connection.db
     db.execute(f"pragma max_page_count = {db.execute('pragma page_count').fetchone()[0] + 1}")
     with pytest.raises(LogError, match="full"):
         await chat.send(QUESTION)
@@ -151,11 +153,11 @@ async def test_a_full_disk_stops_the_turn_and_loses_nothing_saved(offline):
     assert offline.resume(chat.session.id).state == chat.state
 
 
-@pytest.mark.parametrize("often", [0, 1000])
-async def test_search_finds_what_a_fork_inherited_and_a_title_in_any_alphabet(offline, monkeypatch, often):
-    monkeypatch.setattr("kestrel.transcripts.storage.search.OFTEN", often)
+@pytest.mark.parametrize("threshold", [0, 1000])
+async def test_search_finds_what_a_fork_inherited_and_a_title_in_any_alphabet(offline, monkeypatch, threshold):
+    monkeypatch.setattr("kestrel.transcripts.storage.search.COMMON_WORD_THRESHOLD", threshold)
     chat = await chat_of(offline, "hello", "walrus", "otter")
     fork = chat.session.fork(offline.log.checkpoint(chat.session.id, 2).seq)
     offline.log.sessions.rename(fork.id, "Über 100%")
-    found = [{one.id for one in offline.log.sessions.search(word)} for word in ("walrus", "otter", "über", "00%")]
+    found = [{entry.id for entry in offline.log.sessions.search(word)} for word in ("walrus", "otter", "über", "00%")]
     assert found == [{chat.session.id, fork.id}, {chat.session.id}, {fork.id}, {fork.id}]
