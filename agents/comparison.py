@@ -38,7 +38,7 @@ class Lane:
     @property
     def spent(self) -> Usage:
         """The usage of the lane's own turns."""
-        turns = self.conversation.session.memory.turns.values()
+        turns = self.conversation.session.history.turns.values()
         return sum((turn.usage for turn in turns if turn.number > self.inherited_turns), Usage())
 
 

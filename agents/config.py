@@ -11,16 +11,16 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator
 from tomlkit.exceptions import TOMLKitError
 
 from .errors import InputError
-from .models.profiles import PRESETS, Prices, Profile, Settings, Strict, web_address
+from .models.profiles import PRESETS, Prices, Profile, Settings, StrictModel, check_base_url
 
 
 class ConfigError(InputError):
     """The config file cannot be used. The message names the file and the key, and never a value."""
 
 
-class Config(Strict):
+class Config(StrictModel):
     model: str | None = None
-    base_url: Annotated[str, AfterValidator(web_address)] | None = None
+    base_url: Annotated[str, AfterValidator(check_base_url)] | None = None
     key_variable: Literal["KESTREL_API_KEY", "OPENAI_API_KEY", ""] = "KESTREL_API_KEY"
     theme: str | None = None
     defaults: Settings = Settings()

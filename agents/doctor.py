@@ -13,7 +13,7 @@ from .engine.limits import TurnStoppedError
 from .engine.planning import first_question, plan_schema
 from .engine.retries import with_retries
 from .engine.structured import Constraint, ask_for
-from .models.openai import survey
+from .models.openai import probe
 from .models.openai.server import Server
 from .models.protocol import Delta, Done, Model, ModelError
 
@@ -74,7 +74,7 @@ class Response:
         return self.done.tool_calls
 
 
-async def examine(model: Model, store: Store) -> AsyncIterator[Check]:
+async def run_checks(model: Model, store: Store) -> AsyncIterator[Check]:
     """Run the checks, and yield each result. This makes a few short calls, which a hosted provider charges for."""
     if model.rule_based:
         yield Check("model", "ok", "The offline model needs no server. Name a real one with --model to check that.")
@@ -148,7 +148,7 @@ async def describe_failure(problem: Problem, check_name: str, model: Model) -> s
 async def list_model_names(server: Server) -> list[str]:
     """Return the names of the server's models, or an empty list if it does not list them."""
     try:
-        return [server.redact(name) for name in await survey.models(server.client)]
+        return [server.redact(name) for name in await probe.list_models(server.client)]
     except ModelError:
         return []
 

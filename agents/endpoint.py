@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 from ..transcripts.events import storable
 from .config import Config
 from .errors import InputError
-from .models.local import Local, locate
+from .models.local import Local, resolve_model_path
 from .models.offline import Offline
 from .models.openai.server import Server
-from .models.profiles import PRESETS, Profile, Settings, ToolSetting, web_address
+from .models.profiles import PRESETS, Profile, Settings, ToolSetting, check_base_url
 from .models.protocol import Model
 
 
@@ -70,7 +70,7 @@ def choose(model: str | None, base_url: str | None, resumed: Endpoint | None, co
     name = name or (config.model or "").strip()
     source, slash, rest = name.partition("/")
     if source.lower() == "local" and rest:
-        return Endpoint(f"local/{locate(rest)}")
+        return Endpoint(f"local/{resolve_model_path(rest)}")
     if source.lower() in ("offline", "local", *PRESETS, *config.profiles):
         return Endpoint(source.lower() + slash + rest)
     if served:
@@ -137,6 +137,6 @@ def openai_url() -> str:
 
 def checked_url(base_url: str) -> str:
     try:
-        return web_address(base_url)
+        return check_base_url(base_url)
     except ValueError as error:
         raise EndpointError(f"That address will not do: {error}.") from None

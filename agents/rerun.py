@@ -29,7 +29,7 @@ class Rerun:
         states = self.original.log.turns(self.original.id)
         for state, next_state in zip_longest(states, states[1:]):
             turn = state.latest
-            was_retried = next_state is not None and next_state.latest.retries(turn)
+            was_retried = next_state is not None and next_state.latest.is_retry_of(turn)
             if not turn.message or was_retried:
                 continue
             if self.architecture is None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..transcripts.events import storable
 
-SECONDS = 2.0  # How long a program may run.
+TIME_LIMIT_SECONDS = 2.0  # How long a program may run.
 MAX_MEMORY_BYTES = 64 * 2**20
 MAX_PRINTED_BYTES = 2**20
 MAX_RETURNED_CHARACTERS = 4000
@@ -21,22 +21,23 @@ MODULES = (
     "typing",
 )
 # The description of the sandbox that goes into a model's prompt.
-ABOUT = (
-    f"It is a subset of Python with no files, network or environment, and {SECONDS:g} seconds to run. The modules "
-    f"that you can import are {', '.join(MODULES)}. It has no `del`, no `yield`, no decorators on methods and no "
+DESCRIPTION = (
+    f"It is a subset of Python with no files, network or environment, and {TIME_LIMIT_SECONDS:g} seconds to run. "
+    f"The modules that you can import are {', '.join(MODULES)}. "
+    "It has no `del`, no `yield`, no decorators on methods and no "
     "subclasses of built-in types such as `Exception`. A generator expression is a list, so `next` needs `iter` first."
 )
 
 
 @dataclass(frozen=True)
-class Ran:
+class RunResult:
     """The result of a run: what the program printed, and its error if it failed. Long texts lose their middle."""
 
     printed: str
     error: str = ""
 
 
-async def run(program: str, filename: str = "__main__.py") -> Ran:
+async def run(program: str, filename: str = "__main__.py") -> RunResult:
     """Run a program in the sandbox, and return its output and any error.
 
     Only printed text leaves the sandbox, because a value could be too large or too deeply nested to inspect safely.
@@ -49,10 +50,10 @@ async def run(program: str, filename: str = "__main__.py") -> Ran:
     error_text = ""
     try:
         async with (
-            AsyncMonty(request_timeout=SECONDS * 10) as pool,
+            AsyncMonty(request_timeout=TIME_LIMIT_SECONDS * 10) as pool,
             pool.checkout(
                 script_name=filename,
-                limits={"max_feed_duration_secs": SECONDS, "max_memory": MAX_MEMORY_BYTES},
+                limits={"max_feed_duration_secs": TIME_LIMIT_SECONDS, "max_memory": MAX_MEMORY_BYTES},
                 os_policy={"sleep": "zero"},
             ) as session,
         ):
@@ -61,7 +62,7 @@ async def run(program: str, filename: str = "__main__.py") -> Ran:
         error_text = error.display()
     except MontyError as error:
         error_text = str(error)
-    return Ran(truncate_middle(printed.output), truncate_middle(error_text))
+    return RunResult(truncate_middle(printed.output), truncate_middle(error_text))
 
 
 def truncate_middle(text: str) -> str:

@@ -106,7 +106,7 @@ class Workspace:
         """Return the store for a session. With no folder given, a user's store is rebuilt from the session's log."""
         if self.folder or session.state.store == DEFAULT_STORE_NAME or not session.state.policies:
             return self.store
-        recorded = session.memory.store
+        recorded = session.history.store
         if recorded is None:
             return self.store
         return Store(recorded.name, tuple(Policy(*astuple(document)) for document in recorded.policies))
@@ -144,7 +144,7 @@ class Workspace:
             if isinstance(model, Server):
                 for other in self.models.values():
                     if isinstance(other, Server) and other.profile.base_url == model.profile.base_url:
-                        model.gate = other.gate
+                        model.concurrency_limit = other.concurrency_limit
                         break
             self.models[endpoint] = model
         return self.models[endpoint]

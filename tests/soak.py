@@ -21,7 +21,7 @@ from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generated
 from kestrel.transcripts.formats import files, jsonl
-from kestrel.transcripts.formats.json_values import values
+from kestrel.transcripts.formats.json_values import parse_json_values
 from kestrel.transcripts.storage.catalogue import BusyError
 
 PROCESSES, PACE = 8, 0.001
@@ -73,8 +73,10 @@ async def check(folder):
     for id in ids:
         chat = workspace.resume(id)
         assert (await chat.send("hello")).stop == "answered"
-        cut_short.update(turn.architecture for turn in chat.session.memory.turns.values() if turn.stop == "interrupted")
-        jsonl.read(values(files.export(chat.session, "jsonl").encode()))
+        cut_short.update(
+            turn.architecture for turn in chat.session.history.turns.values() if turn.stop == "interrupted"
+        )
+        jsonl.read(parse_json_values(files.export(chat.session, "jsonl").encode()))
     assert workspace.log.connection.db.execute("pragma integrity_check").fetchall() == [("ok",)]
     print(f"All {len(lines):,} committed events are there, and all {len(ids)} sessions resume.")
     print(f"{cut_short.total()} turns were interrupted, in {len(cut_short)} architectures.")

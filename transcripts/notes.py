@@ -15,7 +15,7 @@ MARKER = re.compile(r"\[Internal note from [^\]\n]{1,200}\]|(?m:^)Handing back t
 POSSIBLE_MARKER_START = re.compile(r"\[[^\[\]\n]*\Z|\b[A-Z]+\Z")
 
 
-def without_marks(text: str, words: Iterable[str] = ()) -> str:
+def without_markers(text: str, words: Iterable[str] = ()) -> str:
     """Return `text` without the markers of internal notes, and without any of `words`.
 
     `words` are keywords meant only for other agents, such as the one that ends a group chat.

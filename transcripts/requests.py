@@ -74,7 +74,7 @@ class Message:
     @cached_property
     def size(self) -> int:
         """The estimated number of tokens in the message."""
-        return TOKENS_PER_MESSAGE + estimate_tokens_cached(self.content) + estimate_calls(self.tool_calls)
+        return TOKENS_PER_MESSAGE + estimate_tokens_cached(self.content) + estimate_tool_call_tokens(self.tool_calls)
 
     @cached_property
     def chat_json(self) -> Json:
@@ -138,7 +138,7 @@ class Request:
                 tokens["coordination"] += estimate_tokens_cached(json.dumps(vars(tool))) * 2 // 3
         for message in self.messages:
             tokens[message.purpose] += TOKENS_PER_MESSAGE + estimate_tokens_cached(message.content)
-            tokens["coordination"] += estimate_calls(message.tool_calls)
+            tokens["coordination"] += estimate_tool_call_tokens(message.tool_calls)
         return tokens
 
     @cached_property
@@ -156,7 +156,7 @@ def tool_call_id(call: int, index: int) -> str:
     return f"{call:06x}{index:03x}"
 
 
-def with_ids(calls: Iterable[ToolCall], call: int) -> tuple[ToolCall, ...]:
+def with_tool_call_ids(calls: Iterable[ToolCall], call: int) -> tuple[ToolCall, ...]:
     """Return the tool calls of the model call `call`, with Kestrel's ids in place of the server's."""
     return tuple(replace(tool_call, id=tool_call_id(call, index)) for index, tool_call in enumerate(calls))
 
@@ -175,7 +175,7 @@ def estimate_streaming_tokens(text: str) -> int:
     return sum(map(estimate_tokens_cached, earlier)) + 2 * len(earlier) + estimate_tokens(last)
 
 
-def estimate_calls(calls: tuple[ToolCall, ...]) -> int:
+def estimate_tool_call_tokens(calls: tuple[ToolCall, ...]) -> int:
     """Estimate the tokens in the names and arguments of some tool calls."""
     return sum(estimate_tokens_cached(call.name + call.arguments) for call in calls)
 

@@ -128,7 +128,7 @@ class State:
         return {"customer": customer, "tier": tier, "order": self.order}
 
     @property
-    def pending(self) -> list[Refund]:
+    def pending_refunds(self) -> list[Refund]:
         """The refunds that are waiting for a decision."""
         return [refund for refund in self.refunds.values() if refund.status == "pending"]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from . import events as e
 from .events import Event
-from .notes import without_marks, without_unfinished_mark
+from .notes import without_markers, without_unfinished_mark
 from .requests import ToolCall, estimate_streaming_tokens
 from .values import Finish, Problem, Refund, Repair, Stop, Usage
 
@@ -52,7 +52,7 @@ class Call:
         text = self.text
         if self.finish != "complete":
             text = without_unfinished_mark(text, self.began.unsaid)
-        return without_marks(text, self.began.unsaid)
+        return without_markers(text, self.began.unsaid)
 
     @property
     def finish(self) -> Finish | None:
@@ -92,7 +92,7 @@ class Call:
 
     def priced(self, usage: Usage) -> Usage:
         """Return `usage` with its cost at this call's price."""
-        return usage.at(self.began.price)
+        return usage.priced_at(self.began.price)
 
 
 @dataclass(frozen=True)
@@ -205,7 +205,7 @@ class TurnRecord:
         """How long the turn took, or 0 while it is running."""
         return self.ended.at - self.began.at if self.ended else 0.0
 
-    def retries(self, earlier: "TurnRecord") -> bool:
+    def is_retry_of(self, earlier: "TurnRecord") -> bool:
         """Return whether this turn is a retry: the same message, sent after `earlier` gave no answer."""
         return earlier.stop != "answered" and not earlier.human_reply and self.message == earlier.message
 

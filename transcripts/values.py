@@ -103,9 +103,9 @@ class Usage:
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
 
-    def at(self, price: "Price | None") -> "Usage":
+    def priced_at(self, price: "Price | None") -> "Usage":
         """Return this usage with its cost at `price`, or unchanged if the price is unknown."""
-        return replace(self, dollars=price.of(self)) if price else self
+        return replace(self, dollars=price.cost_of(self)) if price else self
 
 
 def sum_known(counts: list[int | None]) -> int | None:
@@ -130,7 +130,7 @@ class Price:
     cached: Amount
     cache_write: Amount | None = None
 
-    def of(self, usage: Usage) -> float:
+    def cost_of(self, usage: Usage) -> float:
         """Return the cost of `usage` in US dollars."""
         read_tokens = min(usage.cached_tokens or 0, usage.input_tokens)
         written_tokens = min(usage.cache_write_tokens or 0, usage.input_tokens - read_tokens)

@@ -22,7 +22,7 @@ def body(request: Request) -> Json:
             json_schema = extra.pop("response_format")["json_schema"]
             fields["text"] = {"format": {"type": "json_schema", **json_schema}}
     else:
-        fields = chat(request)
+        fields = chat_fields(request)
         fields[dialect.limit_field] = request.max_tokens
         fields["stream"] = True
         fields["stream_options"] = {"include_usage": True}
@@ -41,7 +41,7 @@ def join_user_messages(messages: Iterable[Message]) -> tuple[Message, ...]:
     return tuple(joined)
 
 
-def chat(request: Request) -> Json:
+def chat_fields(request: Request) -> Json:
     """Return a request's messages and tools in the form of the Chat Completions API."""
     system = [{"role": "system", "content": request.prompt}] if request.system else []
     tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]

@@ -84,7 +84,7 @@ class Chat(Client):
     async def approve(self, approved: bool = True) -> list[RefundResult]:
         """Approve, or decline, every refund that is waiting. Return those refunds as they now stand."""
         session = self.conversation.session
-        waiting = session.state.pending
+        waiting = session.state.pending_refunds
         for refund in waiting:
             self.conversation.decide_refund(refund, approved)
         return [RefundResult.of(session.state.refunds[refund.order]) for refund in waiting]

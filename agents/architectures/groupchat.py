@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...policies.store import Store
-from ...transcripts.notes import without_marks
+from ...transcripts.notes import without_markers
 from .. import prompts
 from ..agent import Agent, Words
 from ..engine.turn import Turn
@@ -60,7 +60,7 @@ async def discuss(turn: Turn) -> list[Words]:
         if name in passed:
             break
         said = await now.consult(turn.team[name], thread, may_pass=True)
-        if text := without_marks(said.text, [WORD]):
+        if text := without_markers(said.text, [WORD]):
             thread.append(replace(said, text=text))
         else:
             passed.add(name)

@@ -13,7 +13,7 @@ from ..tools import ToolError, tool
 
 ASSISTANT = f"""\
 You hold every policy, and they are below. Do no arithmetic in your head: write a short program that applies the \
-rules and prints the result, and give it to `run_python`. {sandbox.ABOUT} If it fails, mend it and run it again. \
+rules and prints the result, and give it to `run_python`. {sandbox.DESCRIPTION} If it fails, mend it and run it again. \
 Then answer with the figure that it printed. The customer never sees the program, so put no code in your reply."""
 
 

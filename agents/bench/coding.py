@@ -39,7 +39,7 @@ class Coding(Measured):
         return (
             f"You work in engineering at {store.name}. {prompts.WRITE_CODE} The customer here is a developer who needs "
             "the store's rules as Python. Those rules and figures are the store's own, so take each from its policies "
-            f"and never guess one. The code runs in a sandbox. {sandbox.ABOUT}"
+            f"and never guess one. The code runs in a sandbox. {sandbox.DESCRIPTION}"
         )
 
     @cached_property

@@ -55,7 +55,7 @@ def graded(result: Result, turn: TurnRecord) -> Result:
 
 
 def measured(result: Result, chat: Conversation, job: Measured) -> Result:
-    turns, state = chat.session.memory.turns.values(), chat.session.state
+    turns, state = chat.session.history.turns.values(), chat.session.state
     whole, saved = state.usage + state.customer_usage, sum(job.hits, Usage())
     spent = Usage(
         max(whole.input_tokens - saved.input_tokens, 0),

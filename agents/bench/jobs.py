@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from ...policies.store import Store
 from ...transcripts import wire
 from ...transcripts.grading.prose import answer_line
-from ...transcripts.requests import Dialect, Request, estimate_calls, estimate_tokens
+from ...transcripts.requests import Dialect, Request, estimate_tokens, estimate_tool_call_tokens
 from ...transcripts.storage.runs import Runs
 from ...transcripts.values import Usage
 from .. import prompts
@@ -58,7 +58,7 @@ class Measured(Job):
         kept = self.cache.runs.response(key) if self.cache else None
         said, done = RESPONSE.validate_json(kept) if kept else (Delta(), Done())
         if is_worth_keeping(said, done):
-            written = estimate_tokens(said.text + said.thinking) + estimate_calls(done.tool_calls)
+            written = estimate_tokens(said.text + said.thinking) + estimate_tool_call_tokens(done.tool_calls)
             self.hits.append(model.priced(done.usage or Usage(request.size, written, estimated=True)))
             yield said
             yield done
@@ -69,7 +69,7 @@ class Measured(Job):
                 if self.cache and isinstance(item, Delta):
                     said += item
                 elif self.cache and isinstance(item, Done) and is_worth_keeping(said, item):
-                    self.cache.runs.keep_response(self.cache.run, key, RESPONSE.dump_json((said, item)).decode())
+                    self.cache.runs.cache_response(self.cache.run, key, RESPONSE.dump_json((said, item)).decode())
                 yield item
 
 

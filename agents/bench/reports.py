@@ -7,7 +7,7 @@ import string
 from collections.abc import Callable, Iterator
 
 from ...transcripts.display import text
-from ...transcripts.formats.markdown import literal
+from ...transcripts.formats.markdown import escape_markdown
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result
 from .conclusions import UNITS, cheapest_at, conclusions, turning_points
@@ -165,12 +165,12 @@ def inert(cell: object) -> object:
 
 
 def as_markdown(tally: Tally) -> str:
-    blocks = [f"# Kestrel benchmark: {tally.plan.kind}", *map(literal, heading(tally))]
+    blocks = [f"# Kestrel benchmark: {tally.plan.kind}", *map(escape_markdown, heading(tally))]
     for columns, *rows in tables(tally):
-        lines = [map(literal, columns), ["---"] * len(columns), *(map(literal, row) for row in rows)]
+        lines = [map(escape_markdown, columns), ["---"] * len(columns), *(map(escape_markdown, row) for row in rows)]
         blocks.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
     blocks += (f"```text\n{drawn}\n```" for drawn in plots(tally))
-    return "\n\n".join([*blocks, "\n".join(f"- {literal(line)}" for line in conclusions(tally))]).strip() + "\n"
+    return "\n\n".join([*blocks, "\n".join(f"- {escape_markdown(line)}" for line in conclusions(tally))]).strip() + "\n"
 
 
 WRITERS = {"json": as_json, "csv": as_csv, "md": as_markdown}

@@ -30,12 +30,12 @@ class Runner:
         self.bench, self.run, self.budget, self.runs = bench, run, budget, bench.workspace.log.runs
         self.spent, self.usual = Usage(), Usage()
         self.under_way = self.failures = 0
-        self.finished, self.halted = len(self.runs.done(run.id)), ""
+        self.finished, self.halted = len(self.runs.graded_trials(run.id)), ""
 
     async def work(self, concurrency: int) -> None:
         try:
             with self.runs.sessions.locked(self.run.id):
-                done = self.runs.done(self.run.id)
+                done = self.runs.graded_trials(self.run.id)
                 trials = (trial for trial in self.bench.plan.trials() if trial not in done)
                 self.spent = sum((result.spent for result in self.runs.results(self.run.id)), Usage())
                 async with asyncio.TaskGroup() as workers:
@@ -80,4 +80,4 @@ class Runner:
 def unfinished(runs: Runs, plan: Plan) -> Run | None:
     """The latest run of this very plan, if it has work left."""
     run = next((run for run in runs.all() if Plan.of(run) == plan), None)
-    return run if run and len(runs.done(run.id)) < plan.size else None
+    return run if run and len(runs.graded_trials(run.id)) < plan.size else None

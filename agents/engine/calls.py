@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from ...policies.store import Store
 from ...transcripts.events import Briefed, CallBegan, CallEnded, Event, Repaired
-from ...transcripts.requests import Request, estimate_calls, with_ids
+from ...transcripts.requests import Request, estimate_tool_call_tokens, with_tool_call_ids
 from ...transcripts.turns import Call
 from ...transcripts.values import Usage
 from ..models.protocol import Done, Model, ModelError
@@ -45,7 +45,9 @@ class Caller:
 
         async def attempt() -> Call:
             await model.prepare()
-            async with model.gate:  # A call begins, in the log and on the clock, when its turn in the queue comes.
+            async with (
+                model.concurrency_limit
+            ):  # A call begins, in the log and on the clock, when its turn in the queue comes.
                 if not self.oversight.takes_part:
                     self.limits.check(self.recorder.turn)
                 request = self.request(model, history, facing)
@@ -80,7 +82,7 @@ class Caller:
         agent = history.agent
         shared = shared_text(self.job, self.store, self.instructions, self.store_tools)
         system = system_prompt(shared, agent, facing, self.job, self.store, session.state.account, dialect.tools)
-        messages = history.messages(session.turns_in_context, session.memory.message_cache)
+        messages = history.messages(session.turns_in_context, session.history.message_cache)
         tools = tuple(tool.spec for tool in agent.tools)
         return Request(system, tools, messages, self.max_tokens or model.max_tokens, dialect)
 
@@ -88,7 +90,7 @@ class Caller:
         self, model: Model, request: Request, history: History, facing: bool, task: str, structured: bool
     ) -> Call:
         agent = history.agent.name
-        archive = self.recorder.session.memory.archive
+        archive = self.recorder.session.history.archive
         brief = archive.brief_for(request) or self.recorder.commit(
             Briefed(request.system, request.tools, request.dialect, agent=agent)
         )
@@ -116,8 +118,8 @@ class Caller:
 
     def end(self, seq: int, done: Done) -> None:
         call = self.recorder.turn.calls[seq]
-        uses = with_ids(done.tool_calls, seq)
-        guess = call.usage + Usage(output_tokens=estimate_calls(uses))
+        uses = with_tool_call_ids(done.tool_calls, seq)
+        guess = call.usage + Usage(output_tokens=estimate_tool_call_tokens(uses))
         usage = done.usage or guess
         usage = call.priced(replace(usage, output_tokens=guess.output_tokens) if usage.estimated else usage)
         ended = CallEnded("cut_off" if done.cut_off else "complete", usage, uses, done.echo)

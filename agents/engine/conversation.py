@@ -123,7 +123,7 @@ class Conversation:
         self._variant = self.variant
         events = [*self.setup_events(), e.CustomerSaid(text, agent="simulator" if self.settings.simulated else None)]
         if case:
-            expected = expected_answer(case, self.store, self.session.memory.turns.values())
+            expected = expected_answer(case, self.store, self.session.history.turns.values())
             events.append(replace(expected, strict=self.settings.job.needs_answer_line))
         self.remember_spec()
         self.recorder.commit(*events)
@@ -187,7 +187,7 @@ class Conversation:
 
     def decide_refund(self, refund: Refund, approved: bool) -> None:
         with self.session.writing():
-            if refund not in self.session.state.pending:
+            if refund not in self.session.state.pending_refunds:
                 raise MessageError(f"The refund for {refund.order} has already been decided.")
             self.recorder.commit(e.RefundDecided(refund.order, approved))
 
@@ -201,7 +201,7 @@ class Conversation:
     def grade(self, case: Case) -> None:
         """Record the right answer to the last turn, which gives that turn a verdict."""
         with self.session.writing():
-            *earlier_turns, last_turn = self.session.memory.turns.values()
+            *earlier_turns, last_turn = self.session.history.turns.values()
             if last_turn.message != case.messages[-1]:
                 raise MessageError("Those facts are for another message than the last one in this session.")
             self.recorder.commit(expected_answer(case, self.store, earlier_turns))
@@ -221,7 +221,7 @@ class Conversation:
     def redact(self, text: str) -> str:
         """Mask every known key in a text."""
         for secret in (*self.resolver.keys, *self.settings.secrets):
-            text = Redactor(secret).whole(text)
+            text = Redactor(secret).redact(text)
         return self.model.redact(text)
 
 

@@ -69,7 +69,7 @@ class History:
         if unreadable(turn := turns[place]):
             return
         earlier = next((turns[at] for at in reversed(range(place)) if not unreadable(turns[at])), None)
-        is_retry = earlier is not None and turn.retries(earlier)
+        is_retry = earlier is not None and turn.is_retry_of(earlier)
         if earlier and earlier.all_replies and not is_retry:
             yield Message("assistant", earlier.all_replies, echo=self.echo(earlier.reply_call))
         yield from changed_records(turn, earlier)

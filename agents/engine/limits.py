@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...transcripts.state import State
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Cause, Problem, Stop
-from ..models.protocol import REPLY_TOKENS
+from ..models.protocol import DEFAULT_MAX_TOKENS
 
 LIMIT_NOTICE = "Sorry, we could not finish answering that. Please try again, or ask it another way."
 
@@ -29,7 +29,7 @@ class Limits:
     def for_team(cls, state: State, dialogue_tokens: int, reply_tokens: int, visits: int) -> "Limits":
         """Room for each agent and each policy to have that many visits, with half of those calls at full size."""
         calls = 4 + visits * (len(state.desk.team) + len(state.policies))
-        full_call = sum(state.policies.values()) + dialogue_tokens + max(reply_tokens, REPLY_TOKENS)
+        full_call = sum(state.policies.values()) + dialogue_tokens + max(reply_tokens, DEFAULT_MAX_TOKENS)
         return cls(calls, tokens=calls * full_call // 2, seconds=calls * 120)
 
     def check(self, turn: TurnRecord) -> None:

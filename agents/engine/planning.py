@@ -15,10 +15,10 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from ...transcripts.events import Planned, Repaired
-from ...transcripts.requests import Json, ToolCall, ToolSpec, with_ids
+from ...transcripts.requests import Json, ToolCall, ToolSpec, with_tool_call_ids
 from ...transcripts.turns import Call
 from ...transcripts.values import Repair
-from ..models.parsing.repairs import repair_call, spelling_of
+from ..models.parsing.repairs import match_name, repair_call
 from ..models.parsing.text_calls import read_calls
 from .calls import Caller
 from .history import History
@@ -96,7 +96,7 @@ async def plan_step(caller: Caller, history: History, facing: bool, task: str) -
         earlier = own_calls(caller, history)
         plan = Plan() if earlier and repeats(answer.value, earlier[-1]) else answer.value
         repairs = map(Repaired, (*answer.repairs, *plan.repairs))
-        caller.record(call, *repairs, Planned(with_ids(plan.calls, call.id), plan.message))
+        caller.record(call, *repairs, Planned(with_tool_call_ids(plan.calls, call.id), plan.message))
     return caller.recorder.turn.calls[call.id]
 
 
@@ -187,7 +187,7 @@ def read_plan(text: str, tools: Sequence[ToolSpec], question: Question) -> Plan:
 def read_answer(written: WrittenPlan, question: Question) -> str:
     """Return which of a question's answers a plan gives. Raises ValueError if it gives none of them."""
     given = str((written.model_extra or {}).get(question.field))
-    answer = spelling_of(given, question.allowed) or spelling_of(PADDING.sub("", given), question.allowed)
+    answer = match_name(given, question.allowed) or match_name(PADDING.sub("", given), question.allowed)
     if answer is None:
         raise ValueError(f'"{question.field}" must be one of: {", ".join(question.allowed)}')
     return answer

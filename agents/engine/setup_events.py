@@ -8,7 +8,7 @@ from ...transcripts.events import ModelChosen, StoreOpened, Switched
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Document
-from ..models.protocol import UNNAMED, Model
+from ..models.protocol import UNKNOWN_MODEL_NAME, Model
 from .architecture import Architecture
 
 
@@ -20,14 +20,14 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
     if by_name and session.state.store == store.name:
         return
     current = StoreOpened(store.name, tuple(Document(*astuple(policy)) for policy in store.policies))
-    recorded = None if by_name else session.memory.store
+    recorded = None if by_name else session.history.store
     if recorded is None or (recorded.name, recorded.policies) != (current.name, current.policies):
         yield current
 
 
 def model_change(state: State, model: Model) -> Iterator[ModelChosen]:
     """Yield the model's name if the session has another."""
-    if model.name == UNNAMED and state.model and not state.rule_based:
+    if model.name == UNKNOWN_MODEL_NAME and state.model and not state.rule_based:
         return  # A server that has yet to name its only model is taken to have the same one as before.
     if (state.model, state.rule_based) != (model.name, model.rule_based):
         yield ModelChosen(model.name, model.rule_based)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from ...policies.store import Store, StoreTool
 from ...transcripts.events import Escalated
 from ...transcripts.state import State
-from ...transcripts.storage.recall import passages
+from ...transcripts.storage.recall import recall_passages
 from .. import prompts
 from ..signatures import arguments_model, tool_spec
 from ..tools import Result, Tool, as_text, resolve, tool
@@ -65,5 +65,5 @@ def recall(turn: TurnContext, words: str) -> str:
     session = turn.caller.recorder.session
     account = turn.state.account
     assert account is not None
-    matches = passages(session.log.connection, session.entry, account.customer, words, echo=prompts.RECALLED)
+    matches = recall_passages(session.log.connection, session.entry, account.customer, words, echo=prompts.RECALLED)
     return "\n".join([prompts.RECALLED, *(f"- {passage}" for passage in matches or ["nothing matches"])])

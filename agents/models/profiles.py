@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
-from .protocol import REPLY_TOKENS
+from .protocol import DEFAULT_MAX_TOKENS
 
 Rate = Annotated[float, Field(ge=0, le=10**6)]
 ToolSetting = Literal["auto", "native", "schema"]
@@ -16,7 +16,7 @@ Api = Literal["chat", "responses"]
 IGNORE_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
-def web_address(address: str) -> str:
+def check_base_url(address: str) -> str:
     """Return a base URL without a trailing slash. Raise ValueError if it is malformed or could hold a secret."""
     url = address.strip().rstrip("/")
     try:
@@ -38,13 +38,13 @@ def check_variable_name(name: str) -> str:
     return name
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     """A read-only table of the config file that rejects unknown keys, infinity and NaN."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Prices(Strict):
+class Prices(StrictModel):
     """A model's prices, in US dollars for a million tokens."""
 
     input: Rate
@@ -53,11 +53,11 @@ class Prices(Strict):
     cache_write: Rate | None = None
 
 
-class Settings(Strict):
+class Settings(StrictModel):
     """The settings that can be given for one server, or under `[defaults]` for all of them."""
 
     temperature: float | None = Field(default=None, ge=0, le=2)
-    max_tokens: int = Field(default=REPLY_TOKENS, ge=1, le=10**9)
+    max_tokens: int = Field(default=DEFAULT_MAX_TOKENS, ge=1, le=10**9)
     context: int | None = Field(default=None, ge=1, le=10**9)
     parallel: int = Field(default=2, ge=1, le=1000)
     retries: int = Field(default=3, ge=0, le=100)
@@ -75,7 +75,7 @@ class Profile(Settings):
     """Everything needed to call one server: its address, the model, where to find the key, and the settings."""
 
     preset: str | None = None  # The entry of `PRESETS` that this profile builds on.
-    base_url: Annotated[str, AfterValidator(web_address)] = ""
+    base_url: Annotated[str, AfterValidator(check_base_url)] = ""
     model: str = ""
     key_variable: Annotated[str, AfterValidator(check_variable_name)] | None = None
     api: Annotated[Api, IGNORE_CASE] = "chat"

@@ -9,8 +9,8 @@ from ...policies.store import Store
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Repair, Usage
 
-REPLY_TOKENS = 4096  # The default for `max_tokens`.
-UNNAMED = "the server's model"  # Shown as a model's name until its server has said which model it serves.
+DEFAULT_MAX_TOKENS = 4096  # The default for `max_tokens`.
+UNKNOWN_MODEL_NAME = "the server's model"  # Shown as a model's name until its server has said which model it serves.
 END_MARKER = "[DONE]"  # The last event of a Chat Completions stream.
 
 
@@ -77,14 +77,16 @@ class Model(ABC):
     origin = ""  # Identifies the server and model, so that a reply's `echo` goes back only to where it came from.
     rule_based = False  # True for the offline model, which is not a language model.
     dialect = Dialect()
-    max_tokens = REPLY_TOKENS
+    max_tokens = DEFAULT_MAX_TOKENS
     retries = 0
     takes_tools = True
     takes_seed = False
     parallel = 2  # How many calls may run at once.
     context: int | None = None  # The size of the context window in tokens, if it is known.
-    refused: frozenset[str] = frozenset()  # The optional request parameters that the server has refused.
-    gate: AbstractAsyncContextManager[None] = nullcontext()  # Held during each call, to enforce `parallel`.
+    refused_parameters: frozenset[str] = frozenset()  # The optional request parameters that the server has refused.
+    concurrency_limit: AbstractAsyncContextManager[None] = (
+        nullcontext()
+    )  # Held during each call, to enforce `parallel`.
 
     @abstractmethod
     def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
@@ -107,7 +109,7 @@ class Model(ABC):
 
         The dialect comes back unchanged if it already sets the parameter, or if the server has refused it before.
         """
-        if parameter in self.refused or parameter in dialect.extra:
+        if parameter in self.refused_parameters or parameter in dialect.extra:
             return dialect
         return replace(dialect, extra=dialect.extra | {parameter: value}, optional=(*dialect.optional, parameter))
 
@@ -117,7 +119,7 @@ class Model(ABC):
 
     def priced(self, usage: Usage) -> Usage:
         """Return the usage with its cost at this model's rates."""
-        return usage.at(self.price(usage.input_tokens))
+        return usage.priced_at(self.price(usage.input_tokens))
 
     def redact(self, text: str) -> str:
         """Return the text with this model's API key masked."""

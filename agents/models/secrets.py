@@ -15,7 +15,7 @@ class Redactor:
         self.key = key if len(key) >= MIN_KEY_LENGTH else ""
         self.held_back = Delta()
 
-    def whole(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """Return a complete text with the key masked."""
         return text.replace(self.key, MASK) if self.key else text
 
@@ -33,7 +33,7 @@ class Redactor:
 
     def mask_and_split(self, text: str, is_last: bool) -> tuple[str, str]:
         """Mask the key, and return the text that is safe to release and the ending that must be held back."""
-        text = self.whole(text)
+        text = self.redact(text)
         if not is_last:
             earliest_start = max(len(text) - len(self.key), 0)
             for start in range(earliest_start, len(text)):
@@ -46,8 +46,8 @@ class Redactor:
         if not self.key or self.key not in repr(done):
             return done
         tool_calls = tuple(
-            replace(call, name=self.whole(call.name), arguments=self.whole(call.arguments), echo={})
+            replace(call, name=self.redact(call.name), arguments=self.redact(call.arguments), echo={})
             for call in done.tool_calls
         )
-        repairs = tuple(replace(repair, original=self.whole(repair.original)) for repair in done.repairs)
+        repairs = tuple(replace(repair, original=self.redact(repair.original)) for repair in done.repairs)
         return replace(done, tool_calls=tool_calls, echo={}, repairs=repairs)

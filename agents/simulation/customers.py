@@ -9,7 +9,7 @@ from ...policies.calculation import Calculator, Phrasebook, Value
 from ...policies.loading.scenarios import Persona
 from ...policies.scenarios import Scenario
 from ...transcripts.grading.mentions import figures_in
-from ...transcripts.grading.verdict import AMOUNTS
+from ...transcripts.grading.verdict import MONEY_FACTS
 from ...transcripts.requests import Message, Part, Request, estimate_tokens
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Usage
@@ -100,7 +100,7 @@ class Templates:
     def new_figures(self, said: str) -> set[Decimal]:
         """An agent who repeats the price has not given an answer."""
         figures = figures_in(with_unit(said, self.scenario.case.function), self.scenario.case.function)
-        amounts = (value for name, value in self.scenario.case.facts.items() if name in AMOUNTS)
+        amounts = (value for name, value in self.scenario.case.facts.items() if name in MONEY_FACTS)
         return figures - {Decimal(str(amount)) for amount in amounts if "?" in said or "paid" in said}
 
     def gave_figure(self, said: str) -> bool:
@@ -183,7 +183,7 @@ class Actor:
         request = Request(
             (Part("instructions", brief),), (), tuple(messages), model.max_tokens, self.job.dialect(model)
         )
-        async with model.gate:
+        async with model.concurrency_limit:
             items = [item async for item in self.job.stream(model, request)]
         text = "".join(item.text for item in items if isinstance(item, Delta)).strip()
         counted = next(item.usage for item in items if isinstance(item, Done))

@@ -20,7 +20,7 @@ from kestrel.policies.supply.generator import generate
 )
 async def test_what_a_program_must_not_do_is_an_error_short_enough_to_read(monkeypatch, program, error):
     monkeypatch.setenv("KESTREL_API_KEY", "hush")
-    monkeypatch.setattr(sandbox, "SECONDS", 0.3 if "while" in program else 10)
+    monkeypatch.setattr(sandbox, "TIME_LIMIT_SECONDS", 0.3 if "while" in program else 10)
     ran = await sandbox.run(program)
     assert (error in ran.error, len(ran.printed + ran.error) < 9000, "hush" in ran.printed) == (True, True, False)
 
@@ -34,11 +34,11 @@ async def test_no_file_can_be_read_or_written(tmp_path):
 
 async def test_a_huge_last_value_and_a_long_sleep_cost_nothing():
     program = "import time\ntime.sleep(10**6)\na = [1]\nfor _ in range(60): a = [a, a]\nprint('\ud83d')\na"
-    assert await sandbox.run(program) == sandbox.Ran("\ufffd\n")
+    assert await sandbox.run(program) == sandbox.RunResult("\ufffd\n")
 
 
 async def test_every_module_that_the_assistant_is_told_of_exists():
-    assert await sandbox.run("\n".join(f"import {name}" for name in sandbox.MODULES)) == sandbox.Ran("")
+    assert await sandbox.run("\n".join(f"import {name}" for name in sandbox.MODULES)) == sandbox.RunResult("")
 
 
 async def test_the_working_as_one_expression_gives_the_calculators_figure():

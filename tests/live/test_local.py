@@ -99,7 +99,7 @@ async def test_the_child_is_private_and_is_started_again_if_it_dies(tiny):
     await model.prepare()
     url, first = model.server.profile.base_url, model.child
     assert url.startswith("http://127.0.0.1:")
-    assert (await model.server.client.ask("../props"))["total_slots"] == 2
+    assert (await model.server.client.fetch_json("../props"))["total_slots"] == 2
     with pytest.raises(HTTPError, match="401"):
         await asyncio.to_thread(urlopen, f"{url}/chat/completions", json.dumps({"messages": []}).encode())
     first.kill()

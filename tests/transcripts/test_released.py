@@ -32,7 +32,7 @@ async def stored(home, request):
 async def test_a_session_has_every_turn_and_exact_request_and_goes_on(stored):
     chat = stored.resume(SESSION)
     state = chat.session.state
-    memory = chat.session.memory
+    memory = chat.session.history
     turns = [(turn.architecture, len(turn.calls)) for turn in memory.turns.values()]
     assert turns == [
         ("skills", 3),

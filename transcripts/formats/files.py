@@ -15,7 +15,6 @@ from .registry import FORMATS, describe_suffixes, format_named, reader_for
 from .transcript import FormatError, Transcript
 
 MAX_FILE_BYTES = 200 * 1000 * 1000
-WRITERS = {format.name: format.write for format in FORMATS}
 # The example transcripts that come with Kestrel, by name.
 EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parents[1] / "examples").glob("*.jsonl"))}
 

@@ -65,10 +65,10 @@ class InputFile:
     @cached_property
     def json_values(self) -> list[Value]:
         """The content as JSON or JSON Lines. Raises FormatError if it is neither."""
-        return values(self.content)
+        return parse_json_values(self.content)
 
 
-def values(data: bytes) -> list[Value]:
+def parse_json_values(data: bytes) -> list[Value]:
     """Parse a file into one value if it is JSON, or one for each line if it is JSON Lines."""
     text = decode(data)
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]

@@ -18,7 +18,7 @@ OPENING_BRACKET = re.compile(r"(\\*)([<\[])")
 
 
 def write(transcript: Transcript) -> str:
-    blocks = [f"# {literal(transcript.title)}"]
+    blocks = [f"# {escape_markdown(transcript.title)}"]
     for state, turn in transcript.turns:
         blocks += turn_blocks(state, turn)
     blocks += map(change_notice, transcript.state.changes)
@@ -28,27 +28,27 @@ def write(transcript: Transcript) -> str:
 def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
     """Yield the Markdown blocks of one turn. Some may be empty."""
     yield from map(change_notice, turn.changes)
-    yield f"## Turn {turn.number}: {literal(turn.architecture)} on {literal(text.model_label(state))}"
+    yield f"## Turn {turn.number}: {escape_markdown(turn.architecture)} on {escape_markdown(text.model_label(state))}"
     if turn.message:
         lines = text.safe(turn.message).split("\n")
         yield "**Customer**"
-        yield blockquote("  \n".join(map(literal, lines)))  # Two spaces make a hard line break.
+        yield blockquote("  \n".join(map(escape_markdown, lines)))  # Two spaces make a hard line break.
     yield bullet_list(describe_step(step, turn) for step in steps(turn).values())
     if turn.reply:
-        yield f"**{literal(text.agent_name(turn.speaker).capitalize())}**"
+        yield f"**{escape_markdown(text.agent_name(turn.speaker).capitalize())}**"
         yield blockquote(escape_tags_and_links(turn.reply))
     if turn.human_reply:
         yield "**Human agent**"
-        yield blockquote(literal(turn.human_reply))
-    yield literal(text.why_stopped(turn))
+        yield blockquote(escape_markdown(turn.human_reply))
+    yield escape_markdown(text.why_stopped(turn))
     verdict = judge(turn)
     if verdict:
-        yield f"**{literal(str(verdict))}**"
+        yield f"**{escape_markdown(str(verdict))}**"
     yield bullet_list(map(str, diagnose(turn)))
-    yield literal(text.describe_cost(turn))
+    yield escape_markdown(text.describe_cost(turn))
 
 
-def literal(words: str) -> str:
+def escape_markdown(words: str) -> str:
     """Return text on one line, escaped so that Markdown shows it exactly as it is."""
     line = text.safe(" ".join(words.split()))
     return MARKDOWN_SYNTAX.sub(r"\\\g<0>", line)
@@ -61,11 +61,11 @@ def escape_tags_and_links(reply: str) -> str:
 
 
 def change_notice(change: str) -> str:
-    return f"*{literal(change)}*"
+    return f"*{escape_markdown(change)}*"
 
 
 def bullet_list(items: Iterable[str]) -> str:
-    return "\n".join(f"- {literal(item)}" for item in items)
+    return "\n".join(f"- {escape_markdown(item)}" for item in items)
 
 
 def blockquote(block: str) -> str:

@@ -19,7 +19,7 @@ def write(transcript: Transcript) -> str:
     system = brief.system if brief else ()
     tools = brief.tools if brief else ()
     request = Request(system, tools, tuple(messages), max_tokens=0)
-    return json.dumps(wire.chat(request), indent=2) + "\n"
+    return json.dumps(wire.chat_fields(request), indent=2) + "\n"
 
 
 def only_brief(transcript: Transcript) -> Briefed | None:

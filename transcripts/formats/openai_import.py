@@ -11,8 +11,8 @@ from ..requests import (
     Request,
     ToolCall,
     ToolSpec,
-    estimate_calls,
     estimate_tokens,
+    estimate_tool_call_tokens,
     tool_call_id,
 )
 from ..state import State, fold, number_event
@@ -122,7 +122,7 @@ class Converter:
         tool_calls = self.register_tool_calls(message, call)
         if message.text or message.reasoning:
             self.record(e.Streamed(message.text, message.reasoning or "", agent=AGENT, parent=call))
-        output_tokens = estimate_tokens(message.text) + estimate_calls(tool_calls)
+        output_tokens = estimate_tokens(message.text) + estimate_tool_call_tokens(tool_calls)
         usage = Usage(input_tokens, output_tokens, estimated=True)
         self.record(e.CallEnded("complete", usage, tool_calls, agent=AGENT, parent=call))
         purpose: Purpose = "coordination" if tool_calls else "history"

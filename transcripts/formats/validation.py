@@ -63,7 +63,7 @@ class EventValidator:
                 return "it leaves out turns that are not there"
             case e.CustomerSaid() if not self.state.desk.team:
                 return "no team has been named yet"
-            case e.RefundDecided() if event.order not in [refund.order for refund in self.state.pending]:
+            case e.RefundDecided() if event.order not in [refund.order for refund in self.state.pending_refunds]:
                 return "no refund is waiting for this decision"
             case e.Switched():
                 return error_in_team(event.team)

@@ -18,7 +18,7 @@ MARKS = {"right": "✓ Right", "wrong": "✗ Wrong", None: "? No verdict"}
 # The causes of an early stop that are the agents' fault, and so count as a wrong answer.
 AGENT_FAILURES = ("cut_off", "calls", "tokens", "ping_pong", "empty")
 # The facts of a question that are sums of money, which a reply may repeat without giving them as its answer.
-AMOUNTS = ("price", "order_total", "shipping_paid")
+MONEY_FACTS = ("price", "order_total", "shipping_paid")
 ENDS_IN_NEGATION = re.compile(r"(\bnot|\bnever|n't)( \w+){0,3} $")
 
 
@@ -143,7 +143,7 @@ def stated_figure(turn: TurnRecord, text: str) -> Decimal | None:
     if expected.function == "words":
         return None
     working = figures_in("\n".join(step.text for step in expected.steps), expected.function)
-    amounts = [expected.facts.get(name) for name in AMOUNTS]
+    amounts = [expected.facts.get(name) for name in MONEY_FACTS]
     given = {Decimal(str(amount)) for amount in amounts if isinstance(amount, int | float)}
     return AnswerReader(expected.function, expected.figure, given, working).stated_figure(text)
 

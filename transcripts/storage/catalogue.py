@@ -111,7 +111,7 @@ class Catalogue:
         parameters["limit"] = limit
         return self.select(f"{IS_LISTED}{conditions} order by updated desc limit :limit", parameters)
 
-    def passage(self, session: str, query: str) -> str:
+    def snippet(self, session: str, query: str) -> str:
         """Return the text around a word of `query` in a session's dialogue, or "" if there is none."""
         with self.connection.reading() as db:
             return find_snippet(db, session, query)

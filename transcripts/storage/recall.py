@@ -14,7 +14,7 @@ SELECT_PASSAGES = f"""{ancestry_cte(":session")} select snippet(dialogue, 0, '',
     ) order by rank limit 5"""
 
 
-def passages(connection: Connection, asking: Entry, customer: str, query: str, echo: str) -> list[str]:
+def recall_passages(connection: Connection, asking: Entry, customer: str, query: str, echo: str) -> list[str]:
     """Return up to five passages from the customer's other chats that best match `query`.
 
     The `asking` session and those that it was forked from are left out, since they could hold the very answer that it

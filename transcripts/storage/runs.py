@@ -123,7 +123,7 @@ class Runs:
             rows = db.execute("select json from attempts where run = ? order by rowid", [run])
             return [adapter(Result).validate_json(json) for (json,) in rows]
 
-    def done(self, run: str) -> set[Trial]:
+    def graded_trials(self, run: str) -> set[Trial]:
         """Return the trials that have been graded, and need not be run again."""
         return {result.trial for result in self.results(run) if result.graded}
 
@@ -133,7 +133,7 @@ class Runs:
             row = db.execute("select json from responses where key = ?", [key]).fetchone()
             return str(row[0]) if row else None
 
-    def keep_response(self, run: str, key: bytes, json: str) -> None:
+    def cache_response(self, run: str, key: bytes, json: str) -> None:
         """Cache a response under a request's key, until its run is deleted."""
         with self.connection.writing() as db:
             db.execute("insert or replace into responses (key, run, json) values (?, ?, ?)", [key, run, json])

@@ -77,7 +77,7 @@ class Session:
         return self.entry.id
 
     @cached_property
-    def memory(self) -> SessionHistory:
+    def history(self) -> SessionHistory:
         """The session's whole history. It is read from the log on first use, and then kept up to date."""
         history = SessionHistory()
         state = State()
@@ -89,7 +89,7 @@ class Session:
     @property
     def turns_in_context(self) -> list[TurnRecord]:
         """The turns that requests are built from, which are those that have not been trimmed."""
-        return [turn for number, turn in self.memory.turns.items() if number >= self.state.first_turn]
+        return [turn for number, turn in self.history.turns.items() if number >= self.state.first_turn]
 
     def refunded_elsewhere(self, order: str) -> bool:
         """Return whether a session that this one was forked from has, by now, approved a refund for `order`."""
@@ -176,5 +176,5 @@ class Session:
     def advance(self, event: Event, state: State) -> None:
         """Move to the state that a saved event leads to."""
         self.state = state
-        if "memory" in vars(self):  # The cached property has been loaded.
-            self.memory.add(event, state)
+        if "history" in vars(self):  # The cached property has been loaded.
+            self.history.add(event, state)

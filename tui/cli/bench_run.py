@@ -80,9 +80,9 @@ class Sitting:
         estimate = f"roughly {left * usual.total:,} tokens{cost}"
         aside(f"Run {run.id}: {made}{text.count(left, 'attempt')} to make, at {estimate}.")
         if self.concurrency:
-            shared, gate = model.gate, asyncio.Semaphore(self.concurrency)
+            shared, gate = model.concurrency_limit, asyncio.Semaphore(self.concurrency)
             for one in self.workspace.models.values():
-                one.gate = gate if one.gate is shared else one.gate
+                one.concurrency_limit = gate if one.concurrency_limit is shared else one.concurrency_limit
         watching = asyncio.create_task(watch(runner))
         try:
             await runner.work(self.concurrency or model.parallel)

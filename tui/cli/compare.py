@@ -111,7 +111,7 @@ def rerun(
         say_json({"session": chat.session.id, "original": original.id, "turns": turns})
     else:
         aside(f"The rerun is session {chat.session.id}.")
-    exit_if_failed(chat.session.memory.turns.values())
+    exit_if_failed(chat.session.history.turns.values())
 
 
 def say_pair(before: State, after: State) -> None:

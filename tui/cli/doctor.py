@@ -2,7 +2,7 @@
 
 import typer
 
-from ...agents.doctor import Check, examine
+from ...agents.doctor import Check, run_checks
 from ...agents.workspace import Workspace
 from ...transcripts.display.text import one_line
 from .options import AsJson, BaseUrl, ModelName, Tools
@@ -19,7 +19,7 @@ def doctor(model: ModelName = None, base_url: BaseUrl = None, tools: Tools = Non
     aside(f"Checking {one_line(chosen.name)}…")
 
     async def check_all() -> None:
-        async for check in examine(chosen, workspace.store):
+        async for check in run_checks(chosen, workspace.store):
             checks.append(check)
             if not as_json:
                 say(f"{MARKS[check.status]} {check.name:<12}{check.text or check.status}")

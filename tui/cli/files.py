@@ -3,12 +3,13 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from ...agents.config import data_folder
 from ...transcripts.formats import files
+from ...transcripts.formats.registry import format_named, format_names
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.storage.log import Log
 from .options import AsJson, Force, Output, Source
@@ -16,15 +17,20 @@ from .output import WrongCallError, aside, say_json, say_table
 from .sessions import first_of
 
 Format = Annotated[
-    Literal["jsonl", "openai", "md", "html"] | None,
-    typer.Option(case_sensitive=False, help="By default the one that --output's name suggests, or else jsonl."),
+    str | None,
+    typer.Option(
+        metavar="|".join(format_names()), help="By default the one that --output's name suggests, or else jsonl."
+    ),
 ]
 
 
 def export(source: Source, format: Format = None, output: Output = None, force: Force = False) -> None:
     """Write a session as JSON Lines (lossless), OpenAI messages, Markdown or one HTML page."""
     try:
-        chosen = format or (files.format_of(output) if output else "jsonl")
+        if format is not None:
+            chosen = format_named(format.lower()).name
+        else:
+            chosen = files.format_of(output) if output else "jsonl"
     except FormatError as error:
         raise WrongCallError(error) from None
     with closing(Log(data_folder())) as log:

@@ -44,7 +44,7 @@ def approve(
 ) -> None:
     """Approve the refunds that are waiting in a session."""
     chat = Workspace().resume(session)
-    if not chat.state.pending:
+    if not chat.state.pending_refunds:
         raise WrongCallError(f"No refund is waiting in session {chat.session.id}.")
     settle_refunds(chat, approved=not decline)
     if as_json:

@@ -22,7 +22,9 @@ def serve(
     token: Annotated[
         str | None, typer.Option("--token", metavar="TOKEN", help="Or KESTREL_SERVE_TOKEN; else one is made.")
     ] = None,
-    seconds: Annotated[float, typer.Option("--timeout", min=0.01, metavar="SECONDS", help="The longest turn.")] = 300,
+    seconds: Annotated[
+        float, typer.Option("--timeout", min=0.01, metavar="TIME_LIMIT_SECONDS", help="The longest turn.")
+    ] = 300,
     arch: Arch = None,
     model: ModelName = None,
     base_url: BaseUrl = None,

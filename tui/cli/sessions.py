@@ -74,7 +74,7 @@ def say_session(session: Session, as_json: bool) -> None:
         say(outcome(ended))
     say("".join(f"\n[{change}]\n" for change in state.changes))
     say_table((f"Compared {one.architecture}", f"{text.total_tokens(one.usage)} tokens", one.lane) for one in lanes)
-    for refund in state.pending:
+    for refund in state.pending_refunds:
         say(f"A refund of ${refund.amount:,.2f} for {refund.order} is waiting for approval.")
     say(f"The next message goes to {text.agent_name(desk.active_agent)}.")
 

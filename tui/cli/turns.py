@@ -26,7 +26,7 @@ def open_conversation(
 
 def settle_refunds(chat: Conversation, approved: bool | None) -> None:
     """Approve or decline each refund that is waiting or, if `approved` is None, say that it is waiting."""
-    for refund in chat.session.state.pending:
+    for refund in chat.session.state.pending_refunds:
         amounts = f"${refund.amount:,.2f} for {refund.order} (the calculator gives ${refund.calculated:,.2f})"
         if chat.session.refunded_elsewhere(refund.order):
             aside(text.REFUNDED_ELSEWHERE)

@@ -7,6 +7,7 @@ from textual.widget import Widget
 
 from ...transcripts.display.text import safe
 from ...transcripts.formats import files
+from ...transcripts.formats.registry import describe_suffixes
 from ...transcripts.storage.session import Session
 from ..errors import report_errors
 from .dialog import Confirm, Prompt
@@ -18,7 +19,7 @@ async def export(widget: Widget, session: Session) -> None:
         return
     ask = widget.app.push_screen_wait
     name: str | None = f"kestrel-{session.id}.html"
-    while name := await ask(Prompt("Export as .html, .md, .jsonl or .json", name or "")):
+    while name := await ask(Prompt(f"Export as {describe_suffixes()}", name or "")):
         with report_errors(widget):
             path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises for an unknown ~user)
             content, exists = files.export(session, files.format_of(path)), path.exists()

@@ -94,7 +94,7 @@ def guess_question(calculator: Calculator, session: Session) -> tuple[FunctionNa
         return expected.function, dict(expected.facts)
     account = session.state.account
     on_file: StatedFacts = {"tier": account.tier, "zone": account.zone, "postcode": account.postcode} if account else {}
-    messages = (turn.message for turn in session.memory.turns.values())
+    messages = (turn.message for turn in session.history.turns.values())
     question = calculator.phrasebook.read_question(messages, on_file)
     if isinstance(question, str):
         return next(iter(calculator.functions)), {}

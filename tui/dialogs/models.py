@@ -10,8 +10,8 @@ from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from ...agents.endpoint import Endpoint, checked_url, profile_named
-from ...agents.models.local import locate
-from ...agents.models.openai import survey
+from ...agents.models.local import resolve_model_path
+from ...agents.models.openai import probe
 from ...agents.models.openai.server import Server
 from ...agents.models.profiles import PRESETS
 from ...agents.models.protocol import ModelError
@@ -34,7 +34,7 @@ async def pick_model(app: App[object], workspace: Workspace, current: Endpoint) 
     if source == GGUF:
         own = current.model.removeprefix("local/") if current.model.startswith("local/") else ""
         where = await app.push_screen_wait(Prompt("A .gguf file, or OWNER/REPO/FILE on Hugging Face", own))
-        return Endpoint(f"local/{locate(where)}") if where else None
+        return Endpoint(f"local/{resolve_model_path(where)}") if where else None
     server = Endpoint(source)
     if source == ANOTHER:
         usual = current.base_url or "http://localhost:8080/v1"
@@ -90,7 +90,7 @@ class ModelList(Searching[str]):
     @work
     async def on_mount(self) -> None:
         try:
-            self.names = sorted(map(self.server.redact, await survey.models(self.server.client)))
+            self.names = sorted(map(self.server.redact, await probe.list_models(self.server.client)))
             self.note.show("" if self.names else "The server lists no model.")
         except ModelError as error:
             self.note.show(str(error))

@@ -50,7 +50,7 @@ class SessionList(Searching[tuple[Literal["open", "replay"], str]]):
     @on(OptionList.OptionHighlighted)
     def quote_match(self) -> None:
         with report_errors(self):
-            if self.chosen and (passage := self.catalogue.passage(self.chosen.id, self.search.value)):
+            if self.chosen and (passage := self.catalogue.snippet(self.chosen.id, self.search.value)):
                 self.say_under_list(f"“{passage}”\n")
             else:
                 self.say_under_list("")

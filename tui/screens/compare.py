@@ -136,7 +136,7 @@ class CompareScreen(Closable[str | None]):
         if self.lane:
             chat = self.lane.conversation
             pages = partial(chat.session.log.turns, chat.session.id)
-            self.app.push_screen(Inspector(chat.session.memory.archive, lambda: chat.state, pages))
+            self.app.push_screen(Inspector(chat.session.history.archive, lambda: chat.state, pages))
 
     @work
     async def action_check(self) -> None:

@@ -100,7 +100,7 @@ class Live(Typed[None]):
 
     def timely_keys(self, state: State) -> Iterator[str]:
         store = self.conversation.store
-        if state.pending:
+        if state.pending_refunds:
             yield "^p then Approvals, for the refund"
         elif state.turns:
             yield from ("^s check answer", "f4 inspect")

@@ -35,8 +35,8 @@ class Overseen(Live):
     def tick(self) -> None:
         super().tick()
         state = self.session.state
-        if self.is_active and not (self.job.running or state.mid_turn) and set(state.pending) - self.put_off:
-            self.put_off = set(state.pending)
+        if self.is_active and not (self.job.running or state.mid_turn) and set(state.pending_refunds) - self.put_off:
+            self.put_off = set(state.pending_refunds)
             self.approvals()
 
     def remark(self) -> str:
@@ -62,13 +62,13 @@ class Overseen(Live):
 
     @work
     async def approvals(self) -> None:
-        if not self.session.state.pending:
+        if not self.session.state.pending_refunds:
             self.notify("No refund is waiting.")
         with report_errors(self):
-            for refund in self.session.state.pending:
+            for refund in self.session.state.pending_refunds:
                 twin = self.session.refunded_elsewhere(refund.order)
                 approved = await self.app.push_screen_wait(
-                    Approval(self.session.memory.refund_requests[refund.order], twin)
+                    Approval(self.session.history.refund_requests[refund.order], twin)
                 )
                 if approved is not None:
                     self.conversation.decide_refund(refund, approved)

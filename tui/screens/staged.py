@@ -50,7 +50,7 @@ class Staged(Closable[T]):
             return
         with report_errors(self):
             self.app.push_screen(
-                Inspector(self.session.memory.archive, lambda: self.stage.state, self.pages, self.clock)
+                Inspector(self.session.history.archive, lambda: self.stage.state, self.pages, self.clock)
             )
 
     def action_copy(self) -> None:

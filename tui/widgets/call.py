@@ -83,7 +83,7 @@ def offered(call: Call, request: Request, state: State) -> Iterator[Content]:
 
 
 def exact(call: Call, request: Request, state: State) -> Iterator[Content]:
-    body = wire.body(request) if request.max_tokens else wire.chat(request)  # An import has only its messages.
+    body = wire.body(request) if request.max_tokens else wire.chat_fields(request)  # An import has only its messages.
     yield Content(text.safe(json.dumps({"model": call.began.model, **body}, indent=2, ensure_ascii=False)))
 
 

@@ -136,7 +136,7 @@ def summary(state: State) -> Content:
     held = [named(policy, state) for policy in state.policies if state.policy_status(policy) in ("loaded", "in view")]
     parts = [
         Content("● ") + Content(", ").join(named(agent, state, "bold") for agent in at_work),
-        *([Content.styled("refund waiting", "$text-warning")] if state.pending else []),
+        *([Content.styled("refund waiting", "$text-warning")] if state.pending_refunds else []),
         quiet(f"{text.total_tokens(state.usage)} tokens"),
         quiet(text.count(state.desk.handoff_count, "handoff")),
         quiet("sees ") + Content(", ").join(held) if held else quiet("no policy"),

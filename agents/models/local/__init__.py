@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import secrets
 import sys
 from asyncio.subprocess import PIPE, Process
@@ -26,7 +27,7 @@ EXTRA_NOT_INSTALLED = (
 )
 
 
-def locate(name: str) -> str:
+def resolve_model_path(name: str) -> str:
     """Return the absolute path of the model file with this name, so that a session can find it from any folder.
 
     If there is no such file, return the name unchanged: it is taken as OWNER/REPO/FILE on Hugging Face.
@@ -54,7 +55,7 @@ class Local(Model):
         self.max_tokens = settings.max_tokens
         self.retries = settings.retries
         self.parallel = settings.parallel
-        self.gate = asyncio.Semaphore(settings.parallel)
+        self.concurrency_limit = asyncio.Semaphore(settings.parallel)
         self.prepare_lock = asyncio.Lock()
         self.child: Process | None = None
         self.server: Server | None = None
@@ -79,7 +80,7 @@ class Local(Model):
             self.context = self.server.context
             self.takes_tools = self.server.takes_tools
             self.dialect = self.server.dialect
-            self.refused = self.server.refused
+            self.refused_parameters = self.server.refused_parameters
 
     async def start_server(self) -> Server:
         """Start the child process, wait until it has loaded the model, and return the server that it runs."""
@@ -129,7 +130,8 @@ class Local(Model):
         for line in log.read().decode(errors="replace").splitlines():
             if "error" in line.lower():
                 reason = line.rpartition(": ")[2]
-                return reason.replace(self.location, "the file")[:200]
+                any_path = r"(?:[A-Za-z]:)?[/\\].*" + re.escape(PurePath(self.location).name)
+                return re.sub(any_path, "the file", reason)[:200]
         return "it gave no reason"
 
     def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:

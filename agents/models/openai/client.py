@@ -66,7 +66,7 @@ class Client:
         """Return the ModelError for an error that the server sent inside a stream."""
         return error_from_response(IN_STREAM, body, self.profile, self.key)
 
-    async def ask(self, path: str, body: Json | None = None) -> Any:
+    async def fetch_json(self, path: str, body: Json | None = None) -> Any:
         """Return the JSON response to a GET, or to a POST if there is a body.
 
         A path that starts with `../` is beside /v1 instead of under it, which is where servers describe themselves.

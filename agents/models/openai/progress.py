@@ -38,17 +38,17 @@ class ProgressMonitor:
         # Whether the server works on one call while the others wait. If so, any call's advance counts for all of them.
         self.server_takes_turns = False
         self.advanced_at = 0.0  # When any call last advanced.
-        self.watches: list[ActiveCall] = []
+        self.active_calls: list[ActiveCall] = []
 
     @contextmanager
     def track(self, reply: Reply) -> Iterator[ActiveCall]:
         """Track the call that is writing this reply, until the block ends."""
         call = ActiveCall(reply)
-        self.watches.append(call)
+        self.active_calls.append(call)
         try:
             yield call
         finally:
-            self.watches.remove(call)
+            self.active_calls.remove(call)
 
     def record_progress(self, call: ActiveCall) -> None:
         """Restart a call's timeout if its latest event advanced it."""
@@ -67,7 +67,7 @@ class ProgressMonitor:
         timeout = self.settings.stall_seconds if call.reply.length else self.settings.first_byte_seconds
         if self.server_takes_turns:
             advanced_at = max(advanced_at, self.advanced_at)
-            if any(other.is_reading_prompt for other in self.watches):
+            if any(other.is_reading_prompt for other in self.active_calls):
                 timeout = max(timeout, self.settings.first_byte_seconds)
         return advanced_at + timeout - time.monotonic()
 
@@ -75,7 +75,7 @@ class ProgressMonitor:
     def progress(self) -> Progress | None:
         """How far the server is through the prompts that it has been reading for a while, not counting its cache."""
         cutoff = time.monotonic() - SHOW_PROGRESS_AFTER_SECONDS
-        slow_calls = [call for call in self.watches if call.is_reading_prompt and call.began_at < cutoff]
+        slow_calls = [call for call in self.active_calls if call.is_reading_prompt and call.began_at < cutoff]
         prompts = [prompt for call in slow_calls if (prompt := call.reply.accumulator.prompt_progress)]
         if not prompts:
             return None

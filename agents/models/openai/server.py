@@ -12,7 +12,7 @@ from ....transcripts.requests import Dialect, Request, ToolMode
 from ....transcripts.values import Price
 from ....transcripts.wire import PATHS, body
 from ..profiles import Profile
-from ..protocol import UNNAMED, Delta, Done, Model, ModelError, Progress
+from ..protocol import UNKNOWN_MODEL_NAME, Delta, Done, Model, ModelError, Progress
 from ..secrets import Redactor
 from . import prices
 from .accumulator import Accumulator
@@ -21,10 +21,10 @@ from .client import Client
 from .context import ContextGuard
 from .failure_rules import UNNAMED_PARAMETER
 from .failures import malformed_response_error
+from .probe import ServerInfo, probe_server
 from .progress import ProgressMonitor
 from .reply import Reply
 from .responses import ResponsesAccumulator
-from .survey import ServerInfo, probe_server
 
 OUTPUT_CONSTRAINTS = ("response_format", "tool_choice")  # The parameters that force a reply into a given shape.
 
@@ -51,9 +51,9 @@ class Server(Model):
         self.retries = profile.retries
         self.dialect = make_dialect(profile, supports_native_tools=True)
         self.parallel = profile.parallel
-        self.gate = asyncio.Semaphore(profile.parallel)
+        self.concurrency_limit = asyncio.Semaphore(profile.parallel)
         self.takes_seed = profile.api == "chat" and not profile.hosted  # Some hosted servers refuse a seed.
-        self.found: ServerInfo | None = None  # What the latest probe found out. None means that one is due.
+        self.info: ServerInfo | None = None  # What the latest probe found out. None means that one is due.
         self.prepare_lock = asyncio.Lock()
         self.suspected_parameter: str | None = None
         self.context_guard = ContextGuard()
@@ -70,7 +70,7 @@ class Server(Model):
     def display_name(self, model: str) -> str:
         """Return the name to show and save for a model id."""
         if not model:
-            return UNNAMED
+            return UNKNOWN_MODEL_NAME
         # llama.cpp names a model by its path, which has no place in a transcript.
         short_name = self.redact(PurePath(model).name if model.endswith(".gguf") else model)
         return f"{self.profile_name}/{short_name}" if self.profile_name else short_name
@@ -78,7 +78,7 @@ class Server(Model):
     async def prepare(self) -> None:
         """Ask the server about itself and adapt to its answers, unless earlier answers still hold."""
         async with self.prepare_lock:
-            if self.found is not None and self.found.is_cacheable:
+            if self.info is not None and self.info.is_cacheable:
                 return
             info = await probe_server(self.client, self.profile)
             self.set_model(info.model)
@@ -97,7 +97,7 @@ class Server(Model):
 
     def adapt_to(self, info: ServerInfo) -> None:
         """Choose how to format and time requests, from what the server has said of itself."""
-        self.found = info
+        self.info = info
         # A model that is not shown its past tool calls cannot follow its own work.
         supports_native_tools = info.supports_tools is not False and info.shows_past_calls is not False
         self.dialect = make_dialect(self.profile, supports_native_tools)
@@ -133,7 +133,7 @@ class Server(Model):
     def check_tool_support(self, request: Request) -> None:
         """Raise ModelError if the request has native tools, and the model's chat template is known to ignore them."""
         sends_tools = request.tools and request.dialect.tools == "native"
-        if sends_tools and self.found and self.found.supports_tools is False:
+        if sends_tools and self.info and self.info.supports_tools is False:
             advice = "add --tools schema, or choose a model or a template that has them"
             raise ModelError("no_tools", f"This model's chat template would silently drop the tools: {advice}.")
 
@@ -166,12 +166,12 @@ class Server(Model):
     def learn_from_error(self, error: ModelError, request: Request) -> ModelError:
         """Record what an error shows about the server, and return the error to raise, with the API key masked."""
         if error.problem.cause in ("too_long", "unreachable", "not_found"):
-            self.found = None  # The user is advised to restart the server, so what we know of it is about to change.
+            self.info = None  # The user is advised to restart the server, so what we know of it is about to change.
         parameter = error.parameter
         if parameter == UNNAMED_PARAMETER:
             parameter = self.guess_refused_parameter(request)
         if parameter and parameter in request.dialect.optional:
-            self.refused |= {parameter}
+            self.refused_parameters |= {parameter}
             return ModelError("unsupported", f"The server does not take `{parameter}`: it is now left out.")
         return ModelError(error.problem.cause, self.redact(str(error)), error.wait, error.usage)
 
@@ -182,7 +182,7 @@ class Server(Model):
         """
         constraint = next((name for name in OUTPUT_CONSTRAINTS if name in request.dialect.optional), None)
         if constraint is None:
-            self.refused -= {self.suspected_parameter}
+            self.refused_parameters -= {self.suspected_parameter}
         self.suspected_parameter = constraint
         return constraint
 
@@ -190,7 +190,7 @@ class Server(Model):
         return prices.price(self.profile, self.model, input_tokens)
 
     def redact(self, text: str) -> str:
-        return Redactor(self.client.key).whole(text)
+        return Redactor(self.client.key).redact(text)
 
     async def close(self) -> None:
         await self.client.close()

@@ -63,9 +63,9 @@ class MarkupFilter:
         self.buffer += delta.text
         return Delta(thinking=delta.thinking) + self.drain_buffer(stream_ended=False)
 
-    def finish(self, whole: bool) -> Delta:
-        """Return what is still buffered. If the stream is not `whole`, drop any half-written tag at its end."""
-        if not whole:
+    def finish(self, is_complete: bool) -> Delta:
+        """Return what is still buffered. Unless the stream `is_complete`, drop any half-written tag at its end."""
+        if not is_complete:
             self.buffer = re.sub(r"(?:<[\w|/]*|\[[A-Z_]+)\Z", "", self.buffer)
         self.is_waiting_for_end = False
         return self.drain_buffer(stream_ended=True)

@@ -34,10 +34,10 @@ def repair_call(call: ToolCall, tools: Sequence[ToolSpec]) -> tuple[ToolCall, li
 
 def match_tool_name(name: str, tool_names: Sequence[str]) -> str | None:
     """Return the tool name that a model meant by `name`, or None unless exactly one fits."""
-    return spelling_of(name, tool_names) or spelling_of(NAME_AFFIXES.sub("", name), tool_names)
+    return match_name(name, tool_names) or match_name(NAME_AFFIXES.sub("", name), tool_names)
 
 
-def spelling_of(word: str, candidates: Iterable[object]) -> str | None:
+def match_name(word: str, candidates: Iterable[object]) -> str | None:
     """Return the candidate that equals a word but for case, spaces, hyphens and underscores, if exactly one does."""
     names = [candidate for candidate in candidates if isinstance(candidate, str)]
     if word in names:
@@ -82,7 +82,7 @@ def coerce(value: Any, schema: Json) -> Any:
     if expected_type == "string" and type(value) is int:
         value = str(value)
     if expected_type == "string" and isinstance(value, str):
-        return spelling_of(value, schema.get("enum", ())) or value
+        return match_name(value, schema.get("enum", ())) or value
     return value
 
 
@@ -95,7 +95,7 @@ def coerce_object(value: Any, schema: Json) -> Any:
         return value
     coerced = {}
     for key, property_value in value.items():
-        name = spelling_of(key, properties) or key
+        name = match_name(key, properties) or key
         property_schema = properties.get(name, {})
         if property_value is not None or name in schema.get("required", ()) or "anyOf" in property_schema:
             coerced[name] = coerce(property_value, property_schema)

@@ -35,7 +35,7 @@ async def requests(request, server, start, workspace, arch):
         turn = await chat.send(message)
         assert turn.stop == "answered"
         for call in turn.calls.values():
-            by_agent.setdefault(call.agent, []).append((turn, call, chat.session.memory.archive.request(call.id)))
+            by_agent.setdefault(call.agent, []).append((turn, call, chat.session.history.archive.request(call.id)))
     assert chat.state.refunds or request.param == "schema"
     return by_agent
 

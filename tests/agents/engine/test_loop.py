@@ -30,7 +30,7 @@ async def test_without_a_count_from_the_server_there_is_a_marked_estimate(server
 async def test_the_exact_request_of_every_call_can_be_read_back(server, start, workspace, arch):
     chat = start(arch)
     turns = [await chat.send(message) for message in (QUESTION, AWKWARD, "and for Gold?")]
-    archive = workspace.resume(chat.session.id).session.memory.archive
+    archive = workspace.resume(chat.session.id).session.history.archive
     saved = [{"model": "test-model", **wire.body(archive.request(call))} for turn in turns for call in turn.calls]
     assert sorted(saved, key=repr) == sorted(server.requests, key=repr)
     assert ("user", AWKWARD) in dialogue(server.requests[-1])

@@ -50,7 +50,7 @@ async def test_the_offline_model_carries_a_whole_return_through(server, signed_i
         turn = await chat.send(message)
     assert turn.reply == "The refund of $176.00 for order KS-1001 is awaiting approval."
     state = workspace.resume(chat.session.id).state
-    assert ([(one.amount, one.calculated) for one in state.pending], state.order) == ([(176, 176)], "KS-1001")
+    assert ([(one.amount, one.calculated) for one in state.pending_refunds], state.order) == ([(176, 176)], "KS-1001")
 
 
 @pytest.mark.parametrize("arch", ["router", "crew", "managed-crew", "flow"])
@@ -77,7 +77,7 @@ async def test_tools_are_unlocked_by_a_loaded_skill_and_go_with_a_handoff(server
     )
     server.script(calls(refund()), says("Asked."))
     await chat.send("refund it")
-    assert len(chat.state.pending) == 1
+    assert len(chat.state.pending_refunds) == 1
     server.script(calls(transfer("returns")), calls(("lookup_order", {}), transfer("membership")), says("Hello."))
     await signed_in("handoffs").send("hi")
     assert "lookup_order" not in tools_of(server.requests[-1])
@@ -117,7 +117,7 @@ async def test_a_refund_is_made_once_and_follows_its_session_through_forks_and_s
     asked = results(server.requests[1])
     assert asked[0].endswith("awaiting approval.")
     assert "176" not in str(asked)
-    [pending] = chat.state.pending
+    [pending] = chat.state.pending_refunds
     assert (pending.amount, pending.calculated) == (190, 176)
     before = workspace.fork(chat.session, chat.state.turn.began.seq - 1)
     workspace.resume(chat.session.id).decide_refund(pending, approved=True)
@@ -128,16 +128,16 @@ async def test_a_refund_is_made_once_and_follows_its_session_through_forks_and_s
     server.script(calls(load("returns")), calls(refund("1001", 1)), says("No."))
     await after.send("again")
     assert "has been paid" in results(server.requests[-1])[-1]
-    assert (before.state.refunds, after.state.pending, signed_in().state.refunds) == ({}, [], {})
+    assert (before.state.refunds, after.state.pending_refunds, signed_in().state.refunds) == ({}, [], {})
 
 
 async def test_a_declined_refund_can_be_asked_for_again(server, signed_in):
     server.script(*[calls(refund()), says("Asked.")] * 2)
     chat = signed_in()
     await chat.send("hi")
-    chat.decide_refund(*chat.state.pending, approved=False)
+    chat.decide_refund(*chat.state.pending_refunds, approved=False)
     await chat.send("please")
-    assert ("was declined" in text_of(server.requests[2]), len(chat.state.pending)) == (True, 1)
+    assert ("was declined" in text_of(server.requests[2]), len(chat.state.pending_refunds)) == (True, 1)
 
 
 async def test_a_lanes_request_waits_until_that_lane_is_adopted(signed_in, workspace):
@@ -147,7 +147,7 @@ async def test_a_lanes_request_waits_until_that_lane_is_adopted(signed_in, works
     comparison = Comparison(workspace, chat, RETURN[-1])
     await comparison.run([parse_architecture("skills"), parse_architecture("router")])
     assert chat.state.refunds == {}
-    assert len(workspace.resume(comparison.lanes[1].conversation.session.id).state.pending) == 1
+    assert len(workspace.resume(comparison.lanes[1].conversation.session.id).state.pending_refunds) == 1
 
 
 async def test_a_session_keeps_its_customer(signed_in, workspace):
@@ -213,4 +213,4 @@ async def test_the_offline_model_requests_only_what_is_due_and_plainly_agreed_to
     chat = offline.start(settings=ChatSettings("avocet"))
     for message in said:
         await chat.send(message)
-    assert [refund.amount for refund in chat.state.pending] == amounts
+    assert [refund.amount for refund in chat.state.pending_refunds] == amounts

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kestrel.agents.doctor import examine
+from kestrel.agents.doctor import run_checks
 from kestrel.transcripts.display.steps import action_of
 from kestrel.transcripts.values import Usage
 from support import QUESTION
@@ -217,5 +217,5 @@ async def test_the_doctor_tries_both_modes_and_says_which_works(
     server, start, workspace, native, schema, status, words
 ):
     server.script(says(COUNTING), *native, *schema)
-    [check] = [check async for check in examine(start().model, workspace.store) if check.name == "tool calls"]
+    [check] = [check async for check in run_checks(start().model, workspace.store) if check.name == "tool calls"]
     assert (check.status, words in check.text) == (status, True), check.text

@@ -8,7 +8,7 @@ from kestrel.agents.simulation.simulator import Simulator
 from kestrel.policies.loading.files import FileError
 from kestrel.policies.supply import phrasebook
 from kestrel.transcripts.formats import files, jsonl
-from kestrel.transcripts.formats.json_values import values
+from kestrel.transcripts.formats.json_values import parse_json_values
 from support.reading import text_of
 from support.server import calls, fails, says
 
@@ -35,7 +35,7 @@ async def test_every_scenario_can_be_won_with_no_key(offline, arch, share):
         simulation = casting.simulation(casting.scenario(name), parse_architecture(arch))
         card = await simulation.run()
         assert (card.outcome, all(card.facts.values())) == ("right", True), card
-    assert jsonl.read(values(files.export(simulation.chat.session, "jsonl").encode()))[0].state.card == card
+    assert jsonl.read(parse_json_values(files.export(simulation.chat.session, "jsonl").encode()))[0].state.card == card
 
 
 async def test_a_fact_is_told_only_when_asked_for_and_the_debrief_quotes_what_was_missed(server, play):

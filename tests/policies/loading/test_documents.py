@@ -86,7 +86,7 @@ async def test_a_session_keeps_the_policies_it_ran_with(folder, server, workspac
     assert (
         "$12.50"
         in workspace.resume(chat.session.id)
-        .session.memory.archive.request(*chat.session.turns_in_context[0].calls)
+        .session.history.archive.request(*chat.session.turns_in_context[0].calls)
         .prompt
     )
 

@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kestrel.agents.architectures import parse_architecture
-from support import find_case
-from kestrel.agents.architectures import Architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.formats import files, jsonl, registry
 from kestrel.transcripts.formats.sources import open_source
@@ -21,7 +19,7 @@ from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.storage.log import Log
 from kestrel.transcripts.storage.playback import Playback
 from kestrel.transcripts.storage.session import Session
-from support import AWKWARD
+from support import AWKWARD, find_case
 from support.reading import dialogue
 from support.server import calls, says
 
@@ -272,7 +270,7 @@ def test_the_examples_are_labelled_as_scripted_and_touch_no_log(home, name, mark
     log = Log(home)
     [session] = open_source(log, name)
     assert (session.state.model, session.entry.title.split(":")[0]) == ("scripted", "Scripted")
-    assert [judge(turn).mark for turn in session.memory.turns.values()] == marks
+    assert [judge(turn).mark for turn in session.history.turns.values()] == marks
     assert log.sessions.search() == []
 
 

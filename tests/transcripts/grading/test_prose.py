@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from kestrel.agents.engine.expected import expected_answer
-from kestrel.policies.cases import STANDARD, case
+from kestrel.policies.supply.cases import STANDARD, case
+from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.grading import verdict
 from kestrel.transcripts.grading.prose import AnswerReader
 
@@ -115,7 +116,10 @@ def test_no_awkward_reply_is_misread_and_most_are_read():
     late = case(
         "late", "refund", "", price=200, category="electronics", days_since_delivery=20, opened=True, drop_off=True
     )
-    turns = {question.id: SimpleNamespace(expected=answer_to(question, [])) for question in (*STANDARD, late)}
+    turns = {
+        question.id: SimpleNamespace(expected=expected_answer(question, kestrel_supply()))
+        for question in (*STANDARD, late)
+    }
     rows = map(json.loads, Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines())
     readings = [(verdict.stated_figure(turns[id], reply), figure, reply) for id, reply, figure in rows]
     assert [reply for got, figure, reply in readings if got is not None and float(got) != figure] == []

@@ -266,7 +266,7 @@ async def test_alt_and_up_as_a_terminal_sends_it_recalls_the_last_message(using,
 
 async def test_escape_is_not_offered_once_the_model_is_ready(using):
     async with using() as user:
-        await until(lambda: user.chat.conversation.model.found and not user.chat.warming.running)
+        await until(lambda: user.chat.conversation.model.info and not user.chat.warming.running)
         await until(lambda: "esc" not in user.screen.split("\n")[-1])
 
 

@@ -130,7 +130,7 @@ async def test_a_fork_is_told_when_its_parent_has_already_paid(using, start, wor
     for message in (*RETURN, "yes"):
         await chat.send(message)
     fork = workspace.fork(chat.session, chat.state.seq)
-    chat.decide_refund(*chat.state.pending, approved=True)
+    chat.decide_refund(*chat.state.pending_refunds, approved=True)
     async with using(chat=fork, size=(80, 24)) as user:
         await user.sees("has refunded this order", "Decline")
     assert "has refunded this order" in kestrel("approve", fork.session.id).err
@@ -153,7 +153,7 @@ async def test_the_offline_model_says_what_became_of_a_refund_and_lists_orders(o
     chat = offline.start(settings=ChatSettings("avocet"))
     for message in (*RETURN, "yes"):
         await chat.send(message)
-    chat.decide_refund(*chat.state.pending, approved=True)
+    chat.decide_refund(*chat.state.pending_refunds, approved=True)
     assert (await chat.send("Did my refund go through?")).reply.endswith("KS-1001 has been paid.")
     assert "KS-1002" in (await chat.send("Hi, what orders do I have?")).reply
 

@@ -10,11 +10,12 @@ import pytest
 
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
-from kestrel.agents.doctor import examine
+from kestrel.agents.doctor import run_checks
 from kestrel.agents.engine import retries
 from kestrel.agents.models.openai import progress
 from kestrel.transcripts.events import Waited
 from kestrel.transcripts.formats import files
+from kestrel.transcripts.formats.registry import format_names
 from kestrel.transcripts.grading.verdict import judge
 from support import QUESTION, find_case, recording
 from support.reading import dialogue, policies_in, until
@@ -250,7 +251,7 @@ async def test_a_planted_key_reaches_no_database_export_or_error(server, start, 
     chat = start()
     turns = [await chat.send(message) for message in (f"my key is {KEY}", "a", "b")]
     assert (turns[0].reply, server.headers[0]["Authorization"]) == ("It is [key], sk-pl", f"Bearer {KEY}")
-    everything = [files.export(chat.session, format).encode() for format in files.WRITERS]
+    everything = [files.export(chat.session, format).encode() for format in format_names()]
     everything += [path.read_bytes() for path in home.rglob("*") if path.is_file()]
     assert not any(KEY.encode() in found for found in [*everything, json.dumps(server.requests).encode()])
 
@@ -272,7 +273,7 @@ HEALTHY = (says("one two three four five six seven eight nine ten"), calls(("loo
 async def test_the_doctor_names_each_failure_with_its_cure(server, start, workspace, steps, context, failed, cure):
     as_ollama(server, context)
     server.script(*steps)
-    checks = [check async for check in examine(start().model, workspace.store)]
+    checks = [check async for check in run_checks(start().model, workspace.store)]
     assert (len(checks), [check.name for check in checks if check.status == "failed"]) == (7, failed)
     assert cure in " ".join(check.text for check in checks)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kestrel.agents.endpoint import ollama_url
-from kestrel.agents.models.openai.survey import models
+from kestrel.agents.models.openai.probe import list_models
 from kestrel.transcripts.events import Waited
 from support import QUESTION
 from support.server import Step, chunk, fails, load, says, streams, transfer
@@ -144,7 +144,7 @@ async def test_every_page_of_models_is_read_and_a_page_that_repeats_ends_the_lis
     second = {"data": [{"id": "b"}], "has_more": True, "last_id": "b"}
     server.pages["/v1/models"] = {"data": [{"id": "a"}], "has_more": True, "last_id": "a"}
     server.pages |= {"/v1/models?after_id=a": second, "/v1/models?after_id=b": second}
-    assert (list(await models(start().model.client)), len(server.asked)) == (["a", "b"], 3)
+    assert (list(await list_models(start().model.client)), len(server.asked)) == (["a", "b"], 3)
 
 
 @pytest.mark.parametrize(

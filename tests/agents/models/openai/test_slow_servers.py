@@ -39,7 +39,7 @@ async def test_prompt_progress_is_shown_and_keeps_a_call_alive_for_as_long_as_it
     server.script(Step(chunks=slowly()))
     chat = start("single")
     sending = asyncio.create_task(chat.send("hi"))
-    await until(lambda: chat.model.monitor.watches)
+    await until(lambda: chat.model.monitor.active_calls)
     clock.now = 1
     for done in range(0, 2001, 500):
         await until(lambda done=done: chat.model.progress and chat.model.progress.done == done)

@@ -27,7 +27,7 @@ def filtered(text, size):
     """The text shown, the thinking, and the calls, when a reply comes in pieces of some size."""
     markup = MarkupFilter(["load_skill", "lookup_order"])
     deltas = [markup.add(Delta(text[at : at + size])) for at in range(0, len(text), size)]
-    whole = sum(deltas, Delta()) + markup.finish(whole=True)
+    whole = sum(deltas, Delta()) + markup.finish(is_complete=True)
     return whole.text.strip(), whole.thinking.strip(), [(call.name, call.arguments) for call in markup.calls]
 
 

@@ -7,7 +7,7 @@ import pytest
 from kestrel.agents.models.parsing.repairs import repair_call
 from kestrel.transcripts.display.text import describe_cost
 from kestrel.transcripts.formats import files
-from kestrel.transcripts.formats.turn_json import turn_json
+from kestrel.transcripts.formats.results import TurnResult
 from kestrel.transcripts.requests import ToolCall, ToolSpec
 from support import QUESTION
 from support.server import calls, chunk, says, streams
@@ -94,5 +94,5 @@ async def test_a_repair_is_counted_and_survives_a_resume_and_a_transcript(server
     turn = await chat.send(QUESTION)
     assert describe_cost(turn).endswith("2 repairs")
     resumed = workspace.resume(chat.session.id)
-    assert [call["repairs"] for call in turn_json("", resumed.state)["calls"]] == [["tool_name", "arguments"], []]
+    assert [call.repairs for call in TurnResult.of("", resumed.state).calls] == [["tool_name", "arguments"], []]
     assert '"original":"Load_Skill"' in files.export(resumed.session, "jsonl").replace(": ", ":")

@@ -30,12 +30,12 @@ class ServerInfo:
     is_cacheable: bool = True  # If False, the server is probed again before each call.
 
 
-async def models(client: Client) -> dict[str, Any]:
+async def list_models(client: Client) -> dict[str, Any]:
     """Return the entries in the server's list of models by id, from every page of the list."""
     entries: dict[str, Any] = {}
     path = "/models"
     for _ in range(MAX_PAGES):
-        page = await client.ask(path)
+        page = await client.fetch_json(path)
         if not isinstance(page, dict):
             raise malformed_response_error(reply_started=False)
         page_entries = {storable(str(entry["id"])): entry for entry in get_list(page, "data") if get_path(entry, "id")}
@@ -51,7 +51,7 @@ async def models(client: Client) -> dict[str, Any]:
 async def probe_server(client: Client, profile: Profile) -> ServerInfo:
     """Return what a server says about the profile's model, or about its only model if the profile names none."""
     try:
-        entries = await models(client)
+        entries = await list_models(client)
     except ModelError as error:
         cause = error.problem.cause
         if not profile.model or cause in ("loading", "unreachable", "network"):
@@ -155,7 +155,7 @@ async def lm_studio_context_size(client: Client, model: str) -> int | None:
 async def fetch_or_none(client: Client, path: str, body: dict[str, str] | None = None) -> Any:
     """Return the JSON at a path that only some servers have, or None if the request fails."""
     with suppress(ModelError):
-        return await client.ask(path, body)
+        return await client.fetch_json(path, body)
 
 
 def get_path(data: Any, *keys: str) -> Any:
