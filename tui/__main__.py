@@ -1,14 +1,15 @@
-"""The `kestrel` command, which `python -m kestrel.tui` is too."""
+"""The entry point of the `kestrel` command, which can also be run as `python -m kestrel.tui`."""
 
 import gc
 
-# Drawing makes many short-lived objects, and by default each few hundred would set off a collection.
+# The garbage collector's thresholds. Drawing makes many short-lived objects, and by default every few hundred of them
+# would set off a collection.
 COLLECTIONS = (20_000, 5, 2)
 
 
 def main() -> None:
     gc.set_threshold(*COLLECTIONS)
-    from .cli import run
+    from .cli import run  # Imported here so that the imports, too, run under those thresholds.
 
     run()
 

@@ -1,4 +1,4 @@
-"""The app: its themes, its command palette and its first screen."""
+"""The Textual app: its first screen, its themes, its command palette and its help."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -6,17 +6,18 @@ from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.events import Event, Key, MouseDown
 from textual.screen import Screen
 from textual.theme import Theme
 
 from ..agents.config import remember
 from ..agents.engine.conversation import Conversation
 from ..agents.workspace import Workspace
-from . import clipboard
-from .compat.frames import Typing
+from .compat.clipboard import SystemClipboard
+from .compat.frames import TracksTyping
 from .compat.keyboard import OneKeyAtATime
-from .compat.patches import free_removed_widgets, let_lists_page_early, read_input_whole
+from .compat.mouse_buttons import LeftButtonOnly
+from .compat.patches import patch_textual
+from .compat.simulated_keys import SendsSimulatedKeys
 from .dialogs.help import Help
 from .dialogs.palette import Command, Palette
 from .errors import report_errors
@@ -24,7 +25,13 @@ from .screens.chat import ChatScreen
 from .theme import DARK, LIGHT, team_variables
 
 
-class KestrelApp(OneKeyAtATime):
+class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys, SystemClipboard):
+    """The app, which opens on the chat screen. Each of its base classes adds one workaround to Textual's `App`.
+
+    `on_start` is called with the chat screen once the app is running, for example to open a replay. Without it, the
+    app starts to prepare the model.
+    """
+
     TITLE = "Kestrel"
     CSS_PATH = "kestrel.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -37,18 +44,17 @@ class KestrelApp(OneKeyAtATime):
     ]
 
     def __init__(
-        self, workspace: Workspace, conversation: Conversation, opening: Callable[[ChatScreen], object] | None = None
+        self, workspace: Workspace, conversation: Conversation, on_start: Callable[[ChatScreen], object] | None = None
     ) -> None:
-        read_input_whole()
-        free_removed_widgets()
-        let_lists_page_early()
+        patch_textual()
         super().__init__()
-        self.workspace, self.opening = workspace, opening
+        self.workspace = workspace
+        self.start_callback = on_start
         self.chat = ChatScreen(workspace, conversation)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = workspace.config.theme if workspace.config.theme in self.available_themes else DARK.name
-        self.remembered_theme = self.theme
+        self.saved_theme = self.theme
 
     def get_default_screen(self) -> Screen[None]:
         return self.chat
@@ -56,21 +62,10 @@ class KestrelApp(OneKeyAtATime):
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return team_variables(self.current_theme.dark)
 
-    async def on_event(self, event: Event) -> None:
-        if isinstance(event, Key):
-            Typing.note(event)
-        elif isinstance(event, MouseDown) and event.button != 1:
-            return  # Or the right button, too, would press a key that is on offer.
-        await super().on_event(event)
-
-    def simulate_key(self, key: str) -> None:
-        """A key rises no further than its sender, which would be the dialog whose border was clicked."""
-        self.post_message(Key(key, None).set_sender(self))
-
     def on_mount(self) -> None:
-        self.theme_changed_signal.subscribe(self, self.remember_theme)
-        if self.opening:
-            self.opening(self.chat)
+        self.theme_changed_signal.subscribe(self, self.save_theme)
+        if self.start_callback:
+            self.start_callback(self.chat)
         else:
             self.call_after_refresh(self.chat.warm_up)
 
@@ -78,17 +73,30 @@ class KestrelApp(OneKeyAtATime):
         await self.chat.stop()
         await self.workspace.close()
 
-    def remember_theme(self, theme: Theme) -> None:
-        if theme.name != self.remembered_theme:
-            self.remembered_theme = theme.name
+    def save_theme(self, theme: Theme) -> None:
+        """Write the theme to the config file if it has changed."""
+        if theme.name != self.saved_theme:
+            self.saved_theme = theme.name
             with report_errors(self.screen):
                 remember(theme=theme.name)
 
+    def set_theme(self, name: str) -> None:
+        self.theme = name
+
+    def toggle_light_and_dark(self) -> None:
+        self.set_theme(LIGHT.name if self.current_theme.dark else DARK.name)
+
+    def action_help(self) -> None:
+        bindings = [*described(self.screen), *described(self)]
+        self.push_screen(Help(bindings, typing=self.screen is self.chat))
+
     def action_commands(self) -> None:
         if not isinstance(self.screen, Palette):
-            self.offer("Commands", self.commands())
+            self.open_palette("Commands", self.commands())
 
-    def offer(self, title: str, commands: Iterable[Command]) -> None:
+    def open_palette(self, title: str, commands: Iterable[Command]) -> None:
+        """Let the user search the commands, and run the one that they choose."""
+
         def run(chosen: Command | None) -> None:
             if chosen:
                 self.call_later(chosen.run)
@@ -96,30 +104,27 @@ class KestrelApp(OneKeyAtATime):
         self.push_screen(Palette(title, commands), run)
 
     def commands(self) -> Iterator[Command]:
-        """Every key that has a tooltip is a command too, so that the palette cannot fall behind the keys."""
-        for node in (self.screen, self):
-            for key in described(node):
-                if key.action != "commands" and node.check_action(key.action, ()):
-                    run = partial(node.run_action, key.action)
-                    spelt = self.get_key_display(Binding(key.key.split(",")[0], key.action))
-                    yield Command(key.description.capitalize(), key.tooltip, run, spelt)
-        yield Command("Light or dark", "Change between Kestrel's two themes", self.flip_theme)
-        themes = [Command(name, "", partial(setattr, self, "theme", name)) for name in sorted(self.available_themes)]
-        yield Command("Theme", "Choose among all themes", partial(self.offer, "Themes", themes))
+        """Yield the palette's commands for the current screen."""
+        yield from self.key_commands(self.screen)
+        yield from self.key_commands(self)
+        yield Command("Light or dark", "Change between Kestrel's two themes", self.toggle_light_and_dark)
+        themes = [Command(name, "", partial(self.set_theme, name)) for name in sorted(self.available_themes)]
+        yield Command("Theme", "Choose among all themes", partial(self.open_palette, "Themes", themes))
         if self.screen is self.chat:
             yield from self.chat.commands()
 
-    def flip_theme(self) -> None:
-        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
-
-    def action_help(self) -> None:
-        self.push_screen(Help([*described(self.screen), *described(self)], typing=self.screen is self.chat))
-
-    def copy_to_clipboard(self, text: str) -> None:
-        super().copy_to_clipboard(text)
-        self.run_worker(partial(clipboard.copy, text), thread=True, exit_on_error=False)
+    def key_commands(self, node: Screen[object] | App[None]) -> Iterator[Command]:
+        """Yield a command for each enabled key that has a tooltip, so that the palette cannot fall behind the keys."""
+        for binding in described(node):
+            if binding.action != "commands" and node.check_action(binding.action, ()):
+                first_key = binding.key.split(",")[0]
+                key_label = self.get_key_display(Binding(first_key, binding.action))
+                run = partial(node.run_action, binding.action)
+                yield Command(binding.description.capitalize(), binding.tooltip, run, key_label)
 
 
 def described(node: Screen[object] | App[None]) -> list[Binding]:
-    ours = (kind for kind in type(node).__mro__ if kind.__module__.startswith("kestrel."))
-    return [binding for kind in ours for binding in vars(kind).get("BINDINGS", ()) if binding.tooltip]
+    """Return the key bindings with a tooltip that Kestrel's own classes give to a screen or to the app."""
+    kestrel_classes = [cls for cls in type(node).__mro__ if cls.__module__.startswith("kestrel.")]
+    bindings = [binding for cls in kestrel_classes for binding in vars(cls).get("BINDINGS", ())]
+    return [binding for binding in bindings if binding.tooltip]

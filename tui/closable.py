@@ -1,4 +1,4 @@
-"""What every screen and dialog does about closing, and those with a page to read do about scrolling."""
+"""Base classes for screens and dialogs: one that closes safely, and one that also scrolls by the page keys."""
 
 from typing import ClassVar, TypeVar
 
@@ -11,14 +11,22 @@ T = TypeVar("T")
 
 
 class Closable(Screen[T]):
-    """Textual closes whichever screen is on top. When keys come quickly, that may no longer be this one."""
+    """A screen that ignores `dismiss` unless it is on top.
+
+    Textual's `dismiss` closes whichever screen is on top, so a dialog that is dismissed twice closes the screen under
+    it too, or ends the app.
+
+    Needed by `test_two_enters_at_once_close_a_dialog_only_once`.
+    """
 
     def dismiss(self, result: T | None = None) -> AwaitComplete:
-        return super().dismiss(result) if self.is_active else AwaitComplete()
+        if not self.is_active:
+            return AwaitComplete()
+        return super().dismiss(result)
 
 
 class Paged(Closable[T]):
-    """Its `page` scrolls by the page keys, wherever the focus is."""
+    """A screen whose `page` widget scrolls by the page keys, wherever the focus is."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("pageup", "page(-1)", "page up", show=False, priority=True),

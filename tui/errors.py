@@ -1,4 +1,4 @@
-"""Tell people, in the app, about an error that they can mend."""
+"""Show errors that the user can fix as notifications, so that they do not end the app."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from ..transcripts.storage.database import LogError
 
 @contextmanager
 def report_errors(widget: Widget) -> Iterator[None]:
-    """Show the error as a notification, and carry on after the block."""
+    """Catch such an error in the block and show it. The code after the block still runs."""
     try:
         yield
     except (*MISTAKES, LogError, FormatError, OSError) as error:

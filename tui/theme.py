@@ -1,4 +1,4 @@
-"""Kestrel's colours, and the one that each agent keeps."""
+"""Kestrel's dark and light themes, and the colour of each agent."""
 
 from collections.abc import Iterable
 
@@ -31,17 +31,25 @@ LIGHT = Theme(
     panel="#e4ded2",
     dark=False,
 )
-TEAM_COLOURS = {
-    True: ("#c9a5f2", "#6fd0bd", "#7fb8f2", "#f29cc0", "#c3cf72"),
-    False: ("#7340b3", "#0b7566", "#1c62b0", "#ad2f6b", "#5f6b0e"),
-}
+DARK_TEAM_COLOURS = ("#c9a5f2", "#6fd0bd", "#7fb8f2", "#f29cc0", "#c3cf72")
+LIGHT_TEAM_COLOURS = ("#7340b3", "#0b7566", "#1c62b0", "#ad2f6b", "#5f6b0e")
 
 
 def team_variables(dark: bool) -> dict[str, str]:
-    return {f"team-{index}": colour for index, colour in enumerate(TEAM_COLOURS[dark])}
+    """Return the theme variables `team-0`, `team-1` and so on, for a dark or a light theme."""
+    colours = DARK_TEAM_COLOURS if dark else LIGHT_TEAM_COLOURS
+    return {f"team-{index}": value for index, value in enumerate(colours)}
 
 
 def colour(name: str, policies: Iterable[str]) -> str:
-    """A specialist shares its colour with its policy. Those who lead or merge have the theme's own."""
-    teams, name = list(policies), name.rpartition("/")[2]
-    return f"$team-{teams.index(name) % len(TEAM_COLOURS[True])}" if name in teams else "$text-primary"
+    """Return the theme variable for the colour of an agent or a policy.
+
+    A specialist has the colour of the policy that it is named after. Other agents, such as those that lead or merge,
+    have the theme's primary colour.
+    """
+    policy_names = list(policies)
+    name_without_path = name.rpartition("/")[2]
+    if name_without_path not in policy_names:
+        return "$text-primary"
+    index = policy_names.index(name_without_path) % len(DARK_TEAM_COLOURS)
+    return f"$team-{index}"

@@ -1,4 +1,15 @@
-"""Give the app one key at a time, so that a burst of them does what they would do if typed slowly."""
+"""Give the app one key at a time, so that a burst of keys does what they would do if typed slowly.
+
+A key bubbles up from the focused widget through the message queue of each ancestor, and Textual sends the next key
+without waiting for it. So the keys that follow one that opens a dialog go to the screen under the dialog.
+
+Here, keys wait in a queue. After each key a marker bubbles up the same way, and when it reaches the app the key has
+been handled. A second marker then follows whatever messages the key set off. The next key is sent once that marker has
+arrived and the focus has not moved meanwhile.
+
+Needed by `test_a_burst_of_keys_does_what_they_would_do_one_by_one`. The special cases are held by
+tests/tui/compat/test_keyboard.py.
+"""
 
 import asyncio
 from collections import deque
@@ -10,54 +21,71 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
-LOST_AFTER = 0.5  # A marker is lost if its screen closes under it.
+MARKER_TIMEOUT_SECONDS = 0.5
 
 
 class OneKeyAtATime(App[None]):
-    """A key rises from the focus through each widget's queue, and Textual sends the next without waiting for it.
-
-    Here a marker follows it. The next key goes once a marker has come back and found the focus where it left it.
-    Letters `typed` in a box need none between them.
-    """
+    """An app that holds back each key or paste until the one before it has taken effect."""
 
     class Marker(Message):
-        pass
+        """Bubbles from the focused widget to the app, behind every message that is already on that path."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.held: deque[Key | Paste] = deque()
-        self.marker: Message | None = None
-        self.ready: Widget | None = None
-        self.typed = False
+        self.queued_input: deque[Key | Paste] = deque()
+        self.awaited_marker: Message | None = None
+        self.settled_focus: Widget | None = None  # The widget that the second marker was sent from.
+        self.after_letter = False  # Whether the last key was a letter in a text box, with no marker behind it yet.
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key | Paste) and not event.is_forwarded:
-            self.held.append(event)
-            await self.go_on()
-        elif self.screen_stack or not isinstance(event, Key):  # One may still be on its way when the app closes.
-            await super().on_event(event)
+            self.queued_input.append(event)
+            await self.send_queued_input()
+            return
+        if isinstance(event, Key) and not self.screen_stack:
+            return  # The key was still bubbling when the app closed its screens, and Textual would raise.
+        await super().on_event(event)
 
     @on(Marker)
-    async def came_back(self, marker: Marker) -> None:
-        if marker is self.marker:
-            await asyncio.sleep(0)  # For any worker that the key has started.
-            self.marker = None
-            await self.go_on()
+    async def resume_after_marker(self, marker: Marker) -> None:
+        if marker is self.awaited_marker:
+            self.awaited_marker = None
+            await self.send_queued_input()
 
-    async def go_on(self) -> None:
-        while self.held and self.screen_stack and not self.marker:
-            focus, key = self.focused or self.screen, self.held[0]
-            letter = isinstance(key, Key) and key.is_printable and isinstance(focus, Input | TextArea)
-            if focus is self.ready and (letter or not self.typed):
-                await super().on_event(self.held.popleft())
-                self.typed = letter
-                if not letter:
-                    self.send_marker(focus, last=False)
+    async def send_queued_input(self) -> None:
+        """Send keys until there are none left, or until a marker must be waited for."""
+        while self.queued_input and self.screen_stack and not self.awaited_marker:
+            focus = self.focused or self.screen
+            is_letter = is_letter_in_text_box(self.queued_input[0], focus)
+            if self.after_letter and not (is_letter and focus is self.settled_focus):
+                self.send_first_marker(focus)
+            elif focus is not self.settled_focus:
+                self.send_second_marker(focus)
             else:
-                self.send_marker(focus, last=not self.typed)
+                await super().on_event(self.queued_input.popleft())
+                # A letter cannot move the focus, so a run of letters needs no markers, which would slow typing.
+                self.after_letter = is_letter
+                if not is_letter:
+                    self.send_first_marker(focus)
 
-    def send_marker(self, focus: Widget, last: bool) -> None:
-        """What a key sets off is queued behind the first marker to follow it, so that one is never the last."""
-        self.marker, self.ready, self.typed = self.Marker(), focus if last else None, False
-        focus.post_message(self.marker)
-        asyncio.get_running_loop().call_later(LOST_AFTER, self.post_message, self.marker)
+    def send_first_marker(self, focus: Widget) -> None:
+        """Wait for the keys that have been sent to be handled."""
+        self.settled_focus = None
+        self.after_letter = False
+        self.send_marker(focus)
+
+    def send_second_marker(self, focus: Widget) -> None:
+        """Wait for the messages that those keys set off, which were queued behind the first marker."""
+        self.settled_focus = focus
+        self.send_marker(focus)
+
+    def send_marker(self, focus: Widget) -> None:
+        self.awaited_marker = self.Marker()
+        focus.post_message(self.awaited_marker)
+        # A marker is lost if a widget on its path is removed, so after a while it is also posted straight to the app.
+        asyncio.get_running_loop().call_later(MARKER_TIMEOUT_SECONDS, self.post_message, self.awaited_marker)
+
+
+def is_letter_in_text_box(event: Key | Paste, focus: Widget) -> bool:
+    """Return whether the event only types a printable character into the focused text box."""
+    return isinstance(event, Key) and event.is_printable and isinstance(focus, Input | TextArea)
