@@ -1,1 +1,1 @@
-"""Widgets draw state."""
+"""The widgets that screens are built from. Each draws a session's state, whether it is live or replayed."""

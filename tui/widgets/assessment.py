@@ -1,4 +1,4 @@
-"""Under a reply: the verdict, the findings and, on demand, the working and the passages behind it."""
+"""The box under a reply that says whether it was right, and what went wrong."""
 
 from collections.abc import Iterator
 
@@ -11,43 +11,62 @@ from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.verdict import MARKS, judge
 from ...transcripts.state import State
+from .fold import Fold
 from .label import Label, lines, quiet
-from .step import Fold
 
-TONES = {"right": "$text-success", "wrong": "$text-error", None: "$text-warning"}
+# By a verdict's mark, which is None when the verdict is unclear.
+VERDICT_COLOURS = {"right": "$text-success", "wrong": "$text-error", None: "$text-warning"}
 
 
 class Assessment(VerticalGroup):
+    """A turn's verdict and findings. The expected answer's working and its policy passages expand on demand."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.findings, self.working, self.passages = Label(), Fold(), Fold()
+        self.findings = Label()
+        self.working = Fold()
+        self.passages = Fold()
         self.display = False
 
     def compose(self) -> ComposeResult:
-        yield from (self.findings, self.working, self.passages)
+        yield self.findings
+        yield self.working
+        yield self.passages
 
     def show(self, state: State) -> None:
-        known, verdict = state.latest.expected, judge(state.latest)
-        rows = [Content(f"• {text.safe(found.text)} ") + quiet(found.where) for found in diagnose(state.latest)]
-        self.set_classes(verdict.mark or "unclear" if verdict else "wrong")
+        """Draw the assessment of the latest turn, or hide the box if there is no verdict and no finding."""
+        turn = state.latest
+        expected = turn.expected
+        verdict = judge(turn)
+        rows = []
         if verdict:
-            mark = Content.styled(f"{MARKS[verdict.mark]}. ", f"bold {TONES[verdict.mark]}")
-            rows.insert(0, mark + Content(text.safe(verdict.text)))
-        if known and verdict:
-            self.working.offer(quiet("the working"), lambda: working(known))
-            self.passages.offer(quiet("the passages"), lambda: passages(known))
+            self.set_classes(verdict.mark or "unclear")
+            mark = Content.styled(f"{MARKS[verdict.mark]}. ", f"bold {VERDICT_COLOURS[verdict.mark]}")
+            rows.append(mark + Content(text.safe(verdict.text)))
+        else:
+            self.set_classes("wrong")  # With no verdict, the box shows only when something went wrong.
+        for finding in diagnose(turn):
+            rows.append(Content(f"• {text.safe(finding.text)} ") + quiet(finding.where))
         self.findings.show(lines(*rows))
         self.display = bool(rows)
-        self.working.display = self.passages.display = bool(verdict and known and known.steps)
+
+        if expected and verdict:
+            self.working.set_text(quiet("the working"), lambda: working_lines(expected))
+            self.passages.set_text(quiet("the passages"), lambda: passage_lines(expected))
+        has_working = bool(verdict and expected and expected.steps)
+        self.working.display = has_working
+        self.passages.display = has_working
 
 
-def working(known: AnswerKnown) -> Iterator[Content]:
-    yield quiet(", ".join(f"{name.replace('_', ' ')} {value}" for name, value in known.facts.items()))
-    for number, step in enumerate(known.steps, 1):
+def working_lines(expected: AnswerKnown) -> Iterator[Content]:
+    """Yield the question's facts, and then the numbered steps that lead to the expected answer."""
+    yield quiet(", ".join(f"{name.replace('_', ' ')} {value}" for name, value in expected.facts.items()))
+    for number, step in enumerate(expected.steps, 1):
         yield Content(text.safe(f"{number}. {step.text} ")) + quiet(f"({step.section})")
 
 
-def passages(known: AnswerKnown) -> Iterator[Content]:
-    for section, passage in known.passages.items():
-        _, _, body = passage.partition("\n\n")
+def passage_lines(expected: AnswerKnown) -> Iterator[Content]:
+    """Yield each policy passage that the expected answer rests on, under the name of its section."""
+    for section, passage in expected.passages.items():
+        _heading, _, body = passage.partition("\n\n")
         yield Content.assemble((text.safe(section), "bold"), text.safe(f"\n{body}\n"))

@@ -1,4 +1,4 @@
-"""Where the customer types: a box that grows with its text."""
+"""The message box at the bottom of the chat."""
 
 from dataclasses import dataclass
 
@@ -10,50 +10,68 @@ from textual.widgets import TextArea
 from ...transcripts.display.text import safe
 from .keys import hints
 
+BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
+
 
 class Composer(TextArea):
+    """A text box that grows with its text. Enter sends the message, and ctrl+j starts a new line."""
+
     @dataclass
     class Sent(Message):
+        """Enter was pressed with a message in the box."""
+
         text: str
 
     class Nudged(Message):
-        """Enter in an empty box."""
+        """Enter was pressed in an empty box."""
 
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
-        self.labels = ("", "", "")
+        self.title_text = ""
+        self.key_hints = ""
 
     def on_key(self, event: Key) -> None:
-        """Not bindings, which would overtake keys still in the queue when someone types fast."""
-        if event.key in ("enter", "ctrl+j"):
-            event.stop()
-            event.prevent_default()
-            if event.key == "ctrl+j":
-                self.replace("\n", *self.selection, maintain_selection_offset=False)
-            elif self.text.strip():
-                self.post_message(self.Sent(self.draft))
-                self.clear()
-            else:
-                self.post_message(self.Nudged())
+        """Handle enter and ctrl+j. As priority bindings, they would overtake letters that are still queued."""
+        if event.key not in ("enter", "ctrl+j"):
+            return
+        event.stop()
+        event.prevent_default()
+        if event.key == "ctrl+j":
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
+        elif self.text.strip():
+            self.post_message(self.Sent(self.draft))
+            self.clear()
+        else:
+            self.post_message(self.Nudged())
 
     @property
     def draft(self) -> str:
+        """The text in the box, with its lines joined by line feeds whatever line endings were pasted."""
         return "\n".join(self.document.lines)
 
-    def label(self, title: str, placeholder: str, keys: str) -> None:
-        """Setting a border's title repaints the box, even when it is the same."""
-        if (title, placeholder, keys) != self.labels:
-            self.border_title, self.placeholder, _ = self.labels = (title, placeholder, keys)
-            self.on_resize()
+    def label(self, title: str, placeholder: str, key_hints: str) -> None:
+        """Set the top border's title, the placeholder, and the key hints on the bottom border."""
+        if (title, placeholder, key_hints) == (self.title_text, self.placeholder, self.key_hints):
+            return  # Setting a border's title repaints the box, even when the title is the same.
+        self.title_text = title
+        self.key_hints = key_hints
+        self.border_title = title
+        self.placeholder = placeholder
+        self.draw_key_hints()
 
     def on_resize(self) -> None:
-        if keys := self.labels[-1]:
-            self.border_subtitle = hints(keys, self.outer_size.width - 6)
+        self.draw_key_hints()
+
+    def draw_key_hints(self) -> None:
+        if self.key_hints:
+            self.border_subtitle = hints(self.key_hints, self.outer_size.width - BORDER_MARGIN)
 
     def restore(self, text: str) -> None:
-        """Put a message back in the box, ahead of anything typed since."""
-        self.insert(f"{text}\n" if self.text and text else text, (0, 0))
+        """Put a message back in the box, ahead of anything that has been typed since."""
+        separator = "\n" if self.text and text else ""
+        self.insert(text + separator, (0, 0))
         self.move_cursor(self.document.end)
 
     def get_line(self, line_index: int) -> Text:
+        """Return a line to draw, with its control characters made harmless. The draft itself keeps them."""
         return Text(safe(self.document.get_line(line_index)), end="", no_wrap=True)

@@ -1,45 +1,60 @@
-"""Keys on offer, at the foot of a screen and on borders. A click on one presses it."""
+"""Key hints, such as "esc close", for the footer and for borders. Clicking a hint presses its key."""
 
 from collections.abc import Sequence
 
+from textual.binding import Binding
 from textual.content import Content
 from textual.style import Style
 
 from .label import Label
 
-KEY = "bold $text-primary"
-SPELT = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down"}
+KEY = "bold $text-primary"  # The style of a key's name in the footer.
+TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down"}
 
 
-def offer(key: str, spelt: str, words: str, style: str = "bold") -> Content:
-    pressing = Style.from_meta({"@mouse.down": f"app.simulate_key({key!r})"})
-    return Content.assemble((spelt, style), f" {words}").stylize(pressing)
+def offer(key: str, key_label: str, description: str, style: str = "bold") -> Content:
+    """Return a hint that reads "`key_label` `description`" and presses `key` when it is clicked."""
+    press_on_click = Style.from_meta({"@mouse.down": f"app.simulate_key({key!r})"})
+    return Content.assemble((key_label, style), f" {description}").stylize(press_on_click)
 
 
-def fitted(offers: Sequence[Content], width: int, *gaps: str) -> Content:
-    """With the widest gap that fits. If none does, offers are left out from the end, but not esc or the very last."""
-    for gap in gaps:
-        if (line := Content(gap).join(offers)).cell_length <= width:
+def fit_hints(key_hints: Sequence[Content], width: int, *separators: str) -> Content:
+    """Join hints with the first of the separators that lets them fit in `width`.
+
+    If none does, drop hints from the end until they fit, but never the hint for esc or the very last one.
+    """
+    for separator in separators:
+        line = Content(separator).join(key_hints)
+        if line.cell_length <= width:
             return line
-    spare = [one for one in offers[:-1] if not one.plain.startswith("esc ")]
-    return fitted([one for one in offers if one is not spare[-1]], width, *gaps) if spare else line
+    droppable = [hint for hint in key_hints[:-1] if not hint.plain.startswith("esc ")]
+    if not droppable:
+        return line
+    remaining = [hint for hint in key_hints if hint is not droppable[-1]]
+    return fit_hints(remaining, width, *separators)
 
 
 def hints(keys: str, width: int = 200) -> Content:
-    """For a border, from such as "^s attach · esc close"."""
-    pairs = (hint.split(" ", 1) for hint in keys.split(" · "))
-    offers = [offer(SPELT.get(key, key.replace("^", "ctrl+")), key, words) for key, words in pairs]
-    return fitted(offers, width, " · ")
+    """Return clickable hints for a border, from text such as "^s attach · esc close"."""
+    key_hints = []
+    for hint in keys.split(" · "):
+        key_label, description = hint.split(" ", 1)
+        key = TEXTUAL_KEY_NAMES.get(key_label, key_label.replace("^", "ctrl+"))
+        key_hints.append(offer(key, key_label, description))
+    return fit_hints(key_hints, width, " · ")
 
 
 class Keys(Label):
-    """The foot. Textual's Footer builds a widget for each key, and never frees the old ones."""
+    """The footer: a hint for each key that works on the screen, fitted to one line.
+
+    Textual's own Footer builds a widget for each key, and never frees the old ones.
+    """
 
     ALLOW_SELECT = False
 
     def __init__(self) -> None:
         super().__init__(" ")
-        self.reworded: dict[str, str] = {}
+        self.descriptions: dict[str, str] = {}
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.draw())
@@ -48,18 +63,25 @@ class Keys(Label):
     def on_resize(self) -> None:
         self.draw()
 
-    def reword(self, **actions: str) -> None:
-        """For keys whose meaning depends on the moment."""
-        if actions != self.reworded:
-            self.reworded = actions
+    def reword(self, **descriptions: str) -> None:
+        """Override the descriptions of actions whose meaning depends on the moment, as in `reword(play="pause")`."""
+        if descriptions != self.descriptions:
+            self.descriptions = descriptions
             self.draw()
 
     def draw(self) -> None:
-        """Under a dialog it is blank, because its keys do nothing there."""
-        active = self.screen.active_bindings.values() if self.screen.is_active else ()
-        shown = {one.binding.action: one.binding for one in active if one.binding.show}
-        offers = [
-            offer(key.key, self.app.get_key_display(key), self.reworded.get(action, key.description), KEY)
-            for action, key in shown.items()
-        ]
-        self.show(fitted(offers, self.size.width, "  ", " ") or " ")
+        key_hints = [self.hint_for(binding) for binding in self.visible_bindings()]
+        line = fit_hints(key_hints, self.size.width, "  ", " ")
+        self.show(line or " ")  # An empty label would be hidden, and the screen would shift.
+
+    def visible_bindings(self) -> list[Binding]:
+        """Return one binding for each action to show. There are none under a dialog, where these keys do nothing."""
+        if not self.screen.is_active:
+            return []
+        bindings = (active.binding for active in self.screen.active_bindings.values())
+        by_action = {binding.action: binding for binding in bindings if binding.show}
+        return list(by_action.values())
+
+    def hint_for(self, binding: Binding) -> Content:
+        description = self.descriptions.get(binding.action, binding.description)
+        return offer(binding.key, self.app.get_key_display(binding), description, KEY)

@@ -1,4 +1,4 @@
-"""The small pieces that other widgets are drawn with."""
+"""The plain-text label, and the small pieces of styled text that other widgets are drawn with."""
 
 from textual.content import Content
 from textual.widgets import Static
@@ -7,8 +7,8 @@ from ...transcripts.display import text
 from ...transcripts.state import State
 from ..theme import colour
 
-SAME_WIDTH = str.maketrans("123456789━╸", "000000000  ")
 QUIET = "$foreground 65%"
+MASK_DIGITS_AND_BARS = str.maketrans("123456789━╸", "000000000  ")
 
 
 class Label(Static):
@@ -20,40 +20,54 @@ class Label(Static):
         self.show(content)
 
     def show(self, content: Content | str) -> None:
-        content = Content(text.safe(content)) if isinstance(content, str) else content
-        if self.shown is None or not content.is_same(self.shown):
-            self.display = bool(content)
-            self.update(content, layout=self.shown is None or outline(content) != outline(self.shown))
-            self.shown = content
+        """Replace the text. Control characters in a plain string are made harmless."""
+        if isinstance(content, str):
+            content = Content(text.safe(content))
+        if self.shown is not None and content.is_same(self.shown):
+            return
+        needs_layout = self.shown is None or not same_size(content, self.shown)
+        self.display = bool(content)
+        self.update(content, layout=needs_layout)
+        self.shown = content
 
 
-def outline(content: Content) -> str:
-    """Text in which only digits and bars have changed takes the same room, and needs no new layout."""
-    return content.plain.translate(SAME_WIDTH)
+def same_size(first: Content, second: Content) -> bool:
+    """Return whether two texts differ only in their digits and bars, and so take up the same room."""
+    return first.plain.translate(MASK_DIGITS_AND_BARS) == second.plain.translate(MASK_DIGITS_AND_BARS)
 
 
-def named(agent: str, state: State, style: str = "") -> Content:
+def coloured_name(agent: str, state: State, style: str = "") -> Content:
+    """Return the name of an agent or a policy, in its own colour."""
     return Content.styled(text.agent_name(agent), f"{colour(agent, state.policies)} {style}")
 
 
-def short(agent: str, state: State, style: str = "") -> Content:
-    """Without the path, where there is no room for it."""
-    return named(agent.rpartition("/")[2] or agent, state, style)
+def short_name(agent: str, state: State, style: str = "") -> Content:
+    """Return an agent's coloured name without its path, such as `shipping` for `top/policy_team/shipping`."""
+    last_part = agent.rpartition("/")[2]
+    return coloured_name(last_part or agent, state, style)
 
 
 def quiet(words: str) -> Content:
+    """Return dimmed text, with its control characters made harmless."""
     return Content.styled(text.safe(words), QUIET)
 
 
 def row(left: Content, right: Content, width: int) -> Content:
-    """The left gives way when the two do not fit."""
-    return left.truncate(max(width - right.cell_length - 1, 1), ellipsis=True, pad=True) + " " + right
+    """Return a line with a text at each end. The left one is cut short if the two do not fit."""
+    left_width = max(width - right.cell_length - 1, 1)
+    return left.truncate(left_width, ellipsis=True, pad=True) + " " + right
 
 
 def bar(share: float, width: int, style: str) -> Content:
-    full, half = divmod(max(round(share * width * 2), share > 0), 2)
-    return Content.styled(("━" * full + "╸" * half).ljust(width), style)
+    """Return a bar that fills `share` (0 to 1) of `width`, to the nearest half cell. Any share above 0 shows."""
+    half_cells = round(share * width * 2)
+    if share > 0:
+        half_cells = max(half_cells, 1)
+    full_cells, remainder = divmod(max(half_cells, 0), 2)
+    tip = "╸" if remainder else ""
+    return Content.styled(("━" * full_cells + tip).ljust(width), style)
 
 
 def lines(*rows: Content) -> Content:
+    """Join rows into one text, with a line for each."""
     return Content("\n").join(rows)

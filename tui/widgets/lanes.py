@@ -1,4 +1,4 @@
-"""The lanes of a comparison: a scoreboard with bars, and a column for each."""
+"""The widgets of a comparison, in which each architecture answers in a lane: the lanes' columns and the scoreboard."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,87 +12,131 @@ from ...transcripts.display import text
 from ...transcripts.grading.verdict import headline, judge
 from ...transcripts.state import State
 from ...transcripts.storage.session import now
-from ...transcripts.turns import TurnRecord
-from .assessment import TONES
-from .label import bar, quiet, short
+from ...transcripts.turns import Call, TurnRecord
+from .assessment import VERDICT_COLOURS
+from .label import bar, quiet, short_name
 from .turn import TurnView
+
+# The scoreboard's columns, in cells.
+RESULT_WIDTH = 14
+FIXED_WIDTH = 44  # All but the names, the two bars and the path.
+MAX_BAR_WIDTH = 12
+MIN_PATH_WIDTH = 13
 
 
 class LaneView(VerticalScroll, can_focus=False):
+    """A column that shows one lane's turn, with the architecture's name above it and the result below."""
+
     @dataclass
     class Clicked(Message):
+        """The column was clicked."""
+
         view: "LaneView"
 
     def __init__(self, lane: Lane) -> None:
         super().__init__()
         self.lane = lane
-        self.view: TurnView | None = None
-        self.result = self.name_shown = Content()
+        self.turn_view: TurnView | None = None
+        # Setting a border's text repaints the column even when it is the same, so these remember what is there.
+        self.shown_title = Content()
+        self.shown_result = Content()
 
     def choose(self, chosen: bool) -> None:
-        """Only the border changes, and restyling all that is inside it would make the arrow keys lag."""
+        """Highlight the border, or stop highlighting it."""
         if chosen != self.has_class("chosen"):
+            # By default Textual would restyle everything inside the column too, which makes the arrow keys lag.
             self.set_class(chosen, "chosen", update=False)
             self.app.stylesheet.apply(self)
 
-    def point_beyond(self, before: int, after: int) -> None:
-        """Say how many lanes are out of view on either side."""
-        left, right = quiet(f"‹{before} " if before else ""), quiet(f" {after}›" if after else "")
-        if (name := left + text.one_line(str(self.lane.architecture)) + right) != self.name_shown:
-            self.border_title = self.name_shown = name
+    def point_beyond(self, hidden_before: int, hidden_after: int) -> None:
+        """Set the title to the architecture's name, between counts of the lanes that are out of view on each side."""
+        left = quiet(f"‹{hidden_before} " if hidden_before else "")
+        right = quiet(f" {hidden_after}›" if hidden_after else "")
+        title = left + text.one_line(str(self.lane.architecture)) + right
+        if title != self.shown_title:
+            self.shown_title = title
+            self.border_title = title
 
     def on_click(self) -> None:
         self.post_message(self.Clicked(self))
 
     def draw(self) -> None:
-        state = self.lane.conversation.state
         if not self.lane.begun:
             return
-        if self.view is None:
-            self.view = TurnView(state)
-            self.mount(self.view)
+        state = self.lane.conversation.state
+        if self.turn_view is None:
+            self.turn_view = TurnView(state)
+            self.mount(self.turn_view)
             self.anchor()
-        self.view.show(state)
-        if (result := outcome(state.latest)) != self.result:
-            self.border_subtitle = self.result = result
+        self.turn_view.show(state)
+        result = result_label(state.latest)
+        if result != self.shown_result:
+            self.shown_result = result
+            self.border_subtitle = result
 
 
-def outcome(turn: TurnRecord) -> Content:
+def result_label(turn: TurnRecord) -> Content:
+    """Return the turn's result in a word or two, coloured by its verdict, or as an error if it gave no answer."""
     verdict = judge(turn)
-    plain = "" if turn.stop in (None, "answered") else TONES["wrong"]
-    return Content.styled(headline(turn), f"bold {TONES[verdict.mark]}" if verdict else plain)
+    if verdict:
+        style = f"bold {VERDICT_COLOURS[verdict.mark]}"
+    elif turn.stop in (None, "answered"):
+        style = ""
+    else:
+        style = VERDICT_COLOURS["wrong"]
+    return Content.styled(headline(turn), style)
 
 
-def path(state: State) -> Content:
-    """Who worked, in order. Those who worked at once are joined by a plus."""
-    drawn, last = Content(), None
+def agent_path(state: State) -> Content:
+    """Return the agents that worked on the latest turn, in order. A plus joins those that worked at the same time."""
+    path = Content()
+    previous: Call | None = None
     for call in state.latest.calls.values():
-        if last is None or call.agent != last.agent:
-            at_once = last and not (last.ended and last.ended.seq < call.id)
-            drawn += quiet(" + " if at_once else " → " if last else "") + short(call.agent, state)
-        last = call
-    return drawn
+        if previous is None:
+            path += short_name(call.agent, state)
+        elif call.agent != previous.agent:
+            previous_had_ended = previous.ended is not None and previous.ended.seq < call.id
+            path += quiet(" → " if previous_had_ended else " + ") + short_name(call.agent, state)
+        previous = call
+    return path
+
+
+def elapsed_seconds(turn: TurnRecord) -> float:
+    """Return how long the turn took, or has taken so far."""
+    return turn.seconds if turn.ended else now() - turn.began.at
 
 
 def scoreboard(lanes: Sequence[Lane], chosen: Lane | None, width: int) -> Iterator[Content]:
-    turns = [(lane, lane.conversation.state.latest) for lane in lanes if lane.begun]
-    if not turns:
+    """Yield a header and a row for each lane that has begun: its result, calls, tokens, time and, if it fits, path."""
+    lanes = [lane for lane in lanes if lane.begun]
+    if not lanes:
         return
-    seconds = [turn.seconds if turn.ended else now() - turn.began.at for _, turn in turns]
-    most, longest = max(1, *(turn.usage.total for _, turn in turns)), max(0.1, *seconds)
-    names = max(len(str(lane.architecture)) for lane, _ in turns) + 2
-    room = min(max((width - names - 44) // 2, 1), 12)
-    paths = width - names - 44 - 2 * room
-    figures = f"{'calls':>5}{'tokens':>10} {'':<{room}}{'time':>9} {'':<{room}}"
-    yield quiet(f"  {'':<{names}}{'result':<14}{figures}  {'path' if paths > 12 else ''}")
-    for (lane, turn), took in zip(turns, seconds, strict=True):
-        name = f"{'▸' if lane is chosen else ' '} {lane.architecture!s:<{names}}"
-        yield Content.assemble(
-            (name, "bold $text-primary" if lane is chosen else "bold"),
-            outcome(turn).truncate(14, pad=True),
+    turns = [lane.conversation.state.latest for lane in lanes]
+    durations = [elapsed_seconds(turn) for turn in turns]
+    most_tokens = max(1, *(turn.usage.total for turn in turns))
+    longest_duration = max(0.1, *durations)
+
+    name_width = max(len(str(lane.architecture)) for lane in lanes) + 2
+    spare_width = width - name_width - FIXED_WIDTH
+    bar_width = min(max(spare_width // 2, 1), MAX_BAR_WIDTH)
+    path_width = spare_width - 2 * bar_width
+    show_paths = path_width >= MIN_PATH_WIDTH
+
+    above_bar = " " * bar_width
+    figure_headings = f"{'calls':>5}{'tokens':>10} {above_bar}{'time':>9} {above_bar}"
+    path_heading = "path" if show_paths else ""
+    yield quiet(f"  {'':<{name_width}}{'result':<{RESULT_WIDTH}}{figure_headings}  {path_heading}")
+    for lane, turn, seconds in zip(lanes, turns, durations, strict=True):
+        pointer = "▸" if lane is chosen else " "
+        name_style = "bold $text-primary" if lane is chosen else "bold"
+        line = Content.assemble(
+            (f"{pointer} {lane.architecture!s:<{name_width}}", name_style),
+            result_label(turn).truncate(RESULT_WIDTH, pad=True),
             f"{len(turn.calls):>5}{text.total_tokens(turn.usage):>10} ",
-            bar(turn.usage.total / most, room, "$primary"),
-            f"{took:>7.1f} s ",
-            bar(took / longest, room, "$secondary"),
-            Content("  ") + path(lane.conversation.state).truncate(paths, ellipsis=True) if paths > 12 else "",
+            bar(turn.usage.total / most_tokens, bar_width, "$primary"),
+            f"{seconds:>7.1f} s ",
+            bar(seconds / longest_duration, bar_width, "$secondary"),
         )
+        if show_paths:
+            line += Content("  ") + agent_path(lane.conversation.state).truncate(path_width, ellipsis=True)
+        yield line

@@ -1,7 +1,11 @@
-"""The side panel: the team, its handoffs, the policies in view and the tokens spent."""
+"""The side panel, and the one-line summary that stands in for it in a narrow terminal.
+
+Each section of the panel is a function that takes the session's state and yields lines. To add a section, write such a
+function and give it a row in `SECTIONS`. It gets its border and title, and is drawn in the chat and in replays alike.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -9,10 +13,11 @@ from textual.content import Content
 
 from ...transcripts.display import text
 from ...transcripts.state import PolicyStatus, State
+from ...transcripts.turns import Call
 from ...transcripts.values import Usage
 from ..theme import colour
-from .label import QUIET, Label, bar, lines, named, quiet, row, short
-from .team import CROWD, WIDTH, activities, team
+from .label import QUIET, Label, bar, coloured_name, lines, quiet, row, short_name
+from .team import MAX_LISTED, PANEL_WIDTH, activities, team
 
 MARKS: dict[PolicyStatus, str] = {
     "loaded": "■",
@@ -22,129 +27,91 @@ MARKS: dict[PolicyStatus, str] = {
     "lost": "✗",
     "unseen": "□",
 }
-
-
-class Panel(VerticalScroll, can_focus=False):
-    def compose(self) -> ComposeResult:
-        for title in SECTIONS:
-            section = Label(id=title.lower())
-            section.border_title = title
-            yield section
-
-    def show(self, state: State) -> None:
-        for title, draw in SECTIONS.items():
-            self.query_one(f"#{title.lower()}", Label).show(lines(*draw(state)))
+WHOLLY_IN_CONTEXT = ("loaded", "in view")
+POLICY_STATUS_STYLES = {"loaded": "", "in view": "", "lost": "$text-error"}
+REFUND_STYLES = {"pending": "$text-warning", "approved": "$text-success"}
+NEARLY_FULL = 0.85  # The share of the context window above which its bar turns red.
 
 
 def customer(state: State) -> Iterator[Content]:
-    """The context variables, and each order with what has become of its refund. A guest has none."""
-    if account := state.account:
-        tier = "no tier" if account.tier == "none" else account.tier.title()
-        name = Content.styled(text.one_line(account.customer), "bold")
-        yield row(name, quiet(f"{tier} · zone {account.zone}"), WIDTH)
-        for order, item in account.orders.items():
-            yield Content(text.one_line(f"{'▸' if order == state.order else '·'} {order} {item}"))
-            if refund := state.refunds.get(order):
-                tone = {"pending": "$text-warning", "approved": "$text-success"}.get(refund.status, QUIET)
-                yield Content.styled(f"  ${refund.amount:,.2f} refund {refund.status}", tone)
+    """Yield the customer's account, and each order with the status of its refund. A guest has no account."""
+    account = state.account
+    if not account:
+        return
+    tier = "no tier" if account.tier == "none" else account.tier.title()
+    name = Content.styled(text.one_line(account.customer), "bold")
+    yield row(name, quiet(f"{tier} · zone {account.zone}"), PANEL_WIDTH)
+    for order, item in account.orders.items():
+        pointer = "▸" if order == state.order else "·"
+        yield Content(text.one_line(f"{pointer} {order} {item}"))
+        refund = state.refunds.get(order)
+        if refund:
+            style = REFUND_STYLES.get(refund.status, QUIET)
+            yield Content.styled(f"  ${refund.amount:,.2f} refund {refund.status}", style)
 
 
 def handoffs(state: State) -> Iterator[Content]:
-    trail = state.desk.trail
-    for number, (source, target) in enumerate(trail, state.desk.handoff_count - len(trail) + 1):
-        yield quiet(f"{number:<3}") + short(source, state) + quiet(" → ") + short(target, state)
-    if not trail:
+    """Yield the most recent handoffs, numbered from the architecture's first."""
+    recent = state.desk.trail
+    first_number = state.desk.handoff_count - len(recent) + 1
+    for number, (source, target) in enumerate(recent, first_number):
+        yield quiet(f"{number:<3}") + short_name(source, state) + quiet(" → ") + short_name(target, state)
+    if not recent:
         yield quiet("none")
 
 
 def skills(state: State) -> Iterator[Content]:
+    """Yield each policy and how much of it the agents have seen. Of many, those unseen are only counted."""
     if not state.policies:
         yield quiet("not recorded")
-    few = len(state.policies) <= CROWD
-    shown = [name for name in state.policies if few or state.policy_status(name) != "unseen"][:CROWD]
-    for policy in shown:
-        standing, size = state.policy_status(policy), state.policies[policy]
-        whole = standing in ("loaded", "in view")
-        mark = Content.styled(f"{MARKS[standing]} ", colour(policy, state.policies))
-        status = Content.styled(standing, "" if whole else "$text-error" if standing == "lost" else QUIET)
-        weight = quiet(f"{text.tokens(size, estimated=True) if whole else '':>7}")
-        yield row(mark + named(policy, state), Content() if standing == "unseen" else status + weight, WIDTH)
-    if rest := Counter(state.policy_status(name) for name in state.policies if name not in shown):
-        yield quiet(", ".join(f"{number} {'more ' if shown else ''}{standing}" for standing, number in rest.items()))
+    listed = list(state.policies)
+    if len(listed) > MAX_LISTED:
+        listed = [policy for policy in listed if state.policy_status(policy) != "unseen"][:MAX_LISTED]
+    for policy in listed:
+        yield policy_row(policy, state)
+    unlisted = Counter(state.policy_status(policy) for policy in state.policies if policy not in listed)
+    if unlisted:
+        more = "more " if listed else ""
+        yield quiet(", ".join(f"{count} {more}{status}" for status, count in unlisted.items()))
 
 
 def tokens(state: State) -> Iterator[Content]:
+    """Yield the latest turn's tokens by agent, and the session's by architecture."""
     by_agent: dict[str, Usage] = {}
-    for call in state.turn.calls.values() if state.turn else ():
+    for call in latest_calls(state):
         by_agent[call.agent] = by_agent.get(call.agent, Usage()) + call.usage
-    yield heading("turn", sum(by_agent.values(), Usage()))
-    yield from bars(by_agent, state)
-    yield heading("session", state.usage)
+    yield usage_heading("turn", sum(by_agent.values(), Usage()))
+    yield from usage_bars(by_agent, state)
+
+    yield usage_heading("session", state.usage)
     for architecture, agents in state.ledger.items():
-        spent = Content(text.total_tokens(sum(agents.values(), Usage())))
-        yield row(Content(text.one_line(architecture)), spent, WIDTH)
+        total = text.total_tokens(sum(agents.values(), Usage()))
+        yield row(Content(text.one_line(architecture)), Content(total), PANEL_WIDTH)
         if architecture == state.desk.architecture and len(agents) > 1:
-            yield from bars(agents, state)
+            yield from usage_bars(agents, state)
     if state.customer_usage.total:
-        yield row(quiet("the customer, apart"), quiet(text.total_tokens(state.customer_usage)), WIDTH)
+        yield row(quiet("the customer, apart"), quiet(text.total_tokens(state.customer_usage)), PANEL_WIDTH)
     if state.compared.total:
-        yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), WIDTH)
+        yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), PANEL_WIDTH)
 
 
 def model(state: State) -> Iterator[Content]:
-    """The latest turn's figures. What a server does not report is unknown, and never zero."""
-    calls = list(state.turn.calls.values()) if state.turn else []
-    usage = state.turn.usage if state.turn else Usage()
-    cost = text.money(state.usage)
-    yield row(quiet("cost"), Content(f"{text.money(usage)} of {cost}" if state.usage.dollars else cost), WIDTH)
+    """Yield the latest turn's cost and the model's figures. What a server does not report is unknown, never zero."""
+    turn_usage = state.turn.usage if state.turn else Usage()
+    session_cost = text.money(state.usage)
+    cost = f"{text.money(turn_usage)} of {session_cost}" if state.usage.dollars else session_cost
+    yield row(quiet("cost"), Content(cost), PANEL_WIDTH)
+    calls = latest_calls(state)
     if state.rule_based or not calls:
         return
-    fullest = max(calls, key=lambda call: call.usage.total or call.began.input_estimate)
-    full = Content("unknown")
-    if size := fullest.began.context:
-        share = min((fullest.usage.total or fullest.began.input_estimate) / size, 1)
-        full = bar(share, 7, "$error" if share > 0.85 else "$primary") + f" {share:.0%} of {size:,}"
-    yield row(quiet("context"), full, WIDTH)
-    waits = [call.first_word_at - call.began.at for call in calls if call.first_word_at]
-    wait = f"{waits[-1]:.2f} s" if waits else "…" if state.mid_turn else "unknown"
-    yield row(quiet("first token"), Content(wait), WIDTH)
-    for name, number in (("cached", usage.cached_tokens), ("reasoning", usage.reasoning_tokens)):
-        yield row(quiet(name), Content("unknown" if number is None else f"{number:,}"), WIDTH)
+    yield row(quiet("context"), context_meter(calls), PANEL_WIDTH)
+    yield row(quiet("first token"), Content(time_to_first_token(state)), PANEL_WIDTH)
+    for name, count in (("cached", turn_usage.cached_tokens), ("reasoning", turn_usage.reasoning_tokens)):
+        yield row(quiet(name), Content("unknown" if count is None else f"{count:,}"), PANEL_WIDTH)
 
 
-def heading(title: str, usage: Usage) -> Content:
-    spent = Content.assemble(
-        text.tokens(usage.input_tokens, usage.estimated),
-        quiet(" in "),
-        f"{text.tokens(usage.output_tokens, usage.estimated):>5}",
-        quiet(" out"),
-    )
-    return row(Content.styled(title, "bold"), spent, WIDTH)
-
-
-def bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
-    most = max((usage.total for usage in by_agent.values()), default=0) or 1
-    for agent, usage in by_agent.items():
-        drawn = bar(usage.total / most, 10, colour(agent, state.policies))
-        yield row(Content(" ") + short(agent, state), drawn + quiet(f"{text.total_tokens(usage):>9}"), WIDTH)
-
-
-def summary(state: State) -> Content:
-    """The panel in one line, for a terminal with no room for it."""
-    doing = activities(state)
-    at_work = [agent for agent, activity in doing.items() if activity != "waiting"] or [*doing][-1:]
-    held = [named(policy, state) for policy in state.policies if state.policy_status(policy) in ("loaded", "in view")]
-    parts = [
-        Content("● ") + Content(", ").join(named(agent, state, "bold") for agent in at_work),
-        *([Content.styled("refund waiting", "$text-warning")] if state.pending else []),
-        quiet(f"{text.total_tokens(state.usage)} tokens"),
-        quiet(text.count(state.desk.handoff_count, "handoff")),
-        quiet("sees ") + Content(", ").join(held) if held else quiet("no policy"),
-    ]
-    return quiet(" · ").join(parts)
-
-
-SECTIONS = {
+# The panel's sections from top to bottom, by title. A section that yields no lines is hidden.
+SECTIONS: dict[str, Callable[[State], Iterable[Content]]] = {
     "Customer": customer,
     "Team": team,
     "Handoffs": handoffs,
@@ -152,3 +119,98 @@ SECTIONS = {
     "Tokens": tokens,
     "Model": model,
 }
+
+
+class Panel(VerticalScroll, can_focus=False):
+    """A titled box for each of `SECTIONS`. A box's id in the stylesheet is its title in lower case, with hyphens."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes = {title: Label(id=title.lower().replace(" ", "-")) for title in SECTIONS}
+
+    def compose(self) -> ComposeResult:
+        for title, box in self.boxes.items():
+            box.border_title = title
+            yield box
+
+    def show(self, state: State) -> None:
+        for title, section in SECTIONS.items():
+            self.boxes[title].show(lines(*section(state)))
+
+
+def summary(state: State) -> Content:
+    """Return the panel's main facts in one line, for a terminal that has no room for the panel."""
+    activity_by_agent = activities(state)
+    busy_agents = [agent for agent, activity in activity_by_agent.items() if activity != "waiting"]
+    if not busy_agents:
+        busy_agents = list(activity_by_agent)[-1:]  # The last to start waiting is waiting for a tool.
+    parts = [Content("● ") + Content(", ").join(coloured_name(agent, state, "bold") for agent in busy_agents)]
+    if state.pending:
+        parts.append(Content.styled("refund waiting", "$text-warning"))
+    parts.append(quiet(f"{text.total_tokens(state.usage)} tokens"))
+    parts.append(quiet(text.count(state.desk.handoff_count, "handoff")))
+    in_context = [policy for policy in state.policies if state.policy_status(policy) in WHOLLY_IN_CONTEXT]
+    if in_context:
+        parts.append(quiet("sees ") + Content(", ").join(coloured_name(policy, state) for policy in in_context))
+    else:
+        parts.append(quiet("no policy"))
+    return quiet(" · ").join(parts)
+
+
+def latest_calls(state: State) -> list[Call]:
+    """Return the model calls of the latest turn, if there is one."""
+    return list(state.turn.calls.values()) if state.turn else []
+
+
+def policy_row(policy: str, state: State) -> Content:
+    """Return a policy's name and status, with its size in tokens if all of it is in the context."""
+    status = state.policy_status(policy)
+    name = Content.styled(f"{MARKS[status]} ", colour(policy, state.policies)) + coloured_name(policy, state)
+    if status == "unseen":
+        return row(name, Content(), PANEL_WIDTH)
+    size = text.tokens(state.policies[policy], estimated=True) if status in WHOLLY_IN_CONTEXT else ""
+    details = Content.styled(status, POLICY_STATUS_STYLES.get(status, QUIET)) + quiet(f"{size:>7}")
+    return row(name, details, PANEL_WIDTH)
+
+
+def usage_heading(title: str, usage: Usage) -> Content:
+    """Return a bold title with the input and output tokens beside it."""
+    counts = Content.assemble(
+        text.tokens(usage.input_tokens, usage.estimated),
+        quiet(" in "),
+        f"{text.tokens(usage.output_tokens, usage.estimated):>5}",
+        quiet(" out"),
+    )
+    return row(Content.styled(title, "bold"), counts, PANEL_WIDTH)
+
+
+def usage_bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
+    """Yield a bar for each agent's tokens, scaled to the agent that used most."""
+    most_tokens = max((usage.total for usage in by_agent.values()), default=0) or 1
+    for agent, usage in by_agent.items():
+        name = Content(" ") + short_name(agent, state)
+        agent_bar = bar(usage.total / most_tokens, 10, colour(agent, state.policies))
+        yield row(name, agent_bar + quiet(f"{text.total_tokens(usage):>9}"), PANEL_WIDTH)
+
+
+def context_meter(calls: list[Call]) -> Content:
+    """Return how much of the context window the largest of the calls filled."""
+
+    def tokens_used(call: Call) -> int:
+        return call.usage.total or call.began.input_estimate
+
+    largest = max(calls, key=tokens_used)
+    window = largest.began.context
+    if not window:
+        return Content("unknown")
+    share = min(tokens_used(largest) / window, 1)
+    style = "$error" if share > NEARLY_FULL else "$primary"
+    return bar(share, 7, style) + f" {share:.0%} of {window:,}"
+
+
+def time_to_first_token(state: State) -> str:
+    """Return the wait for the first token, in the latest call that has had one."""
+    waits = [call.first_word_at - call.began.at for call in latest_calls(state) if call.first_word_at]
+    if waits:
+        return f"{waits[-1]:.2f} s"
+    return "…" if state.mid_turn else "unknown"

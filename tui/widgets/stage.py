@@ -1,4 +1,4 @@
-"""A session on show: its heading, its chat and its side panel, all drawn from one state."""
+"""The main view of a session, live or replayed: a heading, the chat and the side panel."""
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -13,26 +13,33 @@ from .transcript import Pages, Transcript
 
 
 class Stage(Vertical):
-    """`above` and `below` are the widgets that a screen puts on either side of the chat."""
+    """Draws a whole session from one state. A screen adds its own widgets `above` and `below` the chat."""
 
     def __init__(self, pages: Pages, above: list[Widget], below: list[Widget]) -> None:
         super().__init__()
-        self.above, self.below = above, below
-        self.heading, self.summary = Label(id="heading"), Label(id="summary")
+        self.above = above
+        self.below = below
         self.state = State()
-        self.transcript, self.panel = Transcript(pages), Panel()
+        self.heading = Label(id="heading")
+        self.transcript = Transcript(pages)
+        self.summary = Label(id="summary")
+        self.panel = Panel()
 
     def compose(self) -> ComposeResult:
         yield self.heading
         with Horizontal():
             with Vertical(id="chat"):
-                yield from (*self.above, self.transcript, self.summary, *self.below)
+                yield from self.above
+                yield self.transcript
+                yield self.summary
+                yield from self.below
             yield self.panel
 
     def on_mount(self) -> None:
         self.transcript.anchor()
 
     def show(self, state: State, remark: str = "") -> None:
+        """Draw a state, with `remark` at the end of the heading."""
         if not self.is_attached:
             return  # The app is closing, and nothing more can be mounted.
         self.state = state
@@ -43,6 +50,7 @@ class Stage(Vertical):
 
 
 def heading(state: State, subject: str, remark: str) -> Content:
+    """Return a screen's top line: the store, the screen's subject, the model, the customer and a remark."""
     parts = (
         (state.store, "bold $text-primary"),
         (subject, "bold"),

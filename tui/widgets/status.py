@@ -1,4 +1,4 @@
-"""What the model is doing before it can answer, such as downloading."""
+"""A status line for what a model must do before it can answer, such as downloading."""
 
 from textual.content import Content
 
@@ -8,9 +8,15 @@ from .label import Label, bar, lines, quiet
 
 
 class Status(Label):
+    """The model's current activity, with a progress bar if its size is known. It is hidden when there is none."""
+
     def draw(self, progress: Progress | None) -> None:
-        rows = [Content(f"{one_line(progress.text)} ") + quiet("esc stops")] if progress else []
-        if progress and progress.total:
+        if not progress:
+            self.show("")
+            return
+        rows = [Content(f"{one_line(progress.text)} ") + quiet("esc stops")]
+        if progress.total:
             share = min(progress.done / progress.total, 1)
-            rows.append(Content(f"{share:>4.0%} ") + bar(share, max(self.size.width - 6, 1), "$primary"))
+            bar_width = max(self.size.width - 6, 1)
+            rows.append(Content(f"{share:>4.0%} ") + bar(share, bar_width, "$primary"))
         self.show(lines(*rows))

@@ -1,10 +1,7 @@
-"""One call of a turn's inner work: a quiet line that opens to show what was said."""
+"""One step of a turn, which is a model call or an action by code, as a line that expands to show its details."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import ClassVar
+from collections.abc import Iterator
 
-from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.content import Content
 
 from ...transcripts.display import text
@@ -12,57 +9,39 @@ from ...transcripts.display.steps import action_of, depth, task_label
 from ...transcripts.events import Acted
 from ...transcripts.state import State
 from ...transcripts.turns import Call
-from .label import QUIET, Label, lines, named, quiet
-
-
-class Fold(Label, can_focus=True):
-    """A line that opens, by enter or a click, to show more."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "unfold", "open", show=False)]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.open = False
-
-    def offer(self, headline: Content, more: Callable[[], Iterable[Content]]) -> None:
-        self.headline, self.more = headline, more
-        self.show(lines(quiet("▾ ") + headline, *more()) if self.open else quiet("▸ ") + headline)
-
-    def action_unfold(self) -> None:
-        self.open = not self.open
-        self.set_class(self.open, "open")
-        self.query_ancestor(VerticalScroll).release_anchor()  # Or the line would leap away as it opens.
-        self.offer(self.headline, self.more)
-        self.call_after_refresh(self.scroll_visible, animate=False)
-
-    def on_click(self) -> None:
-        if not self.text_selection:
-            self.action_unfold()
+from .fold import Fold
+from .label import QUIET, coloured_name, quiet
 
 
 class Step(Fold):
-    def draw(self, call: Call | Acted, state: State) -> None:
-        self.styles.margin = (0, 0, 0, 2 * depth(call, state.latest))
-        self.offer(told(call, state), lambda: details(call))
+    """A step in the chat, indented under the call that started it."""
+
+    def draw(self, step: Call | Acted, state: State) -> None:
+        indent = 2 * depth(step, state.latest)
+        self.styles.margin = (0, 0, 0, indent)
+        self.set_text(told(step, state), lambda: step_details(step))
 
 
-def told(call: Call | Acted, state: State) -> Content:
-    done = action_of(call, state.latest)
-    names = quiet(", ").join(named(name, state) for name in done.names)
-    parts = (named(call.agent or "", state), quiet(done.verb), names, quiet(task_label(call)))
+def told(step: Call | Acted, state: State) -> Content:
+    """Return a line that says who did what, such as "manager asked shipping, membership"."""
+    action = action_of(step, state.latest)
+    agent = coloured_name(step.agent or "", state)
+    targets = quiet(", ").join(coloured_name(name, state) for name in action.names)
+    parts = (agent, quiet(action.verb), targets, quiet(task_label(step)))
     return Content(" ").join(part for part in parts if part)
 
 
-def details(call: Call | Acted) -> Iterator[Content]:
-    if isinstance(call, Acted):
-        yield quiet(call.detail or "This step is code, and calls no model.")
+def step_details(step: Call | Acted) -> Iterator[Content]:
+    """Yield a step's thinking, its text unless that is the reply, and its tool calls with their results."""
+    if isinstance(step, Acted):
+        yield quiet(step.detail or "This step is code, and calls no model.")
         return
-    if call.thinking.strip():
-        yield Content.styled(text.safe(call.thinking.strip()), f"italic {QUIET}")
-    is_reply = call.began.facing and not (call.sent_back or call.written_calls or call.began.structured)
-    if call.text.strip() and not is_reply:
-        yield Content(text.safe(call.text.strip()))
-    for use in call.written_calls:
-        yield Content.styled(text.safe(f"{use.name}({use.arguments})"), "bold")
-        if use.id in call.results:
-            yield quiet(call.results[use.id].content)
+    if step.thinking.strip():
+        yield Content.styled(text.safe(step.thinking.strip()), f"italic {QUIET}")
+    is_reply = step.began.facing and not (step.sent_back or step.written_calls or step.began.structured)
+    if step.text.strip() and not is_reply:
+        yield Content(text.safe(step.text.strip()))
+    for tool_call in step.written_calls:
+        yield Content.styled(text.safe(f"{tool_call.name}({tool_call.arguments})"), "bold")
+        if tool_call.id in step.results:
+            yield quiet(step.results[tool_call.id].content)

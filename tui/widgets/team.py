@@ -1,4 +1,4 @@
-"""Draw a team in its own shape, from what the session recorded of it."""
+"""Draw a team of agents for the side panel, in the shape that its architecture recorded in the session."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,136 +9,211 @@ from ...transcripts.state import State
 from ...transcripts.turns import Call
 from ...transcripts.values import Shape, TeamMember
 from ..theme import colour
-from .label import QUIET, quiet, row, short
+from .label import QUIET, quiet, row, short_name
 
-WIDTH = 32
-CROWD = 8  # A store with more teams than this shows only those that take part.
+PANEL_WIDTH = 32  # The cells in a line of the side panel.
+MAX_LISTED = 8  # With more agents or policies than this, the panel lists only those that take part.
 
 
 def team(state: State) -> Iterator[Content]:
-    return SHAPES[state.desk.shape](state)
+    """Yield the lines of the team's diagram."""
+    draw = SHAPES[state.desk.shape]
+    return draw(state)
 
 
-def tree(state: State, lead: str | None = None, indent: str = "") -> Iterator[Content]:
-    everyone = [seat for seat in state.desk.team if seat.lead == lead]
-    seats = taking_part(everyone, state)
-    for seat in seats:
-        branch, below = ("", "") if lead is None else ("╰─", "  ") if seat is seats[-1] else ("├─", "│ ")
-        yield line(indent + branch, seat, state)
-        yield from tree(state, seat.name, indent + below)
-    yield from rest(everyone, seats, indent)
+def draw_tree(state: State, lead: str | None = None, indent: str = "") -> Iterator[Content]:
+    """Draw the members that work under `lead`, each followed by those that work under it."""
+    members = [member for member in state.desk.team if member.lead == lead]
+    listed = members_to_list(members, state)
+    for member in listed:
+        if lead is None:
+            branch = ""
+            child_indent = indent
+        elif member is listed[-1]:
+            branch = "╰─"
+            child_indent = indent + "  "
+        else:
+            branch = "├─"
+            child_indent = indent + "│ "
+        yield member_row(indent + branch, member, state)
+        yield from draw_tree(state, member.name, child_indent)
+    yield from count_unlisted(members, listed, indent)
 
 
-def peers(state: State) -> Iterator[Content]:
-    """Nobody is above anybody, and the context variables belong to all."""
-    seats = taking_part(state.desk.team, state)
-    for seat in seats:
-        yield line("╭─" if seat is seats[0] else "╰─" if seat is seats[-1] else "├─", seat, state)
-    yield from rest(state.desk.team, seats)
+def draw_peers(state: State) -> Iterator[Content]:
+    """Draw agents of equal rank on one bracket, and then the context variables that they share."""
+    listed = members_to_list(state.desk.team, state)
+    for member in listed:
+        if member is listed[0]:
+            branch = "╭─"
+        elif member is listed[-1]:
+            branch = "╰─"
+        else:
+            branch = "├─"
+        yield member_row(branch, member, state)
+    yield from count_unlisted(state.desk.team, listed)
     for name, value in state.variables.items():
-        yield quiet(f"{name:<8} = ") + (Content(text.one_line(value)) if value else quiet("not set"))
+        shown_value = Content(text.one_line(value)) if value else quiet("not set")
+        yield quiet(f"{name:<8} = ") + shown_value
 
 
-def tasks(state: State) -> Iterator[Content]:
-    yield from (line("", seat, state) for seat in state.desk.team if not seat.task)
-    everyone = [seat for seat in state.desk.team if seat.task]
-    seats = taking_part(everyone, state)
-    for seat in seats:
-        yield task("  " if seat.lead else "", seat, state)
-    yield from rest(everyone, seats)
+def draw_tasks(state: State) -> Iterator[Content]:
+    """Draw a checklist of tasks, below any member that has no task, such as a manager."""
+    for member in state.desk.team:
+        if not member.task:
+            yield member_row("", member, state)
+    members = [member for member in state.desk.team if member.task]
+    listed = members_to_list(members, state)
+    for member in listed:
+        yield task_row("  " if member.lead else "", member, state)
+    yield from count_unlisted(members, listed)
 
 
-def flow(state: State) -> Iterator[Content]:
-    """The edge on the left runs from the check back to the step after the first."""
-    first, *others = seats = taking_part(state.desk.team, state)
-    yield task("  ", first, state)
-    for seat in others:
-        yield task("╰─" if seat is others[-1] else "╭▸" if seat is others[0] else "│ ", seat, state)
-    yield from rest(state.desk.team, seats)
-    retries = sum(call.sent_back is not None for call in calls(state))
+def draw_flow(state: State) -> Iterator[Content]:
+    """Draw a checklist of steps, with an arrow for retries from the final check back to the second step."""
+    listed = members_to_list(state.desk.team, state)
+    first, *repeatable = listed
+    yield task_row("  ", first, state)
+    for member in repeatable:
+        if member is repeatable[-1]:
+            arrow = "╰─"
+        elif member is repeatable[0]:
+            arrow = "╭▸"
+        else:
+            arrow = "│ "
+        yield task_row(arrow, member, state)
+    yield from count_unlisted(state.desk.team, listed)
+    retries = count_sent_back(team_calls(state))
     yield quiet(f"  ↺ retry {retries}" if retries else "  ↺ retries if the check fails")
 
 
-def table(state: State) -> Iterator[Content]:
-    chair, *everyone = state.desk.team
-    seats, half = taking_part(everyone, state), (WIDTH - 4) // 2
-    yield line("", chair, state)
-    yield quiet(f"╭{'─' * (WIDTH - 2)}╮")
-    for place in range(0, len(seats), 2):
-        names = (sitter(seat, state) for seat in seats[place : place + 2])
-        pair = Content().join(name.truncate(half, ellipsis=True, pad=True) for name in names)
-        yield quiet("│ ") + pair.truncate(WIDTH - 4, pad=True) + quiet(" │")
-    rounds = [text.one_line(call.began.task) for call in calls(state) if call.began.task]
-    yield quiet(f"╰{f' {rounds[-1][:24]} ' if rounds else '':─^{WIDTH - 2}}╯")
-    yield from rest(everyone, seats)
-
-
-def line(branch: str, seat: TeamMember, state: State) -> Content:
-    activity = "no model" if seat.coded else activities(state).get(seat.name, "")
-    return row(quiet(branch) + sitter(seat, state), Content.styled(activity, "" if lit(seat, state) else QUIET), WIDTH)
-
-
-def sitter(seat: TeamMember, state: State) -> Content:
-    mark, weight = ("●", "bold") if lit(seat, state) else ("◇" if seat.coded else "○", "")
-    return Content.styled(f"{mark} ", colour(seat.name, state.policies)) + short(seat.name, state, weight)
-
-
-def task(branch: str, seat: TeamMember, state: State) -> Content:
-    """A task is ticked once the turn has moved on from it. A manager may have given it to someone else."""
-    turn, own = state.turn, [call for call in calls(state) if seat.task and call.began.task == seat.task]
-    begun = bool(
-        own or (turn and turn.era == state.desk.era and any(act.agent == seat.name for act in turn.code_steps))
-    )
-    current = bool(own) and own[-1] is calls(state)[-1] and state.latest.stop != "answered"
-    mark = ("●" if state.mid_turn else "✗") if current else "✓" if begun else "◇" if seat.coded else "○"
-    workers = [call.agent for call in own if call.agent not in (seat.name, seat.lead)]
-    sent_back = sum(call.sent_back is not None for call in own)
-    remarks = ["no model"] * seat.coded + [text.agent_name(name) for name in workers[-1:]]
-    remarks += [f"↺{sent_back}"] if sent_back else []
-    style = f"{colour(seat.name, state.policies)} {'bold' if current else ''}"
-    name = Content.styled(f"{mark} {text.agent_name(seat.task or seat.name)}", style)
-    return row(quiet(branch) + name, quiet(" ".join(remarks)), WIDTH)
-
-
-def calls(state: State) -> list[Call]:
-    """Those of the latest turn, unless another team made them."""
-    return [*state.turn.calls.values()] if state.turn and state.turn.era == state.desk.era else []
-
-
-def activities(state: State) -> dict[str, str]:
-    """What each agent that is doing something is doing."""
-    if not (state.turn and state.mid_turn):
-        return {state.desk.active_agent: "active"}
-    lent = (call for call in calls(state) if call.handoff and call.handoff.returns and not call.handback)
-    waiting = {call.agent: "waiting" for call in (*lent, *(call for call in calls(state) if call.unanswered))}
-    working = {
-        call.agent: "answering" if call.text and call is state.latest.reply_call else "working"
-        for call in state.running
-    }
-    return waiting | working or {state.desk.active_agent: "active"}
-
-
-def lit(seat: TeamMember, state: State) -> bool:
-    return not seat.coded and activities(state).get(seat.name, "waiting") != "waiting"
-
-
-def taking_part(seats: Sequence[TeamMember], state: State) -> Sequence[TeamMember]:
-    """In a crowd, the specialists who have spoken most lately."""
-    if len(seats) <= CROWD:
-        return seats
-    lately = {state.desk.active_agent, *[*dict.fromkeys(call.agent for call in reversed(calls(state)))][: CROWD - 2]}
-    return [seat for seat in seats if seat.name in lately or not seat.policies]
-
-
-def rest(everyone: Sequence[TeamMember], shown: Sequence[TeamMember], indent: str = "") -> Iterator[Content]:
-    if len(shown) < len(everyone):
-        yield quiet(f"{indent}  {len(everyone) - len(shown)} more")
+def draw_table(state: State) -> Iterator[Content]:
+    """Draw a group chat: its manager, and then a box with two members to a line and the round on its border."""
+    manager, *members = state.desk.team
+    listed = members_to_list(members, state)
+    border_width = PANEL_WIDTH - 2
+    inner_width = PANEL_WIDTH - 4
+    yield member_row("", manager, state)
+    yield quiet(f"╭{'─' * border_width}╮")
+    for index in range(0, len(listed), 2):
+        names = (marked_name(member, state) for member in listed[index : index + 2])
+        pair = Content().join(name.truncate(inner_width // 2, ellipsis=True, pad=True) for name in names)
+        yield quiet("│ ") + pair.truncate(inner_width, pad=True) + quiet(" │")
+    rounds = [text.one_line(call.began.task) for call in team_calls(state) if call.began.task]
+    caption = f" {rounds[-1][:24]} " if rounds else ""
+    yield quiet(f"╰{caption:─^{border_width}}╯")
+    yield from count_unlisted(members, listed)
 
 
 SHAPES: dict[Shape, Callable[[State], Iterator[Content]]] = {
-    "tree": tree,
-    "peers": peers,
-    "tasks": tasks,
-    "flow": flow,
-    "table": table,
+    "tree": draw_tree,
+    "peers": draw_peers,
+    "tasks": draw_tasks,
+    "flow": draw_flow,
+    "table": draw_table,
 }
+
+
+def member_row(prefix: str, member: TeamMember, state: State) -> Content:
+    """Return a line with a member's name and what it is doing."""
+    activity = "no model" if member.coded else activities(state).get(member.name, "")
+    style = "" if is_active(member, state) else QUIET
+    return row(quiet(prefix) + marked_name(member, state), Content.styled(activity, style), PANEL_WIDTH)
+
+
+def marked_name(member: TeamMember, state: State) -> Content:
+    """Return a member's name after its mark, in bold while it is active."""
+    active = is_active(member, state)
+    mark = "●" if active else idle_mark(member)
+    name = short_name(member.name, state, "bold" if active else "")
+    return Content.styled(f"{mark} ", colour(member.name, state.policies)) + name
+
+
+def idle_mark(member: TeamMember) -> str:
+    """Return a diamond for a step in code, and a circle for an agent."""
+    return "◇" if member.coded else "○"
+
+
+def task_row(prefix: str, member: TeamMember, state: State) -> Content:
+    """Return a line for a member's task, which is ticked once the turn has moved on from it."""
+    calls = team_calls(state)
+    task_calls = [call for call in calls if member.task and call.began.task == member.task]
+    is_current = bool(task_calls) and task_calls[-1] is calls[-1] and state.latest.stop != "answered"
+    if is_current:
+        mark = "●" if state.mid_turn else "✗"
+    elif task_calls or has_run_code(member, state):
+        mark = "✓"
+    else:
+        mark = idle_mark(member)
+    weight = "bold" if is_current else ""
+    title = text.agent_name(member.task or member.name)
+    name = Content.styled(f"{mark} {title}", f"{colour(member.name, state.policies)} {weight}")
+    return row(quiet(prefix) + name, quiet(task_remarks(member, task_calls)), PANEL_WIDTH)
+
+
+def task_remarks(member: TeamMember, task_calls: list[Call]) -> str:
+    """Return whether a task is done by code, who else a manager gave it to, and how often it was sent back."""
+    remarks = []
+    if member.coded:
+        remarks.append("no model")
+    other_agents = [call.agent for call in task_calls if call.agent not in (member.name, member.lead)]
+    if other_agents:
+        remarks.append(text.agent_name(other_agents[-1]))
+    times_sent_back = count_sent_back(task_calls)
+    if times_sent_back:
+        remarks.append(f"↺{times_sent_back}")
+    return " ".join(remarks)
+
+
+def count_sent_back(calls: list[Call]) -> int:
+    return sum(call.sent_back is not None for call in calls)
+
+
+def team_took_latest_turn(state: State) -> bool:
+    """Return whether there is a turn, and the architecture has not been switched since it."""
+    return state.turn is not None and state.turn.era == state.desk.era
+
+
+def team_calls(state: State) -> list[Call]:
+    """Return the model calls of the latest turn, or none if another team made them."""
+    return list(state.latest.calls.values()) if team_took_latest_turn(state) else []
+
+
+def has_run_code(member: TeamMember, state: State) -> bool:
+    """Return whether the member has run a step in code during the latest turn."""
+    return team_took_latest_turn(state) and any(step.agent == member.name for step in state.latest.code_steps)
+
+
+def activities(state: State) -> dict[str, str]:
+    """Return "active", "waiting", "working" or "answering" for each agent that is not idle."""
+    activity_by_agent = {}
+    if state.mid_turn:
+        calls = team_calls(state)
+        awaiting_handback = [call for call in calls if call.handoff and call.handoff.returns and not call.handback]
+        awaiting_tools = [call for call in calls if call.unanswered]
+        for call in awaiting_handback + awaiting_tools:
+            activity_by_agent[call.agent] = "waiting"
+        for call in state.running:
+            is_answering = call.text and call is state.latest.reply_call
+            activity_by_agent[call.agent] = "answering" if is_answering else "working"
+    return activity_by_agent or {state.desk.active_agent: "active"}
+
+
+def is_active(member: TeamMember, state: State) -> bool:
+    """Return whether the member is an agent that is neither idle nor waiting."""
+    return not member.coded and activities(state).get(member.name) not in (None, "waiting")
+
+
+def members_to_list(members: Sequence[TeamMember], state: State) -> Sequence[TeamMember]:
+    """Return all of a small team. Of a large one, leave out the specialists that have not worked recently."""
+    if len(members) <= MAX_LISTED:
+        return members
+    latest_first = list(dict.fromkeys(call.agent for call in reversed(team_calls(state))))
+    recent = {state.desk.active_agent, *latest_first[: MAX_LISTED - 2]}
+    return [member for member in members if member.name in recent or not member.policies]
+
+
+def count_unlisted(members: Sequence[TeamMember], listed: Sequence[TeamMember], indent: str = "") -> Iterator[Content]:
+    """Yield a line such as "12 more" if any members were left out."""
+    if len(listed) < len(members):
+        yield quiet(f"{indent}  {len(members) - len(listed)} more")

@@ -1,4 +1,4 @@
-"""Where a replay stands, as a line to click on."""
+"""A replay's progress bar, which can be clicked to seek."""
 
 from dataclasses import dataclass
 
@@ -10,33 +10,61 @@ from ...transcripts.display import text
 from ...transcripts.storage.playback import Playback
 from .label import QUIET, Label, lines, quiet, row
 
+MIN_CELLS_PER_TICK = 3
+
 
 class Timeline(Label):
+    """A track that shows a replay's position, above a line about the current event."""
+
     ALLOW_SELECT = False
 
     @dataclass
     class Sought(Message):
+        """The track was clicked. `progress` runs from 0 at its start to 1 at its end."""
+
         progress: float
 
-    def show_reel(self, reel: Playback, playing: bool, speed: float) -> None:
-        self.showing = (reel, playing, speed)
-        width = max(self.content_size.width, 2)
-        cells = ["─"] * width
-        for turn in range(1, reel.turns) if reel.turns * 3 <= width else ():
-            cells[round(turn / reel.turns * (width - 1))] = "┼"
-        place = round(reel.progress * (width - 1))
-        played = "".join(cells[:place]).replace("─", "━").replace("┼", "┿") + "●"
-        mode = "▶ playing" if playing else "■ the end" if reel.at_end else "‖ paused"
-        event = reel.frame.event
-        happened = f"{text.agent_name(event.agent)}: " if event.agent else ""
-        status = Content.styled(f"{mode} {speed:g}×  ", "bold") + quiet(happened + event.type.replace("_", " "))
-        position = quiet(f"turn {reel.turn}/{reel.turns} · step {reel.index + 1}/{len(reel.frames)}")
-        track = Content.assemble((played, "$primary"), ("".join(cells[place + 1 :]), QUIET))
-        self.show(lines(track, row(status, position, width)))
+    def show_reel(self, playback: Playback, playing: bool, speed: float) -> None:
+        """Draw where the playback stands."""
+        self.playback = playback
+        self.playing = playing
+        self.speed = speed
+        self.draw()
 
     def on_resize(self) -> None:
-        self.show_reel(*self.showing)
+        self.draw()
+
+    def draw(self) -> None:
+        playback = self.playback
+        width = max(self.content_size.width, 2)
+        position = quiet(f"turn {playback.turn}/{playback.turns} · step {playback.index + 1}/{len(playback.frames)}")
+        self.show(lines(track(playback, width), row(self.status(), position, width)))
+
+    def status(self) -> Content:
+        """Return whether the replay is playing, its speed, and the event that it has reached."""
+        if self.playing:
+            mode = "▶ playing"
+        elif self.playback.at_end:
+            mode = "■ the end"
+        else:
+            mode = "‖ paused"
+        event = self.playback.frame.event
+        agent = f"{text.agent_name(event.agent)}: " if event.agent else ""
+        return Content.styled(f"{mode} {self.speed:g}×  ", "bold") + quiet(agent + event.type.replace("_", " "))
 
     def on_click(self, click: Click) -> None:
-        if offset := click.get_content_offset(self):
+        offset = click.get_content_offset(self)
+        if offset:
             self.post_message(self.Sought(offset.x / max(self.content_size.width - 1, 1)))
+
+
+def track(playback: Playback, width: int) -> Content:
+    """Return a line that is heavy up to the current position, with a tick between turns if there is room."""
+    cells = ["─"] * width
+    if playback.turns * MIN_CELLS_PER_TICK <= width:
+        for turn in range(1, playback.turns):
+            cells[round(turn / playback.turns * (width - 1))] = "┼"
+    position = round(playback.progress * (width - 1))
+    played = "".join(cells[:position]).replace("─", "━").replace("┼", "┿") + "●"
+    remaining = "".join(cells[position + 1 :])
+    return Content.assemble((played, "$primary"), (remaining, QUIET))

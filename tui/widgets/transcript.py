@@ -1,4 +1,4 @@
-"""The scrolling chat. Only the last few turns are mounted; earlier ones are read from the log on the way up."""
+"""The scrolling chat."""
 
 from collections.abc import Callable
 
@@ -8,81 +8,103 @@ from textual.containers import VerticalGroup, VerticalScroll
 from ...transcripts.display.text import count
 from ...transcripts.state import State
 from .label import Label
-from .turn import TurnView, announced
+from .turn import TurnView, change_notices
 
-PAGE = 6
+TURNS_PER_PAGE = 6
+# Takes the numbers of a first and a last turn, and returns the state at the end of each turn in that range.
 Pages = Callable[[int, int], list[State]]
 
 
 class Transcript(VerticalScroll, can_focus=False):
-    def __init__(self, pages: Pages) -> None:
+    """A session's turns. Only the last few are mounted, and earlier ones are loaded as the reader scrolls up."""
+
+    def __init__(self, load_turns: Pages) -> None:
         super().__init__()
-        self.pages = pages
-        self.views: dict[int, TurnView] = {}
-        self.earlier, self.changes = Label(id="earlier"), Label(classes="change")
-        self.paging = False
+        self.load_turns = load_turns
+        self.views: dict[int, TurnView] = {}  # By turn number.
+        self.earlier_count = Label(id="earlier")
+        self.changes = Label(classes="change")
+        self.loading_earlier = False
 
     def compose(self) -> ComposeResult:
-        # Anchoring would hold a short chat to the bottom, so this fills the height.
-        yield VerticalGroup(self.earlier, self.changes, id="page")
+        # Anchoring would hold a short chat to the bottom, so this group fills the height.
+        yield VerticalGroup(self.earlier_count, self.changes, id="page")
+
+    @property
+    def first_mounted(self) -> int:
+        """The number of the earliest turn that is mounted, or 1 if none is."""
+        return min(self.views, default=1)
 
     def show(self, state: State) -> None:
-        newest = max(self.views, default=0)
-        if state.turns != newest:
-            self.move_to(state.turns, newest)
+        """Draw the chat up to the state's latest turn."""
+        last_mounted = max(self.views, default=0)
+        if state.turns != last_mounted:
+            self.move_to(state.turns, last_mounted)
         if state.turn:
-            self.put(state)
-        self.changes.show(announced(state.changes))
-        self.count_earlier()
+            self.show_turn(state)
+        self.changes.show(change_notices(state.changes))
+        self.show_earlier_count()
 
-    def move_to(self, turn: int, newest: int) -> None:
-        """Mount the page that ends at a turn, dropping what is far from it unless the reader is up there."""
-        reading = turn == newest + 1 and not self.is_vertical_scroll_end
-        first = min(self.views, default=1) if reading else max(1, turn - PAGE + 1)
-        wanted = range(first, turn + 1)
-        for number in [number for number in self.views if number not in wanted]:
-            self.views.pop(number).remove()
-        stale = [number for number in wanted[:-1] if number not in self.views or number == newest]
-        for state in self.pages(stale[0], stale[-1]) if stale else ():
-            self.put(state)
+    def move_to(self, turn: int, last_mounted: int) -> None:
+        """Mount the page that leads up to `turn`, and remove other turns unless the reader has scrolled up to them."""
+        reading_earlier = turn == last_mounted + 1 and not self.is_vertical_scroll_end
+        first = self.first_mounted if reading_earlier else max(1, turn - TURNS_PER_PAGE + 1)
+        for number in list(self.views):
+            if not first <= number <= turn:
+                self.views.pop(number).remove()
+        # The last mounted turn is loaded again because it may have been drawn before it ended.
+        to_load = [number for number in range(first, turn) if number not in self.views or number == last_mounted]
+        if to_load:
+            for state in self.load_turns(to_load[0], to_load[-1]):
+                self.show_turn(state)
 
-    def put(self, state: State) -> None:
-        if state.turns not in self.views:
-            later = min((number for number in self.views if number > state.turns), default=None)
-            self.views[state.turns] = TurnView(state)
-            self.mount(self.views[state.turns], before=self.changes if later is None else self.views[later])
-        self.views[state.turns].show(state)
+    def show_turn(self, state: State) -> None:
+        """Draw the state's latest turn, first mounting it in its place if it is new."""
+        turn = state.turns
+        if turn not in self.views:
+            later_turns = [number for number in self.views if number > turn]
+            next_widget = self.views[min(later_turns)] if later_turns else self.changes
+            self.views[turn] = TurnView(state)
+            self.mount(self.views[turn], before=next_widget)
+        self.views[turn].show(state)
 
-    def count_earlier(self) -> None:
-        hidden = min(self.views, default=1) - 1
-        self.earlier.show(f"↑ {count(hidden, 'earlier turn')}" if hidden else "")
+    def show_earlier_count(self) -> None:
+        hidden = self.first_mounted - 1
+        self.earlier_count.show(f"↑ {count(hidden, 'earlier turn')}" if hidden else "")
 
     def clear(self) -> None:
+        """Remove every turn, and follow the end of the chat again."""
         while self.views:
-            self.views.popitem()[1].remove()
+            _, view = self.views.popitem()
+            view.remove()
         self.anchor()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if new_value < old_value and new_value < 1 and self.max_scroll_y > 0:
-            self.page_in()
+        scrolled_to_top = new_value < old_value and new_value < 1
+        if scrolled_to_top and self.max_scroll_y > 0:
+            self.load_earlier()
 
-    def page_in(self) -> None:
-        first = min(self.views, default=1)
-        if first == 1 or self.paging:
+    def load_earlier(self) -> None:
+        """Mount the page before the first mounted turn, and keep that turn in view."""
+        first = self.first_mounted
+        if first == 1 or self.loading_earlier:
             return
-        self.paging, top = True, self.views[first]
-        for state in self.pages(max(1, first - PAGE), first - 1):
-            self.put(state)
-        self.count_earlier()
+        self.loading_earlier = True
+        old_top = self.views[first]
+        for state in self.load_turns(max(1, first - TURNS_PER_PAGE), first - 1):
+            self.show_turn(state)
+        self.show_earlier_count()
 
-        def keep_place() -> None:
-            self.scroll_to(y=top.virtual_region.y - 2, animate=False, immediate=True)
-            self.paging = False
+        def restore_position() -> None:
+            self.scroll_to(y=old_top.virtual_region.y - 2, animate=False, immediate=True)
+            self.loading_earlier = False
 
-        self.call_after_refresh(self.call_after_refresh, keep_place)
+        # The new turns fill themselves in once they are mounted, so their height is known only after a second refresh.
+        self.call_after_refresh(self.call_after_refresh, restore_position)
 
     def turn_page(self, direction: int) -> None:
+        """Scroll by a screenful: up if `direction` is -1, and down if it is 1."""
         if direction < 0 and self.scroll_y < 1:
-            self.page_in()
+            self.load_earlier()
         self.scroll_relative(y=direction * (self.size.height - 2), animate=False)

@@ -1,4 +1,4 @@
-"""One turn of the chat: the customer's message, the team's steps, the reply and what it cost."""
+"""One turn of the chat."""
 
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
@@ -16,55 +16,89 @@ from .step import Step
 
 
 class TurnView(VerticalGroup):
+    """The latest turn of a state: the customer's message, the team's steps, the reply, its assessment and its cost."""
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state = state
-        self.changes, self.message = Label(classes="change"), Label(classes="customer")
-        self.work, self.speaker, self.reply = VerticalGroup(classes="work"), Label(classes="speaker"), Prose()
-        self.problem, self.cost = Label(classes="problem"), Label(classes="cost")
-        self.assessment, self.human = Assessment(), Label(classes="speaker")
-        self.steps: dict[int, Step] = {}
+        self.changes = Label(classes="change")
+        self.message = Label(classes="customer")
+        self.step_list = VerticalGroup(classes="steps")
+        self.speaker = Label(classes="speaker")
+        self.reply = Prose()
+        self.problem = Label(classes="problem")
+        self.assessment = Assessment()
+        self.cost = Label(classes="cost")
+        self.human_reply = Label(classes="speaker")
+        self.step_views: dict[int, Step] = {}  # By the sequence number of the step's event.
 
     def compose(self) -> ComposeResult:
-        yield from (self.changes, self.message, self.work, self.speaker, self.reply)
-        yield from (self.problem, self.assessment, self.cost, self.human)
+        yield self.changes
+        yield self.message
+        yield self.step_list
+        yield self.speaker
+        yield self.reply
+        yield self.problem
+        yield self.assessment
+        yield self.cost
+        yield self.human_reply
 
     def on_mount(self) -> None:
         self.draw()
 
     def show(self, state: State) -> None:
-        changed = state.turn is not self.state.turn or (state.mid_turn and state.latest.waited is not None)
+        """Redraw if the turn has changed, or if it may be counting down to a retry."""
+        changed = state.turn is not self.state.turn
+        waiting = state.mid_turn and state.latest.waited is not None
         self.state = state
-        if changed and self.work.is_mounted:
+        if (changed or waiting) and self.step_list.is_mounted:
             self.draw()
 
     def draw(self) -> None:
-        if not self.work.is_attached:
-            return  # It was removed before it had been filled, or the app is closing.
-        state, turn = self.state, self.state.latest
-        self.changes.show(announced(turn.changes))
-        self.message.show(signed(turn.customer_label, "bold", turn.message))
-        inner = steps(turn)
-        for id in self.steps.keys() - inner.keys():
-            self.steps.pop(id).remove()
-        for id, call in inner.items():
-            if id not in self.steps:
-                self.work.mount(self.steps.setdefault(id, Step()))
-            self.steps[id].draw(call, state)
-        self.work.display = bool(inner)
-        name, style = text.agent_name(turn.speaker).capitalize(), f"bold {colour(turn.speaker, state.policies)}"
-        self.speaker.show(Content.styled(name, style) if turn.reply or (turn.reply_call and not turn.ended) else "")
+        if not self.step_list.is_attached:
+            return  # The turn was removed before it was first drawn, or the app is closing.
+        turn = self.state.latest
+        self.changes.show(change_notices(turn.changes))
+        self.message.show(message_from(turn.customer_label, "bold", turn.message))
+        self.draw_steps()
+        self.speaker.show(speaker_name(self.state))
         self.reply.show(turn.reply)
         self.problem.show(text.why_stopped(turn) or text.describe_wait(turn, now()))
         self.problem.set_class(turn.problem is None, "mild")
-        self.assessment.show(state)
-        self.human.show(signed("Human agent", "bold $text-warning", turn.human_reply))
+        self.assessment.show(self.state)
+        self.human_reply.show(message_from("Human agent", "bold $text-warning", turn.human_reply))
         self.cost.show(text.describe_cost(turn) if turn.ended else "…")
 
+    def draw_steps(self) -> None:
+        """Draw a line for each step, and remove the lines of calls that are no longer steps."""
+        current_steps = steps(self.state.latest)
+        for seq in self.step_views.keys() - current_steps.keys():
+            self.step_views.pop(seq).remove()
+        for seq, step in current_steps.items():
+            if seq not in self.step_views:
+                self.step_views[seq] = Step()
+                self.step_list.mount(self.step_views[seq])
+            self.step_views[seq].draw(step, self.state)
+        self.step_list.display = bool(current_steps)
 
-def signed(name: str, style: str, words: str) -> Content:
-    return lines(Content.styled(name, style), Content(text.safe(words))) if words else Content()
+
+def speaker_name(state: State) -> Content:
+    """Return the name to put above the reply, or nothing if no reply has come or is on its way."""
+    turn = state.latest
+    reply_is_coming = turn.reply_call and not turn.ended
+    if not (turn.reply or reply_is_coming):
+        return Content()
+    name = text.agent_name(turn.speaker).capitalize()
+    return Content.styled(name, f"bold {colour(turn.speaker, state.policies)}")
 
 
-def announced(changes: tuple[str, ...]) -> Content:
+def message_from(name: str, name_style: str, message: str) -> Content:
+    """Return a message under its sender's name, or nothing if the message is empty."""
+    if not message:
+        return Content()
+    return lines(Content.styled(name, name_style), Content(text.safe(message)))
+
+
+def change_notices(changes: tuple[str, ...]) -> Content:
+    """Return a divider line for each change to the session, such as a switch of architecture."""
     return lines(*(quiet(f"── {text.one_line(change)} ──") for change in changes))
