@@ -10,7 +10,7 @@ from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
-from kestrel.tui.__main__ import COLLECTIONS
+from kestrel.tui.__main__ import GC_THRESHOLDS
 from support.processes import command, in_a_process
 from support.server import Server
 
@@ -18,7 +18,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-gc.set_threshold(*COLLECTIONS)
+gc.set_threshold(*GC_THRESHOLDS)
 
 
 @pytest.fixture(autouse=True)

@@ -87,7 +87,7 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
         self.set_theme(LIGHT.name if self.current_theme.dark else DARK.name)
 
     def action_help(self) -> None:
-        bindings = [*described(self.screen), *described(self)]
+        bindings = [*documented_bindings(self.screen), *documented_bindings(self)]
         self.push_screen(Help(bindings, typing=self.screen is self.chat))
 
     def action_commands(self) -> None:
@@ -115,7 +115,7 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
 
     def key_commands(self, node: Screen[object] | App[None]) -> Iterator[Command]:
         """Yield a command for each enabled key that has a tooltip, so that the palette cannot fall behind the keys."""
-        for binding in described(node):
+        for binding in documented_bindings(node):
             if binding.action != "commands" and node.check_action(binding.action, ()):
                 first_key = binding.key.split(",")[0]
                 key_label = self.get_key_display(Binding(first_key, binding.action))
@@ -123,7 +123,7 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
                 yield Command(binding.description.capitalize(), binding.tooltip, run, key_label)
 
 
-def described(node: Screen[object] | App[None]) -> list[Binding]:
+def documented_bindings(node: Screen[object] | App[None]) -> list[Binding]:
     """Return the key bindings with a tooltip that Kestrel's own classes give to a screen or to the app."""
     kestrel_classes = [cls for cls in type(node).__mro__ if cls.__module__.startswith("kestrel.")]
     bindings = [binding for cls in kestrel_classes for binding in vars(cls).get("BINDINGS", ())]

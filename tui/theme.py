@@ -41,7 +41,7 @@ def team_variables(dark: bool) -> dict[str, str]:
     return {f"team-{index}": value for index, value in enumerate(colours)}
 
 
-def colour(name: str, policies: Iterable[str]) -> str:
+def agent_colour(name: str, policies: Iterable[str]) -> str:
     """Return the theme variable for the colour of an agent or a policy.
 
     A specialist has the colour of the policy that it is named after. Other agents, such as those that lead or merge,

@@ -13,7 +13,7 @@ from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generate
 from kestrel.transcripts.storage.session import Session
-from kestrel.tui.__main__ import COLLECTIONS
+from kestrel.tui.__main__ import GC_THRESHOLDS
 from kestrel.tui.app import KestrelApp
 from kestrel.tui.dialogs.sessions import SessionList
 from kestrel.tui.screens.replay import ReplayScreen
@@ -99,6 +99,6 @@ async def list_and_search(number):
 
 
 if __name__ == "__main__":
-    gc.set_threshold(*COLLECTIONS)
+    gc.set_threshold(*GC_THRESHOLDS)
     gc.freeze()
     print(json.dumps(asyncio.run(globals()[sys.argv[1]](sys.argv[2]))))

@@ -22,9 +22,9 @@ async def kestrel(url, folder, stack):
     from kestrel.agents.architectures import parse_architecture
     from kestrel.agents.engine.settings import ChatSettings
     from kestrel.agents.workspace import Workspace
-    from kestrel.tui.__main__ import COLLECTIONS
+    from kestrel.tui.__main__ import GC_THRESHOLDS
 
-    gc.set_threshold(*COLLECTIONS)
+    gc.set_threshold(*GC_THRESHOLDS)
     workspace = Workspace(model="turn-kestrel", base_url=url)
     stack.push_async_callback(workspace.close)
     chat = workspace.start(parse_architecture("swarm"), settings=ChatSettings("avocet"))

@@ -13,7 +13,7 @@ from kestrel.transcripts.formats.files import save
 from kestrel.transcripts.storage import database
 from kestrel.transcripts.storage.database import LogError
 from kestrel.transcripts.storage.log import Log
-from kestrel.tui.app import described
+from kestrel.tui.app import documented_bindings
 from support import QUESTION
 from support.reading import until
 from support.server import says
@@ -94,7 +94,7 @@ async def test_every_key_of_the_chat_during_a_turn_leaves_it_running(using, serv
     async with using("single") as user:
         await user.types(QUESTION)
         await user.sees("The fee is")
-        for key in (one.key for one in described(user.chat) if one.key not in ("escape", "ctrl+n")):
+        for key in (one.key for one in documented_bindings(user.chat) if one.key not in ("escape", "ctrl+n")):
             await user.press(key)
             if user.app.screen is not user.chat:
                 await user.press("escape")

@@ -95,7 +95,7 @@ def task_label(call: Call | Acted) -> str:
     return ""
 
 
-def spans(turn: TurnRecord, now: float) -> list[tuple[float, float]]:
+def call_spans(turn: TurnRecord, now: float) -> list[tuple[float, float]]:
     """Return when each call began and ended, as fractions of the turn. A running call is taken to end `now`.
 
     An imported conversation has no times, so its calls get equal spans, one after another.

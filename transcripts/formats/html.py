@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..display import text
-from ..display.steps import describe_step, spans
+from ..display.steps import call_spans, describe_step
 from ..events import Acted
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import judge
@@ -77,7 +77,7 @@ def load_template() -> "Template":
 def timeline(turn: TurnRecord) -> list[CallRow | Acted]:
     """Return a turn's model calls and its steps in code, in the order that they happened."""
     rows: dict[int, CallRow | Acted] = {step.seq: step for step in turn.code_steps}
-    call_spans = spans(turn, now=0)
+    call_spans = call_spans(turn, now=0)
     for index, call in enumerate(turn.calls.values()):
         start, end = call_spans[index]
         rows[call.id] = CallRow(call, number=index + 1, start=start, width=end - start)

@@ -10,13 +10,13 @@ from textual.widgets.option_list import Option
 from ...agents.agent import Words
 from ...transcripts.display import text
 from ...transcripts.events import RefundRequested
-from ..closable import Paged
+from ..paged import PagedScreen
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
 from .dialog import Dialog, Line
 
 
-class Approval(Dialog[bool], Paged[bool | None]):
+class Approval(Dialog[bool], PagedScreen[bool | None]):
     """It opens by itself, perhaps under someone's fingers, so no letter decides and Enter alone only puts it off."""
 
     def __init__(self, request: RefundRequested, paid_elsewhere: bool) -> None:
@@ -48,7 +48,7 @@ class Approval(Dialog[bool], Paged[bool | None]):
         self.dismiss(chosen.option_id == "approve" if chosen.option_id else None)
 
 
-class Review(Dialog[str], Paged[str | None]):
+class Review(Dialog[str], PagedScreen[str | None]):
     """It closes with a note, with an empty one to let the reply go, or with None to cancel the turn."""
 
     def __init__(self, draft: Words) -> None:

@@ -16,7 +16,7 @@ from ...agents.engine.architecture import MODEL_OPTION, Architecture
 from ...policies.store import Store
 from ...transcripts.display.text import one_line
 from ...transcripts.state import State, fold
-from ..widgets.keys import KEY, offer
+from ..widgets.keys import KEY_STYLE, key_hint
 from ..widgets.label import Label, lines, quiet
 from ..widgets.team import team
 from .dialog import Dialog, Prompt
@@ -90,7 +90,7 @@ def described(architecture: Architecture, store: Store) -> Iterator[Content]:
     for key, (option, value) in enumerate(architecture.settings.items(), 1):
         values = (value,) if architecture.options[option] == MODEL_OPTION else architecture.options[option]
         shown = (Content.styled(one_line(f"[{one}]"), "bold") if one == value else quiet(one) for one in values)
-        yield Content.assemble(offer(str(key), str(key), f"{option}: ", KEY), Content(" ").join(shown))
+        yield Content.assemble(key_hint(str(key), str(key), f"{option}: ", KEY_STYLE), Content(" ").join(shown))
     yield from [quiet("An option's number changes it."), Content()] if architecture.options else []
     yield from team(fold(State(policies=dict.fromkeys(store.teams, 0)), architecture.switch_event(store)))
 

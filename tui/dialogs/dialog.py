@@ -13,8 +13,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
 from ...transcripts.display.text import one_line
-from ..closable import Closable
-from ..widgets.keys import hints
+from ..compat.closable import Closable
+from ..widgets.keys import border_hints
 from ..widgets.label import Label
 
 T = TypeVar("T")
@@ -28,7 +28,10 @@ class Dialog(ModalScreen[T | None], Closable[T | None]):
 
     def frame(self, title: str, keys: str) -> Vertical:
         frame = Vertical(classes="dialog")
-        frame.border_title, frame.border_subtitle = Content(one_line(title)), hints(keys, self.app.size.width - 6)
+        frame.border_title, frame.border_subtitle = (
+            Content(one_line(title)),
+            border_hints(keys, self.app.size.width - 6),
+        )
         return frame
 
 

@@ -8,7 +8,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from ..widgets.label import Label, lines
-from ..widgets.panel import MARKS
+from ..widgets.panel import POLICY_MARKS
 from .dialog import Dialog
 
 TYPING = (
@@ -43,7 +43,7 @@ class Help(Dialog[None]):
         self.keys.append(("pgup, pgdn", "Scroll"))
 
     def compose(self) -> ComposeResult:
-        marks = [(f"{mark} {standing}", STANDINGS[standing]) for standing, mark in MARKS.items()]
+        marks = [(f"{mark} {standing}", STANDINGS[standing]) for standing, mark in POLICY_MARKS.items()]
         with self.frame("Help", "↑↓ scroll · esc close"), VerticalScroll():
             yield section("Keys", table(self.keys))
             yield section("A real model", Content(REAL_MODEL))

@@ -12,7 +12,7 @@ from textual.widgets.option_list import Option
 
 from ...policies.numbers import read_form_number
 from ...policies.store import Section, Store
-from ..closable import Paged
+from ..paged import PagedScreen
 from ..widgets.label import Label, quiet
 from ..widgets.prose import Prose
 from .dialog import Dialog, Line, Searching
@@ -20,10 +20,10 @@ from .dialog import Dialog, Line, Searching
 FLAGS = {"opened": "opened", "defective": "defective", "drop_off": "dropped off"}
 
 
-class Library(Searching[None], Paged[None]):
+class Library(Searching[None], PagedScreen[None]):
     """`opened` gathers the policies whose passages were read."""
 
-    BINDINGS = Paged.BINDINGS  # The page keys are for the passage, and not for the list.
+    BINDINGS = PagedScreen.BINDINGS  # The page keys are for the passage, and not for the list.
 
     def __init__(self, store: Store) -> None:
         super().__init__("Search the policies")

@@ -15,15 +15,15 @@ from ...agents.comparison import Comparison, Lane
 from ...agents.engine.architecture import Architecture
 from ...transcripts.display import text
 from ..background import Background
-from ..closable import Closable
+from ..compat.closable import Closable
 from ..compat.frames import Typing, each_frame
 from ..dialogs.architectures import LanePicker
 from ..dialogs.facts import ask_for_answer
 from ..errors import report_errors
-from ..widgets.keys import Keys
+from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, lines
 from ..widgets.lanes import LaneView, scoreboard
-from ..widgets.stage import heading
+from ..widgets.session_view import heading
 from ..widgets.status import Status
 from .inspector import Inspector
 
@@ -54,7 +54,7 @@ class CompareScreen(Closable[str | None]):
         self.scores = VerticalScroll(self.board, id="scores", can_focus=False)
         self.views: list[LaneView] = []
         self.place = self.first = 0
-        self.status, self.foot = Status(), Keys()
+        self.status, self.foot = Status(), KeyFooter()
         self.zoomed = False
         self.job = Background()
 

@@ -11,24 +11,24 @@ from textual.content import Content
 from textual.widgets import OptionList, Tab, Tabs
 
 from ...transcripts.display import text
-from ...transcripts.display.steps import depth, spans
+from ...transcripts.display.steps import call_spans, depth
 from ...transcripts.state import State
 from ...transcripts.storage.request_archive import RequestArchive
 from ...transcripts.storage.session import now
 from ...transcripts.turns import Call
-from ..closable import Paged
-from ..theme import colour
+from ..paged import PagedScreen
+from ..theme import agent_colour
 from ..widgets.call import VIEWS
-from ..widgets.keys import Keys
+from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, bar, lines, quiet
-from ..widgets.stage import heading
-from ..widgets.step import told
-from ..widgets.transcript import Pages
+from ..widgets.session_view import heading
+from ..widgets.step import step_headline
+from ..widgets.transcript import TurnLoader
 
 FRAME_SECONDS = 0.25
 
 
-class Inspector(Paged[None]):
+class Inspector(PagedScreen[None]):
     """`latest` is the state on show, which may be moving. Earlier turns come from `pages`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -43,7 +43,7 @@ class Inspector(Paged[None]):
     ]
 
     def __init__(
-        self, archive: RequestArchive, latest: Callable[[], State], pages: Pages, clock: Callable[[], float] = now
+        self, archive: RequestArchive, latest: Callable[[], State], pages: TurnLoader, clock: Callable[[], float] = now
     ) -> None:
         super().__init__()
         self.archive, self.latest, self.pages, self.clock = archive, latest, pages, clock
@@ -56,7 +56,7 @@ class Inspector(Paged[None]):
 
     def compose(self) -> ComposeResult:
         yield from (self.heading, self.waterfall, self.tabs, self.page)
-        yield Keys()
+        yield KeyFooter()
 
     def on_mount(self) -> None:
         self.set_interval(FRAME_SECONDS, self.follow)
@@ -116,10 +116,12 @@ def waterfall(state: State, moment: float, width: int) -> Iterator[Content]:
     turn = state.latest
     names = min(38, width // 2 - 4)
     track = max(width - names - 20, 1)
-    for number, (call, (start, end)) in enumerate(zip(turn.calls.values(), spans(turn, moment), strict=True), 1):
-        name = quiet(f"{number:>2} {'  ' * depth(call, turn)}") + told(call, state)
+    for number, (call, (start, end)) in enumerate(zip(turn.calls.values(), call_spans(turn, moment), strict=True), 1):
+        name = quiet(f"{number:>2} {'  ' * depth(call, turn)}") + step_headline(call, state)
         offset = min(round(start * track), track - 1)
-        span = Content(" " * offset) + bar(1, max(round(end * track) - offset, 1), colour(call.agent, state.policies))
+        span = Content(" " * offset) + bar(
+            1, max(round(end * track) - offset, 1), agent_colour(call.agent, state.policies)
+        )
         took = f"{call.ended.at - call.began.at:.1f} s" if call.ended and call.began.at else ""
         cost = quiet(f"{text.total_tokens(call.usage):>9}{took:>9}")
         yield name.truncate(names, ellipsis=True, pad=True) + " " + span.truncate(track, pad=True) + cost

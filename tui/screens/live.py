@@ -21,8 +21,8 @@ from ..compat.frames import each_frame
 from ..dialogs.dialog import Confirm
 from ..errors import report_errors
 from ..widgets.composer import Composer
-from ..widgets.keys import Keys
-from ..widgets.stage import Stage
+from ..widgets.keys import KeyFooter
+from ..widgets.session_view import SessionView
 from ..widgets.status import Status
 from ..widgets.welcome import Welcome
 from .staged import Typed
@@ -41,8 +41,8 @@ class Live(Typed[None]):
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
         super().__init__()
         self.workspace, self.conversation = workspace, conversation
-        self.welcome, self.composer, self.status, self.foot = Welcome(), Composer(), Status(), Keys()
-        self.stage = Stage(self.pages, above=[self.welcome], below=[self.status, self.composer])
+        self.welcome, self.composer, self.status, self.foot = Welcome(), Composer(), Status(), KeyFooter()
+        self.stage = SessionView(self.pages, above=[self.welcome], below=[self.status, self.composer])
         self.job, self.warming = Background(), Background()
         self.drafted: Case | None = None
         self.stale = self.log_failed = False

@@ -13,8 +13,8 @@ from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
 from ..dialogs.export import export
 from ..errors import report_errors
-from ..widgets.keys import Keys, hints
-from ..widgets.stage import Stage
+from ..widgets.keys import KeyFooter, border_hints
+from ..widgets.session_view import SessionView
 from ..widgets.timeline import Timeline
 from .staged import Staged
 
@@ -47,8 +47,8 @@ class ReplayScreen(Staged[Fork | None]):
 
     def __init__(self, session: Session, from_the_end: bool = False) -> None:
         super().__init__()
-        self.reel, self.timeline, self.foot = Playback(session), Timeline(), Keys()
-        self.stage = Stage(self.pages, above=[], below=[self.timeline])
+        self.reel, self.timeline, self.foot = Playback(session), Timeline(), KeyFooter()
+        self.stage = SessionView(self.pages, above=[], below=[self.timeline])
         self.speed = 1.0
         if from_the_end:
             self.reel.seek(self.reel.turns, share=1)
@@ -65,7 +65,7 @@ class ReplayScreen(Staged[Fork | None]):
         yield from (self.stage, self.foot)
 
     def on_mount(self) -> None:
-        self.timeline.border_subtitle = hints("f4 inspect · e export · f2 panel")
+        self.timeline.border_subtitle = border_hints("f4 inspect · e export · f2 panel")
         self.settle(playing=True)
 
     def on_screen_suspend(self) -> None:

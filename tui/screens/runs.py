@@ -17,10 +17,10 @@ from ...transcripts.display import text
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.runs import Outcome, Result, Run, Trial
 from ...transcripts.storage.session import Session
-from ..closable import Closable
+from ..compat.closable import Closable
 from ..dialogs.dialog import Dialog
 from ..errors import report_errors
-from ..widgets.keys import Keys
+from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, lines, quiet
 from .replay import Fork, ReplayScreen
 
@@ -69,7 +69,7 @@ class GridScreen(Closable[tuple[Session, Fork] | None]):
         yield Label(Content.styled("Benchmark   ", "bold $text-primary") + made, id="heading")
         found = (Content(text.safe(sentence)) for sentence in conclusions(self.tally))
         yield VerticalScroll(Label(lines(*found, quiet(settings))), id="conclusions")
-        yield from (self.grid, self.about, Keys())
+        yield from (self.grid, self.about, KeyFooter())
 
     def on_mount(self) -> None:
         columns = (Text(text.one_line(name).replace(":", "\n", 1)) for name in self.plan.architectures)

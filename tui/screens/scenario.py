@@ -17,9 +17,9 @@ from ..dialogs.dialog import Confirm, Prompt
 from ..dialogs.trainee import Library, RefundForm, Transfer
 from ..errors import report_errors
 from ..widgets.composer import Composer
-from ..widgets.keys import Keys
+from ..widgets.keys import KeyFooter
 from ..widgets.label import Label
-from ..widgets.stage import Stage
+from ..widgets.session_view import SessionView
 from .staged import Typed
 
 ORDER_TOOLS, DESK = ("lookup", "refund"), ("policies", "transfer", "lookup", "refund", "finish")
@@ -42,7 +42,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
         self.composer, self.result = Composer(), Label(id="result")
         self.composer.display = seat is not None
         self.status = (False, False)
-        self.stage = Stage(self.pages, above=[], below=[self.result, self.composer])
+        self.stage = SessionView(self.pages, above=[], below=[self.result, self.composer])
 
     @property
     def session(self) -> Session:
@@ -55,7 +55,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
 
     def compose(self) -> ComposeResult:
         yield self.stage
-        yield Keys()
+        yield KeyFooter()
 
     def on_mount(self) -> None:
         async def play() -> None:

@@ -16,19 +16,19 @@ from ...agents.simulation.simulation import Simulation
 from ...agents.simulation.simulator import Simulator
 from ...transcripts.display import scorecard, text
 from ..background import Background
-from ..closable import Paged
 from ..dialogs.architectures import LanePicker
 from ..errors import report_errors
-from ..widgets.keys import Keys
+from ..paged import PagedScreen
+from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
-from ..widgets.stage import heading
+from ..widgets.session_view import heading
 
 WIDTHS = (14, 19, 8, 10, 7, 9, 0)
 TONES = {"right": "$text-success", "wrong": "$text-error"}
 
 
-class ScorecardScreen(Paged[str | None]):
+class ScorecardScreen(PagedScreen[str | None]):
     """It closes with the id of a session to replay, if one is chosen."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -48,7 +48,7 @@ class ScorecardScreen(Paged[str | None]):
         first = self.runs[0]
         yield Label(heading(first.chat.state, "scorecard", first.scenario.title), id="heading")
         yield Label(quiet("".join(map(str.ljust, scorecard.COLUMNS, WIDTHS))), id="columns")
-        yield from (self.table, self.page, Keys())
+        yield from (self.table, self.page, KeyFooter())
 
     def on_mount(self) -> None:
         self.draw()

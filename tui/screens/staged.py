@@ -7,10 +7,10 @@ from textual.events import Key, Paste
 
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session, now
-from ..closable import Closable
+from ..compat.closable import Closable
 from ..errors import report_errors
 from ..widgets.composer import Composer
-from ..widgets.stage import Stage
+from ..widgets.session_view import SessionView
 from .inspector import Inspector
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class Staged(Closable[T]):
         Binding("pageup", "page(-1)", "page up", show=False, priority=True),
         Binding("pagedown", "page(1)", "page down", show=False, priority=True),
     ]
-    stage: Stage
+    stage: SessionView
 
     @property
     def session(self) -> Session:

@@ -8,7 +8,7 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from ...transcripts.display.text import safe
-from .keys import hints
+from .keys import border_hints
 
 BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
 
@@ -64,7 +64,7 @@ class Composer(TextArea):
 
     def draw_key_hints(self) -> None:
         if self.key_hints:
-            self.border_subtitle = hints(self.key_hints, self.outer_size.width - BORDER_MARGIN)
+            self.border_subtitle = border_hints(self.key_hints, self.outer_size.width - BORDER_MARGIN)
 
     def restore(self, text: str) -> None:
         """Put a message back in the box, ahead of anything that has been typed since."""

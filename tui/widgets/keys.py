@@ -8,11 +8,11 @@ from textual.style import Style
 
 from .label import Label
 
-KEY = "bold $text-primary"  # The style of a key's name in the footer.
+KEY_STYLE = "bold $text-primary"  # The style of a key's name in the footer.
 TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down"}
 
 
-def offer(key: str, key_label: str, description: str, style: str = "bold") -> Content:
+def key_hint(key: str, key_label: str, description: str, style: str = "bold") -> Content:
     """Return a hint that reads "`key_label` `description`" and presses `key` when it is clicked."""
     press_on_click = Style.from_meta({"@mouse.down": f"app.simulate_key({key!r})"})
     return Content.assemble((key_label, style), f" {description}").stylize(press_on_click)
@@ -34,17 +34,17 @@ def fit_hints(key_hints: Sequence[Content], width: int, *separators: str) -> Con
     return fit_hints(remaining, width, *separators)
 
 
-def hints(keys: str, width: int = 200) -> Content:
+def border_hints(keys: str, width: int = 200) -> Content:
     """Return clickable hints for a border, from text such as "^s attach · esc close"."""
     key_hints = []
     for hint in keys.split(" · "):
         key_label, description = hint.split(" ", 1)
         key = TEXTUAL_KEY_NAMES.get(key_label, key_label.replace("^", "ctrl+"))
-        key_hints.append(offer(key, key_label, description))
+        key_hints.append(key_hint(key, key_label, description))
     return fit_hints(key_hints, width, " · ")
 
 
-class Keys(Label):
+class KeyFooter(Label):
     """The footer: a hint for each key that works on the screen, fitted to one line.
 
     Textual's own Footer builds a widget for each key, and never frees the old ones.
@@ -84,4 +84,4 @@ class Keys(Label):
 
     def hint_for(self, binding: Binding) -> Content:
         description = self.descriptions.get(binding.action, binding.description)
-        return offer(binding.key, self.app.get_key_display(binding), description, KEY)
+        return key_hint(binding.key, self.app.get_key_display(binding), description, KEY_STYLE)

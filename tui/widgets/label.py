@@ -5,7 +5,7 @@ from textual.widgets import Static
 
 from ...transcripts.display import text
 from ...transcripts.state import State
-from ..theme import colour
+from ..theme import agent_colour
 
 QUIET = "$foreground 65%"
 MASK_DIGITS_AND_BARS = str.maketrans("123456789━╸", "000000000  ")
@@ -38,7 +38,7 @@ def same_size(first: Content, second: Content) -> bool:
 
 def coloured_name(agent: str, state: State, style: str = "") -> Content:
     """Return the name of an agent or a policy, in its own colour."""
-    return Content.styled(text.agent_name(agent), f"{colour(agent, state.policies)} {style}")
+    return Content.styled(text.agent_name(agent), f"{agent_colour(agent, state.policies)} {style}")
 
 
 def short_name(agent: str, state: State, style: str = "") -> Content:

@@ -91,7 +91,7 @@ class ModelMarkdown(Markdown):
         self.parsed = parse(source)
 
 
-def markdown(source: str, width: int) -> list[Text]:
+def render_markdown(source: str, width: int) -> list[Text]:
     """Render Markdown as lines of at most `width` cells, with no blank line at the start or the end."""
     options = CONSOLE.options.update_width(max(width, MIN_WIDTH))
     lines = [join_segments(segments) for segments in CONSOLE.render_lines(ModelMarkdown(source), options, pad=False)]

@@ -15,11 +15,11 @@ from ...transcripts.display import text
 from ...transcripts.state import PolicyStatus, State
 from ...transcripts.turns import Call
 from ...transcripts.values import Usage
-from ..theme import colour
+from ..theme import agent_colour
 from .label import QUIET, Label, bar, coloured_name, lines, quiet, row, short_name
 from .team import MAX_LISTED, PANEL_WIDTH, activities, team
 
-MARKS: dict[PolicyStatus, str] = {
+POLICY_MARKS: dict[PolicyStatus, str] = {
     "loaded": "■",
     "in view": "■",
     "quoted": "◧",
@@ -165,7 +165,9 @@ def latest_calls(state: State) -> list[Call]:
 def policy_row(policy: str, state: State) -> Content:
     """Return a policy's name and status, with its size in tokens if all of it is in the context."""
     status = state.policy_status(policy)
-    name = Content.styled(f"{MARKS[status]} ", colour(policy, state.policies)) + coloured_name(policy, state)
+    name = Content.styled(f"{POLICY_MARKS[status]} ", agent_colour(policy, state.policies)) + coloured_name(
+        policy, state
+    )
     if status == "unseen":
         return row(name, Content(), PANEL_WIDTH)
     size = text.tokens(state.policies[policy], estimated=True) if status in WHOLLY_IN_CONTEXT else ""
@@ -189,7 +191,7 @@ def usage_bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]
     most_tokens = max((usage.total for usage in by_agent.values()), default=0) or 1
     for agent, usage in by_agent.items():
         name = Content(" ") + short_name(agent, state)
-        agent_bar = bar(usage.total / most_tokens, 10, colour(agent, state.policies))
+        agent_bar = bar(usage.total / most_tokens, 10, agent_colour(agent, state.policies))
         yield row(name, agent_bar + quiet(f"{text.total_tokens(usage):>9}"), PANEL_WIDTH)
 
 

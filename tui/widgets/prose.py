@@ -40,7 +40,7 @@ class Prose(Widget):
     def lines(self, width: int) -> list[Text]:
         """Return all the lines at a width, rendering only what may have changed."""
         # The first frame has no Markdown, and need not wait for this import.
-        from .markdown import finished_blocks, markdown
+        from .markdown import finished_blocks, render_markdown
 
         if width != self.rendered_width:
             self.forget_finished_blocks()
@@ -49,9 +49,9 @@ class Prose(Widget):
         if self.all_lines is None:
             newly_finished = finished_blocks(self.source[self.taken :])
             if newly_finished:
-                self.finished_lines += [*markdown(newly_finished, width), Text()]
+                self.finished_lines += [*render_markdown(newly_finished, width), Text()]
                 self.taken += len(newly_finished)
-            self.all_lines = self.finished_lines + markdown(self.source[self.taken :], width)
+            self.all_lines = self.finished_lines + render_markdown(self.source[self.taken :], width)
         return self.all_lines
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:

@@ -19,10 +19,10 @@ class Step(Fold):
     def draw(self, step: Call | Acted, state: State) -> None:
         indent = 2 * depth(step, state.latest)
         self.styles.margin = (0, 0, 0, indent)
-        self.set_text(told(step, state), lambda: step_details(step))
+        self.set_text(step_headline(step, state), lambda: step_details(step))
 
 
-def told(step: Call | Acted, state: State) -> Content:
+def step_headline(step: Call | Acted, state: State) -> Content:
     """Return a line that says who did what, such as "manager asked shipping, membership"."""
     action = action_of(step, state.latest)
     agent = coloured_name(step.agent or "", state)

@@ -8,7 +8,7 @@ from ...transcripts.display import text
 from ...transcripts.state import State
 from ...transcripts.turns import Call
 from ...transcripts.values import Shape, TeamMember
-from ..theme import colour
+from ..theme import agent_colour
 from .label import QUIET, quiet, row, short_name
 
 PANEL_WIDTH = 32  # The cells in a line of the side panel.
@@ -126,7 +126,7 @@ def marked_name(member: TeamMember, state: State) -> Content:
     active = is_active(member, state)
     mark = "●" if active else idle_mark(member)
     name = short_name(member.name, state, "bold" if active else "")
-    return Content.styled(f"{mark} ", colour(member.name, state.policies)) + name
+    return Content.styled(f"{mark} ", agent_colour(member.name, state.policies)) + name
 
 
 def idle_mark(member: TeamMember) -> str:
@@ -147,7 +147,7 @@ def task_row(prefix: str, member: TeamMember, state: State) -> Content:
         mark = idle_mark(member)
     weight = "bold" if is_current else ""
     title = text.agent_name(member.task or member.name)
-    name = Content.styled(f"{mark} {title}", f"{colour(member.name, state.policies)} {weight}")
+    name = Content.styled(f"{mark} {title}", f"{agent_colour(member.name, state.policies)} {weight}")
     return row(quiet(prefix) + name, quiet(task_remarks(member, task_calls)), PANEL_WIDTH)
 
 

@@ -12,13 +12,13 @@ from .turn import TurnView, change_notices
 
 TURNS_PER_PAGE = 6
 # Takes the numbers of a first and a last turn, and returns the state at the end of each turn in that range.
-Pages = Callable[[int, int], list[State]]
+TurnLoader = Callable[[int, int], list[State]]
 
 
 class Transcript(VerticalScroll, can_focus=False):
     """A session's turns. Only the last few are mounted, and earlier ones are loaded as the reader scrolls up."""
 
-    def __init__(self, load_turns: Pages) -> None:
+    def __init__(self, load_turns: TurnLoader) -> None:
         super().__init__()
         self.load_turns = load_turns
         self.views: dict[int, TurnView] = {}  # By turn number.

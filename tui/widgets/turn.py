@@ -8,7 +8,7 @@ from ...transcripts.display import text
 from ...transcripts.display.steps import steps
 from ...transcripts.state import State
 from ...transcripts.storage.session import now
-from ..theme import colour
+from ..theme import agent_colour
 from .assessment import Assessment
 from .label import Label, lines, quiet
 from .prose import Prose
@@ -89,7 +89,7 @@ def speaker_name(state: State) -> Content:
     if not (turn.reply or reply_is_coming):
         return Content()
     name = text.agent_name(turn.speaker).capitalize()
-    return Content.styled(name, f"bold {colour(turn.speaker, state.policies)}")
+    return Content.styled(name, f"bold {agent_colour(turn.speaker, state.policies)}")
 
 
 def message_from(name: str, name_style: str, message: str) -> Content:

@@ -6,7 +6,7 @@ import pytest
 
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.engine.architecture import ArchitectureError
-from kestrel.transcripts.display.steps import spans
+from kestrel.transcripts.display.steps import call_spans
 from support import QUESTION
 from support.reading import dialogue, policies_in, results, text_of, tools_of
 from support.server import calls, load, says, transfer
@@ -60,7 +60,7 @@ async def test_subagents_work_at_once_and_see_only_their_policy_and_the_request(
     first, *inner, _ = turn.calls.values()
     assert [call.began.parent for call in inner] == [first.id, first.id]
     assert chat.state.policy_status("shipping") == "consulted"
-    asking, one, other, answering = spans(turn, now=0)
+    asking, one, other, answering = call_spans(turn, now=0)
     assert asking[1] <= max(one[0], other[0]) < min(one[1], other[1]) <= answering[0]
 
 

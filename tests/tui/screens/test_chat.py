@@ -10,7 +10,7 @@ from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.storage.playback import Playback
 from kestrel.tui.compat.frames import Typing
 from kestrel.tui.compat.patches import InputParser
-from kestrel.tui.widgets.markdown import markdown
+from kestrel.tui.widgets.markdown import render_markdown
 from kestrel.tui.widgets.panel import summary
 from kestrel.tui.widgets.prose import Prose
 from support import AWKWARD, QUESTION
@@ -202,11 +202,11 @@ async def test_copy_help_and_a_remembered_theme(using, server, workspace):
     ["18*0.8*2 = 28.8", "<think>a</think> &lt;", "[1]: /x", "one\ntwo", "[a](b) ![c](d)", "$5 or $6", "a_b_c"],
 )
 def test_markdown_swallows_nothing(text):
-    assert "\n".join(line.plain for line in markdown(text, 60)) == text
+    assert "\n".join(line.plain for line in render_markdown(text, 60)) == text
 
 
 def test_a_narrow_table_keeps_its_digits():
-    drawn = "\n".join(line.plain for line in markdown("| a | b |\n| - | - |\n| 123456789 | 987654321 |", 14))
+    drawn = "\n".join(line.plain for line in render_markdown("| a | b |\n| - | - |\n| 123456789 | 987654321 |", 14))
     assert sorted(re.findall(r"\d", drawn)) == sorted("123456789" * 2)
 
 
@@ -228,7 +228,7 @@ def test_markdown_drawn_as_it_streams_is_the_same_as_drawn_whole():
     for end in range(1, len(source) + 1):
         prose.show(source[:end])
         drawn = prose.lines(40)
-    assert (drawn, prose.taken > 100) == (markdown(source, 40), True)
+    assert (drawn, prose.taken > 100) == (render_markdown(source, 40), True)
 
 
 async def test_a_reply_can_be_selected_with_the_mouse(using, server):
@@ -242,8 +242,8 @@ async def test_a_reply_can_be_selected_with_the_mouse(using, server):
 
 
 def test_a_list_keeps_its_dots_and_a_table_with_no_room_lists_its_rows():
-    assert [line.plain for line in markdown("1. refund\n2. label", 20)] == [" 1. refund", " 2. label"]
-    drawn = markdown("| Kind | Goods | Days |\n| - | - | - |\n| Furniture | desks | 7 |", 20)
+    assert [line.plain for line in render_markdown("1. refund\n2. label", 20)] == [" 1. refund", " 2. label"]
+    drawn = render_markdown("| Kind | Goods | Days |\n| - | - | - |\n| Furniture | desks | 7 |", 20)
     assert [line.plain for line in drawn] == ["Kind Furniture", "Goods desks", "Days 7"]
 
 

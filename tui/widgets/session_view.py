@@ -9,13 +9,13 @@ from ...transcripts.display import text
 from ...transcripts.state import State
 from .label import QUIET, Label
 from .panel import Panel, summary
-from .transcript import Pages, Transcript
+from .transcript import Transcript, TurnLoader
 
 
-class Stage(Vertical):
+class SessionView(Vertical):
     """Draws a whole session from one state. A screen adds its own widgets `above` and `below` the chat."""
 
-    def __init__(self, pages: Pages, above: list[Widget], below: list[Widget]) -> None:
+    def __init__(self, pages: TurnLoader, above: list[Widget], below: list[Widget]) -> None:
         super().__init__()
         self.above = above
         self.below = below
