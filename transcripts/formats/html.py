@@ -77,9 +77,9 @@ def load_template() -> "Template":
 def timeline(turn: TurnRecord) -> list[CallRow | Acted]:
     """Return a turn's model calls and its steps in code, in the order that they happened."""
     rows: dict[int, CallRow | Acted] = {step.seq: step for step in turn.code_steps}
-    call_spans = call_spans(turn, now=0)
+    spans = call_spans(turn, now=0)
     for index, call in enumerate(turn.calls.values()):
-        start, end = call_spans[index]
+        start, end = spans[index]
         rows[call.id] = CallRow(call, number=index + 1, start=start, width=end - start)
     return [rows[seq] for seq in sorted(rows)]
 
