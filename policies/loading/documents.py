@@ -3,24 +3,48 @@
 import itertools
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import yaml
 from anyascii import anyascii
-from frontmatter.default_handlers import YAMLHandler
 
+from ..numbers import count
 from ..store import COMMON_TOOLS, Policy, Store, StoreTool
 from .files import FileError, read_text
+from .front_matter import split_front_matter
 from .questions import read_questions
 
-MOST_POLICIES, MOST_FOLDERS = 500, 5000
-NAME_LENGTH = 44  # A tool's name may have 64 characters, and puts a prefix before this one.
+MAX_POLICIES = 500
+MAX_FOLDERS = 5000
+# A tool's name may have 64 characters, and some are a prefix followed by a policy's name.
+MAX_NAME_LENGTH = 44
+MAX_DESCRIPTION_LENGTH = 1024
 # A name in `allowed-tools`. Agent Skills may follow it with a pattern in brackets, as in Bash(git diff:*).
 TOOL_NAME = re.compile(r"(\w[\w.-]*)(?:\([^)]*\))?")
-NOT_POLICIES = ("readme", "license", "licence", "changelog", "contributing", "sources")
+MARKDOWN_HEADING = re.compile(r"(?m)^#+ *(.*)$")
+MARKDOWN_SUFFIXES = (".md", ".markdown")
+# Markdown files with these names are about the folder, and are not policies.
+IGNORED_FILES = ("readme", "license", "licence", "changelog", "contributing", "sources")
+
+
+class UniqueNames:
+    """Hands out names, adding a number to any that is reserved or already taken: `gifts`, `gifts_2`, `gifts_3`."""
+
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self.taken = set(reserved)
+        # The last number tried for each name, so that many files of one name do not each count up from the start.
+        self.last_numbers: dict[str, int] = {}
+
+    def claim(self, name: str) -> str:
+        """Take the name or, if it is taken, the first numbered form of it that is free."""
+        candidate = name
+        while candidate in self.taken:
+            number = self.last_numbers.get(name, 1) + 1
+            self.last_numbers[name] = number
+            candidate = f"{name}_{number}"
+        self.taken.add(candidate)
+        return candidate
 
 
 def load_store(folder: Path, reserved_names: Collection[str] = (), tools: tuple[StoreTool, ...] = ()) -> Store:
@@ -31,104 +55,135 @@ def load_store(folder: Path, reserved_names: Collection[str] = (), tools: tuple[
     """
     if not folder.is_dir():
         raise FileError(f"{folder} is not a folder. A store is a folder of Markdown policies.")
-    paths = list(itertools.islice(documents(folder), MOST_POLICIES + 1))
-    if not 0 < len(paths) <= MOST_POLICIES:
-        raise FileError(f"{folder} must hold from 1 to {MOST_POLICIES} policies, as NAME.md or NAME/SKILL.md.")
+    paths = list(itertools.islice(find_policy_files(folder), MAX_POLICIES + 1))
+    if not 0 < len(paths) <= MAX_POLICIES:
+        raise FileError(f"{folder} must hold from 1 to {MAX_POLICIES} policies, as NAME.md or NAME/SKILL.md.")
 
+    policies_by_path = {path: read_policy(path) for path in paths}
     known_tools = (*(tool.name for tool in tools), *COMMON_TOOLS)
+    unique_names = UniqueNames(reserved_names)
     policies: dict[str, Policy] = {}
     names_by_file: dict[str, str] = {}
-    warnings = []
-    for path in paths:
-        policy = read_policy(path)
-        name = unused_name(policy.name, {*policies, *reserved_names})
+    for path, policy in policies_by_path.items():
+        name = unique_names.claim(policy.name)
         named_tools = {tool.lower() for tool in policy.tools}
-        policies[name] = replace(policy, name=name, tools=tuple(tool for tool in known_tools if tool in named_tools))
+        allowed_tools = tuple(tool for tool in known_tools if tool in named_tools)
+        policies[name] = replace(policy, name=name, tools=allowed_tools)
         names_by_file.setdefault(path.stem.lower(), name)
-        unknown_tools = [tool for tool in policy.tools if tool.lower() not in known_tools]
-        if unknown_tools:
-            warnings.append(describe_unknown_tools(path, unknown_tools, known_tools))
 
     def find_policy(title: str) -> str | None:
-        return names_by_file.get(title.lower()) or (slug(title) if slug(title) in policies else None)
+        """Return the name of the policy that a question refers to, by its file's name or by its own."""
+        name = names_by_file.get(title.lower()) or slugify(title)
+        return name if name in policies else None
 
     question_file = next((path for path in sorted(folder.iterdir()) if path.name.lower() == "questions.csv"), None)
     return Store(
-        printable(folder.resolve().name),
+        replace_surrogates(folder.resolve().name),
         tuple(policies.values()),
         tools=tools,
         cases=read_questions(question_file, find_policy) if question_file else (),
-        warnings=tuple(warnings),
+        warnings=tuple(unknown_tool_warnings(policies_by_path, known_tools)),
     )
 
 
-def unused_name(name: str, taken: Collection[str]) -> str:
-    """Return the name, with the lowest number added to it that makes it unused."""
-    numbered = (f"{name}_{number}" for number in itertools.count(2))
-    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
+def unknown_tool_warnings(policies_by_path: Mapping[Path, Policy], known_tools: Collection[str]) -> Iterator[str]:
+    """Yield one warning for each distinct set of unknown tools, with the first file that names it and how many more.
+
+    The order and the letter case of the names make no difference.
+    """
+    unknown_by_path = {}
+    paths_by_tool_set: dict[frozenset[str], list[Path]] = {}
+    for path, policy in policies_by_path.items():
+        unknown_tools = [tool for tool in policy.tools if tool.lower() not in known_tools]
+        if unknown_tools:
+            unknown_by_path[path] = unknown_tools
+            tool_set = frozenset(tool.lower() for tool in unknown_tools)
+            paths_by_tool_set.setdefault(tool_set, []).append(path)
+
+    for first_path, *other_paths in paths_by_tool_set.values():
+        files = f"{first_path} and {count(len(other_paths), 'more file')}" if other_paths else str(first_path)
+        names = ", ".join(dict.fromkeys(unknown_by_path[first_path]))[:200]
+        yield (
+            f"{files}: allowed-tools names {names}, which this store does not have. "
+            f"Its tools are {', '.join(known_tools)}."
+        )
 
 
-def describe_unknown_tools(path: Path, unknown: list[str], known: Collection[str]) -> str:
-    names = ", ".join(dict.fromkeys(unknown))[:200]
-    return f"{path}: allowed-tools names {names}, which this store does not have. Its tools are {', '.join(known)}."
+def find_policy_files(folder: Path) -> Iterator[Path]:
+    """Yield the policy files in and under a folder, in a fixed order, skipping hidden files and folders.
 
-
-def documents(folder: Path) -> Iterator[Path]:
-    """A skill's folder gives its SKILL.md alone: the rest of it is that skill's own business."""
+    A skill's folder yields only its SKILL.md, because its other files belong to that skill.
+    """
     visited: set[Path] = set()
-    for place, inner, names in os.walk(folder, followlinks=True):
-        if Path(place).resolve() in visited:  # A link has led back to it.
-            inner.clear()
+    # os.walk enters only the folders that are left in `subfolders`.
+    for parent, subfolders, file_names in os.walk(folder, followlinks=True):
+        real_path = Path(parent).resolve()
+        if real_path in visited:  # A link has led back to it.
+            subfolders.clear()
             continue
-        visited.add(Path(place).resolve())
-        if len(visited) > MOST_FOLDERS:
-            raise FileError(f"{folder} has over {MOST_FOLDERS:,} folders. Name the one that holds the policies.")
-        paths = [Path(place, name) for name in sorted(names) if not name.startswith(".")]
-        skills = [path for path in paths if path.name.lower() == "skill.md"]
-        inner[:] = [] if skills else sorted(name for name in inner if not name.startswith("."))
-        plain = (path for path in paths if path.suffix.lower() in (".md", ".markdown"))
-        yield from skills or (path for path in plain if path.stem.lower() not in NOT_POLICIES)
+        visited.add(real_path)
+        if len(visited) > MAX_FOLDERS:
+            raise FileError(f"{folder} has over {MAX_FOLDERS:,} folders. Name the one that holds the policies.")
+
+        paths = [Path(parent, name) for name in visible_names(file_names)]
+        skill_files = [path for path in paths if is_skill_file(path)]
+        if skill_files:
+            subfolders.clear()
+            yield from skill_files
+        else:
+            subfolders[:] = visible_names(subfolders)
+            yield from (path for path in paths if is_markdown_policy(path))
+
+
+def visible_names(names: Iterable[str]) -> list[str]:
+    """Return the names that do not begin with a dot, sorted."""
+    return sorted(name for name in names if not name.startswith("."))
+
+
+def is_skill_file(path: Path) -> bool:
+    return path.name.lower() == "skill.md"
+
+
+def is_markdown_policy(path: Path) -> bool:
+    return path.suffix.lower() in MARKDOWN_SUFFIXES and path.stem.lower() not in IGNORED_FILES
 
 
 def read_policy(path: Path) -> Policy:
-    is_skill = path.name.lower() == "skill.md"
-    matter, text = split(path, read_text(path).strip())
-    if is_skill and not matter:
+    """Read one policy as it is written. Its name may not be unique, and its tools may not exist."""
+    front_matter, text = split_front_matter(path, read_text(path).strip())
+    if is_skill_file(path) and not front_matter:
         raise FileError(f"{path} needs front matter: its name and description, between two lines of ---.")
     if not text:
         raise FileError(f"{path} holds no policy text.")
-    title = printable(str(matter.get("name") or (path.resolve().parent.name if is_skill else path.stem)))
-    opening = " ".join(re.sub(r"(?m)^#+ *(.*)$", r"\1.", text[:1000]).split())[:200]
-    description = " ".join(printable(str(matter.get("description") or opening)).split())[:1024]
-    tools = TOOL_NAME.findall(f"{matter.get('allowed-tools', '')} {matter.get('tools', '')}")
-    label = "" if title.isascii() else f"{title}. "
-    return Policy(slug(title), label + description, text, tuple(tools))
+
+    title = replace_surrogates(front_matter.get("name") or default_title(path))
+    description = replace_surrogates(front_matter.get("description") or default_description(text))
+    description = " ".join(description.split())[:MAX_DESCRIPTION_LENGTH]
+    if not title.isascii():
+        # The name is transliterated, so agents would not otherwise see the title as a customer writes it.
+        description = f"{title}. {description}"
+    tools = TOOL_NAME.findall(f"{front_matter.get('allowed-tools', '')} {front_matter.get('tools', '')}")
+    return Policy(slugify(title), description, text, tuple(tools))
 
 
-def split(path: Path, text: str) -> tuple[dict[str, Any], str]:
-    """A plain file may open with a rule of dashes, so front matter is that followed by a key."""
-    if not re.match(r"---+[ \t]*\n\s*(#.*\n\s*)*(.+\n)?[\w-]+ *:", text):
-        return {}, text
-    try:
-        head, body = YAMLHandler().split(text)
-        matter = yaml.load(head, yaml.BaseLoader)  # Every value stays text.
-        return {key.lower(): flat(value) for key, value in matter.items()}, body.strip()
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = f"line {line}: {error.problem}. A value with a colon in it needs quotes"
-    except (ValueError, AttributeError, RecursionError, yaml.YAMLError):
-        cause = "it must be lines of `key: value`, and end with a line of ---"
-    raise FileError(f"{path} has broken front matter: {cause}.")
+def default_title(path: Path) -> str:
+    """Return the name of a skill's folder, or of any other file without its suffix."""
+    return path.resolve().parent.name if is_skill_file(path) else path.stem
 
 
-def flat(value: object) -> str:
-    items = value if isinstance(value, list) else [value]
-    return " ".join(item for item in items if isinstance(item, str))
+def default_description(text: str) -> str:
+    """Return the start of a policy on one line, with each heading written as a sentence."""
+    opening = MARKDOWN_HEADING.sub(r"\1.", text[:1000])
+    return " ".join(opening.split())[:200]
 
 
-def slug(title: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", anyascii(title).lower()))[:NAME_LENGTH].strip("_") or "policy"
+def slugify(title: str) -> str:
+    """Turn a title into a name that can be part of a tool's name, such as `gift_cards` for "Gift Cards"."""
+    words = re.findall(r"[a-z0-9]+", anyascii(title).lower())
+    name = "_".join(words)[:MAX_NAME_LENGTH].strip("_")
+    return name or "policy"
 
 
-def printable(text: str) -> str:
+def replace_surrogates(text: str) -> str:
+    """Put `?` for each character that UTF-8 cannot encode, such as an undecodable byte in a file's name."""
     return text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""Someone's own store."""
+"""Loading a user's own store from a folder of policies and questions."""
 
 from pathlib import Path
 
@@ -24,8 +24,11 @@ Who repairs it?,our workshop,
 
 @pytest.fixture
 def folder(tmp_path):
+    """Write files, given by name, into a store's folder and return the folder."""
+
     def folder(**files):
-        (root := tmp_path / "My shop").mkdir(exist_ok=True)
+        root = tmp_path / "My shop"
+        root.mkdir(exist_ok=True)
         for name, content in files.items():
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -53,7 +56,8 @@ async def test_any_file_names_give_every_architecture_a_valid_team(folder, serve
         **{name: f"# About\n\n{name} matters." for name in names} | skill | {"Warranty.md": WARRANTY}
     )
     teams = workspace.store.teams
-    assert (len(set(teams)), {"gift_cards", "gift_cards_2", "manager_2", "odd_one"} <= set(teams)) == (9, True)
+    assert len(set(teams)) == 9
+    assert {"gift_cards", "gift_cards_2", "manager_2", "odd_one"} <= set(teams)
     server.improvise = lambda body: by_rule(body, workspace.store)
     chat = workspace.start(parse_architecture(arch))
     assert "costs $12.50" in (await chat.send("How much is a warranty repair?")).reply
@@ -66,7 +70,7 @@ async def test_a_policy_may_be_called_policy(folder, offline, arch):
     assert "$12.50" in (await offline.start(parse_architecture(arch)).send("How much is a warranty repair?")).reply
 
 
-async def test_fifty_policies(folder, workspace, arch):
+async def test_the_right_policy_is_found_among_fifty(folder, workspace, arch):
     workspace.folder = folder(
         **{f"Topic {n}.md": f"# Topic {n}\n\nAll about widget{n:02}x." for n in range(49)}, **{"w.md": WARRANTY}
     )
@@ -83,12 +87,9 @@ async def test_a_session_keeps_the_policies_it_ran_with(folder, server, workspac
         await later.resume(chat.session.id).send("hi")
         assert figure in text_of(server.requests[-1])
         await later.close()
-    assert (
-        "$12.50"
-        in workspace.resume(chat.session.id)
-        .session.history.archive.request(*chat.session.turns_in_context[0].calls)
-        .prompt
-    )
+    first_calls = chat.session.turns_in_context[0].calls
+    archive = workspace.resume(chat.session.id).session.history.archive
+    assert "$12.50" in archive.request(*first_calls).prompt
 
 
 def test_front_matter_is_optional_and_names_the_tools(folder):
@@ -96,7 +97,32 @@ def test_front_matter_is_optional_and_names_the_tools(folder):
     store = load_store(
         folder(**{"a.md": matter, "b.md": "---\nA rule above.\n\n---\nText.", "README.md": "No."}), reserved_names()
     )
-    assert [(one.name, one.tools) for one in store.policies] == [("help", ("escalate_to_human",)), ("b", ())]
+    assert [(policy.name, policy.tools) for policy in store.policies] == [("help", ("escalate_to_human",)), ("b", ())]
+
+
+def skill_text(name, tools=""):
+    return f"---\nname: {name}\nallowed-tools: {tools}\n---\nText."
+
+
+def test_many_skills_that_name_the_same_unknown_tools_give_one_warning(folder):
+    root = folder(**{f"{number:03}/SKILL.md": skill_text(number, "Bash Read") for number in range(500)})
+    [warning] = load_store(root).warnings
+    assert warning.startswith(f"{root / '000' / 'SKILL.md'} and 499 more files: allowed-tools names Bash, Read, which")
+
+
+def test_each_set_of_unknown_tools_gives_a_warning_whatever_their_order_and_case(folder):
+    tools = {"a": "Bash Read", "b": "Bash", "c": "read recall BASH(ls) Read", "d": "recall"}
+    root = folder(**{f"{name}.md": skill_text(name, names) for name, names in tools.items()})
+    assert [warning.partition(", which")[0] for warning in load_store(root).warnings] == [
+        f"{root / 'a.md'} and 1 more file: allowed-tools names Bash, Read",
+        f"{root / 'b.md'}: allowed-tools names Bash",
+    ]
+
+
+def test_a_name_that_is_taken_gets_the_lowest_free_number(folder):
+    names = ["help", "help 3", "help", "help", "help 2"]
+    root = folder(**{f"{index}.md": skill_text(name) for index, name in enumerate(names)})
+    assert load_store(root, reserved_names=["help"]).teams == ("help_2", "help_3", "help_4", "help_5", "help_2_2")
 
 
 @pytest.mark.parametrize(
@@ -114,8 +140,12 @@ def test_front_matter_is_optional_and_names_the_tools(folder):
         ({"a.md": "A", "questions.csv": "question,answer\nWhy?,"}, "line 2: it has no answer"),
         ({"a.md": "A", "questions.csv": "question,answer\nHow much?,$1,200"}, "line 2: it has more cells"),
         ({"a.md": "A", "questions.csv": "question,answer,policies\nWhy?,So,b"}, "no policy 'b'"),
+        (
+            {"a.md": "A", "questions.csv": "id,question,answer\nx,Why?,So\nX,How?,So"},
+            "line 3: the id 'x' is used twice",
+        ),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_store_names_the_file(folder, files, cause):
     with pytest.raises(FileError, match=cause):
@@ -130,14 +160,14 @@ def test_front_matter_runs_nothing(folder, tmp_path):
 @pytest.mark.parametrize(
     "sheet", ["\ufeffOur tests\n\n" + SHEET.upper()[:24] + SHEET[24:] + ",,\n", SHEET.replace(",", ";")]
 )
-def test_questions_as_a_spreadsheet_saves_them(folder, sheet):
+def test_questions_are_read_as_a_spreadsheet_saves_them(folder, sheet):
     plain = load_store(folder(**{"Warranty.md": WARRANTY, "questions.csv": SHEET})).cases
     assert load_store(folder(**{"questions.csv": sheet.replace("\n", "\r\n")})).cases == plain
     assert [(case.id, case.answer, case.needs) for case in plain[:1]] == [("q1", "$12.50", ("warranty",))]
 
 
 @pytest.mark.parametrize(
-    ("place", "reply", "mark", "kinds"),
+    ("index", "reply", "mark", "kinds"),
     [
         (0, "A repair costs $12.50.", "right", ["unsupported_figure"]),
         (0, "A repair costs $15.", "wrong", ["unsupported_figure"]),
@@ -147,23 +177,22 @@ def test_questions_as_a_spreadsheet_saves_them(folder, sheet):
         (2, "We mend it ourselves.", None, []),
     ],
 )
-async def test_a_stores_own_questions_get_verdicts(folder, server, workspace, place, reply, mark, kinds):
+async def test_a_stores_own_questions_get_verdicts(folder, server, workspace, index, reply, mark, kinds):
     workspace.folder = folder(**{"Warranty.md": WARRANTY, "questions.csv": SHEET})
     server.script(says(reply))
-    turn = await workspace.start().ask(workspace.store.cases[place])
+    turn = await workspace.start().ask(workspace.store.cases[index])
     assert (judge(turn).mark, [finding.kind for finding in diagnose(turn)]) == (mark, kinds)
 
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="the samples are not part of the repository")
-async def test_public_samples(workspace, arch):
+async def test_the_public_samples_load_and_answer(workspace, arch):
     workspace.folder = SAMPLES
     assert workspace.store.teams == ("ticket_triage", "retail_policy")
-    assert (
-        "From the retail_policy"
-        in (await workspace.start(parse_architecture(arch)).send("Can I cancel a pending order?")).reply
-    )
+    turn = await workspace.start(parse_architecture(arch)).send("Can I cancel a pending order?")
+    assert "From the retail_policy" in turn.reply
 
 
 def test_a_link_back_to_the_folder_adds_no_copies(folder):
-    (root := folder(**{"a.md": "Text."})).joinpath("self").symlink_to(".")
+    root = folder(**{"a.md": "Text."})
+    (root / "self").symlink_to(".")
     assert load_store(root).teams == ("a",)
