@@ -102,7 +102,7 @@ class Fact:
         """Read the fact from a form. What is not a number stays text, so that the calculator can name the error."""
         text = text.strip().removeprefix("$")
         if self.kind == "hour":
-            text = re.sub(r":\d\d$", "", text)
+            text = re.sub(r":\d\d$", "", text)  # Drop the minutes of a time such as 14:30.
         number = None if self.kind == "text" else read_form_number(text)
         if number is not None:
             return number

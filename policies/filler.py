@@ -1,4 +1,4 @@
-"""Make a store bigger without changing any answer: longer policies, or more of them."""
+"""Pad a store with filler text that changes no answer, to measure the effect of longer policies or more of them."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -34,45 +34,64 @@ CLAUSES = (
     "New colleagues are shown how we deal with {subject} in their first weeks, by sitting beside someone experienced.",
     "We never ask for a password in a conversation about {subject}, and a message that does so is not from us.",
 )
+HEADINGS = ("Scope", "Who is responsible", "Handling a case", "Records", "Complaints", "Review")
+CLAUSES_PER_SECTION = 4
+# The allowance for the blank line between two sections.
+SEPARATOR_TOKENS = 2
+# Each filler policy takes its title from a subject and a region, so there can be only this many.
 MOST_POLICIES = len(SUBJECTS) * len(REGIONS)
 
 
-def lengthened(store: Store, tokens: int, count: Callable[[str], int]) -> Store:
-    """Each policy grows to about so many tokens. One that is that long already is left as it is."""
-
-    def grown(policy: Policy) -> Policy:
-        parts, size, more = [policy.text], count(policy.text), sections(policy.name)
-        while size < tokens:
-            parts.append(next(more))
-            size += count(parts[-1]) + 2
-        return replace(policy, text="\n\n".join(parts))
-
-    return replace(store, policies=tuple(map(grown, store.policies)))
+def lengthened(store: Store, tokens: int, count_tokens: Callable[[str], int]) -> Store:
+    """Return the store with each policy padded to about `tokens` tokens. A policy that is long enough is unchanged."""
+    policies = tuple(pad_policy(policy, tokens, count_tokens) for policy in store.policies)
+    return replace(store, policies=policies)
 
 
-def crowded(store: Store, number: int) -> Store:
-    """With so many more policies, each about as long as the shortest of Kestrel Supply's."""
-    titles = (subject + region for region in REGIONS for subject in SUBJECTS)
-    others = (policy for title in titles if (policy := irrelevant(title)).name not in store.teams)
-    policies = sorted([*store.policies, *itertools.islice(others, number)], key=lambda policy: policy.name)
-    return replace(store, policies=tuple(policies)) if number else store
+def pad_policy(policy: Policy, tokens: int, count_tokens: Callable[[str], int]) -> Policy:
+    """Return the policy with as many appendices as it takes to reach `tokens` tokens."""
+    parts = [policy.text]
+    size = count_tokens(policy.text)
+    appendices = generate_appendices(policy.name)
+    while size < tokens:
+        appendix = next(appendices)
+        parts.append(appendix)
+        size += count_tokens(appendix) + SEPARATOR_TOKENS
+    return replace(policy, text="\n\n".join(parts))
 
 
-def irrelevant(title: str) -> Policy:
-    parts = ("Scope", "Who is responsible", "Handling a case", "Records", "Complaints", "Review")
-    text = "\n\n".join([f"# {title}", *(section(part, title.lower(), Random(f"{title} {part}")) for part in parts)])
+def crowded(store: Store, count: int) -> Store:
+    """Return the store with `count` filler policies added, each about as long as the shortest of Kestrel Supply's."""
+    if not count:
+        return store
+    candidates = (filler_policy(subject + region) for region in REGIONS for subject in SUBJECTS)
+    new_policies = (policy for policy in candidates if policy.name not in store.teams)
+    policies = [*store.policies, *itertools.islice(new_policies, count)]
+    policies.sort(key=lambda policy: policy.name)
+    return replace(store, policies=tuple(policies))
+
+
+def filler_policy(title: str) -> Policy:
+    """Return a policy that bears on no question. The same title always gives the same text."""
+    subject = title.lower()
+    sections = [write_section(heading, subject, Random(f"{title} {heading}")) for heading in HEADINGS]
     return Policy(
-        title.lower().replace(" ", "_"), f"How staff handle and record enquiries about {title.lower()}.", text
+        name=subject.replace(" ", "_"),
+        description=f"How staff handle and record enquiries about {subject}.",
+        text="\n\n".join([f"# {title}", *sections]),
     )
 
 
-def sections(policy: str) -> Iterator[str]:
-    dice = Random(policy)
+def generate_appendices(policy_name: str) -> Iterator[str]:
+    """Yield numbered appendices without end. The same policy always gets the same ones."""
+    random = Random(policy_name)
     for number in itertools.count(1):
-        subject = dice.choice(SUBJECTS).lower()
-        yield section(f"Appendix {number}: {subject}", subject, dice)
+        subject = random.choice(SUBJECTS).lower()
+        yield write_section(f"Appendix {number}: {subject}", subject, random)
 
 
-def section(heading: str, subject: str, dice: Random) -> str:
-    clauses = (clause.format(subject=subject, owner=dice.choice(OWNERS)) for clause in dice.sample(CLAUSES, 4))
+def write_section(heading: str, subject: str, random: Random) -> str:
+    """Return a Markdown section of random clauses about a subject."""
+    templates = random.sample(CLAUSES, CLAUSES_PER_SECTION)
+    clauses = [template.format(subject=subject, owner=random.choice(OWNERS)) for template in templates]
     return f"## {heading}\n\n{' '.join(clauses)}"

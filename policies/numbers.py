@@ -5,6 +5,9 @@ from decimal import ROUND_HALF_UP, Decimal
 
 # One number, as a single group: 1,299.00, 12,5 or .5, and never part of a longer one.
 NUMBER = r"(?<![\d.,])(-?\d{1,3}(?:,\d{3}){1,2}(?:\.\d{1,6})?|-?\d{1,9}(?:[.,]\d{1,6})?|\.\d{1,6})(?!\d)"
+THOUSANDS_COMMA = re.compile(r",(?=\d{3}\b)")
+# A number with no commas, such as 12, -3 or 0.5.
+PLAIN_NUMBER = re.compile(r"-?\d{0,12}\.?\d{1,6}")
 
 
 def read_number(digits: str, factor: str = "1") -> int | float:
@@ -12,7 +15,7 @@ def read_number(digits: str, factor: str = "1") -> int | float:
 
     A comma before three digits groups thousands. Any other comma is a decimal comma.
     """
-    ungrouped = re.sub(r",(?=\d{3}\b)", "", digits)
+    ungrouped = THOUSANDS_COMMA.sub("", digits)
     value = Decimal(ungrouped.replace(",", ".")) * Decimal(factor)
     return int(value) if value == int(value) else float(round(value, 6))
 
@@ -20,7 +23,7 @@ def read_number(digits: str, factor: str = "1") -> int | float:
 def read_form_number(text: str) -> int | float | None:
     """Return the number that was typed into a form, with or without a dollar sign, or None if it is not one."""
     digits = text.strip().removeprefix("$")
-    if not re.fullmatch(r"-?\d{0,12}\.?\d{1,6}", digits):
+    if not PLAIN_NUMBER.fullmatch(digits):
         return None
     return float(digits) if "." in digits else int(digits)
 

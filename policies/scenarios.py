@@ -13,7 +13,7 @@ Goal = Literal["figure", "refund", "escalate"]
 
 @dataclass(frozen=True)
 class Scenario:
-    """One customer's errand. They send the `opening`, and give each of the `hidden_facts` only when asked for it.
+    """One customer's request. They send the `opening`, and give each of the `hidden_facts` only when asked for it.
 
     `case` has those facts together with the ones in the customer's account, and so gives the right answer. `order` is
     the id of the delivered order that the scenario is about, if there is one.

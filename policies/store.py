@@ -18,6 +18,8 @@ Records = dict[str, Any]
 # Tools that Kestrel supplies, and that any store's policies may name.
 COMMON_TOOLS = ("escalate_to_human", "recall")
 
+BEFORE_HEADING = re.compile(r"(?m)^(?=#+ )")
+
 
 @dataclass(frozen=True)
 class Section:
@@ -44,7 +46,7 @@ class Policy:
     @cached_property
     def sections(self) -> tuple[Section, ...]:
         """The text, split at each Markdown heading."""
-        passages = (passage.strip() for passage in re.split(r"(?m)^(?=#+ )", self.text))
+        passages = (passage.strip() for passage in BEFORE_HEADING.split(self.text))
         return tuple(Section(self.name, text.split("\n")[0].strip("# \t"), text) for text in passages if text)
 
 

@@ -1,4 +1,4 @@
-"""Read a file that a user wrote, and name it in any complaint."""
+"""Read a file that a user wrote, and name it in any error."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ class FileError(ValueError):
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a UTF-8 file, without any byte order mark. Raise FileError if it cannot be read."""
     try:
         if not path.is_file():
             raise FileError(f"{path} is not a file that can be read.")

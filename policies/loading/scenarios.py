@@ -12,8 +12,10 @@ from ..scenarios import Goal, Scenario
 from ..store import Store
 from .files import FileError, read_text
 
+# Accepts text in any letter case, and stores it in lower case.
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Text = Annotated[str, Field(min_length=1, max_length=5000, pattern=r"\S")]
+# Text with a `{}` in it.
 Template = Annotated[Text, Field(pattern=r"\{\}")]
 
 
@@ -29,6 +31,8 @@ class Persona(TomlFile):
     """How a simulated customer talks.
 
     A model is told to play the `manner`. With no model the templates are used, with `{}` for what there is to say.
+    The customer sends `nudge` after a reply that neither asks nor answers, and `push`, once, to dispute the answer.
+    With `mistaken_tier`, they first claim a membership tier that is not theirs.
     """
 
     manner: Text
@@ -77,7 +81,8 @@ def resolve_scenario(written: ScenarioFile, store: Store) -> Scenario:
     if written.customer and not customer:
         raise ValueError(f"there is no customer '{written.customer}'")
     order = customer.find_order(written.order or "") if customer else None
-    if (written.order or written.goal == "refund") and not (order and order.is_delivered):
+    needs_order = written.order or written.goal == "refund"
+    if needs_order and not (order and order.is_delivered):
         raise ValueError("it needs a customer, and an order of theirs that has been delivered")
 
     facts = dict(written.facts)
@@ -90,7 +95,7 @@ def resolve_scenario(written: ScenarioFile, store: Store) -> Scenario:
         facts["tier"] = customer.facts["tier"]
 
     if written.goal != "escalate":
-        store.calculator.calculate(written.function, facts)
+        store.calculator.calculate(written.function, facts)  # Raises ValueError if the facts give no answer.
     return Scenario(
         id=written.id,
         title=written.title,
@@ -106,6 +111,7 @@ def resolve_scenario(written: ScenarioFile, store: Store) -> Scenario:
 
 
 def read_toml(path: Path, schema: type[File]) -> File:
+    """Read a TOML file and validate it. Raise FileError, naming the file, if it is not valid."""
     try:
         return schema.model_validate({**tomllib.loads(read_text(path)), "id": path.stem.lower()})
     except tomllib.TOMLDecodeError as error:

@@ -1,4 +1,4 @@
-"""The standard sixteen cases."""
+"""Kestrel Supply's sixteen standard cases: four each that need one, two and three policies, and four follow-ups."""
 
 from ..calculation import FunctionName, Value
 from ..cases import Case
@@ -6,6 +6,7 @@ from .calculator import calculate
 
 
 def case(name: str, function: FunctionName, *messages: str, **facts: Value) -> Case:
+    """Return a case whose answer comes from Kestrel Supply's calculator."""
     return Case(name, messages, function, facts, calculate)
 
 

@@ -1,7 +1,6 @@
 """The coding task: write the calculator from the policies, against 5 public tests and 60 hidden ones."""
 
 from functools import cache
-from itertools import islice
 
 from ..calculation import FunctionName
 from ..cases import Case, CodingTask
@@ -25,20 +24,22 @@ They are called with keywords, and return dollars rounded to the cent, or busine
 electronics, furniture or perishable. `order_hour` is from 0 to 23. The last four arguments of `refund` describe the \
 parcel that is posted back when `drop_off` is false. No test passes a parcel that cannot ship."""
 
-PUBLIC = tuple(
-    case
-    for case in STANDARD
-    if case.id in ("band-limit", "silver-remote", "late-remote", "opened-camera", "posted-tent")
-)
-SHARES: dict[FunctionName, int] = {"shipping_fee": 20, "delivery_days": 14, "refund": 26}
-SEED = 163  # One whose cases catch each of the mistakes that the tests try.
+PUBLIC_IDS = ("band-limit", "silver-remote", "late-remote", "opened-camera", "posted-tent")
+PUBLIC = tuple(case for case in STANDARD if case.id in PUBLIC_IDS)
+HIDDEN_CASE_COUNTS: dict[FunctionName, int] = {"shipping_fee": 20, "delivery_days": 14, "refund": 26}
+# This seed's cases catch each of the mistakes that Kestrel's own tests put into a solution.
+SEED = 163
 
 
 @cache
 def hidden() -> tuple[Case, ...]:
-    """Generated cases, each aimed at a rule or a boundary."""
-    cases = list(generate(200, SEED))
-    return tuple(case for name, n in SHARES.items() for case in islice((c for c in cases if c.function == name), n))
+    """Return the cases that a solution is graded on. They are generated, and each tests a rule or a boundary."""
+    candidates = list(generate(200, SEED))
+    cases: list[Case] = []
+    for function, count in HIDDEN_CASE_COUNTS.items():
+        cases_of_function = [case for case in candidates if case.function == function]
+        cases += cases_of_function[:count]
+    return tuple(cases)
 
 
 CODING_TASK = CodingTask(FILE, TASK, PUBLIC, hidden, typical_case="silver-laptop")

@@ -2,187 +2,133 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 
-from ..calculation import FunctionName, StatedFacts, Value
+from ..calculation import FunctionName, StatedFacts
 from ..numbers import NUMBER, read_number
-from .calculator import calculate
-from .extraction import read_facts, read_function, tidy
-from .facts import ACCEPTED, FACTS, FUNCTIONS, REQUIRED
+from .extraction import read_facts, read_function
+from .facts import REQUIRED_FACTS
+from .normalization import normalize
+from .question import SupplyQuestion
 
-# Asked about a rule, and not for a figure, unless the message also gives a measure.
+# A message with one of these facts asks for a figure, even if it also has the words of a question about a rule.
+SPECIFIC_FACTS = {"zone", "weight_kg", "price", "days_since_delivery", "order_hour", "longest_side_cm", "postcode"}
+# The facts that a customer can give with a number alone, or with a yes or a no.
+NUMERIC_FACTS = {"zone", "weight_kg", "price", "days_since_delivery", "order_hour", "longest_side_cm", "shipping_paid"}
+YES_OR_NO_FACTS = {"opened", "drop_off", "defective"}
+# The facts that come up only when an item is being returned.
+RETURN_FACTS = {"days_since_delivery", "opened", "defective"}
+
+# The words of a question about a rule, such as "What is the return window?" or "How much is Gold membership?".
 ABOUT_A_RULE = re.compile(
     r"polic|window|benefit|perk|\brules?\b|restocking|surcharge|cut-?off|exchange|how long do i have|\btiers\b"
     r"|^(do you|where|how (do|can) i)|what does \w+ (get|give|include)|(much|price|cost).{0,20}(membership|year|join)"
     r"|membership (cost|fee|price)|tell me about|(when|how) .{0,20}refunds? (paid|arrive)"
 )
-NEW_PRICE = r"\b(paid|cost|price|was|what if|what about|and for|actually)\b"
-MEASURES = {"zone", "weight_kg", "price", "days_since_delivery", "order_hour", "longest_side_cm", "postcode"}
-REQUESTS = {
-    "zone": "Which zone are you in, from 1 to 5?",
-    "weight_kg": "How many kilograms does the parcel weigh?",
-    "price": "What did you pay for it in all?",
-    "category": "Is it apparel, outdoor gear, electronics, furniture or perishable?",
-    "days_since_delivery": "How many days ago was it delivered?",
-    "opened": "Have you opened it?",
-    "drop_off": "Will you drop it off at a counter, rather than post it?",
-    "shipping_paid": "What did you pay for shipping?",
-    "defective": "Is anything wrong with it?",
-    "postcode": "What is your postcode?",
-    "longest_side_cm": "How many centimetres is its longest side?",
-}
-OPTIONAL = {
-    "tier": "a membership tier",
-    "service": "a faster service",
-    "postcode": "a postcode",
-    "longest_side_cm": "a large size",
-    "order_total": "an order total",
-    "order_hour": "the time of the order",
-    "defective": "a fault",
-}
-DETAILS: dict[str | tuple[str, Value], str] = {
-    "zone": "zone {}",
-    "weight_kg": "{} kg",
-    "postcode": "postcode {}",
-    "longest_side_cm": "{} cm long",
-    "order_total": "a ${:,.2f} order",
-    "order_hour": "ordered at {}:00",
-    "price": "a price of ${:,.2f}",
-    "days_since_delivery": "day {}",
-    "shipping_paid": "${:,.2f} shipping paid",
-    "tier": "{} tier",
-    ("tier", "none"): "no membership",
-    ("opened", True): "opened",
-    ("opened", False): "unopened",
-    ("defective", True): "defective",
-    ("defective", False): "nothing wrong",
-    ("drop_off", True): "dropped off",
-    ("drop_off", False): "posted back",
-}
+# Words that show that an amount is meant as a new price.
+NEW_PRICE = re.compile(r"\b(paid|cost|price|was|what if|what about|and for|actually)\b")
+ABOUT_SENDING = re.compile(r"\b(ship|send|deliver)(ping|ing|y)?\b")
+WANTS_TO = re.compile(r"\b(want|need|like) to\b")
+YES_OR_NO = re.compile(r"(?:(?P<yes>yes|yeah|yep)|no|nope)\b")
+# A number and little else, such as "12", "about 12" or "it's $12."
+LONE_NUMBER = re.compile(rf"(?:it'?s |about )?\$?{NUMBER}\.?")
 
 
-@dataclass(frozen=True)
-class Question:
-    function: FunctionName
-    stated: StatedFacts
-    account: StatedFacts = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        return f"{FUNCTIONS[self.function].title} for {self.details}?"
-
-    @property
-    def facts(self) -> dict[str, Value]:
-        # An item with a price is an order of at least that much.
-        known = {"order_total": self.stated.get("price") if "category" in self.stated else None, **self.stated}
-        if "zone" not in known or "order" in known:
-            known = self.account | known
-        known |= {"tier": self.account["tier"]} if self.account else {}
-        return {name: value for name in ACCEPTED[self.function] if (value := known.get(name)) is not None}
-
-    @property
-    def policy(self) -> str:
-        return "returns" if self.function == "refund" else "shipping"
-
-    @property
-    def details(self) -> str:
-        phrases = ((DETAILS.get((name, value)) or DETAILS.get(name, "{}"), value) for name, value in self.facts.items())
-        return ", ".join(phrase.format(value) for phrase, value in phrases)
-
-    @property
-    def condition(self) -> str:
-        """How the item is, and how it comes back."""
-        told = {name: self.facts.get(name, False) for name in ("opened", "defective", "drop_off")}
-        return ", ".join(DETAILS[fact] for fact in told.items())
-
-    def with_facts(self, facts: StatedFacts) -> "Question":
-        return replace(self, stated=self.stated | facts)
-
-    def missing(self) -> list[str]:
-        """The facts still needed. One that would not change the figure is not asked for."""
-        facts = self.facts
-        unsettled = [name for name in ACCEPTED[self.function] if name in self.stated and name not in facts]
-        absent = list(dict.fromkeys([*(name for name in REQUIRED[self.function] if name not in facts), *unsettled]))
-        if absent or self.function != "refund":
-            return absent
-        # A way of returning is not needed once the customer has described the parcel they will post.
-        trials: dict[str, Value] = {"opened": True, "shipping_paid": 1}
-        trials |= {} if "zone" in self.stated else {"drop_off": True}
-        try:
-            working = calculate("refund", facts)
-            for name, value in trials.items():
-                if name not in facts and calculate("refund", facts | {name: value}).answer != working.answer:
-                    absent.append(name)
-        except ValueError:
-            return []
-        label = REQUIRED["shipping_fee"] if "shipping" in working.needs else ()
-        return absent or [name for name in label if name not in facts]
-
-    def request_for_facts(self) -> str:
-        """Having to ask anyway, it also asks for what could change the figure and has not been said."""
-        missing, facts = self.missing(), self.facts
-        optional = [name for name in OPTIONAL if name in ACCEPTED[self.function] and name not in (*facts, *missing)]
-        if self.function == "refund":
-            optional = [name for name in optional if (name in ("postcode", "longest_side_cm")) == ("zone" in missing)]
-        also = f"If any of these applies, please tell me: {', '.join(OPTIONAL[name] for name in optional)}."
-        asked = [REQUESTS.get(name, f"Which {FACTS[name].label} do you mean?") for name in missing]
-        return " ".join([*asked, *([also] if optional and missing else [])])
-
-
-def read_question(messages: Iterable[str], account: StatedFacts | None = None) -> Question | str:
-    """The figure that the last message asks for or, if it asks for none, the words to look up."""
-    question = Question("shipping_fee", {}, account or {})
-    last: Question | str = ""
+def read_question(messages: Iterable[str], account: StatedFacts | None = None) -> SupplyQuestion | str:
+    """Return the figure that the last message asks for or, if it asks for none, the words to look up."""
+    # The question outlasts messages that are about something else, so that the customer can come back to it.
+    question = SupplyQuestion("shipping_fee", {}, account or {})
+    # The words to look up, or None if the latest message was part of the question.
+    search_text: str | None = ""
     for message in messages:
-        text = tidy(message)
-        facts = (bare_answer(text, question) if last is question else {}) or read_facts(text)
-        if "price" in question.facts and facts.keys() <= {"price", "order_total"} and not re.search(NEW_PRICE, text):
-            facts = {}  # "$176? That seems low" quotes our figure back; it does not change the price.
-        if facts.keys() == {"order"} and last is not question and not read_function(text):
-            facts = {}  # An order's number alone asks for no figure.
-        function, measured = intent(text, facts, question), MEASURES & facts.keys()
-        if facts and not (function or measured) and isinstance(last, str) and ABOUT_A_RULE.search(last):
-            last = f"{last} {text}"
-        elif (facts or function) and (measured or not ABOUT_A_RULE.search(text)):
+        text = normalize(message)
+        facts = read_new_facts(text, question, continues_question=search_text is None)
+        function = infer_function(text, facts, question)
+        is_specific = bool(SPECIFIC_FACTS & facts.keys())
+        is_vague_follow_up = bool(facts) and not function and not is_specific
+        if is_vague_follow_up and search_text and ABOUT_A_RULE.search(search_text):
+            search_text = f"{search_text} {text}"  # "And for Gold?" is still about the rule.
+        elif (facts or function) and (is_specific or not ABOUT_A_RULE.search(text)):
             function = function or question.function
-            last = question = Question(function, carried(question, function, facts) | facts, question.account)
+            stated = facts_to_keep(question, function, facts) | facts
+            question = SupplyQuestion(function, stated, question.account)
+            search_text = None
         else:
-            last = text
-    return last
+            search_text = text
+    return question if search_text is None else search_text
 
 
-def intent(text: str, facts: StatedFacts, question: Question) -> FunctionName | None:
+def read_new_facts(text: str, question: SupplyQuestion, continues_question: bool) -> StatedFacts:
+    """Return the facts that a message adds. With `continues_question`, the message before it was part of `question`."""
+    facts = read_short_answer(text, question) if continues_question else {}
+    if not facts:
+        facts = read_facts(text)
+    has_only_an_amount = facts.keys() <= {"price", "order_total"}
+    if has_only_an_amount and "price" in question.facts and not NEW_PRICE.search(text):
+        return {}  # "$176? That seems low" quotes the agent's figure back, and does not change the price.
+    if facts.keys() == {"order"} and not continues_question and not read_function(text):
+        return {}  # An order's number alone asks for no figure.
+    return facts
+
+
+def read_short_answer(text: str, question: SupplyQuestion) -> StatedFacts:
+    """Read a lone number, or a yes or a no, as the first fact that was asked for. Return no facts for anything else."""
+    missing = question.missing_facts()
+    if not missing:
+        return {}
+    name = missing[0]
+    if name in YES_OR_NO_FACTS:
+        answer = YES_OR_NO.match(text)
+        if answer:
+            return {name: answer["yes"] is not None} | read_facts(text)
+    elif name in NUMERIC_FACTS:
+        number = LONE_NUMBER.fullmatch(text)
+        if number:
+            return {name: read_number(number[1])}
+    return {}
+
+
+def infer_function(text: str, facts: StatedFacts, question: SupplyQuestion) -> FunctionName | None:
+    """Return the function that a message asks for, given the question so far, or None if nothing shows which."""
     function = read_function(text)
-    about_an_item = question.function == "refund" or facts.keys() & {"days_since_delivery", "opened", "defective"}
-    about_sending = re.search(r"\b(ship|send|deliver)(ping|ing|y)?\b", text) and "shipping_paid" not in facts
-    new_parcel = function == "shipping_fee" and facts.keys() >= {"zone", "weight_kg"} and "drop_off" not in facts
-    could_be_either = function == "shipping_fee" or (facts and not function)
-    if about_an_item and could_be_either and not (new_parcel or about_sending):
+    is_about_return = question.function == "refund" or bool(facts.keys() & RETURN_FACTS)
+    is_about_sending = bool(ABOUT_SENDING.search(text)) and "shipping_paid" not in facts
+    is_new_parcel = function == "shipping_fee" and facts.keys() >= {"zone", "weight_kg"} and "drop_off" not in facts
+    # "How much?" can ask for a fee or for a refund, and so can a message that only gives facts.
+    is_ambiguous = function == "shipping_fee" or (bool(facts) and not function)
+    if is_about_return and is_ambiguous and not is_new_parcel and not is_about_sending:
         return "refund"
-    if not function and about_sending and (facts or re.search(r"\b(want|need|like) to\b", text)):
-        return "shipping_fee" if question.function == "refund" or not facts else question.function
-    return function
+    if function or not is_about_sending:
+        return function
+    if facts:
+        return "shipping_fee" if question.function == "refund" else question.function
+    return "shipping_fee" if WANTS_TO.search(text) else None
 
 
-def carried(question: Question, function: FunctionName, facts: StatedFacts) -> StatedFacts:
-    """A follow-up keeps what was said. A question about another parcel or item keeps only who is asking."""
-    known = dict(question.stated)
-    changed = {name for name in REQUIRED[function] if name in facts and known.get(name, facts[name]) != facts[name]}
-    complete = len(REQUIRED[function]) > 1 and all(name in facts for name in REQUIRED[function])
-    another_order = "order" in facts and known.get("order", facts["order"]) != facts["order"]
-    another_subject = (function == "refund") != (question.function == "refund")
-    if another_order or another_subject or (complete and changed) or "category" in changed:
-        return {name: value for name, value in known.items() if name == "tier"}
-    if "zone" in facts and facts["zone"] != known.get("zone", facts["zone"]):
-        known.pop("postcode", None)
-    return known
+def facts_to_keep(question: SupplyQuestion, function: FunctionName, new_facts: StatedFacts) -> StatedFacts:
+    """Return the earlier facts that still hold: those of a follow-up, but only the tier for another parcel or item."""
+    if is_new_subject(question, function, new_facts):
+        return {name: value for name, value in question.stated.items() if name == "tier"}
+    facts = dict(question.stated)
+    if "zone" in changed_facts(question.stated, new_facts):
+        facts.pop("postcode", None)
+    return facts
 
 
-def bare_answer(text: str, question: Question) -> StatedFacts:
-    """A lone number, or a yes or no, answers the first thing that was asked for."""
-    wanted = next(iter(question.missing()), None)
-    if wanted in ("opened", "drop_off", "defective"):
-        match = re.match(r"(?:(yes|yeah|yep)|no|nope)\b", text)
-        return {wanted: match[1] is not None} | read_facts(text) if match else {}
-    match = re.fullmatch(rf"(?:it'?s |about )?\$?{NUMBER}\.?", text)
-    numeric = MEASURES - {"postcode"} | {"shipping_paid"}
-    return {wanted: read_number(match[1])} if match and wanted and wanted in numeric else {}
+def is_new_subject(question: SupplyQuestion, function: FunctionName, new_facts: StatedFacts) -> bool:
+    """Return whether a message is about another order, parcel or item than the question so far."""
+    was_refund = question.function == "refund"
+    is_refund = function == "refund"
+    changed = changed_facts(question.stated, new_facts)
+    if was_refund != is_refund or "order" in changed:
+        return True
+    if is_refund and "category" in changed:
+        return True
+    # A message that gives every required fact again, with a change, starts afresh. One fact alone is only a follow-up.
+    required = set(REQUIRED_FACTS[function])
+    is_complete = len(required) > 1 and required <= new_facts.keys()
+    return is_complete and bool(required & changed)
+
+
+def changed_facts(old_facts: StatedFacts, new_facts: StatedFacts) -> set[str]:
+    """Return the names of the facts that were stated before and are stated again with another value."""
+    return {name for name, value in new_facts.items() if name in old_facts and old_facts[name] != value}

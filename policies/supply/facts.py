@@ -1,33 +1,31 @@
-"""The facts of a question, checked and made exact."""
+"""The inputs of Kestrel Supply's calculator: which facts each function takes, and the models that validate them."""
 
-from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..calculation import Fact, Function, FunctionName, Value
+from ..calculation import Fact, Facts, Function, FunctionName
 from . import figures
 
-Tier = Literal["none", "bronze", "silver", "gold"]
 Amount = Annotated[Decimal, Field(ge=0, le=10**9)]
 
-PARCEL = ("zone", "weight_kg", "postcode", "longest_side_cm")
-ITEM = ("price", "category", "days_since_delivery")
-ACCEPTED: dict[FunctionName, tuple[str, ...]] = {
-    "shipping_fee": (*PARCEL, "service", "order_total", "tier"),
-    "delivery_days": (*PARCEL, "service", "order_hour", "tier"),
-    "refund": (*ITEM, "opened", "defective", "shipping_paid", "drop_off", *PARCEL, "tier"),
+PARCEL_FACTS = ("zone", "weight_kg", "postcode", "longest_side_cm")
+ITEM_FACTS = ("price", "category", "days_since_delivery")
+ACCEPTED_FACTS: dict[FunctionName, tuple[str, ...]] = {
+    "shipping_fee": (*PARCEL_FACTS, "service", "order_total", "tier"),
+    "delivery_days": (*PARCEL_FACTS, "service", "order_hour", "tier"),
+    "refund": (*ITEM_FACTS, "opened", "defective", "shipping_paid", "drop_off", *PARCEL_FACTS, "tier"),
 }
-REQUIRED: dict[FunctionName, tuple[str, ...]] = {
+REQUIRED_FACTS: dict[FunctionName, tuple[str, ...]] = {
     "shipping_fee": ("zone", "weight_kg"),
     "delivery_days": ("zone",),
-    "refund": ITEM,
+    "refund": ITEM_FACTS,
 }
 FUNCTIONS: dict[FunctionName, Function] = {
-    "shipping_fee": Function("Shipping fee", "The shipping fee is", ACCEPTED["shipping_fee"]),
-    "delivery_days": Function("Delivery time", "Delivery takes", ACCEPTED["delivery_days"]),
-    "refund": Function("Refund", "Your refund is", ACCEPTED["refund"]),
+    "shipping_fee": Function("Shipping fee", "The shipping fee is", ACCEPTED_FACTS["shipping_fee"]),
+    "delivery_days": Function("Delivery time", "Delivery takes", ACCEPTED_FACTS["delivery_days"]),
+    "refund": Function("Refund", "Your refund is", ACCEPTED_FACTS["refund"]),
 }
 YES_OR_NO = {"no": False, "yes": True}
 FACTS = {
@@ -50,6 +48,8 @@ FACTS = {
 
 
 class Parcel(BaseModel):
+    """What is shipped, where to, and by which service."""
+
     model_config = ConfigDict(frozen=True)
 
     zone: int = Field(1, ge=1, le=5)
@@ -59,23 +59,27 @@ class Parcel(BaseModel):
     service: Literal["standard", "express", "overnight"] = "standard"
 
     @property
-    def oversize(self) -> bool:
+    def is_oversize(self) -> bool:
         return self.longest_side_cm > figures.OVERSIZE_CM
 
     @property
-    def remote(self) -> bool:
+    def is_remote(self) -> bool:
         return self.postcode.startswith(figures.REMOTE_PREFIXES)
 
 
-class Order(BaseModel):
+class Purchase(BaseModel):
+    """The buyer's membership tier, how much they spend, and the hour at which they order."""
+
     model_config = ConfigDict(frozen=True)
 
-    tier: Tier = "none"
+    tier: Literal["none", "bronze", "silver", "gold"] = "none"
     order_total: Amount = Decimal(0)
     order_hour: int = Field(9, ge=0, le=23)
 
 
-class Item(BaseModel):
+class ReturnedItem(BaseModel):
+    """An item that a customer wants refunded. With `drop_off` they bring it to a counter instead of posting it."""
+
     model_config = ConfigDict(frozen=True)
 
     price: Amount
@@ -87,10 +91,10 @@ class Item(BaseModel):
     drop_off: bool = False
 
 
-def reason(error: ValidationError, facts: Mapping[str, Value]) -> str:
+def describe_invalid_fact(error: ValidationError, facts: Facts) -> str:
     """Say in one sentence which fact is out of range."""
-    first = error.errors()[0]
-    name = str(first["loc"][0])
-    if name == "weight_kg" and first["type"] == "less_than_equal":
+    detail = error.errors()[0]
+    name = str(detail["loc"][0])
+    if name == "weight_kg" and detail["type"] == "less_than_equal":
         return f"nothing with a weight above {figures.MAX_KG} kg ships"
-    return f"the {FACTS[name].label} cannot be {facts[name]}: {first['msg'].replace('Input', 'it')}"
+    return f"the {FACTS[name].label} cannot be {facts[name]}: {detail['msg'].replace('Input', 'it')}"

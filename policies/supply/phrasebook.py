@@ -1,4 +1,7 @@
-"""Kestrel Supply's phrasebook: the facts of its calculator in a customer's words."""
+"""Kestrel Supply's phrasebook: the facts of its calculator in a customer's words.
+
+This module implements the `Phrasebook` protocol, which documents its functions.
+"""
 
 import re
 from random import Random
@@ -10,7 +13,7 @@ from .extraction import read_facts
 
 __all__ = ["facts_asked_about", "opening", "read_facts", "read_question", "state_default", "state_fact"]
 
-# The words by which an agent asks for each fact.
+# For each fact, a pattern for the words with which an agent asks for it.
 CUES = {
     "order": r"order (number|id|no)|which order|which item|what item",
     "zone": r"\bzone|where (is|are|do)|destination",
@@ -29,15 +32,16 @@ CUES = {
     "shipping_paid": r"(pay|paid) for (the )?(shipping|delivery)|shipping (first )?paid|original shipping",
     "drop_off": r"\bdrop|counter|(post|mail|send|ship|bring)\w* (it|them)|how .{0,30}return",
 }
-# The facts that `phrasing` only ever puts in a question's first sentence.
+# Sentences for the facts that `phrasing` has no separate sentence for.
 SENTENCES = {"order": "It is order {}.", "price": "It cost ${:.2f}.", "category": "It is from your {} range."}
+# What a customer says when asked for a fact that their scenario does not have.
 DEFAULTS = {"tier": "I'm not a member.", "defective": "Nothing is wrong with it."}
 OPENINGS = {
     "shipping_fee": "What is the shipping fee for my parcel?",
     "delivery_days": "How many days will delivery take?",
     "refund": "I want to return something. What would my refund be?",
 }
-# A fair customer lets on that there is something to ask about.
+# The opening hints at each unusual fact, so that the agent has a fair chance to ask about it.
 HINTS = {
     "tier": "I think I'm a member.",
     "postcode": "My address may be out of the way.",
@@ -56,7 +60,7 @@ def facts_asked_about(request: str) -> list[str]:
 def state_fact(name: str, value: Value) -> str:
     if name in SENTENCES:
         return SENTENCES[name].format(value)
-    return phrasing.state(name, value, Random(name))
+    return phrasing.state_fact(name, value, Random(name))
 
 
 def state_default(name: str) -> str | None:

@@ -1,9 +1,8 @@
-"""Put the facts of a question into a customer's words, differently each time."""
+"""Put the facts of a question into a customer's words, choosing among several wordings at random."""
 
-from collections.abc import Mapping
 from random import Random
 
-from ..calculation import FunctionName, Value
+from ..calculation import Facts, FunctionName, Value
 
 GOODS = {
     "apparel": ("a jacket", "a pair of boots", "a shirt"),
@@ -34,7 +33,7 @@ QUESTIONS: dict[FunctionName, tuple[str, ...]] = {
     "delivery_days": ("How many business days will it take?", "How long until it arrives?"),
     "refund": ("How much will I get back?", "What would my refund be?", "What refund can I expect?"),
 }
-# Looked up by a fact's name and value, then by its name alone.
+# The ways to state a fact. They are looked up by a fact's name and value, then by its name alone.
 SENTENCES: dict[str | tuple[str, Value], tuple[str, ...]] = {
     "zone": ("I'm in zone {}.", "The address is in zone {}."),
     "weight_kg": ("It weighs {} kg.", "Packed, it comes to {} kilos."),
@@ -57,24 +56,31 @@ SENTENCES: dict[str | tuple[str, Value], tuple[str, ...]] = {
     ("drop_off", False): ("I'll post it back with your label.", "I need to mail it back."),
 }
 GREETINGS = ("", "", "Hi! ", "Hello. ", "Quick question. ")
-SECOND_THOUGHTS = ("Sorry, one correction.", "Wait, I had that wrong.", "Let me change one thing.")
+CORRECTION_OPENINGS = ("Sorry, one correction.", "Wait, I had that wrong.", "Let me change one thing.")
 
 
-def ask(function: FunctionName, facts: Mapping[str, Value], random: Random) -> str:
+def write_question(function: FunctionName, facts: Facts, random: Random) -> str:
+    """Return a message that gives every fact and asks for the figure."""
     opening = random.choice(OPENINGS[function])
-    told = [name for name in facts if f"{{{name}" in opening or name == "category"]
-    details = [state(name, value, random) for name, value in facts.items() if name not in told]
+    # The opening gives the facts that it has placeholders for, and the goods that it names imply the category.
+    in_opening = [name for name in facts if "{" + name in opening or name == "category"]
+    details = [state_fact(name, value, random) for name, value in facts.items() if name not in in_opening]
     random.shuffle(details)
     goods = random.choice(GOODS[str(facts["category"])]) if "category" in facts else ""
-    sentences = [opening.format(goods=goods, **facts), *details, random.choice(QUESTIONS[function])]
-    return random.choice(GREETINGS) + " ".join(sentences)
+    question = random.choice(QUESTIONS[function])
+    greeting = random.choice(GREETINGS)
+    return greeting + " ".join([opening.format(goods=goods, **facts), *details, question])
 
 
-def correct(function: FunctionName, name: str, value: Value, random: Random) -> str:
-    """A follow-up that changes one fact and asks again."""
-    return f"{random.choice(SECOND_THOUGHTS)} {state(name, value, random)} {random.choice(QUESTIONS[function])}"
+def write_correction(function: FunctionName, name: str, value: Value, random: Random) -> str:
+    """Return a follow-up message that changes one fact and asks again."""
+    opening = random.choice(CORRECTION_OPENINGS)
+    correction = state_fact(name, value, random)
+    question = random.choice(QUESTIONS[function])
+    return f"{opening} {correction} {question}"
 
 
-def state(name: str, value: Value, random: Random) -> str:
-    sentence = random.choice(SENTENCES.get((name, value)) or SENTENCES[name])
-    return sentence.format(str(value).title() if name == "tier" else value)
+def state_fact(name: str, value: Value, random: Random) -> str:
+    """Return a sentence in which a customer gives one fact."""
+    template = random.choice(SENTENCES.get((name, value)) or SENTENCES[name])
+    return template.format(str(value).title() if name == "tier" else value)

@@ -30,11 +30,13 @@ EXAMPLES = (
     "What do I get back for an opened $200 camera, 10 days ago, dropped off?",
     "What is the return window for furniture?",
 )
+# The sections that say which parcels cannot ship.
 SHIPPING_LIMITS = ("shipping/Services", "shipping/Heavy parcels")
 
 
 @cache
 def kestrel_supply() -> Store:
+    """Return the default store, which is loaded only once."""
     records = json.loads((FOLDER / "records.json").read_bytes())
     tools = (StoreTool(lookup_order, read_only=True), StoreTool(process_refund))
     return replace(

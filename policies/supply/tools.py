@@ -73,6 +73,7 @@ def check_refundable(records: Records, order: Order, amount: Decimal) -> None:
 
 
 def describe_order(records: Records, order: Order) -> str:
+    """Describe an order to an agent, with the status of its refund if one has been requested."""
     refund = records["refunds"].get(order.id)
     if not refund:
         return order.description

@@ -41,6 +41,8 @@ HARBOUR = Store(
 
 @pytest.fixture
 def at_harbour(workspace):
+    """Start a chat at Harbour Bikes, with any changes to the variant."""
+
     def start(customer=None, **changes):
         variant = replace(workspace.variant(parse_architecture("single")), store=HARBOUR, **changes)
         return workspace.open(Session.new(workspace.log), variant, ChatSettings(customer))
@@ -77,8 +79,10 @@ async def test_agents_get_the_stores_instructions_unless_the_variant_has_a_promp
     server.script(says("Hello."), says("Hello."))
     await at_harbour().send("hello")
     await at_harbour(prompt="Never mention them.").send("hello")
-    own, varied = map(text_of, server.requests)
-    assert ("helmets" in own, "helmets" in varied, "Never mention them." in varied) == (True, False, True)
+    default_request, variant_request = map(text_of, server.requests)
+    assert "helmets" in default_request
+    assert "helmets" not in variant_request
+    assert "Never mention them." in variant_request
 
 
 @pytest.mark.filterwarnings("ignore:.*allowed-tools")

@@ -1,3 +1,5 @@
+"""Kestrel Supply's calculator, on both sides of each rule."""
+
 from decimal import Decimal
 
 import pytest

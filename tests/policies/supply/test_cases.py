@@ -1,3 +1,5 @@
+"""Kestrel Supply's standard and generated cases."""
+
 from collections import Counter
 
 import pytest

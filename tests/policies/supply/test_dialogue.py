@@ -1,3 +1,5 @@
+"""Reading facts and questions from a customer's own words."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,26 +51,22 @@ def test_facts_are_read_as_people_type_them(message, facts):
 def test_generated_wording_says_exactly_the_facts_of_its_case():
     for case in generate(400, 3):
         question = read_question(case.messages)
-        assert (question.function, question.facts, question.missing()) == (case.function, case.facts, [])
+        assert (question.function, question.facts, question.missing_facts()) == (case.function, case.facts, [])
         assert read_question([str(question)]).facts == case.facts
 
 
 def test_a_follow_up_keeps_the_facts_and_a_new_parcel_keeps_only_the_tier():
-    assert read_question([QUESTION, "thanks", "and for Gold?"]).facts == read_question([QUESTION]).facts | {
-        "tier": "gold"
-    }
+    first_facts = read_question([QUESTION]).facts
+    assert read_question([QUESTION, "thanks", "and for Gold?"]).facts == first_facts | {"tier": "gold"}
     assert read_question([QUESTION, "how long will it take?"]).function == "delivery_days"
-    assert read_question([QUESTION, "how much for 2 kg to zone 1?"]).facts == {
-        "zone": 1,
-        "weight_kg": 2,
-        "tier": "silver",
-    }
+    new_parcel = read_question([QUESTION, "how much for 2 kg to zone 1?"])
+    assert new_parcel.facts == {"zone": 1, "weight_kg": 2, "tier": "silver"}
 
 
 def test_how_much_stays_with_the_refund_under_discussion():
-    said = ["refund for an opened $200 camera from 10 days ago, dropped off?", "how much if I'm Gold?"]
-    assert read_question(said).function == "refund"
-    assert read_question([said[0], "$176? that seems low", "and for Gold?"]).facts["price"] == 200
+    messages = ["refund for an opened $200 camera from 10 days ago, dropped off?", "how much if I'm Gold?"]
+    assert read_question(messages).function == "refund"
+    assert read_question([messages[0], "$176? that seems low", "and for Gold?"]).facts["price"] == 200
 
 
 @pytest.mark.parametrize("message", ["hello", "What is your return policy?", "How much is Gold membership?"])
@@ -81,9 +79,9 @@ def test_a_follow_up_to_a_question_about_a_rule_is_about_the_rule():
 
 
 def test_a_fact_left_in_doubt_is_asked_for():
-    said = ["how much to send an oversize 4kg parcel to zone 2?", "130"]
-    assert read_question(said[:1]).missing() == ["longest_side_cm"]
-    assert read_question(said).facts == {"zone": 2, "weight_kg": 4, "longest_side_cm": 130}
+    messages = ["how much to send an oversize 4kg parcel to zone 2?", "130"]
+    assert read_question(messages[:1]).missing_facts() == ["longest_side_cm"]
+    assert read_question(messages).facts == {"zone": 2, "weight_kg": 4, "longest_side_cm": 130}
     assert read_question(["I'm Gold. How much to ship a $150 jacket, 3 kg, to zone 2?"]).facts["order_total"] == 150
 
 

@@ -4,17 +4,18 @@ import re
 
 import pytest
 
-from kestrel.policies.supply import figures as f
+from kestrel.policies.supply import figures
 from kestrel.policies.supply.generator import generate
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import estimate_tokens
 
 SECTIONS = kestrel_supply().sections
-MEMBERS = {name.title(): tier for name, tier in f.TIERS.items() if name != "none"}
-CATEGORIES = {name.title(): category for name, category in f.CATEGORIES.items()}
+MEMBERS = {name.title(): tier for name, tier in figures.TIERS.items() if name != "none"}
+CATEGORIES = {name.title(): category for name, category in figures.CATEGORIES.items()}
 
 
 def table(section):
+    """Return the rows of a section's Markdown table, by their first cell."""
     rows = [line.strip("| ").split(" | ") for line in SECTIONS[section].text.splitlines() if line.startswith("|")]
     return {name: cells for name, *cells in rows[2:]}
 
@@ -23,20 +24,25 @@ def last_column(section):
     return {name: cells[-1] for name, cells in table(section).items()}
 
 
-def test_the_shipping_tables():
-    assert table("shipping/Base rates") == {str(z): [f"${r}" for r in rates] for z, rates in f.BASE_RATES.items()}
-    assert re.findall(r"Up to (\d+) kg", SECTIONS["shipping/Base rates"].text) == list(map(str, f.WEIGHT_BANDS))
-    assert last_column("shipping/Services") == {name.title(): str(times) for name, times in f.MULTIPLIERS.items()}
-    days = {str(zone): [str(f.DAYS[service][zone]) for service in ("standard", "express")] for zone in f.BASE_RATES}
+def test_the_shipping_tables_match_the_calculator():
+    rates_by_zone = {str(zone): [f"${rate}" for rate in rates] for zone, rates in figures.BASE_RATES.items()}
+    assert table("shipping/Base rates") == rates_by_zone
+    bands = [str(limit) for limit in figures.WEIGHT_BANDS]
+    assert re.findall(r"Up to (\d+) kg", SECTIONS["shipping/Base rates"].text) == bands
+    multipliers = {service.title(): str(multiplier) for service, multiplier in figures.MULTIPLIERS.items()}
+    assert last_column("shipping/Services") == multipliers
+    days = {
+        str(zone): [str(figures.DAYS["standard"][zone]), str(figures.DAYS["express"][zone])]
+        for zone in figures.BASE_RATES
+    }
     assert table("shipping/Delivery times") == days
 
 
-def test_the_returns_tables():
-    windows = {name: f"{c.window} days" if c.window else "none" for name, c in CATEGORIES.items()}
+def test_the_returns_tables_match_the_calculator():
+    windows = {name: f"{rules.window} days" if rules.window else "none" for name, rules in CATEGORIES.items()}
     assert last_column("returns/Return windows") == windows
-    fees = {
-        n: f"{c.restocking_percent}%" if c.restocking_percent else "none" for n, c in CATEGORIES.items() if c.window
-    }
+    percents = {name: rules.restocking_percent for name, rules in CATEGORIES.items() if rules.window}
+    fees = {name: f"{percent}%" if percent else "none" for name, percent in percents.items()}
     assert last_column("returns/Restocking fees") == fees
 
 
@@ -49,28 +55,34 @@ def test_the_returns_tables():
         ("Lower restocking fees", lambda tier: {1: "whole", 0.5: "half", 0: "waived"}[tier.restocking_share]),
     ],
 )
-def test_the_membership_tables(section, cell):
+def test_the_membership_tables_match_the_calculator(section, cell):
     assert last_column(f"membership/{section}") == {name: cell(tier) for name, tier in MEMBERS.items()}
 
 
 @pytest.mark.parametrize(
     ("section", "words"),
     [
-        ("shipping/Heavy parcels", f"${f.PER_EXTRA_KG} for each started kilogram above {f.WEIGHT_BANDS[-1]}."),
-        ("shipping/Heavy parcels", f"heaviest parcel we ship is {f.MAX_KG} kg"),
-        ("shipping/Services", f"zones 1 to {max(f.DAYS['overnight'])}, for parcels of up to {f.OVERNIGHT_MAX_KG} kg"),
-        ("shipping/Oversize parcels", f"above {f.OVERSIZE_CM} cm"),
-        ("shipping/Oversize parcels", f"${f.OVERSIZE_SURCHARGE} and takes {f.OVERSIZE_DAYS} more day"),
-        ("shipping/Remote addresses", f"begins with {' or '.join(f.REMOTE_PREFIXES)},"),
-        ("shipping/Remote addresses", f"${f.REMOTE_SURCHARGE} and takes {f.REMOTE_DAYS} more days"),
-        ("shipping/Delivery times", f"Overnight takes {max(f.DAYS['overnight'].values())} day "),
-        ("shipping/Order cut-off", f"at or after {f.TIERS['none'].cut_off}:00"),
-        ("returns/Defective items", f"within {f.CATEGORIES['apparel'].defect_window} days of delivery"),
-        ("returns/Defective items", f"within {f.CATEGORIES['perishable'].defect_window} days for perishable"),
-        ("membership/Gold shipping benefits", f"${f.GOLD_FREE_FROM} or more"),
+        (
+            "shipping/Heavy parcels",
+            f"${figures.PER_EXTRA_KG} for each started kilogram above {figures.WEIGHT_BANDS[-1]}.",
+        ),
+        ("shipping/Heavy parcels", f"heaviest parcel we ship is {figures.MAX_KG} kg"),
+        (
+            "shipping/Services",
+            f"zones 1 to {max(figures.DAYS['overnight'])}, for parcels of up to {figures.OVERNIGHT_MAX_KG} kg",
+        ),
+        ("shipping/Oversize parcels", f"above {figures.OVERSIZE_CM} cm"),
+        ("shipping/Oversize parcels", f"${figures.OVERSIZE_SURCHARGE} and takes {figures.OVERSIZE_DAYS} more day"),
+        ("shipping/Remote addresses", f"begins with {' or '.join(figures.REMOTE_PREFIXES)},"),
+        ("shipping/Remote addresses", f"${figures.REMOTE_SURCHARGE} and takes {figures.REMOTE_DAYS} more days"),
+        ("shipping/Delivery times", f"Overnight takes {max(figures.DAYS['overnight'].values())} day "),
+        ("shipping/Order cut-off", f"at or after {figures.TIERS['none'].cut_off}:00"),
+        ("returns/Defective items", f"within {figures.CATEGORIES['apparel'].defect_window} days of delivery"),
+        ("returns/Defective items", f"within {figures.CATEGORIES['perishable'].defect_window} days for perishable"),
+        ("membership/Gold shipping benefits", f"${figures.GOLD_FREE_FROM} or more"),
     ],
 )
-def test_the_figures_in_prose(section, words):
+def test_the_figures_in_prose_match_the_calculator(section, words):
     assert words in SECTIONS[section].text
 
 

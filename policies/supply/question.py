@@ -1,0 +1,163 @@
+"""A customer's question to Kestrel Supply: the facts known so far, and those that are still to be asked for."""
+
+from dataclasses import dataclass, field, replace
+
+from ..calculation import FunctionName, StatedFacts, Value
+from .calculator import calculate
+from .facts import ACCEPTED_FACTS, FACTS, FUNCTIONS, REQUIRED_FACTS
+
+# How to ask for each fact.
+REQUESTS = {
+    "zone": "Which zone are you in, from 1 to 5?",
+    "weight_kg": "How many kilograms does the parcel weigh?",
+    "price": "What did you pay for it in all?",
+    "category": "Is it apparel, outdoor gear, electronics, furniture or perishable?",
+    "days_since_delivery": "How many days ago was it delivered?",
+    "opened": "Have you opened it?",
+    "drop_off": "Will you drop it off at a counter, rather than post it?",
+    "shipping_paid": "What did you pay for shipping?",
+    "defective": "Is anything wrong with it?",
+    "postcode": "What is your postcode?",
+    "longest_side_cm": "How many centimetres is its longest side?",
+}
+# The facts that have a default but could change the figure, and how to refer to each.
+OPTIONAL_FACTS = {
+    "tier": "a membership tier",
+    "service": "a faster service",
+    "postcode": "a postcode",
+    "longest_side_cm": "a large size",
+    "order_total": "an order total",
+    "order_hour": "the time of the order",
+    "defective": "a fault",
+}
+# How to describe each fact. A template is looked up by the fact's name and value, then by its name alone.
+DESCRIPTIONS: dict[str | tuple[str, Value], str] = {
+    "zone": "zone {}",
+    "weight_kg": "{} kg",
+    "postcode": "postcode {}",
+    "longest_side_cm": "{} cm long",
+    "order_total": "a ${:,.2f} order",
+    "order_hour": "ordered at {}:00",
+    "price": "a price of ${:,.2f}",
+    "days_since_delivery": "day {}",
+    "shipping_paid": "${:,.2f} shipping paid",
+    "tier": "{} tier",
+    ("tier", "none"): "no membership",
+    ("opened", True): "opened",
+    ("opened", False): "unopened",
+    ("defective", True): "defective",
+    ("defective", False): "nothing wrong",
+    ("drop_off", True): "dropped off",
+    ("drop_off", False): "posted back",
+}
+
+
+@dataclass(frozen=True)
+class SupplyQuestion:
+    """Kestrel Supply's implementation of the `Question` protocol.
+
+    `stated` holds the facts from the customer's messages, and `account` those from their account if they are signed in.
+    """
+
+    function: FunctionName
+    stated: StatedFacts
+    account: StatedFacts = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{FUNCTIONS[self.function].title} for {self.details}?"
+
+    @property
+    def facts(self) -> dict[str, Value]:
+        """The facts to calculate with: those that were stated clearly, and those from the account."""
+        known = dict(self.stated)
+        if "category" in known:
+            # An item with a price is an order of at least that much.
+            known.setdefault("order_total", known.get("price"))
+        # The account's address applies, unless the customer names a zone and is not asking about one of their orders.
+        if "zone" not in known or "order" in known:
+            known = self.account | known
+        if self.account:
+            known["tier"] = self.account["tier"]  # The account overrides any tier that the customer claims.
+        return {name: value for name in ACCEPTED_FACTS[self.function] if (value := known.get(name)) is not None}
+
+    @property
+    def policy(self) -> str:
+        """The name of the policy that the question chiefly belongs to."""
+        return "returns" if self.function == "refund" else "shipping"
+
+    @property
+    def details(self) -> str:
+        """The facts in words, such as "zone 5, 8 kg"."""
+        return ", ".join(describe_fact(name, value) for name, value in self.facts.items())
+
+    @property
+    def condition(self) -> str:
+        """The state of a returned item and how it comes back, such as "opened, nothing wrong, dropped off"."""
+        facts = self.facts
+        return ", ".join(DESCRIPTIONS[name, facts.get(name, False)] for name in ("opened", "defective", "drop_off"))
+
+    def with_facts(self, facts: StatedFacts) -> "SupplyQuestion":
+        """Return the same question with some facts added or replaced."""
+        return replace(self, stated=self.stated | facts)
+
+    def missing_facts(self) -> list[str]:
+        """Return the names of the facts to ask for: required ones first, then any that were left in doubt."""
+        facts = self.facts
+        required = REQUIRED_FACTS[self.function]
+        mentioned = [name for name in ACCEPTED_FACTS[self.function] if name in self.stated and name not in required]
+        missing = [name for name in (*required, *mentioned) if name not in facts]
+        if missing or self.function != "refund":
+            return missing
+        return self.missing_refund_facts()
+
+    def missing_refund_facts(self) -> list[str]:
+        """Return the facts that a refund needs beyond the required ones. One that would not change it is left out."""
+        facts = self.facts
+        # Each fact is tried with a value other than its default, to see whether the refund changes.
+        trial_values: dict[str, Value] = {"opened": True, "shipping_paid": 1}
+        if "zone" not in self.stated:  # A customer who has described a parcel is going to post it.
+            trial_values["drop_off"] = True
+        missing = []
+        try:
+            working = calculate("refund", facts)
+            for name, value in trial_values.items():
+                if name not in facts and calculate("refund", facts | {name: value}).answer != working.answer:
+                    missing.append(name)
+        except ValueError:
+            return []
+        if missing or "shipping" not in working.needs:
+            return missing
+        # The item is posted back, and the cost of the label depends on the parcel.
+        return [name for name in REQUIRED_FACTS["shipping_fee"] if name not in facts]
+
+    def request_for_facts(self) -> str:
+        """Return a reply that asks for the missing facts, or an empty string if none is missing.
+
+        Since the customer has to answer anyway, the reply also lists the optional facts that could change the figure.
+        """
+        missing = self.missing_facts()
+        if not missing:
+            return ""
+        sentences = [REQUESTS.get(name, f"Which {FACTS[name].label} do you mean?") for name in missing]
+        optional = [OPTIONAL_FACTS[name] for name in self.optional_facts(missing)]
+        if optional:
+            sentences.append(f"If any of these applies, please tell me: {', '.join(optional)}.")
+        return " ".join(sentences)
+
+    def optional_facts(self, missing: list[str]) -> list[str]:
+        """Return the names of the optional facts that are worth raising along with the `missing` ones."""
+        covered = {*self.facts, *missing}
+        names = [name for name in OPTIONAL_FACTS if name in ACCEPTED_FACTS[self.function] and name not in covered]
+        if self.function != "refund":
+            return names
+        # A refund is asked about in two rounds: first the item, and then the parcel that it is posted back in.
+        parcel_facts = ("postcode", "longest_side_cm")
+        if "zone" in missing:
+            return [name for name in names if name in parcel_facts]
+        return [name for name in names if name not in parcel_facts]
+
+
+def describe_fact(name: str, value: Value) -> str:
+    """Return a fact in a few words, such as "8 kg"."""
+    template = DESCRIPTIONS.get((name, value)) or DESCRIPTIONS.get(name, "{}")
+    return template.format(value)
