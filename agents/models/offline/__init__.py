@@ -1,4 +1,9 @@
-"""A rule-based stand-in for a model. It shows how information moves, and nothing about how well a model answers."""
+"""The offline model: a rule-based stand-in that needs no server and no key.
+
+It shows how information moves through an architecture, and says nothing about how well a real model would answer.
+`view` reads a request, `replies` decides what to do about it, `intents` handles the store's tools, `passages` answers
+questions that have no figure, and `tool_calls` builds the calls that reach other agents and policies.
+"""
 
 import asyncio
 import re
@@ -12,11 +17,17 @@ from .replies import reply
 from .view import View
 
 NO_STORE = Store("", ())
-WORDS_OF_THOUGHT = 20
-LONGEST_REPLY, LONGEST_NOTE = 80, 25  # In paces, so that long quotations between colleagues do not drag.
+# The wait before the first chunk, as a number of chunks.
+FIRST_CHUNK_DELAY = 20
+# A long text is sent several words to a chunk, so that long quotations between agents do not drag.
+MAX_CHUNKS_TO_CUSTOMER = 80
+MAX_CHUNKS_TO_COLLEAGUE = 25
+WORD_AND_SPACE = re.compile(r"\S+\s*")
 
 
 class Offline(Model):
+    """The offline model. It waits `pace` seconds after each chunk, so that a person can watch it stream."""
+
     name = origin = "offline"
     rule_based = True
 
@@ -29,12 +40,14 @@ class Offline(Model):
         return Offline(self.pace, store)
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
-        text, calls = reply(view := View(request, self.store))
-        await asyncio.sleep(self.pace * WORDS_OF_THOUGHT)
-        words = re.findall(r"\S+\s*", text)
-        stride = len(words) // (LONGEST_NOTE if view.to_colleague else LONGEST_REPLY) + 1
-        for start in range(0, len(words), stride):
-            yield Delta("".join(words[start : start + stride]))
+        view = View(request, self.store)
+        text, calls = reply(view)
+        await asyncio.sleep(self.pace * FIRST_CHUNK_DELAY)
+        words = WORD_AND_SPACE.findall(text)
+        max_chunks = MAX_CHUNKS_TO_COLLEAGUE if view.replies_to_colleague else MAX_CHUNKS_TO_CUSTOMER
+        words_per_chunk = len(words) // max_chunks + 1
+        for start in range(0, len(words), words_per_chunk):
+            yield Delta("".join(words[start : start + words_per_chunk]))
             await asyncio.sleep(self.pace)
         yield Done(calls)
 

@@ -1,135 +1,163 @@
-"""What the offline model says and does next."""
+"""Decide what the offline model says and does next, and give the calculator's figure when that is the answer."""
 
-import math
-import re
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ....policies.calculation import Calculator, Phrasebook, Question
-from ....policies.keywords import stems
+from ....policies.store import Section
 from ....transcripts.state import unique
 from ... import prompts
 from . import tool_calls
-from .intents import CONFIRM, OFFER, agrees, denies, errand, orders
-from .view import ORDER, STUCK, Reply, View, filling, quote, stuck
+from .intents import agrees, handle_intent, look_up_order, rejects_order
+from .passages import answer_with_passage
+from .view import View
+from .wording import (
+    CONFIRM_ORDER,
+    NEEDS_POLICY,
+    ORDER_LINE,
+    REFUND_OFFER,
+    Reply,
+    describe_missing,
+    quote,
+    read_placeholder,
+)
 
-SMALL_TALK = {
-    r"\b(thanks?|thx|cheers|great|perfect|ok(ay)?|cool|got it)\b": "You're welcome. Is there anything else?",
-    r"\b(bye|goodbye|that'?s all)\b": "Goodbye, and thank you for shopping with us.",
-    r"\b(hi|hello|hey|good (morning|afternoon|evening)|how are you)\b": "Hello! What can I help you with today?",
-    r"\b(who|what) are you|what can you|\bhelp\b": "I'm a rule-based stand-in for a model. Try:\n\n{}",
-}
-PUZZLED = "I didn't understand that: I'm a rule-based stand-in, not a language model. Try:\n\n{}"
-NO_CODE = "I cannot write code: I'm a rule-based stand-in, not a language model."
+CANNOT_CODE = "I cannot write code: I'm a rule-based stand-in, not a language model."
+
+
+class Answer(NamedTuple):
+    """The text that gives a figure, the ids of the sections that it rests on, and its arithmetic as Python.
+
+    If the facts give no figure, the text says why and the expression is empty.
+    """
+
+    text: str
+    section_ids: tuple[str, ...]
+    expression: str = ""
 
 
 def reply(view: View) -> Reply:
-    text, calls = (NO_CODE, ()) if prompts.WRITE_CODE in view.request.prompt else respond(view)
-    if calls := calls or tool_calls.choice(view, []) or tool_calls.forward(view, text):
-        return text if tool_calls.is_transfer(calls[0]) else "", calls
-    closing = filling(prompts.CLOSE_WITH, view.request.prompt)
-    return f"{text}\n\n{closing}" if closing and not text.startswith(STUCK) else text, ()
+    """Return the model's reply to a request, in the form that the request asks for."""
+    draft = Reply(CANNOT_CODE) if prompts.WRITE_CODE in view.request.prompt else draft_reply(view)
+    # An agent that is offered `choose` has to call it, even with no policy to ask for.
+    calls = draft.calls or tool_calls.choose(view, []) or tool_calls.forward_answer(view, draft.text)
+    if calls:
+        # Text goes only with a handoff, where it is for the agent that takes over.
+        text = draft.text if tool_calls.is_handoff(calls[0]) else ""
+        return Reply(text, calls)
+    closing_word = read_placeholder(prompts.CLOSE_WITH, view.request.prompt)
+    if closing_word and not draft.text.startswith(NEEDS_POLICY):
+        return Reply(f"{draft.text}\n\n{closing_word}")
+    return draft
 
 
-def respond(view: View) -> Reply:
+def draft_reply(view: View) -> Reply:
+    """Respond to the last message with an action, an order, a passage or a figure: the first of these that fits."""
+    action = handle_intent(view)
+    if action is not None:
+        return action
     calculator = view.store.calculator
     if calculator is None:
-        return errand(view) or passage(view, view.questions[-1].lower())
-    question = calculator.phrasebook.read_question(said(view), view.account)
-    question = on_record(view, calculator.phrasebook, question)
-    if action := errand(view) or orders(view, question):
-        return action
-    return passage(view, question) if isinstance(question, str) else figure(view, calculator, question)
+        return answer_with_passage(view, view.questions[-1].lower())
+
+    question = read_question(view, calculator.phrasebook)
+    lookup = look_up_order(view, question)
+    if lookup is not None:
+        return lookup
+    if isinstance(question, str):
+        return answer_with_passage(view, question)
+    return answer_with_figure(view, calculator, question)
 
 
-def on_record(view: View, phrasebook: Phrasebook, question: Question | str) -> Question | str:
-    """What the store knows of an order outranks what the customer says of it."""
-    lines = {order[1]: order[2] for _, text in view.replies if text.endswith(CONFIRM) for order in ORDER.finditer(text)}
-    if not isinstance(question, str) and question.function == "refund" and question.stated.get("order") in lines:
-        return question.with_facts(phrasebook.read_facts(lines[str(question.stated["order"])]))
+def read_question(view: View, phrasebook: Phrasebook) -> Question | str:
+    """Return the customer's question. The store's record of an order overrides what the customer says about it."""
+    question = phrasebook.read_question(messages_with_orders(view), view.account)
+    if isinstance(question, str) or question.function != "refund":
+        return question
+    for earlier in reversed(view.earlier_replies):
+        if not earlier.text.endswith(CONFIRM_ORDER):
+            continue
+        for order in ORDER_LINE.finditer(earlier.text):
+            if order["id"] == question.stated.get("order"):
+                return question.with_facts(phrasebook.read_facts(order["facts"]))
     return question
 
 
-def said(view: View) -> list[str]:
-    """The customer's messages, with the facts of each order that a reply settled on in their place among them."""
-    messages = [[message] for message in view.questions]
-    for place, text in view.replies:
-        answer = messages[place] if 0 < place < len(messages) else []
-        if text.endswith(CONFIRM) and (order := ORDER.search(text)) and answer and not denies(answer[0]):
-            messages[place - 1].append(f"refund for {order[1]}: {order[2]}")
-            if agrees(answer[0]):
-                answer.pop(0)
-    return [message for group in messages for message in group]
+def messages_with_orders(view: View) -> list[str]:
+    """Return the customer's messages, with the facts of each order that they confirmed inserted as if they gave them.
+
+    A plain yes to the order is left out, since it would be read as the answer to the next question.
+    """
+    # Each group is one message from the customer, followed by any facts that are inserted after it.
+    groups = [[message] for message in view.questions]
+    for messages_before, text in view.earlier_replies:
+        if not text.endswith(CONFIRM_ORDER) or not 0 < messages_before < len(groups):
+            continue
+        order = ORDER_LINE.search(text)
+        response = groups[messages_before]
+        if order and response and not rejects_order(response[0]):
+            groups[messages_before - 1].append(f"refund for {order['id']}: {order['facts']}")
+            if agrees(response[0]):
+                response.pop(0)
+    return [message for group in groups for message in group]
 
 
-def figure(view: View, calculator: Calculator, question: Question) -> Reply:
-    """Give the calculator's answer, but only once the text of every rule it used is in the request."""
-    if request := question.request_for_facts():
-        return request, tool_calls.choice(view, [question.policy])
-    ids, answer, expression = worked(calculator, question, prompts.ANSWER_LINE in view.request.prompt)
-    needed = [view.store.sections[id] for id in ids]
-    if routed := tool_calls.choice(view, unique(section.policy for section in needed)):
-        return "", routed
-    mine = [section for section in needed if section in view.held]
-    lacking = unique(section.policy for section in needed if section not in mine and section not in view.quoted)
-    if calls := tool_calls.forward(view, answer) or tool_calls.reach(view, lacking, str(question)):
-        return quote(section for section in mine if section not in view.quoted), calls
-    if not lacking and expression and (calls := tool_calls.work_out(view, expression)):
-        return "", calls
-    if lacking:
-        answer = stuck(lacking)
-    if not view.to_colleague or (prompts.FORWARDED in view.request.prompt and mine == needed):
-        return answer, ()
-    # Only a lead's last message rises, so it repeats what its workers quoted.
-    passed_on = [section for section in needed if section in view.quoted] if tool_calls.leads(view) else mine
-    return f"{answer}\n\n{quote(passed_on)}".strip(), ()
+def answer_with_figure(view: View, calculator: Calculator, question: Question) -> Reply:
+    """Give the calculator's answer, but only once the text of every rule that it used is in the request."""
+    request_for_facts = question.request_for_facts()
+    if request_for_facts:
+        return Reply(request_for_facts, tool_calls.choose(view, [question.policy]))
+
+    answer = calculate_answer(calculator, question, with_answer_line=prompts.ANSWER_LINE in view.request.prompt)
+    needed = [view.store.sections[id] for id in answer.section_ids]
+    calls = tool_calls.choose(view, unique(section.policy for section in needed))
+    if calls:
+        return Reply(calls=calls)
+
+    held = [section for section in needed if section in view.held_sections]
+    unquoted = [section for section in needed if section not in view.quoted_sections]
+    missing_policies = unique(section.policy for section in unquoted if section not in held)
+    calls = tool_calls.forward_answer(view, answer.text)
+    if not calls:
+        calls = tool_calls.reach_policies(view, missing_policies, str(question))
+    if calls:
+        # If this is a handoff, the next agent needs the rules that only this one has seen.
+        return Reply(quote(section for section in unquoted if section in held), calls)
+
+    if not missing_policies and answer.expression:
+        calls = tool_calls.check_figure(view, answer.expression)
+        if calls:
+            return Reply(calls=calls)
+    text = describe_missing(missing_policies) if missing_policies else answer.text
+    return Reply(with_quotations(view, text, needed, held))
 
 
-def worked(calculator: Calculator, question: Question, answer_line: bool) -> tuple[tuple[str, ...], str, str]:
-    """The sections that the answer rests on, the answer, and its working as one expression."""
+def with_quotations(view: View, text: str, needed: Sequence[Section], held: Sequence[Section]) -> str:
+    """Add to a reply the sections that a colleague needs to see. A reply that can go to the customer gets none."""
+    can_be_forwarded = prompts.FORWARDED in view.request.prompt and held == needed
+    if not view.replies_to_colleague or can_be_forwarded:
+        return text
+    sections = held
+    if tool_calls.is_supervisor(view):
+        # Only a supervisor's last message is passed up, so it repeats what its workers quoted.
+        sections = [section for section in needed if section in view.quoted_sections]
+    return f"{text}\n\n{quote(sections)}".strip()
+
+
+def calculate_answer(calculator: Calculator, question: Question, with_answer_line: bool) -> Answer:
+    """Work out the figure and write it up with its steps, offering the refund if it is for a known order."""
     try:
         working = calculator.calculate(question.function, question.facts)
     except ValueError as error:
-        return calculator.limits, f"I can't work that out: {error}.", ""
-    steps = "\n".join(f"- {step.text}" for step in working.steps)
-    result = calculator.functions[question.function].result
-    answer = f"For {question.details}:\n\n{steps}\n\n{result} **{working.figure}**."
-    if (order := question.stated.get("order")) and question.function == "refund" and working.answer:
-        answer += f"\n\n{OFFER.format(working.figure, order, question.condition)}"
-    return working.sections, f"{answer}\n\nANSWER: {working.answer}" if answer_line else answer, working.expression
-
-
-def passage(view: View, message: str) -> Reply:
-    """For a question with no figure, the best-matching section of the best-matching policy."""
-    chat = next((said for cue, said in SMALL_TALK.items() if re.search(cue, message)), None)
-    topic = re.sub("|".join(SMALL_TALK), "", message)
-    policy = best_match(topic, {name: (name, description) for name, description in view.directory.items()})
-    wanted = [policy] if policy else []
-    if routed := tool_calls.choice(view, wanted):
-        return "", routed
-    if policy is None:
-        return (chat or PUZZLED).format(examples(view)), ()
-    sections = [section for section in view.held + view.quoted_this_turn if section.policy == policy]
-    if not sections:
-        return ("", calls) if (calls := tool_calls.reach(view, wanted, message)) else (stuck(wanted), ())
-    # A title's section is the preamble: the answer only when no other fits.
-    others = {section.id: section for section in sections if not section.text.startswith("# ")}
-    best = best_match(topic.replace(policy, ""), {id: (s.heading, s.text) for id, s in others.items()})
-    return f"This is the closest passage I can find.\n\n{quote([others[best] if best else sections[0]])}", ()
-
-
-def examples(view: View) -> str:
-    by_policy = [f"Tell me about {name.replace('_', ' ')}." for name in list(view.directory)[:4]]
-    return "\n".join(f"- {example}" for example in view.store.examples or by_policy)
-
-
-def best_match(message: str, candidates: Mapping[str, tuple[str, str]]) -> str | None:
-    """A word counts for more when it is rare, when it is in the title, and when it comes early in the text."""
-    words = {name: (stems(title), stems(f"{title} {text}")) for name, (title, text) in candidates.items()}
-    scores = dict.fromkeys(candidates, 0.0)
-    for stem in set(stems(re.sub(r"how much (is|are)|\bcosts?\b", "price", message))):
-        holders = [name for name, (_, everywhere) in words.items() if stem in everywhere]
-        for name in holders:
-            title, everywhere = words[name]
-            weight = 1 + (stem in title) + 1 / (2 + everywhere.index(stem))
-            scores[name] += weight * math.log(1 + len(words) / len(holders))
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
+        return Answer(f"I can't work that out: {error}.", calculator.limits)
+    paragraphs = [
+        f"For {question.details}:",
+        "\n".join(f"- {step.text}" for step in working.steps),
+        f"{calculator.functions[question.function].result} **{working.figure}**.",
+    ]
+    order_id = question.stated.get("order")
+    if order_id and question.function == "refund" and working.answer:
+        paragraphs.append(REFUND_OFFER.format(working.figure, order_id, question.condition))
+    if with_answer_line:
+        paragraphs.append(f"ANSWER: {working.answer}")
+    return Answer("\n\n".join(paragraphs), working.sections, working.expression)

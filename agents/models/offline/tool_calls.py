@@ -1,4 +1,7 @@
-"""The tool calls that the offline model can make, knowing each tool only by its name, schema and description."""
+"""The tool calls that the offline model can make, knowing each tool only by its name, schema and description.
+
+A function that returns `Calls` returns none if the request has no suitable tool, so a caller can try several in turn.
+"""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,81 +9,105 @@ from collections.abc import Iterable, Mapping, Sequence
 from ....transcripts.requests import ToolCall, ToolSpec
 from ....transcripts.turns import NO_RESULT
 from ... import prompts
-from .view import View, filling
+from .view import View
+from .wording import Calls, read_placeholder
 
-Calls = tuple[ToolCall, ...]
 
+def choose(view: View, policies: Sequence[str]) -> Calls:
+    """Call the `choose` tool, with which a router or a supervisor picks who works next.
 
-def choice(view: View, policies: Sequence[str]) -> Calls:
-    """Asked for several names, it gives the teams of these policies.
-
-    Asked for one, it gives the usual one, or else a team that it needs and has yet to hear from, or else the last.
+    Asked for several names, give the teams of these policies. Asked for one, give the usual choice if a note names it,
+    or else a team that is needed and has not yet reported, or else the last option.
     """
-    if not (tool := offered(view, "choose")):
+    tool = find_tool(view, "choose")
+    if tool is None:
         return ()
-    properties = tool.parameters["properties"]
-    if "names" in properties:
-        return (call(tool, {"names": [one for one in policies if one in properties["names"]["items"]["enum"]]}),)
-    among = properties["name"]["enum"]
-    usual = filling(prompts.USUALLY, "".join(view.told_this_turn[-1:]))
-    wanted = (usual, *(policy for policy in policies if policy not in view.heard_from), among[-1])
-    return (call(tool, {"name": next(name for name in wanted if name in among)}),)
+    parameters = tool.parameters["properties"]
+    if "names" in parameters:
+        options = parameters["names"]["items"]["enum"]
+        return (make_call(tool, {"names": [policy for policy in policies if policy in options]}),)
+
+    options = parameters["name"]["enum"]
+    texts = view.texts_this_turn
+    usual_choice = read_placeholder(prompts.USUALLY, texts[-1]) if texts else None
+    yet_to_report = [policy for policy in policies if policy not in view.note_senders]
+    choice = next((name for name in (usual_choice, *yet_to_report) if name in options), options[-1])
+    return (make_call(tool, {"name": choice}),)
 
 
-def reach(view: View, policies: Sequence[str], request: str) -> Calls:
-    """Calls that lead to these policies."""
-    ways = (way_to(view, policy, tool, request) for policy in policies for tool in view.request.tools)
-    return untried(view, (way for way in ways if way))
+def reach_policies(view: View, policies: Sequence[str], task: str) -> Calls:
+    """Return the calls that lead to these policies, by loading them or by passing `task` to an agent that has them."""
+    calls = (call_leading_to(view, policy, tool, task) for policy in policies for tool in view.request.tools)
+    return untried(view, (call for call in calls if call))
 
 
-def way_to(view: View, policy: str, tool: ToolSpec, request: str) -> ToolCall | None:
+def call_leading_to(view: View, policy: str, tool: ToolSpec, task: str) -> ToolCall | None:
+    """Return a call of this tool that leads to a policy, or None if the tool cannot lead there."""
     parameters = tool.parameters["properties"]
     for name, schema in parameters.items():
         if policy in schema.get("enum", ()):
-            return call(tool, {name: policy})
-    return call(tool, dict.fromkeys(parameters, request)) if policy in behind(view, tool) else None
+            return make_call(tool, {name: policy})
+    if policy in policies_behind(view, tool):
+        return make_call(tool, dict.fromkeys(parameters, task))
+    return None
 
 
-def behind(view: View, tool: ToolSpec) -> list[str]:
-    """The policies that a tool says it leads to, or the one that it is named after."""
-    if held := filling(prompts.HOLDS, tool.description):
-        return [name for name in held.split(", ") if name in view.directory]
-    return sorted((name for name in view.directory if tool.name.endswith(f"_{name}")), key=len)[-1:]
+def policies_behind(view: View, tool: ToolSpec) -> list[str]:
+    """Return the policies that a tool's description says it leads to, or else the one that it is named after."""
+    listed_names = read_placeholder(prompts.HOLDS, tool.description)
+    if listed_names:
+        return [name for name in listed_names.split(", ") if name in view.directory]
+    # Both `cards` and `gift_cards` end the name `ask_gift_cards`, and the longer is the one meant.
+    namesakes = [name for name in view.directory if tool.name.endswith(f"_{name}")]
+    return [max(namesakes, key=len)] if namesakes else []
 
 
-def leads(view: View) -> bool:
+def is_supervisor(view: View) -> bool:
+    """Return whether the agent can delegate to workers that hand back to it."""
     return any(prompts.HANDS_BACK in tool.description for tool in view.request.tools)
 
 
-def work_out(view: View, expression: str) -> Calls:
-    """Before it gives a figure, it runs any tool that takes code, and visits any colleague whose part is no policy."""
+def check_figure(view: View, expression: str) -> Calls:
+    """Return the calls to make before giving a figure.
+
+    They run its arithmetic in any tool that takes code, and delegate to any worker that holds no policy.
+    """
     tools = view.request.tools
-    runs = (call(one, {"code": f"print({expression})"}) for one in tools if "code" in one.parameters["properties"])
-    visits = (call(one, {}) for one in tools if prompts.HANDS_BACK in one.description and not behind(view, one))
-    return untried(view, [*runs, *visits])
+    code_tools = [tool for tool in tools if "code" in tool.parameters["properties"]]
+    workers = [tool for tool in tools if prompts.HANDS_BACK in tool.description]
+    calls = [make_call(tool, {"code": f"print({expression})"}) for tool in code_tools]
+    calls += [make_call(tool, {}) for tool in workers if not policies_behind(view, tool)]
+    return untried(view, calls)
 
 
-def forward(view: View, answer: str) -> Calls:
-    """Pass on a colleague's message that is just what it would have said."""
-    tool = offered(view, "forward_message")
-    return untried(view, [call(tool, {})]) if tool and answer in view.told_this_turn else ()
+def forward_answer(view: View, answer: str) -> Calls:
+    """Forward a colleague's message if it is exactly the answer that this agent would give."""
+    tool = find_tool(view, "forward_message")
+    if tool and answer in view.texts_this_turn:
+        return untried(view, [make_call(tool, {})])
+    return ()
 
 
 def untried(view: View, calls: Iterable[ToolCall]) -> Calls:
-    """Those not yet made in this turn. A transfer goes alone."""
-    answered = {message.tool_call_id for message in view.this_turn if message.content != NO_RESULT}
-    tried = {(use.name, use.arguments) for one in view.this_turn for use in one.tool_calls if use.id in answered}
-    fresh = tuple(one for one in calls if (one.name, one.arguments) not in tried)
-    return fresh[:1] if fresh and is_transfer(fresh[0]) else fresh
+    """Return the calls that have had no result in this turn. If the first is a handoff, return it alone."""
+    answered_ids = {message.tool_call_id for message in view.this_turn if message.content != NO_RESULT}
+    earlier_calls = (call for message in view.this_turn for call in message.tool_calls)
+    tried = {(call.name, call.arguments) for call in earlier_calls if call.id in answered_ids}
+    new_calls = tuple(call for call in calls if (call.name, call.arguments) not in tried)
+    if new_calls and is_handoff(new_calls[0]):
+        return new_calls[:1]
+    return new_calls
 
 
-def offered(view: View, name: str) -> ToolSpec | None:
+def find_tool(view: View, name: str) -> ToolSpec | None:
+    """Return the tool of this name, if the request offers it."""
     return next((tool for tool in view.request.tools if tool.name == name), None)
 
 
-def is_transfer(use: ToolCall) -> bool:
-    return use.name.startswith("transfer")
+def is_handoff(call: ToolCall) -> bool:
+    return call.name.startswith("transfer")
 
 
-def call(tool: ToolSpec, arguments: Mapping[str, object]) -> ToolCall:
+def make_call(tool: ToolSpec, arguments: Mapping[str, object]) -> ToolCall:
+    """Return a call with an empty id, which the engine fills in."""
     return ToolCall("", tool.name, json.dumps(arguments, ensure_ascii=False))

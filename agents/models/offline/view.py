@@ -4,123 +4,155 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ....policies.calculation import StatedFacts
 from ....policies.store import Policy, Section, Store
-from ....transcripts.notes import LABEL
-from ....transcripts.requests import Message, Request, ToolCall
+from ....transcripts.notes import LABEL, LABEL_OPENING
+from ....transcripts.requests import Message, Request
 from ... import prompts
+from .wording import QUOTATION
 
-NOTE = re.compile(re.escape(LABEL).replace(r"\{\}", "(.*?)"))
-BEFORE_A_NOTE = re.compile(rf"\n\n(?={re.escape(LABEL.partition('{')[0])})")
-RECORDS = LABEL.format(prompts.RECORDS)
-DOCUMENT = re.compile(r'<policy name="([^"\n]+)">\n(.*?)\n</policy>', re.DOTALL)
-QUOTATION = re.compile(
-    r"^From the ([^\n]+) policy:\n\n(.*?)(?=\n\nFrom the [^\n]+ policy:|\Z)", re.DOTALL | re.MULTILINE
-)
-ORDER = re.compile(r"^Order (KS-\d+) \([^)\n]*\): (.*?(?:ago|yet))\..*$", re.MULTILINE)
-STUCK = "I need"
-Reply = tuple[str, tuple[ToolCall, ...]]
-
-
-def filling(wording: str, text: str) -> str | None:
-    """What stands in the blank of some shared wording, if a text has it."""
-    found = re.search(re.escape(wording).replace(r"\{\}", r"([\w/-]+(?:, [\w-]+)*)"), text)
-    return found[1] if found else None
+# The label of an internal note, which is a user message that the customer did not write. The group is its sender.
+NOTE_LABEL = re.compile(re.escape(LABEL).replace(r"\{\}", "(.*?)"))
+BEFORE_A_NOTE = re.compile(rf"\n\n(?={re.escape(LABEL_OPENING)})")
+RECORDS_LABEL = LABEL.format(prompts.RECORDS)
+# A whole policy, as `prompts.document` writes it. The groups are its name and its text.
+POLICY_DOCUMENT = re.compile(r'<policy name="([^"\n]+)">\n(.*?)\n</policy>', re.DOTALL)
+# Lines of the system prompt: a policy and its description, the customer's account, and a team and its tools.
+DIRECTORY_LINE = re.compile(r"(?m)^- ([^:\n]+): (.+)$")
+ACCOUNT_LINE = re.compile(r"(?m)^The customer's account.*: (.*)$")
+TEAM_TOOLS_LINE = re.compile(r"(?m)^Tools of (\S+): (.*)\.$")
 
 
-def quote(sections: Iterable[Section]) -> str:
-    return "\n\n".join(f"From the {section.policy} policy:\n\n{section.text}" for section in sections)
+class EarlierReply(NamedTuple):
+    """A reply to the customer, with the number of their messages that came before it."""
 
-
-def with_notes_apart(messages: Iterable[Message]) -> Iterator[Message]:
-    """Take out the notes that were joined to a tool result, as messages of their own."""
-    for message in messages:
-        result, *notes = BEFORE_A_NOTE.split(message.content) if message.role == "tool" else [""]
-        yield replace(message, content=result) if notes else message
-        yield from (Message("user", note) for note in notes)
+    messages_before: int
+    text: str
 
 
 class View:
-    def __init__(self, request: Request, store: Store) -> None:
-        self.request = request = replace(request, messages=tuple(with_notes_apart(request.messages)))
-        self.store = store
-        self.directory = dict(re.findall(r"(?m)^- ([^:\n]+): (.+)$", DOCUMENT.sub("", request.prompt)))
-        asked = [index for index, message in enumerate(request.messages) if self.is_customer(index)]
-        self.this_turn = request.messages[asked[-1] + 1 :] if asked else request.messages
-        self.to_colleague = prompts.TO_COLLEAGUE in request.prompt and not any(
-            text.startswith(prompts.TO_CUSTOMER) for text in self.told_this_turn
-        )
+    """A request, taken apart.
 
-    def is_customer(self, index: int) -> bool:
-        message = self.request.messages[index]
-        return message.role == "user" and not NOTE.match(message.content)
+    - `directory`: the description of each policy that the system prompt lists, by name.
+    - `this_turn`: the messages after the customer's last one.
+    - `replies_to_colleague`: whether the reply goes to another agent, and not to the customer.
+    """
+
+    def __init__(self, request: Request, store: Store) -> None:
+        messages = tuple(separate_notes(request.messages))
+        self.request = replace(request, messages=messages)
+        self.store = store
+        prompt_without_policies = POLICY_DOCUMENT.sub("", request.prompt)
+        self.directory: dict[str, str] = dict(DIRECTORY_LINE.findall(prompt_without_policies))
+        customer_indexes = [index for index, message in enumerate(messages) if is_from_customer(message)]
+        self.this_turn = messages[customer_indexes[-1] + 1 :] if customer_indexes else messages
+        self.replies_to_colleague = prompts.TO_COLLEAGUE in request.prompt and not any(
+            text.startswith(prompts.TO_CUSTOMER) for text in self.texts_this_turn
+        )
 
     @property
     def questions(self) -> list[str]:
         """The customer's messages or, for an agent that is shown none, the request from its colleague."""
         messages = self.request.messages
-        said = [message.content for index, message in enumerate(messages) if self.is_customer(index)]
-        return said or [NOTE.sub("", next(one.content for one in messages if not one.content.startswith(RECORDS)))]
+        customer_messages = [message.content for message in messages if is_from_customer(message)]
+        if customer_messages:
+            return customer_messages
+        task = next(message for message in messages if not message.content.startswith(RECORDS_LABEL))
+        return [without_label(task)]
 
     @property
-    def replies(self) -> list[tuple[int, str]]:
-        """Earlier replies to the customer, each with how many of their messages came before it."""
-        asked, found = 0, []
-        for index, message in enumerate(self.request.messages):
-            asked += self.is_customer(index)
-            if message.role == "assistant" and not message.tool_calls:
-                found.append((asked, message.content))
-        return found
+    def earlier_replies(self) -> list[EarlierReply]:
+        """The replies that the customer has had so far."""
+        replies = []
+        customer_messages = 0
+        for message in self.request.messages:
+            if is_from_customer(message):
+                customer_messages += 1
+            elif message.role == "assistant" and not message.tool_calls:
+                replies.append(EarlierReply(customer_messages, message.content))
+        return replies
 
     @property
     def last_reply(self) -> str:
-        return self.replies[-1][1] if self.replies else ""
+        """The latest reply to the customer, or an empty string if there has been none."""
+        replies = self.earlier_replies
+        return replies[-1].text if replies else ""
 
     @property
-    def told_this_turn(self) -> list[str]:
-        return [NOTE.sub("", message.content) for message in self.this_turn]
+    def texts_this_turn(self) -> list[str]:
+        """The text of each message in this turn, such as a tool result or a note, without any label."""
+        return [without_label(message) for message in self.this_turn]
 
     @property
-    def heard_from(self) -> set[str]:
-        return {note[1] for message in self.this_turn if (note := NOTE.match(message.content))}
+    def note_senders(self) -> set[str]:
+        """The names of those who have sent a note in this turn."""
+        return {label[1] for message in self.this_turn if (label := NOTE_LABEL.match(message.content))}
 
     @property
-    def records(self) -> str:
-        """The latest note of the open order and the refunds."""
-        return next((one.content for one in reversed(self.request.messages) if one.content.startswith(RECORDS)), "")
+    def records_note(self) -> str:
+        """The latest note from the store's records, which gives the open order and the refunds."""
+        for message in reversed(self.request.messages):
+            if message.content.startswith(RECORDS_LABEL):
+                return message.content
+        return ""
 
     @property
     def account(self) -> StatedFacts:
-        line = re.search(r"(?m)^The customer's account.*: (.*)$", self.request.prompt)
+        """The facts of the signed-in customer's account. A guest has none."""
+        line = ACCOUNT_LINE.search(self.request.prompt)
         calculator = self.store.calculator
         return calculator.phrasebook.read_facts(line[1]) if line and calculator else {}
 
-    def holders(self, tool: str) -> list[str]:
-        """The teams that have a tool, those with the most tools first."""
-        teams = re.findall(r"(?m)^Tools of (\S+): (.*)\.$", self.request.prompt)
-        return [team for team, tools in sorted(teams, key=lambda one: -len(one[1])) if tool in tools.split(", ")]
+    def teams_with_tool(self, tool_name: str) -> list[str]:
+        """Return the teams that have a tool, those with the longest list of tools first."""
+        lines = TEAM_TOOLS_LINE.findall(self.request.prompt)
+        lines.sort(key=lambda line: len(line[1]), reverse=True)
+        return [team for team, tool_names in lines if tool_name in tool_names.split(", ")]
 
     @cached_property
-    def held(self) -> list[Section]:
-        """The sections of whole policies, in the prompt or loaded by a tool."""
-        loaded = (message.content for index, message in enumerate(self.request.messages) if not self.is_customer(index))
-        return sections_of(DOCUMENT, [self.request.prompt, *loaded])
+    def held_sections(self) -> list[Section]:
+        """The sections of the whole policies that the agent has, in its system prompt or loaded by a tool."""
+        texts = (message.content for message in self.request.messages if not is_from_customer(message))
+        return find_sections(POLICY_DOCUMENT, [self.request.prompt, *texts])
 
     @cached_property
-    def quoted(self) -> list[Section]:
-        told = (NOTE.sub("", m.content) for index, m in enumerate(self.request.messages) if not self.is_customer(index))
-        return sections_of(QUOTATION, told)
+    def quoted_sections(self) -> list[Section]:
+        """The sections that any agent has quoted in the conversation."""
+        texts = (without_label(message) for message in self.request.messages if not is_from_customer(message))
+        return find_sections(QUOTATION, texts)
 
     @property
-    def quoted_this_turn(self) -> list[Section]:
-        return sections_of(QUOTATION, (NOTE.sub("", message.content) for message in self.this_turn))
+    def sections_quoted_this_turn(self) -> list[Section]:
+        return find_sections(QUOTATION, self.texts_this_turn)
 
 
-def sections_of(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Section]:
-    found = (match for text in texts for match in pattern.findall(text))
-    return [section for name, text in found for section in Policy(name, "", text).sections]
+def separate_notes(messages: Iterable[Message]) -> Iterator[Message]:
+    """Yield the messages, with each note that was joined to a tool result split off as a message of its own."""
+    for message in messages:
+        if message.role != "tool":
+            yield message
+            continue
+        result, *notes = BEFORE_A_NOTE.split(message.content)
+        yield replace(message, content=result) if notes else message
+        for note in notes:
+            yield Message("user", note)
 
 
-def stuck(policies: Iterable[str]) -> str:
-    return f"{STUCK} {' and '.join(f'the {name} policy' for name in policies)} to finish this."
+def is_from_customer(message: Message) -> bool:
+    return message.role == "user" and not NOTE_LABEL.match(message.content)
+
+
+def without_label(message: Message) -> str:
+    """Return a message's text without the label that marks an internal note."""
+    return NOTE_LABEL.sub("", message.content)
+
+
+def find_sections(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Section]:
+    """Return the sections in each match of a pattern whose groups are a policy's name and some of its text."""
+    sections: list[Section] = []
+    for text in texts:
+        for policy_name, policy_text in pattern.findall(text):
+            sections += Policy(policy_name, "", policy_text).sections
+    return sections

@@ -1,3 +1,5 @@
+"""The offline model, in every architecture."""
+
 from pathlib import Path
 
 import pytest
@@ -28,16 +30,12 @@ async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline,
 
 
 def test_without_the_rules_in_its_request_it_gives_no_figure():
-    text, calls = reply(
-        View(
-            Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99),
-            kestrel_supply(),
-        )
-    )
+    request = Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99)
+    text, calls = reply(View(request, kestrel_supply()))
     assert (text, calls) == ("I need the shipping policy and the membership policy to finish this.", ())
 
 
-async def test_a_conversation(chat):
+async def test_it_follows_a_conversation_through_figures_rules_and_small_talk(chat):
     for message, expected in [
         ("hi there", "Hello!"),
         (QUESTION, "**$28.40**"),
@@ -64,7 +62,7 @@ async def test_a_conversation(chat):
         assert expected in turn.reply, message
 
 
-async def test_the_manual_has_the_calls_that_it_makes(offline, arch):
+async def test_the_manual_gives_the_number_of_model_calls_that_each_architecture_makes(offline, arch):
     manual = (Path(__file__).parents[4] / "docs" / "architectures.md").read_text()
     turns = [await offline.start(parse_architecture(arch)).ask(find_case(id)) for id in ("band-limit", "silver-laptop")]
     row = next(line for line in manual.splitlines() if line.startswith(f"| `{arch}` |"))
