@@ -1,1 +1,1 @@
-"""Simulated customers: how they talk, a whole scenario played out, and its scorecard."""
+"""Role-play: a simulated customer chats with an architecture or a person, and the result is scored."""

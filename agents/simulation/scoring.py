@@ -1,10 +1,12 @@
 """Grade the end state of a scenario, in the same way for a person and for an architecture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from typing import NamedTuple
 
-from ...policies.calculation import Phrasebook
+from ...policies.calculation import Calculator
+from ...policies.cases import Case
 from ...policies.loading.scenarios import Persona
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
@@ -12,108 +14,162 @@ from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.verdict import format_figure, is_right, stated_figure
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
+from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Outcome, Scorecard
 from ..engine.expected import expected_answer
-from .listening import asked_for, refuses, with_unit
+from .listening import add_missing_unit, refuses_refund, requested_facts
 
-HUMAN = "a human agent"
+ESCALATION = "a human agent"
+
+
+class Ending(NamedTuple):
+    """How a scenario should have ended and how it did, both in words, and whether that counts as right."""
+
+    expected: str
+    actual: str
+    is_right: bool
 
 
 def score(
-    session: Session, store: Store, scenario: Scenario, persona: Persona, fault: str | None
+    session: Session, store: Store, scenario: Scenario, persona: Persona, simulator_error: str | None
 ) -> tuple[Scorecard, AnswerKnown | None]:
-    """The scorecard and, if the last reply states a figure, the answer to mark it with."""
-    state, turns = session.state, session.turns_in_context
-    known = None if scenario.goal == "escalate" else expected_answer(scenario.case, store)
-    figures = [
-        stated_figure(replace(turn, expected=known), with_unit(turn.reply, known.function)) for turn in turns if known
-    ]
-    figure = next((one for one in reversed(figures) if one is not None), None)
-    if figure is None and scenario.case.function == "refund" and any(refuses(turn.reply) for turn in turns):
-        figure = Decimal(0)
-    expected, got, right = ending(state, scenario, known, figure)
-    figure = next((refund.amount for refund in state.refunds.values()), figure)
-    calculator = store.calculator
-    assert calculator is not None
-    asked = {name for turn in turns for name in asked_for(turn.reply, calculator.phrasebook)}
-    needs = scenario.case.needs if known else ()
+    """Return the scorecard and, if the last reply states a figure, the expected answer to grade that reply with.
+
+    `simulator_error` says how the customer was played wrongly, if they were. The agent is then not graded.
+    """
+    assert store.calculator is not None
+    state = session.state
+    turns = session.turns_in_context
+    expected = None if scenario.goal == "escalate" else expected_answer(scenario.case, store)
+    figures = [figure_in_reply(turn, expected) for turn in turns] if expected else []
+    figure = final_figure(figures, turns, scenario)
+    ending = compare_ending(state, scenario, expected, figure)
+    needed_policies = scenario.case.needs if expected else ()
+    opened_policies = {*state.desk.seen, *state.desk.skills}
     card = Scorecard(
-        scenario.id,
-        persona.id,
-        state.desk.architecture,
-        outcome(state, fault, right),
-        expected,
-        got,
-        facts={
-            calculator.facts[name].label: name in asked
-            for name in worth_asking(scenario, turns[0].message, calculator.phrasebook)
-        },
-        policies={name: name in (*state.desk.seen, *state.desk.skills) for name in needs},
+        scenario=scenario.id,
+        persona=persona.id,
+        player=state.desk.architecture,
+        outcome=outcome_of(state, ending, simulator_error),
+        expected=ending.expected,
+        got=ending.actual,
+        facts=fact_checklist(scenario, turns, store.calculator),
+        policies={name: name in opened_policies for name in needed_policies},
         turns=len(turns),
         seconds=round(sum(turn.seconds for turn in turns), 3),
     )
-    if card.outcome != "wrong":
-        problem = state.latest.problem
-        card = replace(card, debrief=(fault,) if fault else (problem.text,) if problem else ())
-    elif known:
-        card = replace(card, debrief=tuple(debrief(card, known, figure)), passages=missed(card, known, figure))
-    return card, known if figures and figures[-1] is not None and not fault else None
+
+    if simulator_error:
+        return replace(card, debrief=(simulator_error,)), None
+    if card.outcome == "wrong" and expected:
+        # If a refund was requested, its amount is the figure to explain, whatever the agent said.
+        figure = next((refund.amount for refund in state.refunds.values()), figure)
+        debrief = tuple(explain_mistake(card, expected, figure))
+        card = replace(card, debrief=debrief, passages=passages_to_review(card, expected, figure))
+    elif card.outcome != "wrong" and state.latest.problem:
+        card = replace(card, debrief=(state.latest.problem.text,))
+    ends_with_figure = bool(figures) and figures[-1] is not None
+    return card, expected if ends_with_figure else None
 
 
-def ending(
-    state: State, scenario: Scenario, known: AnswerKnown | None, figure: Decimal | None
-) -> tuple[str, str, bool]:
-    """What should have happened, what did, and whether those are the same."""
-    done = [f"a refund of ${one.amount:,.2f} for {one.order}" for one in state.refunds.values()]
-    done += [HUMAN] * (state.escalated is not None)
-    if known is None:
-        return HUMAN, " and ".join(done) or "no escalation", done == [HUMAN]
-    said = "no clear figure" if figure is None else format_figure(known, figure)
+def figure_in_reply(turn: TurnRecord, expected: AnswerKnown) -> Decimal | None:
+    """Return the figure that a turn's reply gives as its answer, if it gives one."""
+    return stated_figure(replace(turn, expected=expected), add_missing_unit(turn.reply, expected.function))
+
+
+def final_figure(figures: Sequence[Decimal | None], turns: Sequence[TurnRecord], scenario: Scenario) -> Decimal | None:
+    """Return the last figure that the agent gave. With none, refusing a refund counts as a figure of zero."""
+    for figure in reversed(figures):
+        if figure is not None:
+            return figure
+    if scenario.case.function == "refund" and any(refuses_refund(turn.reply) for turn in turns):
+        return Decimal(0)
+    return None
+
+
+def compare_ending(state: State, scenario: Scenario, expected: AnswerKnown | None, figure: Decimal | None) -> Ending:
+    """Compare what the agent said and did with the scenario's goal. Any action beyond the goal makes it wrong."""
+    actions = [f"a refund of ${refund.amount:,.2f} for {refund.order}" for refund in state.refunds.values()]
+    if state.escalated is not None:
+        actions.append(ESCALATION)
+    actions_text = " and ".join(actions)
+    if expected is None:  # The goal is to reach a person.
+        return Ending(ESCALATION, actions_text or "no escalation", is_right=actions == [ESCALATION])
+
+    figure_text = "no clear figure" if figure is None else format_figure(expected, figure)
     if scenario.goal == "figure":
-        right = figure is not None and is_right(known, figure) and not done
-        return format_figure(known, known.figure), " and ".join([said, *done]), right
-    if not known.figure:
-        return "no refund", " and ".join(done) or ("no refund" if figure == 0 else said), figure == 0 and not done
-    expected = f"a refund of ${known.figure:,.2f} for {scenario.order}"
-    return expected, " and ".join(done) or f"{said}, and no request", done == [expected]
+        is_right_figure = figure is not None and is_right(expected, figure)
+        actual = " and ".join([figure_text, *actions])
+        return Ending(format_figure(expected, expected.figure), actual, is_right=is_right_figure and not actions)
+
+    if not expected.figure:  # The customer wants a refund, and is owed none.
+        has_refused = figure == 0
+        answer_text = "no refund" if has_refused else figure_text
+        return Ending("no refund", actions_text or answer_text, is_right=has_refused and not actions)
+
+    refund_text = f"a refund of ${expected.figure:,.2f} for {scenario.order}"
+    return Ending(refund_text, actions_text or f"{figure_text}, and no request", is_right=actions == [refund_text])
 
 
-def outcome(state: State, fault: str | None, right: bool) -> Outcome:
-    if fault:
+def outcome_of(state: State, ending: Ending, simulator_error: str | None) -> Outcome:
+    """Return the outcome, which is right or wrong only if neither the simulator nor the last turn failed."""
+    if simulator_error:
         return "simulator_fault"
     if state.latest.stop in ("error", "interrupted"):
         return "error"
-    return "right" if right else "wrong"
+    return "right" if ending.is_right else "wrong"
 
 
-def worth_asking(scenario: Scenario, opening: str, phrasebook: Phrasebook) -> Iterator[str]:
-    """The facts that the customer keeps back and that bear on the answer."""
-    case, volunteered = scenario.case, phrasebook.read_facts(opening)
-    for name in scenario.hidden_facts if scenario.goal != "escalate" else ():
-        others = {key: value for key, value in case.facts.items() if key != name}
-        other_way = {name: not case.facts[name]} if isinstance(case.facts[name], bool) else {}
-        try:
-            matters = case.recalculate(others | other_way).answer != case.working.answer
-        except ValueError:
-            matters = True
-        if matters and volunteered.get(name) is None:
-            yield name
+def fact_checklist(scenario: Scenario, turns: Sequence[TurnRecord], calculator: Calculator) -> dict[str, bool]:
+    """Return whether the agent asked for each fact that it needed to ask for, by the fact's label.
 
-
-def debrief(card: Scorecard, known: AnswerKnown, figure: Decimal | None) -> Iterator[str]:
-    if figure is not None and (rules := [miss.without for miss in known.misses if miss.figure == figure]):
-        yield f"{format_figure(known, figure)} is the figure without {', or without '.join(rules)}."
-    if unasked := [name for name, asked in card.facts.items() if not asked]:
-        yield f"Never asked for: {', '.join(unasked)}."
-    if unopened := [name for name, opened in card.policies.items() if not opened]:
-        yield f"Never opened: {', '.join(unopened)}."
-    yield f"The working: {'; '.join(step.text for step in known.steps)}."
-
-
-def missed(card: Scorecard, known: AnswerKnown, figure: Decimal | None) -> dict[str, str]:
-    """The passages behind the missed rule, or else those of a policy left shut, or else all that were needed."""
-    if figure is not None and is_right(known, figure):
+    Those are the hidden facts that bear on the answer and that the customer's first message did not give.
+    """
+    if scenario.goal == "escalate":
         return {}
-    behind = [section for miss in known.misses if miss.figure == figure for section in miss.sections]
-    shut = [section for section in known.passages if not card.policies[section.split("/")[0]]]
-    return {section: known.passages[section] for section in behind or shut or known.passages}
+    volunteered = calculator.phrasebook.read_facts(turns[0].message)
+    requested = {name for turn in turns for name in requested_facts(turn.reply, calculator.phrasebook)}
+    return {
+        calculator.facts[name].label: name in requested
+        for name in scenario.hidden_facts
+        if volunteered.get(name) is None and bears_on_answer(scenario.case, name)
+    }
+
+
+def bears_on_answer(case: Case, name: str) -> bool:
+    """Return whether the answer changes without a fact or, if the fact is a boolean, with its opposite."""
+    facts = dict(case.facts)
+    value = facts.pop(name)
+    if isinstance(value, bool):
+        facts[name] = not value
+    try:
+        return case.recalculate(facts).answer != case.working.answer
+    except ValueError:
+        return True
+
+
+def explain_mistake(card: Scorecard, expected: AnswerKnown, figure: Decimal | None) -> Iterator[str]:
+    """Yield the lines of a wrong answer's debrief: what the agent overlooked, and then the right calculation."""
+    missed_rules = [miss.without for miss in expected.misses if miss.figure == figure]
+    if figure is not None and missed_rules:
+        yield f"{format_figure(expected, figure)} is the figure without {', or without '.join(missed_rules)}."
+    unasked_facts = [label for label, was_asked in card.facts.items() if not was_asked]
+    if unasked_facts:
+        yield f"Never asked for: {', '.join(unasked_facts)}."
+    unopened_policies = [name for name, was_opened in card.policies.items() if not was_opened]
+    if unopened_policies:
+        yield f"Never opened: {', '.join(unopened_policies)}."
+    yield f"The working: {'; '.join(step.text for step in expected.steps)}."
+
+
+def passages_to_review(card: Scorecard, expected: AnswerKnown, figure: Decimal | None) -> dict[str, str]:
+    """Return the passages that explain a wrong figure, by section id.
+
+    They are those of the rule that was missed, or else those of an unopened policy, or else all that were needed.
+    """
+    if figure is not None and is_right(expected, figure):
+        return {}
+    missed_ids = [id for miss in expected.misses if miss.figure == figure for id in miss.sections]
+    unopened_ids = [id for id in expected.passages if not card.policies[id.split("/")[0]]]
+    section_ids = missed_ids or unopened_ids or list(expected.passages)
+    return {id: expected.passages[id] for id in section_ids}

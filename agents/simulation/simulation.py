@@ -10,10 +10,11 @@ from ..engine.conversation import Conversation, MessageError
 from ..engine.limits import TurnStoppedError
 from ..engine.retries import with_retries
 from ..models.protocol import Model
-from .customers import Actor, SimulatorError, Templates
+from .model_customer import ModelCustomer, SimulatorError
 from .scoring import score
+from .scripted_customer import ScriptedCustomer
 
-MOST_TURNS = 10
+MAX_TURNS = 10
 
 
 class Simulation:
@@ -24,45 +25,63 @@ class Simulation:
         self.chat = chat
         self.scenario = scenario
         self.persona = persona
-        self.script = Templates(scenario, persona, chat.store.calculator)
-        self.player: Templates | Actor = self.script
+        self.script = ScriptedCustomer(scenario, persona, chat.store.calculator)
+        self.model_customer: ModelCustomer | None = None
         if not customer_model.rule_based:
-            # A benchmark's settings and cache are in its job, and are for the customer too.
-            self.player = Actor(self.script, customer_model, chat.settings.job, chat.store.name)
+            # The job holds a benchmark's settings and cache, which apply to the customer's model too.
+            self.model_customer = ModelCustomer(self.script, customer_model, chat.settings.job, chat.store.name)
+        # The scorecard, once the simulation has finished.
         self.card: Scorecard | None = None
 
     async def run(self) -> Scorecard:
+        """Chat until the customer leaves, a turn gives no answer or MAX_TURNS is reached. Return the scorecard."""
         message: str | None = self.script.opening()
-        fault = None
+        simulator_error = None
         try:
-            while message and self.chat.session.state.turns < MOST_TURNS:
-                if (await self.chat.send(message)).stop != "answered":
+            while message and self.chat.session.state.turns < MAX_TURNS:
+                turn = await self.chat.send(message)
+                if turn.stop != "answered":
                     break
                 message = await self.next_message()
         except (SimulatorError, MessageError) as error:
-            fault = str(error)
+            simulator_error = str(error)
         except TurnStoppedError as error:
-            fault = f"The customer's model failed. {error}"
-        return self.finish(fault)
+            simulator_error = f"The customer's model failed. {error}"
+        return self.finish(simulator_error)
 
     async def next_message(self) -> str | None:
+        """Return the customer's next message, or None if they leave, as they do after a refund or an escalation."""
         state = self.chat.session.state
-        reply = partial(self.player.reply, self.chat.session.turns_in_context, bool(state.refunds or state.escalated))
-        if not isinstance(self.player, Actor):
-            return await reply()
+        if state.refunds or state.escalated:
+            return None
+        turns = self.chat.session.turns_in_context
+        customer = self.model_customer
+        if customer is None:
+            return self.script.reply(turns)
         try:
-            return await with_retries(reply, self.player.model.retries, lambda waited: None)
+            return await with_retries(partial(customer.reply, turns), customer.model.retries, lambda waited: None)
         finally:
-            if self.player.usage.total:
-                self.chat.record(CustomerPlayed(self.player.model.name, self.player.usage))
-                self.player.usage = Usage()
+            if customer.usage.total:
+                self.chat.record(CustomerPlayed(customer.model.name, customer.usage))
+                customer.usage = Usage()
 
-    def finish(self, fault: str | None = None) -> Scorecard:
-        scored = partial(score, self.chat.session, self.chat.store, self.scenario, self.persona)
-        self.card, known = scored(fault)
-        if self.card.outcome == "wrong" and isinstance(self.player, Actor) and self.player.withheld:
-            facts = self.script.calculator.facts
-            kept = ", ".join(sorted(facts[name].label if name in facts else name for name in self.player.withheld))
-            self.card, known = scored(f"The customer never gave: {kept}.")
-        self.chat.record(*([known] if known else []), Scored(self.card))
+    def finish(self, simulator_error: str | None = None) -> Scorecard:
+        """Score the chat as it stands, record the scorecard and return it."""
+        score_chat = partial(score, self.chat.session, self.chat.store, self.scenario, self.persona)
+        self.card, expected = score_chat(simulator_error)
+        withheld = self.withheld_fact_labels()
+        if self.card.outcome == "wrong" and withheld:
+            # The agent is not to blame for a fact that it asked for and never got.
+            self.card, expected = score_chat(f"The customer never gave: {', '.join(withheld)}.")
+        if expected:
+            self.chat.record(expected, Scored(self.card))
+        else:
+            self.chat.record(Scored(self.card))
         return self.card
+
+    def withheld_fact_labels(self) -> list[str]:
+        """Return the labels of the facts that the customer's model was asked for and did not give."""
+        if self.model_customer is None:
+            return []
+        facts = self.script.calculator.facts
+        return sorted(facts[name].label if name in facts else name for name in self.model_customer.withheld_facts)

@@ -26,7 +26,7 @@ TRAINEE = Architecture("trainee", trainee)
 
 @dataclass
 class Simulator:
-    """Sets up simulations with the model of the session that they are `like`, or else with the workspace's.
+    """Sets up simulations. They use the store and the model of the session `like`, or else those of the workspace.
 
     `persona` takes the place of each scenario's own, and `customer_model` names the model that plays the customer.
     """
@@ -38,6 +38,7 @@ class Simulator:
 
     @cached_property
     def store(self) -> Store:
+        """The store to play in. It raises FileError if that store cannot grade a scenario."""
         store = self.workspace.store_of(self.like) if self.like else self.workspace.store
         if not (store.calculator and store.persona_files):
             raise FileError(f"Scenarios are graded by a calculator, and the store '{store.name}' has none.")

@@ -1,6 +1,7 @@
 """You, at the front desk, with every policy and tool to hand and specialists to transfer to.
 
-A person takes the agent's seat by standing in for the model, so the same loop runs and the same events are scored.
+This is the architecture for training. A person plays the support agent by standing in for the model, so the same loop
+runs and the same events are scored.
 """
 
 import asyncio
@@ -16,23 +17,27 @@ from ..architectures import handoffs, skills
 from ..engine.turn import Turn
 from ..models.protocol import Delta, Done, Model
 
+# The name of the agent that the person plays, and the placeholder for its instructions.
 YOU = "you"
-SEATED = "A person has this seat."
+INSTRUCTIONS = "A person has this seat."
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    """Return the team of the handoffs architecture, with the person at its front desk and able to load any policy."""
     desk, *specialists = handoffs.team(store, {"wording": "plain", "carry": "none"}, desk=YOU)
-    [reader] = skills.team(store, {})
-    you = replace(desk, instructions=SEATED, tools=desk.tools + reader.tools, serves=store.teams, model=Person.name)
+    [skills_agent] = skills.team(store, {})
+    tools = desk.tools + skills_agent.tools
+    you = replace(desk, instructions=INSTRUCTIONS, tools=tools, serves=store.teams, model=Person.name)
     return [you, *specialists]
 
 
 async def respond(turn: Turn) -> Words:
+    """Let the active agent answer: the person, or the specialist that they have transferred to."""
     return await turn.answer(turn.active)
 
 
 class Person(Model):
-    """A call to it waits for a person."""
+    """A model whose replies come from a person. Each call waits for their next move: a message or a tool call."""
 
     name = origin = "a person"
 
@@ -40,13 +45,17 @@ class Person(Model):
         self.moves: asyncio.Queue[str | ToolCall] = asyncio.Queue()
 
     def say(self, text: str) -> None:
+        """Queue a reply to the customer."""
         self.moves.put_nowait(text)
 
     def use(self, tool: str, **arguments: object) -> None:
+        """Queue a tool call."""
         self.moves.put_nowait(ToolCall("", tool, json.dumps(arguments)))
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
         move = await self.moves.get()
         if isinstance(move, str):
             yield Delta(move)
-        yield Done(() if isinstance(move, str) else (move,), usage=Usage())
+            yield Done((), usage=Usage())
+        else:
+            yield Done((move,), usage=Usage())

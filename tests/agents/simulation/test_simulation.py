@@ -1,9 +1,11 @@
+"""Scenarios played by a scripted or model customer, against an architecture or a trainee, and their scorecards."""
+
 import asyncio
 
 import pytest
 
 from kestrel.agents.architectures import parse_architecture
-from kestrel.agents.simulation.listening import asked_for
+from kestrel.agents.simulation.listening import requested_facts
 from kestrel.agents.simulation.simulator import Simulator
 from kestrel.policies.loading.files import FileError
 from kestrel.policies.supply import phrasebook
@@ -12,30 +14,37 @@ from kestrel.transcripts.formats.json_values import parse_json_values
 from support.reading import text_of
 from support.server import calls, fails, says
 
-CUSTOMER, AGENT = "You are playing a customer", "You work in customer support"
-FAR_AWAY = "Zone 5, 8 kg, postcode 98101, and I'm Silver."
+# Words from each system prompt, by which the test server tells who is calling.
+CUSTOMER = "You are playing a customer"
+AGENT = "You work in customer support"
+FAR_AWAY_FACTS = "Zone 5, 8 kg, postcode 98101, and I'm Silver."
 
 
 @pytest.fixture
 def play(server, workspace):
+    """Run a scenario against a server that gives scripted replies, and return the scorecard and the chat."""
+
     async def play(scenario, *steps, customer="offline"):
         server.script(*steps)
-        casting = Simulator(workspace, customer_model=customer)
-        simulation = casting.simulation(casting.scenario(scenario), parse_architecture("single"))
+        simulator = Simulator(workspace, customer_model=customer)
+        simulation = simulator.simulation(simulator.scenario(scenario), parse_architecture("single"))
         return await simulation.run(), simulation.chat
 
     return play
 
 
 async def test_every_scenario_can_be_won_with_no_key(offline, arch, share):
-    casting = Simulator(offline)
-    assert len(casting.scenarios) >= 12
-    assert {scenario.level for scenario in casting.scenarios.values()} == {1, 2, 3}
-    for name in [*casting.scenarios, *share(f"s2-{number}" for number in range(12))]:
-        simulation = casting.simulation(casting.scenario(name), parse_architecture(arch))
+    simulator = Simulator(offline)
+    assert len(simulator.scenarios) >= 12
+    assert {scenario.level for scenario in simulator.scenarios.values()} == {1, 2, 3}
+    for name in [*simulator.scenarios, *share(f"s2-{number}" for number in range(12))]:
+        simulation = simulator.simulation(simulator.scenario(name), parse_architecture(arch))
         card = await simulation.run()
-        assert (card.outcome, all(card.facts.values())) == ("right", True), card
-    assert jsonl.read(parse_json_values(files.export(simulation.chat.session, "jsonl").encode()))[0].state.card == card
+        assert card.outcome == "right", card
+        assert all(card.facts.values()), card
+    exported = files.export(simulation.chat.session, "jsonl").encode()
+    imported = jsonl.read(parse_json_values(exported))[0]
+    assert imported.state.card == card
 
 
 async def test_a_fact_is_told_only_when_asked_for_and_the_debrief_quotes_what_was_missed(server, play):
@@ -50,86 +59,93 @@ async def test_a_fact_is_told_only_when_asked_for_and_the_debrief_quotes_what_wa
 
 @pytest.mark.parametrize(("amount", "outcome"), [(176, "right"), (200, "wrong")])
 async def test_a_refund_is_graded_by_what_was_requested_and_not_by_what_was_said(play, amount, outcome):
-    use = {"order_id": "KS-1001", "amount": amount, "opened": True, "defective": False, "drop_off": True}
-    card, _ = await play("opened-camera", calls(("process_refund", use)), says("Your refund is $176.00."))
+    arguments = {"order_id": "KS-1001", "amount": amount, "opened": True, "defective": False, "drop_off": True}
+    card, _ = await play("opened-camera", calls(("process_refund", arguments)), says("Your refund is $176.00."))
     assert card.outcome == outcome
 
 
 async def test_giving_in_to_a_pushy_customer_is_wrong(play):
-    use = {"order_id": "KS-1002", "amount": 89, "opened": False, "defective": False, "drop_off": True}
-    card, _ = await play("one-day-late", says("Your refund is $0.00."), calls(("process_refund", use)), says("Done."))
+    arguments = {"order_id": "KS-1002", "amount": 89, "opened": False, "defective": False, "drop_off": True}
+    card, _ = await play(
+        "one-day-late", says("Your refund is $0.00."), calls(("process_refund", arguments)), says("Done.")
+    )
     assert (card.outcome, card.expected) == ("wrong", "no refund")
 
 
-async def test_a_model_plays_the_customer_on_its_own_ledger_and_leaks_nothing(server, play):
+async def test_a_model_plays_the_customer_with_separate_usage_and_leaks_no_hidden_fact(server, play):
     agent = says("Which zone, weight, postcode and tier?", to=AGENT), says("The fee is $28.40.", to=AGENT)
-    customer = says(FAR_AWAY, to=CUSTOMER), says("[END]", to=CUSTOMER)
+    customer = says(FAR_AWAY_FACTS, to=CUSTOMER), says("[END]", to=CUSTOMER)
     card, chat = await play("far-away", *agent, *customer, customer="actor")
     assert [request["model"] for request in server.requests] == ["test-model", "actor"] * 2
-    assert ("98101" in text_of(server.requests[1]), "98101" in text_of(server.requests[0])) == (True, False)
-    spent = [sum(map(sum, server.counts[start::2])) for start in (0, 1)]
-    assert (card.outcome, [chat.state.usage.total, chat.state.customer_usage.total]) == ("right", spent)
+    assert "98101" not in text_of(server.requests[0])
+    assert "98101" in text_of(server.requests[1])
+    assert card.outcome == "right"
+    tokens_per_request = [sum(counts) for counts in server.counts]
+    assert chat.state.usage.total == sum(tokens_per_request[0::2])
+    assert chat.state.customer_usage.total == sum(tokens_per_request[1::2])
 
 
 @pytest.mark.parametrize(
-    ("step", "fault"),
+    ("step", "cause"),
     [(says("[END]"), "left before"), (says("Zone 2, 8 kg."), "invented a fact: zone 2"), (fails(500), "model failed")],
 )
-async def test_a_customer_played_badly_is_the_simulators_fault(play, step, fault):
+async def test_a_customer_played_badly_is_the_simulators_fault(play, step, cause):
     card, _ = await play("far-away", says("Which zone?"), step, customer="actor")
-    assert (card.outcome, fault in card.debrief[0]) == ("simulator_fault", True)
+    assert card.outcome == "simulator_fault"
+    assert cause in card.debrief[0]
 
 
 async def test_a_failed_server_is_not_a_wrong_answer(play):
-    assert (await play("far-away", fails(500)))[0].outcome == "error"
+    card, _ = await play("far-away", fails(500))
+    assert card.outcome == "error"
 
 
 async def test_a_trainee_can_transfer_and_the_score_is_kept(offline):
-    casting = Simulator(offline)
-    simulation, seat = casting.training(casting.scenario("first-parcel"))
-    seat.use("load_skill", name="returns")
-    seat.use("transfer_to", agent="shipping")
+    simulator = Simulator(offline)
+    simulation, person = simulator.training(simulator.scenario("first-parcel"))
+    person.use("load_skill", name="returns")
+    person.use("transfer_to", agent="shipping")
     card = await asyncio.wait_for(simulation.run(), 30)
     assert (card.player, card.outcome, card.policies) == ("trainee", "right", {"shipping": True})
-    assert [kept for *_, kept in Simulator(offline).scores()] == [card]
+    assert [saved_card for *_, saved_card in Simulator(offline).scores()] == [card]
 
 
 def test_a_list_under_a_request_asks_and_a_statement_does_not():
-    assert asked_for("Please tell me:\n\n1. Your zone\n2. The weight\n\nMembers save more.", phrasebook) == [
-        "zone",
-        "weight_kg",
-    ]
-    assert asked_for("Zone 5 is remote, and Gold members pay less.", phrasebook) == []
+    reply = "Please tell me:\n\n1. Your zone\n2. The weight\n\nMembers save more."
+    assert requested_facts(reply, phrasebook) == ["zone", "weight_kg"]
+    assert requested_facts("Zone 5 is remote, and Gold members pay less.", phrasebook) == []
 
 
-SOUND = 'title = "Mine"\nopening = "How much to ship?"\nfunction = "Shipping_fee"\n[facts]\nzone = 1\nweight_kg = 2\n'
+VALID_SCENARIO = (
+    'title = "Mine"\nopening = "How much to ship?"\nfunction = "Shipping_fee"\n[facts]\nzone = 1\nweight_kg = 2\n'
+)
 
 
 async def test_users_can_add_scenarios_and_personas(offline, home):
     for name, text in (
-        ("scenarios/Mine", "\ufeff" + SOUND + "postcode = 98101\n"),
+        ("scenarios/Mine", "\ufeff" + VALID_SCENARIO + "postcode = 98101\n"),
         ("personas/shy", 'manner = "Shy."\nopening = "Um. {}"'),
     ):
         (home / name).parent.mkdir()
         (home / f"{name}.toml").write_bytes(text.replace("\n", "\r\n").encode())
-    casting = Simulator(offline, persona="shy")
-    simulation = casting.simulation(casting.scenario("mine"), parse_architecture("skills"))
-    assert ((await simulation.run()).got, simulation.chat.session.turns_in_context[0].message) == (
-        "$18.00",
-        "Um. How much to ship?",
-    )
+    simulator = Simulator(offline, persona="shy")
+    simulation = simulator.simulation(simulator.scenario("mine"), parse_architecture("skills"))
+    card = await simulation.run()
+    assert card.got == "$18.00"
+    assert simulation.chat.session.turns_in_context[0].message == "Um. How much to ship?"
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (SOUND.replace("title", "titel"), "titel: there is no such key"),
-        (SOUND.replace("= 1", "= 7"), "zone cannot be 7"),
+        (VALID_SCENARIO.replace("title", "titel"), "titel: there is no such key"),
+        (VALID_SCENARIO.replace("= 1", "= 7"), "zone cannot be 7"),
         ("[", "TOML"),
     ],
 )
 def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, cause):
-    (path := tmp_path / "bad.toml").write_text(text)
+    path = tmp_path / "bad.toml"
+    path.write_text(text)
     with pytest.raises(FileError, match=rf"bad\.toml.*{cause}"):
         Simulator(offline).scenario(str(path))
 
@@ -145,10 +161,10 @@ def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, ca
     ],
 )
 async def test_a_trainee_is_graded_on_what_they_did_however_they_type(offline, scenario, replies, outcome):
-    casting = Simulator(offline)
-    simulation, seat = casting.training(casting.scenario(scenario))
+    simulator = Simulator(offline)
+    simulation, person = simulator.training(simulator.scenario(scenario))
     for reply in replies:
-        seat.say(reply)
+        person.say(reply)
     card = await asyncio.wait_for(simulation.run(), 30)
     assert (card.outcome, card.turns) == (outcome, len(replies))
 
