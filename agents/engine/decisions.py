@@ -15,33 +15,36 @@ from .. import prompts
 from ..agent import Agent, Words
 from ..signatures import json_schema
 from ..tools import one_of
-from . import loop
 from .context import TurnContext
+from .loop import history_of
 from .structured import Constraint, Schema, ask_for
 
 
 @dataclass(frozen=True)
 class Choice:
+    """The names that an agent chose, and its reason if it gave one."""
+
     names: tuple[str, ...]
     reason: str = ""
 
 
 async def ask_to_choose(
-    turn: TurnContext, agent: Agent, among: tuple[str, ...], notes: Sequence[Words], default: Choice, multiple: bool
+    turn: TurnContext, agent: Agent, options: tuple[str, ...], notes: Sequence[Words], default: Choice, multiple: bool
 ) -> Choice:
-    """Ask the agent to choose among some names. After two invalid responses, return `default`."""
-    schema = any_names(among) if multiple else one_name(among)
-    is_native = turn.caller.models[agent.name].dialect.tools == "native"
-    if agent.choices and is_native:
-        schema = replace(schema, spec=(any_names if multiple else one_name)(agent.choices).spec)
-    history = loop.history_of(turn, replace(agent, tools=()), notes, ())
-    if is_native:
+    """Ask the agent to choose among `options`. After two invalid responses, return `default`."""
+    schema_for = multiple_choice_schema if multiple else single_choice_schema
+    schema = schema_for(options)
+    history = history_of(turn, replace(agent, tools=()), notes, ())
+    if turn.caller.models[agent.name].dialect.tools == "native":
+        if agent.choices:
+            # The tool lists all of the agent's choices, so that it is cacheable. Only `options` are accepted.
+            schema = replace(schema, spec=schema_for(agent.choices).spec)
         history = replace(history, native_tools=frozenset([schema.spec.name]))
     calls: list[Call] = []
 
     async def send(constraint: Constraint) -> Call:
-        call = await turn.caller.call(history, False, turn.task, constraint)
-        turn.caller.record(call, *(ToolReturned(use.id, "recorded") for use in call.tool_calls))
+        call = await turn.caller.call(history, to_customer=False, task=turn.task, constraint=constraint)
+        turn.caller.record(call, *(ToolReturned(tool_call.id, "recorded") for tool_call in call.tool_calls))
         calls.append(call)
         return call
 
@@ -54,22 +57,28 @@ async def ask_to_choose(
 
 
 @lru_cache(maxsize=64)
-def any_names(among: tuple[str, ...]) -> Schema[Choice]:
-    class Names(BaseModel):
-        names: list[Annotated[str, one_of(among)]]
+def multiple_choice_schema(options: tuple[str, ...]) -> Schema[Choice]:
+    """Return the schema for choosing any number of the options."""
 
-    return Schema(
-        ToolSpec("choose", "Record your choice. The list may be empty.", json_schema(Names)),
-        read=lambda text: Choice(unique(Names.model_validate_json(text).names)),
-        question=prompts.CHOOSE_ANY.format(", ".join(among)),
-        merge=lambda choices: Choice(unique(*(choice.names for choice in choices))),
-    )
+    class Names(BaseModel):  # A docstring here would be sent to the model.
+        names: list[Annotated[str, one_of(options)]]
+
+    def read(text: str) -> Choice:
+        return Choice(unique(Names.model_validate_json(text).names))
+
+    def merge(choices: Sequence[Choice]) -> Choice:
+        return Choice(unique(*(choice.names for choice in choices)))
+
+    spec = ToolSpec("choose", "Record your choice. The list may be empty.", json_schema(Names))
+    return Schema(spec, read, question=prompts.CHOOSE_ANY.format(", ".join(options)), merge=merge)
 
 
 @lru_cache(maxsize=64)
-def one_name(among: tuple[str, ...]) -> Schema[Choice]:
-    class Name(BaseModel):
-        name: Annotated[str, one_of(among)]
+def single_choice_schema(options: tuple[str, ...]) -> Schema[Choice]:
+    """Return the schema for choosing one of the options, with an optional reason."""
+
+    class Name(BaseModel):  # A docstring here would be sent to the model.
+        name: Annotated[str, one_of(options)]
         reason: str = ""
 
     def read(text: str) -> Choice:
@@ -77,4 +86,4 @@ def one_name(among: tuple[str, ...]) -> Schema[Choice]:
         return Choice((chosen.name,), chosen.reason)
 
     spec = ToolSpec("choose", "Record your choice.", json_schema(Name))
-    return Schema(spec, read, question=prompts.CHOOSE_ONE.format(", ".join(among)))
+    return Schema(spec, read, question=prompts.CHOOSE_ONE.format(", ".join(options)))

@@ -1,4 +1,8 @@
-"""Build an agent's messages from the session's turns, in a form that every server accepts."""
+"""Build an agent's messages from the session's turns, in a form that every server accepts.
+
+Two terms recur. An *era* is the span between two switches of architecture: the dialogue carries over from one era to
+the next, and tool calls do not. An *echo* is data, such as reasoning, that a server wants sent back with its message.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +16,7 @@ from ...transcripts.storage.session import MessageCache
 from ...transcripts.turns import NO_RESULT, Call, TurnRecord
 from .. import prompts
 from ..agent import Agent, Words
-from .messages import as_note, extend
+from .messages import append_messages, as_note
 from .records import describe_records
 
 JSON_OBJECT = TypeAdapter(Json)
@@ -20,148 +24,216 @@ JSON_OBJECT = TypeAdapter(Json)
 
 @dataclass(frozen=True)
 class History:
-    """`notes` open the agent's present task, and `task_calls` holds the calls it has made on that task so far.
-
-    `native_tools` are the tools that the request offers as tools. `parent_calls` are the calls that the agent is
-    working inside, outermost first. `last_notes` follow everything else, in this request only.
-    """
+    """The conversation as one agent sees it for one request."""
 
     agent: Agent
+    # The server that the request is going to.
     origin: str
+    # The tools that the request offers natively. A call to any other tool is described in a note.
     native_tools: frozenset[str]
+    # The notes that open the agent's current task.
     notes: Sequence[Words] = ()
+    # The ids of the model calls that have been made on that task so far.
     task_calls: Collection[int] = ()
+    # The ids of the model calls that the agent is working inside, outermost first.
     parent_calls: tuple[int, ...] = ()
+    # Notes that follow everything else, in this request only.
     last_notes: Sequence[Words] = ()
 
-    def messages(self, turns: Sequence[TurnRecord], pasts: MessageCache) -> tuple[Message, ...]:
-        now = turns[-1]
-        if self.agent.memory == "nothing":
-            messages = [*changed_records(now, None), *([] if self.notes else [Message("user", now.message)])]
-        else:
-            messages = list(self.past(turns, pasts))
-            extend(messages, self.retold(turns, len(turns) - 1))
-        task = [call for call in now.calls.values() if call.id in self.task_calls]
-        # Signed thinking is valid only after the very prompt that it was written for.
-        same_prompt = [call.id for call in takewhile(lambda call: call.agent == self.agent.name, reversed(task))]
-        extend(messages, map(as_note, self.notes))
-        extend(messages, self.exchanges(task, same_prompt))
-        extend(messages, map(as_note, self.last_notes))
+    def messages(self, turns: Sequence[TurnRecord], cache: MessageCache) -> tuple[Message, ...]:
+        """Return the request's messages: what the agent remembers, and then its current task."""
+        messages = self.remembered_messages(turns, cache)
+        task_calls = [call for call in turns[-1].calls.values() if call.id in self.task_calls]
+        calls_since_handoff = takewhile(lambda call: call.agent == self.agent.name, reversed(task_calls))
+        same_prompt_ids = [call.id for call in calls_since_handoff]
+        append_messages(messages, map(as_note, self.notes))
+        append_messages(messages, self.tool_messages(task_calls, same_prompt_ids))
+        append_messages(messages, map(as_note, self.last_notes))
         return tuple(messages)
 
-    def past(self, turns: Sequence[TurnRecord], pasts: MessageCache) -> list[Message]:
-        """The turns that are over. They never change, so each point of view retells them once and keeps them."""
-        era, agent = (turns[0].number, turns[-1].era), self.agent
-        if pasts and next(iter(pasts))[0] != era:
-            pasts.clear()
-        view = (agent.memory, agent.memory in ("own", "shared") and agent.name, self.native_tools, self.origin)
-        known, messages = pasts.get((era, view), (0, []))
-        for place in range(known, len(turns) - 1):
-            extend(messages, self.retold(turns, place))
-        pasts[era, view] = (len(turns) - 1, messages)
+    def remembered_messages(self, turns: Sequence[TurnRecord], cache: MessageCache) -> list[Message]:
+        """Return a new list of the messages that come before the current task, as the agent's `memory` allows."""
+        if self.agent.memory == "nothing":
+            messages = list(records_note(turns[-1], None))
+            if not self.notes:
+                messages.append(Message("user", turns[-1].message))
+            return messages
+        messages = list(self.past_messages(turns, cache))
+        append_messages(messages, self.turn_messages(turns, len(turns) - 1))
         return messages
 
-    def retold(self, turns: Sequence[TurnRecord], place: int) -> Iterator[Message]:
-        """The reply before a turn, any change in the store's records, the turn's message and its work.
+    def past_messages(self, turns: Sequence[TurnRecord], cache: MessageCache) -> list[Message]:
+        """Return the messages of the finished turns. The list belongs to the cache, and must not be changed.
 
-        A second try takes the place of the first one's reply, and goes on from its tool results.
+        A finished turn never changes, so it is converted once for all the agents that have the same view of it.
         """
-        if unreadable(turn := turns[place]):
+        span = (turns[0].number, turns[-1].era)
+        if cache:
+            cached_span, _ = next(iter(cache))
+            if cached_span != span:
+                cache.clear()  # The session has been trimmed, or has switched architecture.
+        viewer = self.agent.name if self.agent.memory in ("own", "shared") else None
+        view = (self.agent.memory, viewer, self.native_tools, self.origin)
+
+        converted_count, messages = cache.get((span, view), (0, []))
+        finished_count = len(turns) - 1
+        for index in range(converted_count, finished_count):
+            append_messages(messages, self.turn_messages(turns, index))
+        cache[span, view] = (finished_count, messages)
+        return messages
+
+    def turn_messages(self, turns: Sequence[TurnRecord], index: int) -> Iterator[Message]:
+        """Yield the previous turn's reply, any change in the store's records, and a turn's message and tool calls.
+
+        A retry of the previous turn drops that turn's reply, and goes on from its tool results.
+        """
+        turn = turns[index]
+        if is_left_out(turn):
             return
-        earlier = next((turns[at] for at in reversed(range(place)) if not unreadable(turns[at])), None)
-        is_retry = earlier is not None and turn.is_retry_of(earlier)
-        if earlier and earlier.all_replies and not is_retry:
-            yield Message("assistant", earlier.all_replies, echo=self.echo(earlier.reply_call))
-        yield from changed_records(turn, earlier)
+        previous = previous_turn(turns, index)
+        is_retry = previous is not None and turn.is_retry_of(previous)
+        if previous and previous.all_replies and not is_retry:
+            yield Message("assistant", previous.all_replies, echo=self.echo_of(previous.reply_call))
+        yield from records_note(turn, previous)
         if not is_retry:
             yield Message("user", turn.message)
         if turn.era == turns[-1].era:
-            yield from self.exchanges(call for call in turn.calls.values() if self.remembers(call))
+            yield from self.tool_messages(call for call in turn.calls.values() if self.remembers(call))
 
     def remembers(self, call: Call) -> bool:
-        """What a colleague did inside a call is not shared once that call is over."""
-        mine = self.agent.memory == "own" and call.agent == self.agent.name
-        shared = self.agent.memory in ("shared", "merged") and call.began.parent in (None, *self.parent_calls)
-        return (mine or shared) and call.id not in self.task_calls and not call.unanswered
+        """Return whether the agent remembers a model call. Those of its current task are added separately."""
+        if self.agent.memory == "own":
+            is_visible = call.agent == self.agent.name
+        elif self.agent.memory in ("shared", "merged"):
+            # What a colleague did inside another call is not shared once that call is over.
+            is_visible = call.began.parent in (None, *self.parent_calls)
+        else:
+            return False
+        return is_visible and call.id not in self.task_calls and not call.unanswered
 
-    def exchanges(self, calls: Iterable[Call], same_prompt: Collection[int] = ()) -> Iterator[Message]:
-        """Each tool call with its one result, or a note that tells of it.
+    def tool_messages(self, calls: Iterable[Call], same_prompt_ids: Collection[int] = ()) -> Iterator[Message]:
+        """Yield the tool calls of some model calls, each with its one result, or else notes that describe them.
 
-        A model takes a colleague's call for its own, and imitates a call to a tool that it lacks, so those are told.
+        A model takes a colleague's tool call for its own, and imitates a call to a tool that it lacks, so those become
+        notes. `same_prompt_ids` are the model calls that were made with this request's system prompt.
         """
-        for call in map(self.as_it_stands, calls):
+        for call in map(self.with_unfinished_handoff_voided, calls):
             is_own = call.agent == self.agent.name or self.agent.memory == "merged"
-            native = [use for use in call.tool_calls if is_own and use.name in self.native_tools]
-            if native:
-                uses = tuple(sendable(use, call.began.origin == self.origin) for use in native)
-                echo = self.echo(call) if call.id in same_prompt else without_signed_thinking(self.echo(call))
-                yield Message("assistant", call.message, "coordination", uses, echo=echo)
-                yield from (result(call, use) for use in native)
+            native_calls = [
+                tool_call for tool_call in call.tool_calls if is_own and tool_call.name in self.native_tools
+            ]
+            if native_calls:
+                yield self.assistant_message(call, native_calls, call.id in same_prompt_ids)
+                for tool_call in native_calls:
+                    yield result_message(call, tool_call)
             elif call.tool_calls and call.message:
                 yield as_note(Words(call.agent, call.message))
-            yield from (note for use in call.tool_calls if use not in native and (note := told(call, use)))
-            if back := call.handback:
-                for text in (back.text, HANDING_BACK.format(back.to)):
-                    yield as_note(Words(back.agent or "", text))
 
-    def echo(self, call: Call | None) -> Json:
-        """What a call's server wants back with its message, if this request is going to that server."""
-        return call.ended.echo if call and call.ended and call.began.origin == self.origin else {}
+            for tool_call in call.tool_calls:
+                if tool_call not in native_calls:
+                    yield from tool_call_note(call, tool_call)
 
-    def as_it_stands(self, call: Call) -> Call:
-        """A transfer to someone who was stopped before handing back has come to nothing."""
-        if not (call.handoff and call.handoff.returns) or call.handback or call.id in self.parent_calls:
+            handback = call.handback
+            if handback:
+                worker = handback.agent or ""
+                yield as_note(Words(worker, handback.text))
+                yield as_note(Words(worker, HANDING_BACK.format(handback.to)))
+
+    def assistant_message(self, call: Call, tool_calls: Sequence[ToolCall], has_same_prompt: bool) -> Message:
+        """Return the message in which a model made some tool calls."""
+        is_same_server = call.began.origin == self.origin
+        sendable_calls = tuple(make_sendable(tool_call, is_same_server) for tool_call in tool_calls)
+        echo = self.echo_of(call)
+        if not has_same_prompt:
+            echo = without_signed_thinking(echo)  # It is valid only after the very prompt that it was written for.
+        return Message("assistant", call.message, "coordination", sendable_calls, echo=echo)
+
+    def echo_of(self, call: Call | None) -> Json:
+        """Return a call's echo if this request is going to the same server, and otherwise an empty one."""
+        if call and call.ended and call.began.origin == self.origin:
+            return call.ended.echo
+        return {}
+
+    def with_unfinished_handoff_voided(self, call: Call) -> Call:
+        """Return a call, with its handoff marked as having no result if the worker was stopped before handing back."""
+        handoff = call.handoff
+        if not (handoff and handoff.returns) or call.handback or call.id in self.parent_calls:
             return call
-        done = prompts.TRANSFERRED.format(call.handoff.to)
-        void = {id: replace(one, content=NO_RESULT) for id, one in call.results.items() if one.content == done}
-        return replace(call, results={**call.results, **void})
+        transferred = prompts.TRANSFERRED.format(handoff.to)
+        voided = {
+            id: replace(result, content=NO_RESULT)
+            for id, result in call.results.items()
+            if result.content == transferred
+        }
+        return replace(call, results={**call.results, **voided})
 
 
-def changed_records(turn: TurnRecord, earlier: TurnRecord | None) -> Iterator[Message]:
-    """A note of the open order and the refunds, if they are not as they were at the earlier turn."""
-    before = (earlier.order, earlier.refunds) if earlier else (None, ())
-    if (turn.order, turn.refunds) != before:
+def is_left_out(turn: TurnRecord) -> bool:
+    """Return whether a turn is left out of every request, because its message would make them all fail.
+
+    That is so of a message that was too long for the model, and of the empty one before an imported greeting.
+    """
+    if not turn.message:
+        return True
+    was_too_long = turn.problem is not None and turn.problem.cause == "too_long"
+    return was_too_long and not any(call.tool_calls for call in turn.calls.values())
+
+
+def previous_turn(turns: Sequence[TurnRecord], index: int) -> TurnRecord | None:
+    """Return the last turn before `index` that is not left out."""
+    for earlier_index in reversed(range(index)):
+        if not is_left_out(turns[earlier_index]):
+            return turns[earlier_index]
+    return None
+
+
+def records_note(turn: TurnRecord, previous: TurnRecord | None) -> Iterator[Message]:
+    """Yield a note of the open order and the refunds, if they have changed since the previous turn."""
+    previous_records = (previous.order, previous.refunds) if previous else (None, ())
+    if (turn.order, turn.refunds) != previous_records:
         yield as_note(Words(prompts.RECORDS, describe_records(turn.order, turn.refunds)))
+
+
+def tool_call_note(call: Call, tool_call: ToolCall) -> Iterator[Message]:
+    """Yield the note that describes a tool call and its result. A transfer that was declined has none.
+
+    A transfer is described without the tool's name, which a worker would imitate.
+    """
+    result = result_message(call, tool_call)
+    if call.handoff and tool_call.name.startswith("transfer_to"):
+        if result.content == prompts.TRANSFERRED.format(call.handoff.to):
+            yield as_note(Words(call.agent, f"I passed the conversation to {call.handoff.to}."))
+    else:
+        note = as_note(Words(call.agent, prompts.call_and_result(tool_call, result.content)))
+        yield replace(note, purpose=result.purpose)
+
+
+def result_message(call: Call, tool_call: ToolCall) -> Message:
+    """Return the message that holds a tool call's result. The tokens of a loaded skill count as policy."""
+    is_skill = any(loaded.tool_call_id == tool_call.id for loaded in call.skills)
+    content = call.results[tool_call.id].content
+    return Message("tool", content, "policy" if is_skill else "coordination", tool_call_id=tool_call.id)
+
+
+def make_sendable(tool_call: ToolCall, is_same_server: bool) -> ToolCall:
+    """Return a tool call without what a server would refuse: invalid arguments, or another server's echo."""
+    try:
+        JSON_OBJECT.validate_json(tool_call.arguments)
+    except ValidationError:
+        tool_call = replace(tool_call, arguments="{}")
+    return tool_call if is_same_server else replace(tool_call, echo={})
 
 
 def without_signed_thinking(echo: Json) -> Json:
     """Leave out Anthropic's thinking blocks. Other providers' reasoning is not tied to a prompt, and is needed."""
-    blocks = (block for block in echo.get("reasoning_details") or () if isinstance(block, dict))
-    for block in blocks:
-        maker = block.get("format") or ("anthropic" if block.get("signature") else "")
-        if str(maker).startswith("anthropic"):
+    for block in echo.get("reasoning_details") or ():
+        if isinstance(block, dict) and is_from_anthropic(block):
             return {key: value for key, value in echo.items() if not key.startswith("reasoning")}
     return echo
 
 
-def told(call: Call, use: ToolCall) -> Message | None:
-    """Tell of a call in a note. A transfer is told without the tool's name, which a worker would imitate."""
-    outcome = result(call, use)
-    if not (call.handoff and use.name.startswith("transfer_to")):
-        note = as_note(Words(call.agent, prompts.call_and_result(use, outcome.content)))
-        return replace(note, purpose=outcome.purpose)
-    if outcome.content == prompts.TRANSFERRED.format(call.handoff.to):
-        return as_note(Words(call.agent, f"I passed the conversation to {call.handoff.to}."))
-    return None
-
-
-def unreadable(turn: TurnRecord) -> bool:
-    """A message too long for the model would spoil every later request too.
-
-    So would the empty one before an imported greeting.
-    """
-    refused = turn.problem is not None and turn.problem.cause == "too_long"
-    return not turn.message or (refused and not any(call.tool_calls for call in turn.calls.values()))
-
-
-def sendable(use: ToolCall, same_server: bool) -> ToolCall:
-    try:
-        JSON_OBJECT.validate_json(use.arguments)
-    except ValidationError:
-        use = replace(use, arguments="{}")
-    return use if same_server else replace(use, echo={})
-
-
-def result(call: Call, use: ToolCall) -> Message:
-    is_skill = any(loaded.tool_call_id == use.id for loaded in call.skills)
-    return Message("tool", call.results[use.id].content, "policy" if is_skill else "coordination", (), use.id)
+def is_from_anthropic(block: Json) -> bool:
+    """Return whether a reasoning block is in Anthropic's format or, if it names no format, has a signature."""
+    if block.get("format"):
+        return str(block["format"]).startswith("anthropic")
+    return bool(block.get("signature"))

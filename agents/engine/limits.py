@@ -1,4 +1,4 @@
-"""How much a turn may spend, and when it is going round in circles."""
+"""Limit a turn's model calls, tokens and time, and stop agents that hand off to each other in a loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -6,52 +6,61 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from ...transcripts.state import State
-from ...transcripts.turns import TurnRecord
+from ...transcripts.turns import Call, TurnRecord
 from ...transcripts.values import Cause, Problem, Stop
 from ..models.protocol import DEFAULT_MAX_TOKENS
 
+# The customer's reply when a turn reaches a limit.
 LIMIT_NOTICE = "Sorry, we could not finish answering that. Please try again, or ask it another way."
+SPARE_CALLS = 4
+SECONDS_PER_CALL = 120
 
 
 class TurnStoppedError(Exception):
+    """Ends a turn short of an answer, with the reason to record."""
+
     def __init__(self, stop: Stop, problem: Problem) -> None:
         super().__init__(problem.text)
-        self.stop, self.problem = stop, problem
+        self.stop = stop
+        self.problem = problem
 
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that one turn may spend."""
+
     calls: int
     tokens: int
     seconds: float
 
     @classmethod
     def for_team(cls, state: State, dialogue_tokens: int, reply_tokens: int, visits: int) -> "Limits":
-        """Room for each agent and each policy to have that many visits, with half of those calls at full size."""
-        calls = 4 + visits * (len(state.desk.team) + len(state.policies))
-        full_call = sum(state.policies.values()) + dialogue_tokens + max(reply_tokens, DEFAULT_MAX_TOKENS)
-        return cls(calls, tokens=calls * full_call // 2, seconds=calls * 120)
+        """Return limits that allow `visits` calls for each agent and each policy, half of them at the largest size."""
+        calls = SPARE_CALLS + visits * (len(state.desk.team) + len(state.policies))
+        policy_tokens = sum(state.policies.values())
+        largest_call_tokens = policy_tokens + dialogue_tokens + max(reply_tokens, DEFAULT_MAX_TOKENS)
+        return cls(calls, tokens=calls * largest_call_tokens // 2, seconds=calls * SECONDS_PER_CALL)
 
     def check(self, turn: TurnRecord) -> None:
-        """A server's failures are not the team's, and do not count. Nor does a plan that only leads to a reply."""
-        calls = (call for call in turn.calls.values() if call.finish != "error")
-        made = [call for call in calls if call.tool_calls or not call.plan]
-        if len(made) >= self.calls:
-            raise limit("calls", f"The turn reached its limit of {self.calls} model calls.")
-        if sum(call.usage.total for call in made) >= self.tokens:
-            raise limit("tokens", f"The turn reached its limit of {self.tokens:,} tokens.")
+        """Stop the turn if it has used up its calls or its tokens."""
+        counted_calls = [call for call in turn.calls.values() if counts_towards_limits(call)]
+        if len(counted_calls) >= self.calls:
+            raise limit_error("calls", f"The turn reached its limit of {self.calls} model calls.")
+        if sum(call.usage.total for call in counted_calls) >= self.tokens:
+            raise limit_error("tokens", f"The turn reached its limit of {self.tokens:,} tokens.")
 
 
 class Clock:
-    """A turn's time limit. It stands still during model calls, which time out only when they stop advancing."""
+    """A turn's time limit. It is paused during model calls, which time out only when they stop making progress."""
 
     def __init__(self, seconds: float | None) -> None:
         self.timeout = asyncio.timeout(None)
         self.seconds_left = seconds
-        self.calls = 0
+        self.calls_in_progress = 0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Run a block, and raise TimeoutError if the time runs out."""
         async with self.timeout:
             self.resume()
             try:
@@ -59,32 +68,45 @@ class Clock:
             finally:
                 self.seconds_left = None
 
-    def resume(self) -> None:
-        if self.seconds_left is not None and not self.timeout.expired():
-            self.timeout.reschedule(asyncio.get_running_loop().time() + self.seconds_left)
-
     @contextmanager
     def paused(self) -> Iterator[None]:
+        """Stop the clock for a model call. It starts again when no call is in progress."""
         deadline = self.timeout.when()
         if deadline is not None and self.seconds_left is not None and not self.timeout.expired():
             self.seconds_left = deadline - asyncio.get_running_loop().time()
             self.timeout.reschedule(None)
-        self.calls += 1
+        self.calls_in_progress += 1
         try:
             yield
         finally:
-            self.calls -= 1
-            if not self.calls:
+            self.calls_in_progress -= 1
+            if not self.calls_in_progress:
                 self.resume()
+
+    def resume(self) -> None:
+        """Set the deadline from the time that is left."""
+        if self.seconds_left is not None and not self.timeout.expired():
+            self.timeout.reschedule(asyncio.get_running_loop().time() + self.seconds_left)
+
+
+def counts_towards_limits(call: Call) -> bool:
+    """Return whether a call counts. A server's failure does not, and nor does a plan that only leads to a reply."""
+    is_empty_plan = call.plan and not call.tool_calls
+    return call.finish != "error" and not is_empty_plan
 
 
 def check_ping_pong(handoffs: list[tuple[str, str]], source: str, target: str) -> None:
-    """There and back is a sound route, and so is doing it twice. The third time is a loop."""
-    repeats = [index for index, handoff in enumerate(handoffs) if handoff == (source, target)]
-    if len(repeats) >= 2:
-        cycle = " → ".join([source, *(to for _, to in handoffs[repeats[-1] :])])
-        raise limit("ping_pong", f"The agents kept passing the question round: {cycle}.")
+    """Stop the turn if `source` has already handed off to `target` twice.
+
+    There and back is a sound route, and so is doing it twice. The third time is a loop.
+    """
+    repeat_indexes = [index for index, handoff in enumerate(handoffs) if handoff == (source, target)]
+    if len(repeat_indexes) >= 2:
+        last_lap = handoffs[repeat_indexes[-1] :]
+        cycle = " → ".join([source, *(receiver for _, receiver in last_lap)])
+        raise limit_error("ping_pong", f"The agents kept passing the question round: {cycle}.")
 
 
-def limit(cause: Cause, text: str) -> TurnStoppedError:
+def limit_error(cause: Cause, text: str) -> TurnStoppedError:
+    """Return the error that stops a turn at a limit."""
     return TurnStoppedError("limit", Problem(cause, text))

@@ -1,4 +1,4 @@
-"""Tool use for a model that cannot call tools: ask it, under a schema, which calls it needs before it replies.
+"""Tool use in schema mode, for a model that cannot call tools: before it replies, ask it for a plan of calls in JSON.
 
 A small model takes the easy way out whenever a schema offers one, so it is never asked whether to call a tool. It says
 what the customer's message is or needs, and then lists at least one call. Its answer decides which calls are made.
@@ -7,7 +7,7 @@ what the customer's message is or needs, and then lists at least one call. Its a
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,9 +24,11 @@ from .calls import Caller
 from .history import History
 from .structured import Constraint, Schema, ask_for
 
-MOST_CALLS = 4
-UNASKED_LOOK_UPS = 2  # How often a tool that changes nothing is run when the answer does not call for it.
-QUOTED_LENGTH = 400
+MAX_PLANNED_CALLS = 4
+# How many times in a task a read-only tool may run when the model's answer is a policy and not an action.
+MAX_UNASKED_LOOK_UPS = 2
+# The most characters of the customer's message that the question quotes.
+MAX_QUOTED_LENGTH = 400
 QUOTATION = 'The customer\'s last message is: "{}"'
 FIRST_STEP = (
     'Is it a "question or request", or "only a greeting or thanks"? Say which, then list every tool call that it needs.'
@@ -36,8 +38,10 @@ NEXT_STEP = (
     'several, one that you have not read yet), an "action" (such as looking up an order, making a refund or calling a '
     'person), or "nothing". Then list the tool calls that are still needed.'
 )
-PADDING = re.compile(r"\A(?:the|an?) |(?: policy)?\.?\Z", re.IGNORECASE)
-SHAPES = {
+# Words that a model puts around its answer, as in "the returns policy."
+ANSWER_PADDING = re.compile(r"\A(?:the|an?) |(?: policy)?\.?\Z", re.IGNORECASE)
+# What the question shows in place of a field's value, in its outline of the JSON.
+FIELD_PLACEHOLDERS = {
     "calls": '[{"tool": ..., "arguments": {...}}]',
     "message": "what you want to tell a colleague who takes over",
 }
@@ -45,20 +49,20 @@ SHAPES = {
 
 @dataclass(frozen=True)
 class Question:
-    """How a step is asked. The model fills in any `evidence`, and then answers in `field` with a key of `allowed`.
-
-    Of the calls that it lists next, only those to the tools that its answer allows are made.
-    """
+    """The multiple-choice question that comes before a plan's calls, and the tools that each answer allows."""
 
     text: str
-    evidence: Json
-    field: str
-    allowed: Mapping[str, set[str]]
+    # The schemas of any fields that the model fills in first, so that it has thought before it answers.
+    leading_fields: Json
+    # The name of the field that holds the answer.
+    answer_field: str
+    # For each answer, the tools that may be called. A listed call to any other tool is not made.
+    tools_by_answer: Mapping[str, set[str]]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The calls to make, and the words that go with them. With no calls, the agent is ready to reply."""
+    """The calls to make, and the message that goes with them. With no calls, the agent is ready to reply."""
 
     calls: tuple[ToolCall, ...] = ()
     message: str = ""
@@ -66,26 +70,33 @@ class Plan:
 
 
 class WrittenCall(BaseModel):
+    """A tool call as the model wrote it in its plan."""
+
     tool: str = Field(validation_alias=AliasChoices("tool", "name"))
     arguments: Any = Field(default=None, validation_alias=AliasChoices("arguments", "parameters"))
 
+    def as_tool_call(self) -> ToolCall:
+        return ToolCall("", self.tool, json.dumps(self.arguments or {}, ensure_ascii=False))
+
 
 class WrittenPlan(BaseModel, extra="allow"):
+    """A plan as the model wrote it. The answer to the question is among the extra fields."""
+
     calls: list[WrittenCall] = Field(max_length=100)
     message: str | None = None
 
 
-async def plan_step(caller: Caller, history: History, facing: bool, task: str) -> Call:
-    """Ask an agent which tools it needs now, and return the call that holds its plan."""
+async def plan_step(caller: Caller, history: History, to_customer: bool, task: str) -> Call:
+    """Ask an agent which tools it needs now, and return the model call that holds its plan."""
     agent = history.agent
-    tools = [without_transfer_to(agent.name, tool.spec) for tool in agent.tools if not tool.locked]
-    # Words beside a transfer are how an agent passes its rules on.
+    tools = [without_self_transfer(tool.spec, agent.name) for tool in agent.tools if not tool.locked]
+    # A message beside a transfer is how an agent passes its rules on.
     with_message = bool(agent.policies) and any(map(is_transfer, tools))
-    schema = plan_schema(tools, question_for(caller, history), caller.recorder.turn.message, with_message)
+    schema = plan_schema(tools, choose_question(caller, history), caller.recorder.turn.message, with_message)
     calls: list[Call] = []
 
     async def send(constraint: Constraint) -> Call:
-        calls.append(await caller.call(history, facing, task, constraint))
+        calls.append(await caller.call(history, to_customer, task, constraint))
         return calls[-1]
 
     answer = await ask_for(schema, send)
@@ -93,121 +104,160 @@ async def plan_step(caller: Caller, history: History, facing: bool, task: str) -
     if answer is None:
         caller.record(call, Planned(by_default=True))
     else:
-        earlier = own_calls(caller, history)
-        plan = Plan() if earlier and repeats(answer.value, earlier[-1]) else answer.value
+        plan = answer.value
+        earlier_calls = own_task_calls(caller, history)
+        if earlier_calls and only_repeats(plan, earlier_calls[-1]):
+            plan = Plan()
         repairs = map(Repaired, (*answer.repairs, *plan.repairs))
         caller.record(call, *repairs, Planned(with_tool_call_ids(plan.calls, call.id), plan.message))
     return caller.recorder.turn.calls[call.id]
 
 
-def question_for(caller: Caller, history: History) -> Question:
-    """Choose the question for an agent's next step, and what each answer lets it call."""
+def choose_question(caller: Caller, history: History) -> Question:
+    """Return the question for an agent's next step, with the tools that each answer lets it call."""
     agent = history.agent
     state = caller.recorder.state
-    every_tool = {tool.spec.name for tool in agent.tools}
-    own_tools = every_tool - {tool.spec.name for tools in caller.store_tools.values() for tool in tools}
-    has_material = agent.policies or history.notes or own_calls(caller, history) or state.desk.skills
-    if own_tools and not has_material:
-        return first_question(every_tool)
-    uses = Counter(use.name for call in own_calls(caller, history) for use in call.tool_calls)
-    look_ups = {tool.spec.name for tool in agent.tools if tool.read_only and uses[tool.spec.name] < UNASKED_LOOK_UPS}
-    read_this_turn = {name for call in state.latest.calls.values() for name in call.began.policies}
-    read = {*agent.policies, *state.desk.skills, *read_this_turn}
-    for_policies = {name: look_ups if name in read else look_ups | own_tools for name in caller.store.teams}
-    evidence = {"asks": {"type": "string", "maxLength": 60}}
-    return Question(NEXT_STEP, evidence, "needs", for_policies | {"action": every_tool, "nothing": set()})
+    earlier_calls = own_task_calls(caller, history)
+    all_tools = {tool.name for tool in agent.tools}
+    store_tools = {tool.name for team_tools in caller.store_tools.values() for tool in team_tools}
+    # These are the tools that lead to a policy, such as a transfer or `load_skill`.
+    architecture_tools = all_tools - store_tools
+    has_material = agent.policies or history.notes or earlier_calls or state.desk.skills
+    if architecture_tools and not has_material:
+        return first_question(all_tools)
+
+    times_called = Counter(tool_call.name for call in earlier_calls for tool_call in call.tool_calls)
+    look_ups = {tool.name for tool in agent.tools if tool.read_only and times_called[tool.name] < MAX_UNASKED_LOOK_UPS}
+    read_this_turn = {policy for call in state.latest.calls.values() for policy in call.began.policies}
+    policies_read = {*agent.policies, *state.desk.skills, *read_this_turn}
+
+    tools_by_answer = {}
+    for policy in caller.store.teams:
+        tools_by_answer[policy] = look_ups if policy in policies_read else look_ups | architecture_tools
+    tools_by_answer["action"] = all_tools
+    tools_by_answer["nothing"] = set()
+    return Question(NEXT_STEP, {"asks": {"type": "string", "maxLength": 60}}, "needs", tools_by_answer)
 
 
 def first_question(tools: set[str]) -> Question:
-    """The question for an agent that has nothing to answer from yet."""
+    """Return the question for an agent that has nothing to answer from yet."""
     return Question(FIRST_STEP, {}, "kind", {"question or request": tools, "only a greeting or thanks": set()})
 
 
-def own_calls(caller: Caller, history: History) -> list[Call]:
-    """The calls in which an agent has used tools for its present task."""
+def own_task_calls(caller: Caller, history: History) -> list[Call]:
+    """Return the model calls in which an agent has used tools for its current task."""
     calls = (caller.recorder.turn.calls[id] for id in history.task_calls)
     return [call for call in calls if call.agent == history.agent.name]
 
 
-def repeats(plan: Plan, earlier: Call) -> bool:
-    """Whether a plan asks only for what the last one has just done, which is how a small model says that it is done."""
-    done = {(call.name, call.arguments) for call in earlier.tool_calls}
-    return all((call.name, call.arguments) in done for call in plan.calls)
+def only_repeats(plan: Plan, last_call: Call) -> bool:
+    """Return whether a plan asks only for what was just done, which is how a small model says that it has finished."""
+    just_done = {(tool_call.name, tool_call.arguments) for tool_call in last_call.tool_calls}
+    return all((tool_call.name, tool_call.arguments) in just_done for tool_call in plan.calls)
 
 
 def is_transfer(tool: ToolSpec | ToolCall) -> bool:
     return tool.name.startswith("transfer_to")
 
 
-def without_transfer_to(agent: str, tool: ToolSpec) -> ToolSpec:
+def without_self_transfer(tool: ToolSpec, agent: str) -> ToolSpec:
     """Take an agent out of a transfer's choices. Offered its own name, a small model transfers to itself."""
     if not is_transfer(tool):
         return tool
-    properties = {
-        name: schema | {"enum": [other for other in schema["enum"] if other != agent]} if "enum" in schema else schema
-        for name, schema in tool.parameters["properties"].items()
-    }
+    properties = dict(tool.parameters["properties"])
+    for name, schema in properties.items():
+        if "enum" in schema:
+            other_agents = [choice for choice in schema["enum"] if choice != agent]
+            properties[name] = schema | {"enum": other_agents}
     return replace(tool, parameters=tool.parameters | {"properties": properties})
 
 
 def plan_schema(tools: Sequence[ToolSpec], question: Question, message: str, with_message: bool) -> Schema[Plan]:
-    """Ask which tools a customer's `message` needs. Each tool checks its own arguments, as for a native call."""
-    calls = {"type": "array", "items": {"anyOf": [*map(call_schema, tools)]}, "minItems": 1, "maxItems": MOST_CALLS}
-    properties = question.evidence | {question.field: {"type": "string", "enum": [*question.allowed]}, "calls": calls}
+    """Return the schema that asks which tools a customer's `message` needs.
+
+    With `with_message`, the plan also has a message for a colleague. Arguments are not checked when the plan is read:
+    each tool checks its own, as for a native call.
+    """
+    properties = dict(question.leading_fields)
+    properties[question.answer_field] = {"type": "string", "enum": list(question.tools_by_answer)}
+    any_call = {"anyOf": [call_schema(tool) for tool in tools]}
+    properties["calls"] = {"type": "array", "items": any_call, "minItems": 1, "maxItems": MAX_PLANNED_CALLS}
     if with_message:
         properties["message"] = {"type": "string"}
+
     parameters = closed_object(properties)
-    definitions = {name: part for tool in tools for name, part in tool.parameters.get("$defs", {}).items()}
+    definitions: Json = {}
+    for tool in tools:
+        definitions |= tool.parameters.get("$defs", {})
     if definitions:
         parameters["$defs"] = definitions
-    quoted = " ".join(message[:QUOTED_LENGTH].split()) + ("…" if len(message) > QUOTED_LENGTH else "")
-    shape = ", ".join(f'"{name}": {SHAPES.get(name, "...")}' for name in properties)
-    note = f"{QUOTATION.format(quoted)}\n{question.text} Answer with only JSON: {{{shape}}}"
-    read = partial(read_plan, tools=tools, question=question)
-    return Schema(ToolSpec("plan", "", parameters), read, note, from_calls=lambda written: Plan(tuple(written)))
+
+    return Schema(
+        ToolSpec("plan", "", parameters),
+        read=partial(read_plan, tools=tools, question=question),
+        question=question_note(question, message, properties),
+        from_calls=lambda tool_calls: Plan(tuple(tool_calls)),
+    )
 
 
-def read_plan(text: str, tools: Sequence[ToolSpec], question: Question) -> Plan:
-    """Read a plan, or a plain call that the model wrote in its place. A call that is listed twice is made once."""
-    offered = {tool.name for tool in tools}
-    plain_calls, _ = read_calls(text, [*offered], marked=False)
-    if plain_calls:
-        return repaired_plan(plain_calls, tools, withheld=set())
-    written = WrittenPlan.model_validate_json(text)
-    if not written.calls:
-        return Plan()
-    allowed = question.allowed[read_answer(written, question)]
-    if not allowed:
-        return Plan()
-    calls = [ToolCall("", call.tool, json.dumps(call.arguments or {}, ensure_ascii=False)) for call in written.calls]
-    plan = repaired_plan(calls, tools, withheld=offered - allowed)
-    return replace(plan, message=(written.message or "").strip()) if any(map(is_transfer, plan.calls)) else plan
-
-
-def read_answer(written: WrittenPlan, question: Question) -> str:
-    """Return which of a question's answers a plan gives. Raises ValueError if it gives none of them."""
-    given = str((written.model_extra or {}).get(question.field))
-    answer = match_name(given, question.allowed) or match_name(PADDING.sub("", given), question.allowed)
-    if answer is None:
-        raise ValueError(f'"{question.field}" must be one of: {", ".join(question.allowed)}')
-    return answer
-
-
-def repaired_plan(written: Sequence[ToolCall], tools: Sequence[ToolSpec], withheld: set[str]) -> Plan:
-    calls: list[ToolCall] = []
-    repairs: list[Repair] = []
-    for call, repaired in (repair_call(call, tools) for call in written):
-        if call.name not in withheld and call not in calls:
-            calls.append(call)
-            repairs += repaired
-    return Plan(tuple(calls), repairs=tuple(repairs))
+def question_note(question: Question, message: str, fields: Iterable[str]) -> str:
+    """Return the note that quotes the customer's message, asks the question and outlines the JSON to answer in."""
+    excerpt = " ".join(message[:MAX_QUOTED_LENGTH].split())
+    if len(message) > MAX_QUOTED_LENGTH:
+        excerpt += "…"
+    outline = ", ".join(f'"{name}": {FIELD_PLACEHOLDERS.get(name, "...")}' for name in fields)
+    return f"{QUOTATION.format(excerpt)}\n{question.text} Answer with only JSON: {{{outline}}}"
 
 
 def call_schema(tool: ToolSpec) -> Json:
+    """Return the JSON Schema of one call to a tool. Its `$defs` are left for the top of the plan's schema."""
     arguments = {key: value for key, value in tool.parameters.items() if key != "$defs"}
     name = {"type": "string", "enum": [tool.name]}  # Gemini does not take `const`.
     return closed_object({"tool": name, "arguments": arguments | {"additionalProperties": False}})
 
 
 def closed_object(properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    """Return the JSON Schema of an object that has all of these properties and no others."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def read_plan(text: str, tools: Sequence[ToolSpec], question: Question) -> Plan:
+    """Read a plan, or a plain tool call that the model wrote in its place."""
+    offered_tools = {tool.name for tool in tools}
+    plain_calls, _ = read_calls(text, list(offered_tools), marked=False)
+    if plain_calls:
+        return repaired_plan(plain_calls, tools, withheld_tools=set())
+
+    written = WrittenPlan.model_validate_json(text)
+    if not written.calls:
+        return Plan()
+    allowed_tools = question.tools_by_answer[read_answer(written, question)]
+    if not allowed_tools:
+        return Plan()
+    tool_calls = [call.as_tool_call() for call in written.calls]
+    plan = repaired_plan(tool_calls, tools, withheld_tools=offered_tools - allowed_tools)
+    if written.message and any(map(is_transfer, plan.calls)):
+        return replace(plan, message=written.message.strip())
+    return plan
+
+
+def read_answer(written: WrittenPlan, question: Question) -> str:
+    """Return which of a question's answers a plan gives. Raise ValueError if it gives none of them."""
+    answers = question.tools_by_answer
+    text = str((written.model_extra or {}).get(question.answer_field))
+    answer = match_name(text, answers) or match_name(ANSWER_PADDING.sub("", text), answers)
+    if answer is None:
+        raise ValueError(f'"{question.answer_field}" must be one of: {", ".join(answers)}')
+    return answer
+
+
+def repaired_plan(written_calls: Sequence[ToolCall], tools: Sequence[ToolSpec], withheld_tools: set[str]) -> Plan:
+    """Return a plan of the calls, each repaired, without duplicates or calls to the withheld tools."""
+    tool_calls: list[ToolCall] = []
+    repairs: list[Repair] = []
+    for written_call in written_calls:
+        tool_call, call_repairs = repair_call(written_call, tools)
+        if tool_call.name not in withheld_tools and tool_call not in tool_calls:
+            tool_calls.append(tool_call)
+            repairs += call_repairs
+    return Plan(tuple(tool_calls), repairs=tuple(repairs))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ...transcripts.events import Event, Streamed
 from ...transcripts.state import State
@@ -12,22 +12,36 @@ from ...transcripts.storage.session import Session, now
 from ...transcripts.turns import Call, TurnRecord
 from ..models.protocol import Delta
 
+# The longest that streamed text waits to be saved.
 BATCH_SECONDS = 0.5
 
 
+@dataclass
+class Batch:
+    """The chunks of one model call that have yet to be saved, and the event, still empty, that will hold them."""
+
+    empty_event: Streamed
+    deltas: list[Delta] = field(default_factory=list)
+
+    def as_event(self) -> Streamed:
+        text = "".join(delta.text for delta in self.deltas)
+        thinking = "".join(delta.thinking for delta in self.deltas)
+        return replace(self.empty_event, text=text, thinking=thinking)
+
+
 class Recorder:
+    """Saves a session's events, and calls `on_change` whenever there is something new to show."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self.on_change: Callable[[], object] = lambda: None
-        self.held: dict[int, tuple[Streamed, list[Delta]]] = {}
-        self.timer: asyncio.TimerHandle | None = None
+        self.batches: dict[int, Batch] = {}  # By the id of the model call.
+        self.flush_timer: asyncio.TimerHandle | None = None
 
     @property
     def unsaved(self) -> list[Streamed]:
-        return [
-            replace(event, text="".join(one.text for one in deltas), thinking="".join(one.thinking for one in deltas))
-            for event, deltas in self.held.values()
-        ]
+        """The streamed text that has yet to be saved, as one event for each model call."""
+        return [batch.as_event() for batch in self.batches.values()]
 
     @property
     def state(self) -> State:
@@ -36,32 +50,37 @@ class Recorder:
 
     @property
     def turn(self) -> TurnRecord:
+        """The latest turn, with the text that has yet to be saved."""
         return self.state.latest
 
     def commit(self, *events: Event) -> int:
-        """Save events, after any text that came before them. Returns the last one's number."""
-        if self.held or events:
+        """Save any unsaved text and then some events. Return the sequence number of the last event."""
+        if self.batches or events:
             self.session.commit(*self.unsaved, *events)
         self.discard()
         return self.session.state.seq
 
     def discard(self) -> None:
-        """Forget the held text: it has been saved, or the turn has ended without a log to save it to."""
-        if self.timer:
-            self.timer.cancel()
-        self.held, self.timer = {}, None
+        """Forget the batched text: it has been saved, or the turn has ended without a log to save it to."""
+        if self.flush_timer:
+            self.flush_timer.cancel()
+        self.flush_timer = None
+        self.batches = {}
         self.on_change()
 
     def stream(self, call: Call, delta: Delta) -> None:
+        """Add a chunk of a reply to its call's batch, and make sure that the batch will be saved soon."""
         if not (delta.text or delta.thinking):
             return
-        if call.id not in self.held:
-            self.held[call.id] = (Streamed(at=now(), agent=call.agent, parent=call.id), [])
-        self.held[call.id][1].append(delta)
-        self.timer = self.timer or asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
+        if call.id not in self.batches:
+            self.batches[call.id] = Batch(Streamed(at=now(), agent=call.agent, parent=call.id))
+        self.batches[call.id].deltas.append(delta)
+        if self.flush_timer is None:
+            self.flush_timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
         self.on_change()
 
     def flush(self) -> None:
-        self.timer = None
-        with suppress(LogError):  # The text stays unsaved, and the next commit fails where the turn can hear it.
+        """Save the batched text. The timer calls this, outside the turn's own task."""
+        self.flush_timer = None
+        with suppress(LogError):  # The text stays unsaved, and the turn's next commit raises the error.
             self.commit()

@@ -1,4 +1,4 @@
-"""Ask a model for a value of a schema.
+"""Ask a model for structured output: a value that fits a JSON Schema.
 
 The server is asked to enforce the schema. Some ignore that and some refuse it, so the value is always checked here.
 """
@@ -19,58 +19,74 @@ from ..models.parsing.literals import split_bracketed
 from ..models.parsing.repairs import repair_arguments
 from ..models.protocol import Model
 from ..tools import describe_errors
-from .messages import as_note, extend
+from .messages import append_messages, as_note
 
 T = TypeVar("T")
-TRIES = 2
+MAX_ATTEMPTS = 2
 
 
 @dataclass(frozen=True)
 class Schema(Generic[T]):
-    """What to ask for. `read` turns JSON into the value, and raises ValueError if it will not do.
+    """The value to ask a model for, and how to read it from the response."""
 
-    `question` asks for the value where no tool's description can, and by default quotes the JSON Schema. `merge` makes
-    one value of several that came in one response, and `from_calls` makes one of calls to other tools.
-    """
-
+    # The JSON Schema, as the tool that the model calls to give the value.
     spec: ToolSpec
+    # Turns JSON into the value. It raises ValueError if the JSON is not acceptable.
     read: Callable[[str], T]
+    # Asks for the value in schema mode, where the model sees no tool. By default the JSON Schema is quoted.
     question: str = ""
+    # Makes one value of several that came in one response. By default the first is taken.
     merge: Callable[[Sequence[T]], T] = itemgetter(0)
+    # Makes the value from a response that calls other tools.
     from_calls: Callable[[Sequence[ToolCall]], T] | None = None
 
 
 @dataclass(frozen=True)
 class Constraint:
-    """One try at getting a value. `fault` is what was wrong with the try before."""
+    """What one attempt adds to a request to get a value. `previous_error` is what was wrong with the last attempt."""
 
     spec: ToolSpec
     question: str
-    fault: str = ""
+    previous_error: str = ""
 
     def apply(self, request: Request, model: Model) -> Request:
         """Return a request that asks for the value: as a forced tool call or, in schema mode, by `response_format`."""
-        spec = self.spec
         if request.dialect.tools == "schema":
-            wanted = {"type": "json_schema", "json_schema": {"name": spec.name, "schema": spec.parameters}}
-            dialect = model.with_optional(request.dialect, "response_format", wanted)
-            # A None is not sent. It says that the reply is JSON even where the server has refused the parameter.
-            request = replace(request, dialect=replace(dialect, extra={"response_format": None} | dialect.extra))
-            instruction = self.question or prompts.AS_JSON.format(json.dumps(spec.parameters, ensure_ascii=False))
-        else:
-            # With one tool on offer "required" names it, and more servers take that than take a tool's name.
-            dialect = model.with_optional(request.dialect, "tool_choice", "required")
-            request = replace(request, tools=(spec,), dialect=dialect)
-            instruction = prompts.AS_CALL.format(spec.name) if self.fault else ""
-        if not instruction:
-            return request
+            schema_text = json.dumps(self.spec.parameters, ensure_ascii=False)
+            question = self.question or prompts.AS_JSON.format(schema_text)
+            return self.with_instruction(self.with_response_format(request, model), question)
+        request = self.with_forced_tool(request, model)
+        if self.previous_error:
+            return self.with_instruction(request, prompts.AS_CALL.format(self.spec.name))
+        return request
+
+    def with_response_format(self, request: Request, model: Model) -> Request:
+        """Return a request that asks the server to hold the reply to the schema."""
+        json_schema = {"name": self.spec.name, "schema": self.spec.parameters}
+        response_format = {"type": "json_schema", "json_schema": json_schema}
+        dialect = model.with_optional(request.dialect, "response_format", response_format)
+        # A None is not sent. It marks the reply as JSON even where the server has refused the parameter.
+        dialect = replace(dialect, extra={"response_format": None} | dialect.extra)
+        return replace(request, dialect=dialect)
+
+    def with_forced_tool(self, request: Request, model: Model) -> Request:
+        """Return a request in which the model has to call the schema's tool."""
+        # With one tool on offer, "required" is as good as the tool's name, and more servers accept it.
+        dialect = model.with_optional(request.dialect, "tool_choice", "required")
+        return replace(request, tools=(self.spec,), dialect=dialect)
+
+    def with_instruction(self, request: Request, instruction: str) -> Request:
+        """Return a request that ends with a note: the previous error, if there was one, and an instruction."""
+        if self.previous_error:
+            instruction = f"{prompts.NOT_ACCEPTED.format(self.previous_error)} {instruction}"
         messages = list(request.messages)
-        fault = prompts.NOT_ACCEPTED.format(self.fault) if self.fault else ""
-        extend(messages, [as_note(Words(prompts.SYSTEM, f"{fault} {instruction}".strip()))])
+        append_messages(messages, [as_note(Words(prompts.SYSTEM, instruction.strip()))])
         return replace(request, messages=tuple(messages))
 
 
 class Response(Protocol):
+    """What a model sent back."""
+
     @property
     def text(self) -> str: ...
 
@@ -80,43 +96,58 @@ class Response(Protocol):
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
+    """A valid value, and the repairs that it took to read it."""
+
     value: T
     repairs: tuple[Repair, ...] = ()
 
 
 async def ask_for(schema: Schema[T], send: Callable[[Constraint], Awaitable[Response]]) -> Answer[T] | None:
-    """Ask for a value, and once more with the fault if it is invalid. Returns None after two invalid responses.
+    """Ask for a value, and once more with the error if it is invalid. Return None after two invalid responses.
 
     `send` makes one call with the constraint applied to its request, and records it wherever its caller keeps calls.
     """
-    fault = ""
-    for _ in range(TRIES):
-        response = await send(Constraint(schema.spec, schema.question, fault))
+    previous_error = ""
+    for _ in range(MAX_ATTEMPTS):
+        response = await send(Constraint(schema.spec, schema.question, previous_error))
         try:
             return read_answer(schema, response)
+        except ValidationError as error:
+            previous_error = describe_errors(error)
         except ValueError as error:
-            fault = describe_errors(error) if isinstance(error, ValidationError) else str(error)
+            previous_error = str(error)
     return None
 
 
 def read_answer(schema: Schema[T], response: Response) -> Answer[T]:
-    """Read the value from calls to the schema's tool or, failing that, from the first JSON object in the text."""
+    """Read the value from a response's tool calls or, failing that, its text. Raise ValueError if there is none."""
     if response.tool_calls and schema.from_calls:
         return Answer(schema.from_calls(response.tool_calls))
-    written = [call.arguments for call in response.tool_calls if call.name == schema.spec.name]
-    if not written and "{" not in response.text:
-        raise ValueError("it holds no value")
-    if not written:
-        found, _ = split_bracketed(response.text[response.text.index("{") :])
-        value = repair_arguments(found, schema.spec.parameters)
-        repairs = () if value == response.text.strip() else (Repair("arguments", response.text),)
-        return Answer(schema.read(value), repairs)
-    values, faults = [], []
-    for arguments in written:
+    schema_calls = [tool_call for tool_call in response.tool_calls if tool_call.name == schema.spec.name]
+    if schema_calls:
+        return read_from_tool_calls(schema, schema_calls)
+    return read_from_text(schema, response.text)
+
+
+def read_from_tool_calls(schema: Schema[T], tool_calls: Sequence[ToolCall]) -> Answer[T]:
+    """Merge the values of the valid calls to the schema's tool. If none is valid, raise the first one's error."""
+    values = []
+    errors = []
+    for tool_call in tool_calls:
         try:
-            values.append(schema.read(arguments))
-        except ValueError as fault:
-            faults.append(fault)
+            values.append(schema.read(tool_call.arguments))
+        except ValueError as error:
+            errors.append(error)
     if not values:
-        raise faults[0]
+        raise errors[0]
     return Answer(schema.merge(values))
+
+
+def read_from_text(schema: Schema[T], text: str) -> Answer[T]:
+    """Read the value from the first JSON object in a text, repairing that JSON if need be."""
+    if "{" not in text:
+        raise ValueError("it holds no value")
+    json_text, _ = split_bracketed(text[text.index("{") :])
+    repaired_json = repair_arguments(json_text, schema.spec.parameters)
+    repairs = () if repaired_json == text.strip() else (Repair("arguments", text),)
+    return Answer(schema.read(repaired_json), repairs)

@@ -1,6 +1,6 @@
 """Build an agent's system prompt, with the text that most requests share first, so that a server can cache it.
 
-Nothing in it changes in the course of a session. State that does change is told in the messages.
+Nothing in it changes in the course of a session. State that does change goes in the messages.
 """
 
 from collections.abc import Mapping
@@ -16,38 +16,53 @@ from .job import Job
 
 def shared_text(job: Job, store: Store, instructions: str, store_tools: Mapping[str, tuple[Tool, ...]]) -> str:
     """Return the opening that every agent's system prompt has in common."""
-    return paragraphs(job.goal(store), instructions, prompts.directory(store), tools_by_team(store_tools))
+    return paragraphs(job.goal(store), instructions, prompts.directory(store), describe_store_tools(store_tools))
 
 
 def system_prompt(
     shared: str,
     agent: Agent,
-    facing: bool,
+    to_customer: bool,
     job: Job,
     store: Store,
     account: Account | None,
     mode: ToolMode,
 ) -> tuple[Part, ...]:
-    """The order is what all agents share, what this agent always has, the customer's account, and how to reply."""
+    """Return an agent's system prompt.
+
+    Its order is what all agents share, what this agent always has, the customer's account, and how to reply.
+    """
     parts = [Part("instructions", paragraphs(shared, agent.instructions))]
     parts += (Part("policy", prompts.document(store.policy(name))) for name in agent.policies)
     if mode == "schema" and agent.tools:
         parts.append(Part("coordination", prompts.tool_list(tool.spec for tool in agent.tools)))
-    audience = prompts.TO_EITHER if agent.two_audiences else job.manner if facing else prompts.TO_COLLEAGUE
+    audience = describe_audience(agent, to_customer, job)
     parts.append(Part("instructions", paragraphs(describe_account(account), audience, job.reply_format)))
     return tuple(parts)
 
 
 def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty, with blank lines between them."""
     return "\n\n".join(filter(None, texts))
 
 
-def tools_by_team(store_tools: Mapping[str, tuple[Tool, ...]]) -> str:
-    lines = [f"Tools of {team}: {', '.join(tool.spec.name for tool in tools)}." for team, tools in store_tools.items()]
-    return "\n".join([prompts.TEAM_TOOLS, *lines]) if lines else ""
+def describe_store_tools(store_tools: Mapping[str, tuple[Tool, ...]]) -> str:
+    """List the tools of each team, so that an agent knows which colleague can do what."""
+    if not store_tools:
+        return ""
+    lines = [f"Tools of {team}: {', '.join(tool.name for tool in tools)}." for team, tools in store_tools.items()]
+    return "\n".join([prompts.TEAM_TOOLS, *lines])
+
+
+def describe_audience(agent: Agent, to_customer: bool, job: Job) -> str:
+    """Tell an agent who will read its reply."""
+    if agent.two_audiences:
+        return prompts.TO_EITHER
+    return job.manner if to_customer else prompts.TO_COLLEAGUE
 
 
 def describe_account(account: Account | None) -> str:
+    """Give the facts of the signed-in customer's account, or nothing for a guest."""
     if account is None:
         return ""
     tier = "no membership" if account.tier == "none" else f"{account.tier} tier"

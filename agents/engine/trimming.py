@@ -1,14 +1,23 @@
-"""What to leave out of a conversation that has outgrown the model's context."""
+"""Choose what to leave out of a conversation that has outgrown the model's context."""
 
 from ...transcripts.events import Trimmed
 from ...transcripts.storage.session import Session
 
 
 def trim_event(session: Session) -> Trimmed | None:
-    """The older half of the answered turns, if there are any, and the skills that were loaded in them."""
-    answered = [turn.number for turn in session.turns_in_context if turn.stop == "answered"]
-    if not answered:
+    """Return the event that drops the older half of the answered turns, and the skills that were loaded in them.
+
+    Return None if no turn has been answered.
+    """
+    turns = session.turns_in_context
+    answered_numbers = [turn.number for turn in turns if turn.stop == "answered"]
+    if not answered_numbers:
         return None
-    first = answered[(len(answered) - 1) // 2] + 1
-    gone = (turn for turn in session.turns_in_context if turn.number < first and turn.era == session.state.desk.era)
-    return Trimmed(first, tuple(one.skill for turn in gone for call in turn.calls.values() for one in call.skills))
+    last_dropped = answered_numbers[(len(answered_numbers) - 1) // 2]
+
+    dropped_skills: list[str] = []
+    for turn in turns:
+        # Skills that were loaded before the last switch of architecture have gone already.
+        if turn.number <= last_dropped and turn.era == session.state.desk.era:
+            dropped_skills += (loaded.skill for call in turn.calls.values() for loaded in call.skills)
+    return Trimmed(last_dropped + 1, tuple(dropped_skills))

@@ -56,10 +56,14 @@ class Turn(TurnContext):
         review = self.caller.oversight.review
         if review is None:
             return reply
-        author, notes = self.answer_requests[-1] if self.answer_requests else (None, ())
-        author = author or self.team.get(reply.agent, self.active)
+        if self.answer_requests:
+            author, notes = self.answer_requests[-1]
+        else:
+            author = self.team.get(reply.agent, self.active)
+            notes = ()
         while (objection := await review(reply)) is not None:
             note = self.send_back(reply, "a supervisor", objection)
+            # After a handoff, the reply is from the agent that now has the conversation.
             writer = author if reply.agent == author.name else self.active
             reply = await self.answer(writer, [*notes, note])
         return reply

@@ -48,7 +48,8 @@ BEHAVIOUR = st.one_of(
 def test_any_behaviour(server, arch, monkeypatch, behaviours, messages):
     monkeypatch.setattr(retries, "FIRST_WAIT", 0)
     play = itertools.cycle(behaviours)
-    server.improvise, server.counts = lambda body: next(play), []
+    server.improvise = lambda body: next(play)
+    server.counts = []
 
     async def converse():
         workspace = Workspace(model="m", base_url=server.url, config=Config(defaults={"retries": 1}))

@@ -41,18 +41,18 @@ async def requests(request, server, start, workspace, arch):
 
 
 def test_each_request_keeps_the_prompt_and_tools_and_extends_the_messages_of_the_agents_last(requests, arch):
-    for agent, made in requests.items():
-        for (turn, call, before), (next_turn, _, after) in pairwise(made):
+    for agent, agent_requests in requests.items():
+        for (turn, call, before), (next_turn, _, after) in pairwise(agent_requests):
             assert (after.prompt, after.tools) == (before.prompt, before.tools), agent
-            kept = without_question(before, call)
+            prefix = without_question(before, call)
             if next_turn is not turn:  # Notes about one turn's task are not kept for the next.
-                kept = kept[: kept.rfind(turn.message) + len(turn.message)]
+                prefix = prefix[: prefix.rfind(turn.message) + len(turn.message)]
             starts_afresh = arch == "subagents" and agent != "manager"
-            assert starts_afresh or as_read(after).startswith(kept), agent
+            assert starts_afresh or as_read(after).startswith(prefix), agent
 
 
 def test_all_agents_begin_with_the_same_text_and_no_prompt_holds_state_that_changes(requests, workspace):
-    every_prompt = {request.prompt for made in requests.values() for _, _, request in made}
+    every_prompt = {request.prompt for agent_requests in requests.values() for _, _, request in agent_requests}
     directory = prompts.directory(workspace.store)
     assert len({prompt[: prompt.index(directory)] for prompt in every_prompt}) == 1
     assert not any("KS-10" in prompt for prompt in every_prompt)

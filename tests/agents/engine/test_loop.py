@@ -37,7 +37,7 @@ async def test_the_exact_request_of_every_call_can_be_read_back(server, start, w
 
 
 @pytest.mark.parametrize(
-    ("use", "told"),
+    ("tool_call", "error"),
     [
         (load("billing"), "Input should be 'membership', 'returns' or 'shipping'"),
         (("load_skill", '{"name": "ship'), "Invalid JSON"),
@@ -46,17 +46,17 @@ async def test_the_exact_request_of_every_call_can_be_read_back(server, start, w
         (("refund_everything", {}), "There is no tool 'refund_everything'. Your tools: load_skill, "),
     ],
 )
-async def test_a_bad_call_is_a_result_that_the_model_can_recover_from(server, start, use, told):
-    server.script(calls(use, load("returns")), says("Recovered."), says("Still fine."))
+async def test_a_bad_call_is_a_result_that_the_model_can_recover_from(server, start, tool_call, error):
+    server.script(calls(tool_call, load("returns")), says("Recovered."), says("Still fine."))
     chat = start()
     assert (await chat.send(QUESTION)).reply == "Recovered."
-    assert told in text_of(server.requests[1])
+    assert error in text_of(server.requests[1])
     assert (await chat.send("more")).stop == "answered"
 
 
 async def test_the_first_valid_transfer_is_taken_and_the_rest_declined(server, start):
-    uses = (transfer("front_desk"), transfer("billing"), transfer("returns"), transfer("shipping"))
-    server.script(calls(*uses), says("Hello from returns."))
+    tool_calls = (transfer("front_desk"), transfer("billing"), transfer("returns"), transfer("shipping"))
+    server.script(calls(*tool_calls), says("Hello from returns."))
     turn = await start("handoffs").send(QUESTION)
     assert turn.handoffs == [("front_desk", "returns")]
     assert [result.split()[0] for result in results(server.requests[1])] == ["You", "Bad", "transferred", "declined:"]

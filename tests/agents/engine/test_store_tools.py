@@ -50,7 +50,8 @@ async def test_the_offline_model_carries_a_whole_return_through(server, signed_i
         turn = await chat.send(message)
     assert turn.reply == "The refund of $176.00 for order KS-1001 is awaiting approval."
     state = workspace.resume(chat.session.id).state
-    assert ([(one.amount, one.calculated) for one in state.pending_refunds], state.order) == ([(176, 176)], "KS-1001")
+    assert [(refund.amount, refund.calculated) for refund in state.pending_refunds] == [(176, 176)]
+    assert state.order == "KS-1001"
 
 
 @pytest.mark.parametrize("arch", ["router", "crew", "managed-crew", "flow"])
@@ -95,7 +96,7 @@ async def test_another_customers_order_is_as_unknown_as_one_that_does_not_exist(
 
 
 @pytest.mark.parametrize(
-    ("customer", "use", "cause"),
+    ("customer", "tool_call", "cause"),
     [
         ("avocet", refund(amount=204.01), "$204.00 that was paid"),
         ("avocet", refund(amount=0.001), "from $0.01"),
@@ -103,8 +104,8 @@ async def test_another_customers_order_is_as_unknown_as_one_that_does_not_exist(
         ("dunlin", refund("KS-1008", 10), "not been delivered"),
     ],
 )
-async def test_a_refund_that_the_store_cannot_make_is_refused(server, signed_in, customer, use, cause):
-    server.script(calls(use), says("Sorry."))
+async def test_a_refund_that_the_store_cannot_make_is_refused(server, signed_in, customer, tool_call, cause):
+    server.script(calls(tool_call), says("Sorry."))
     chat = signed_in(customer=customer)
     await chat.send("hi")
     assert (cause in results(server.requests[1])[0], chat.state.refunds) == (True, {})
@@ -182,7 +183,8 @@ async def test_an_escalation_lets_a_person_write_the_next_reply(server, start, w
 
 async def test_a_reply_sent_back_is_rewritten_and_a_draft_is_never_the_reply(server, start):
     server.script(calls(transfer("shipping")), says("Rude."), says("Kind."), says("Unseen."))
-    chat, notes = start("handoffs"), ["Be kind.", None]
+    chat = start("handoffs")
+    notes = ["Be kind.", None]
 
     async def review(words):
         return notes.pop(0) if notes else await asyncio.Event().wait()
@@ -198,7 +200,7 @@ async def test_a_reply_sent_back_is_rewritten_and_a_draft_is_never_the_reply(ser
 
 
 @pytest.mark.parametrize(
-    ("said", "amounts"),
+    ("messages", "amounts"),
     [
         ((*RETURN[:3], "Yes, no problem"), [176]),
         ((*RETURN[:2], "I opened it. Nothing is broken. I'll drop it off.", "yes"), [176]),
@@ -209,8 +211,8 @@ async def test_a_reply_sent_back_is_rewritten_and_a_draft_is_never_the_reply(ser
         (("return my jacket", "yes", "It was delivered 3 days ago. unopened, drop off", "yes"), []),
     ],
 )
-async def test_the_offline_model_requests_only_what_is_due_and_plainly_agreed_to(offline, said, amounts):
+async def test_the_offline_model_requests_only_what_is_due_and_plainly_agreed_to(offline, messages, amounts):
     chat = offline.start(settings=ChatSettings("avocet"))
-    for message in said:
+    for message in messages:
         await chat.send(message)
     assert [refund.amount for refund in chat.state.pending_refunds] == amounts

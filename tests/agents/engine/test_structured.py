@@ -66,6 +66,8 @@ async def test_the_second_try_is_told_what_was_wrong(server, start):
 
 @pytest.mark.usefixtures("schema_mode")
 class TestSchemaMode:
+    """A model that cannot call tools plans its calls in JSON."""
+
     async def test_a_decision_is_asked_for_by_response_format(self, server, start):
         server.script(says('{"names": ["returns"]}'))
         [decision] = decisions(await start("router").send(QUESTION))
@@ -95,7 +97,7 @@ class TestSchemaMode:
         assert (turn.reply, turn.handoffs) == ("Hello!", [])
 
     @pytest.mark.parametrize(
-        ("needs", "made"),
+        ("needs", "expected"),
         [
             ("returns", ["lookup_order"]),
             ("membership", ["lookup_order", "transfer_to"]),
@@ -103,12 +105,12 @@ class TestSchemaMode:
             ("nothing", []),
         ],
     )
-    async def test_what_a_message_needs_decides_which_calls_are_made(self, server, start, needs, made):
+    async def test_what_a_message_needs_decides_which_calls_are_made(self, server, start, needs, expected):
         listed = (("lookup_order", {}), ("escalate_to_human", {"reason": "Why not?"}), transfer("membership"))
         server.script(plans(transfer("returns")), plans(*listed, needs=needs))
         chat = start("handoffs", customer="heron")
         _, second, *_ = (await chat.send("Can I return my monitor?")).calls.values()
-        assert [use.name for use in second.tool_calls] == made
+        assert [tool_call.name for tool_call in second.tool_calls] == expected
 
     async def test_a_plan_that_repeats_the_last_one_means_that_the_agent_is_ready(self, server, start):
         server.script(plans(load("shipping")), plans(load("shipping")), says("$32.00"))

@@ -16,7 +16,7 @@ async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, st
     other = [*ARCHITECTURES, *ARCHITECTURES][list(ARCHITECTURES).index(arch) + distance]
     chat = start(arch)
     entry = chat.state.desk.active_agent
-    said = []
+    so_far = []
     for spec, message, figure in (
         (arch, QUESTION, "28.40"),
         (other, "and for Gold?", "25.70"),
@@ -27,10 +27,10 @@ async def test_the_dialogue_crosses_a_switch_and_working_notes_do_not(server, st
         first = len(server.requests)
         turn = await chat.send(message)
         seen = dialogue(server.requests[first])
-        assert seen[: len(said) + 1] == [*said, ("user", message)]
-        assert all(text.startswith(SET_TASKS) for _, text in seen[len(said) + 1 :])
+        assert seen[: len(so_far) + 1] == [*so_far, ("user", message)]
+        assert all(text.startswith(SET_TASKS) for _, text in seen[len(so_far) + 1 :])
         assert (turn.architecture, figure in turn.reply) == (spec, True)
-        said += [("user", message), ("assistant", turn.reply)]
+        so_far += [("user", message), ("assistant", turn.reply)]
     assert first_to_act(turn) == entry
     assert list(chat.state.ledger) == [arch, other]
     assert turn.changes[0].startswith(f"Switched to {arch}")
@@ -53,9 +53,9 @@ async def test_resuming_restores_everything_with_no_model_call(server, start, wo
     chat = start(arch)
     for message in (QUESTION, "and for Gold?", "thanks"):
         await chat.send(message)
-    made = len(server.requests)
+    request_count = len(server.requests)
     assert workspace.resume(chat.session.id[:5]).state == chat.state
-    assert len(server.requests) == made
+    assert len(server.requests) == request_count
 
 
 @pytest.mark.parametrize(("arch", "agent", "skills"), [("handoffs", "membership", 0), ("skills", "agent", 2)])
