@@ -13,65 +13,73 @@ from ..engine.turn import Turn
 
 SHAPE = "tasks"
 
+# The backstories of the two members who hold no policy.
 WRITER = "You hold no policy. Each researcher knows one only, so you combine their rules yourself."
 REVIEWER = "You hold no policy. You have seen many a discount forgotten, and trust no sum until you have redone it."
 
 
 @dataclass(frozen=True)
 class Task:
-    """`context` names the earlier tasks whose output it receives. The `final` one's goes to the customer."""
+    """A step of the crew's work.
+
+    `context` names the earlier tasks whose output it receives. The output of the `final` task goes to the customer.
+    """
 
     name: str
     agent: str
     description: str
-    expected: str
+    expected_output: str
     context: tuple[str, ...] = ()
     final: bool = False
 
     @property
     def brief(self) -> Words:
-        return Words("the task list", f"Task: {self.description}\nExpected output: {self.expected}")
+        return Words("the task list", f"Task: {self.description}\nExpected output: {self.expected_output}")
 
     def notes(self, outputs: Mapping[str, Words]) -> list[Words]:
+        """Return what the task's agent is given: the earlier outputs that it needs, and then the brief."""
         return [*(outputs[name] for name in self.context), self.brief]
 
     async def perform(self, turn: Turn, agent: str, notes: Sequence[Words]) -> Words:
-        speak = turn.at(self.name).answer if self.final else turn.at(self.name).consult
-        return await speak(turn.team[agent], notes)
+        if self.final:
+            return await turn.at(self.name).answer(turn.team[agent], notes)
+        return await turn.at(self.name).consult(turn.team[agent], notes)
 
 
 def tasks(teams: Sequence[str]) -> list[Task]:
-    findings = tuple(f"research {team}" for team in teams)
+    """Return the tasks in order: research for each team, then the draft, then the review."""
+    research_names = tuple(f"research {team}" for team in teams)
     research = [
         Task(
-            findings[place],
+            research_names[index],
             team,
             f"Find what the {team} policy says that bears on the customer's last message, building on any research "
             "before yours. Use your tools to look up what you need.",
             "The rules and figures that apply, exactly, or one line to say that none does.",
-            findings[:place],
+            context=research_names[:index],
         )
-        for place, team in enumerate(teams)
+        for index, team in enumerate(teams)
     ]
     draft = Task(
         "draft",
         "writer",
         "Combine the research into an answer to the customer's last message.",
         "A short reply that shows the working for any figure.",
-        findings,
+        context=research_names,
     )
     review = Task(
         "review",
         "reviewer",
         "Check each rule and sum in the draft against the research, and mend what is wrong.",
         "The finished reply and nothing else: no remarks on the draft.",
-        (*findings, "draft"),
+        context=(*research_names, "draft"),
         final=True,
     )
     return [*research, draft, review]
 
 
 def member(name: str, task: str, role: str, goal: str, backstory: str) -> Agent:
+    """Return an agent whose instructions are in CrewAI's form."""
     return Agent(name, f"Role: {role}\nGoal: {goal}\nBackstory: {backstory}", memory="dialogue", task=task)
 
 
@@ -81,7 +89,7 @@ def researcher(team: str) -> Agent:
     return replace(agent, policies=(team,), read_only=True)
 
 
-def with_actions(agent: Agent, store: Store) -> Agent:
+def with_store_tools(agent: Agent, store: Store) -> Agent:
     """Give the store's tools to the member who has the final figure."""
     return replace(agent, instructions=f"{agent.instructions} {prompts.TAKES_ACTION}", serves=store.teams)
 
@@ -89,7 +97,7 @@ def with_actions(agent: Agent, store: Store) -> Agent:
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     writer = member("writer", "draft", "support writer", "Give one complete and right answer.", WRITER)
     reviewer = member("reviewer", "review", "quality reviewer", "Let no wrong figure reach a customer.", REVIEWER)
-    return [*map(researcher, store.teams), writer, with_actions(reviewer, store)]
+    return [*map(researcher, store.teams), writer, with_store_tools(reviewer, store)]
 
 
 async def respond(turn: Turn) -> Words:

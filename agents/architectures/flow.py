@@ -10,86 +10,104 @@ from dataclasses import dataclass, field, replace
 from ...policies.keywords import teams_for
 from ...policies.store import Store
 from ..agent import Agent, Words
-from ..engine.limits import limit
+from ..engine.limits import limit_error
 from ..engine.turn import Turn
 from . import crew
 
 SHAPE = "flow"
 VISITS = 3
-RETRIES = 2
+MAX_RETRIES = 2
 
-GAPS = 'If a rule that you need is not in the research, say "I need the NAME policy" and give no figure.'
+ASK_FOR_POLICY = 'If a rule that you need is not in the research, say "I need the NAME policy" and give no figure.'
 
 
 @dataclass
-class State:
-    """What the steps pass to each other. `notes` holds all that each agent has been told in this turn."""
+class FlowState:
+    """What the steps of one turn pass to each other."""
 
+    # The teams whose policies are to be researched.
     teams: list[str] = field(default_factory=list)
+    # The research so far, by the task's name.
     outputs: dict[str, Words] = field(default_factory=dict)
+    # A note for each draft that was sent back.
     objections: list[Words] = field(default_factory=list)
+    # Every note that each agent has been given.
     notes: dict[str, list[Words]] = field(default_factory=dict)
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    *researchers, writer, _ = crew.team(store, {})
-    writer = crew.with_actions(replace(writer, instructions=f"{writer.instructions} {GAPS}"), store)
-    return [Agent("keyword_match"), *researchers, writer, Agent("draft_check")]
+    *researchers, writer, _reviewer = crew.team(store, {})
+    writer = replace(writer, instructions=f"{writer.instructions} {ASK_FOR_POLICY}")
+    return [Agent("keyword_match"), *researchers, crew.with_store_tools(writer, store), Agent("draft_check")]
 
 
 async def respond(turn: Turn) -> Words:
-    state = State()
-    match_keywords(turn, state)
+    state = FlowState(teams=match_keywords(turn))
     while True:
-        reply = await draft(turn, state)
-        if passes(turn, state, reply, await turn.check_reply(reply)):
-            return reply
+        draft = await write_draft(turn, state)
+        if await check_draft(turn, state, draft):
+            return draft
 
 
-def match_keywords(turn: Turn, state: State) -> None:
-    """A follow-up leans on what came before it, so earlier messages count too. So does a member's tier."""
+def match_keywords(turn: Turn) -> list[str]:
+    """Return the teams whose keywords match, or every team if none does.
+
+    A follow-up leans on what came before it, so earlier messages count too. So does a member's tier.
+    """
     dialogue = "\n".join(turn.messages)
+    if not teams_for(dialogue, turn.store):
+        turn.report("keyword_match", "found nothing, so it goes to", turn.store.teams)
+        return list(turn.store.teams)
     account = turn.state.account
     tier = account.tier if account and account.tier != "none" else ""
-    is_matched = bool(teams_for(dialogue, turn.store))
-    state.teams = teams_for(f"{dialogue}\n{tier}", turn.store) if is_matched else list(turn.store.teams)
-    turn.report("keyword_match", "found" if is_matched else "found nothing, so it goes to", state.teams)
+    teams = teams_for(f"{dialogue}\n{tier}", turn.store)
+    turn.report("keyword_match", "found", teams)
+    return teams
 
 
-async def draft(turn: Turn, state: State) -> Words:
-    """Research that has been done is kept: a retry pays only for what is new."""
-    *research, writing, _ = crew.tasks(state.teams)
-    for task in research:
+async def write_draft(turn: Turn, state: FlowState) -> Words:
+    """Do the research that is still missing, and return a draft. A retry pays only for what is new."""
+    *research_tasks, draft_task, _review_task = crew.tasks(state.teams)
+    for task in research_tasks:
         if task.name not in state.outputs:
             state.outputs[task.name] = await perform(turn, state, task)
-    return await perform(turn, state, replace(writing, final=True))
+    return await perform(turn, state, replace(draft_task, final=True))
 
 
-async def perform(turn: Turn, state: State, task: crew.Task) -> Words:
+async def perform(turn: Turn, state: FlowState, task: crew.Task) -> Words:
     """Run a task. An agent that runs it again keeps its notes, and is told what is new and why."""
     notes = state.notes.setdefault(task.agent, [])
-    objections = state.objections[-1:] if notes else []
-    notes += [note for note in task.notes(state.outputs) if note not in notes] + objections
+    is_repeat = bool(notes)
+    notes += [note for note in task.notes(state.outputs) if note not in notes]
+    if is_repeat:
+        notes += state.objections[-1:]
     return await task.perform(turn, task.agent, list(notes))
 
 
-def passes(turn: Turn, state: State, reply: Words, fault: str | None) -> bool:
-    """Beside the job's own check, a draft must not be asking for a policy. That would be no reply at all."""
-    missing = [name for name in turn.store.teams if asks_for(name, reply.text)]
-    last_try = len(state.objections) == RETRIES
-    if not missing and (fault is None or last_try):
-        turn.report("draft_check", f"has no retry left, and lets it go: {fault}" if fault else "passed the draft")
+async def check_draft(turn: Turn, state: FlowState, draft: Words) -> bool:
+    """Return whether a draft can be the reply. If not, send it back and set up the retry.
+
+    On the last try, a draft that fails the job's check is let through. One that asks for a policy is no reply at all.
+    """
+    error = await turn.check_reply(draft)
+    missing_teams = [name for name in turn.store.teams if asks_for_policy(draft.text, name)]
+    is_last_try = len(state.objections) == MAX_RETRIES
+    if not missing_teams and (error is None or is_last_try):
+        turn.report("draft_check", f"has no retry left, and lets it go: {error}" if error else "passed the draft")
         return True
-    gap = f"It asked for the {' and '.join(missing)} policy."
-    state.objections.append(turn.send_back(reply, "draft_check", gap if missing else str(fault)))
-    if last_try:
-        raise limit("calls", f"The draft was still not a reply after {RETRIES} retries. {gap}")
-    for name in missing:
+
+    reason = f"It asked for the {' and '.join(missing_teams)} policy." if missing_teams else str(error)
+    state.objections.append(turn.send_back(draft, "draft_check", reason))
+    if is_last_try:
+        raise limit_error("calls", f"The draft was still not a reply after {MAX_RETRIES} retries. {reason}")
+    for name in missing_teams:
         state.outputs.pop(f"research {name}", None)
-    state.teams = list(dict.fromkeys([*state.teams, *missing]))
-    turn.report("draft_check", "retries with" if missing else "retries", missing)
+        if name not in state.teams:
+            state.teams.append(name)
+    turn.report("draft_check", "retries with" if missing_teams else "retries", missing_teams)
     return False
 
 
-def asks_for(team: str, draft: str) -> bool:
-    return bool(re.search(rf"\bI need the ([^.\n]{{0,200}} )?{team.replace('_', '[_ ]')} policy", draft, re.IGNORECASE))
+def asks_for_policy(draft: str, team: str) -> bool:
+    team_pattern = team.replace("_", "[_ ]")
+    return bool(re.search(rf"\bI need the ([^.\n]{{0,200}} )?{team_pattern} policy", draft, re.IGNORECASE))

@@ -16,7 +16,7 @@ from ..engine.turn import Turn
 SHAPE = "table"
 OPTIONS = {"speaker": ("auto", "round_robin", "random")}
 VISITS = 5
-WORD = "TERMINATE"
+CLOSING_WORD = "TERMINATE"
 
 MANAGER = """\
 You run a group chat about the customer's last message, and speak only by calling `choose` with who is next. Choose \
@@ -26,53 +26,62 @@ MEMBER = "You are in a group chat. Build on what your colleagues have said, corr
 REVIEWER = f"""\
 You are the reviewer in a group chat, and hold no policy. Combine the specialists' rules and check the working. If \
 a rule is missing or a sum is wrong, say so and name who should speak. Once the thread holds all that a reply \
-needs, state the result and {prompts.CLOSE_WITH.format(WORD)}."""
+needs, state the result and {prompts.CLOSE_WITH.format(CLOSING_WORD)}."""
 SUMMING_UP = "The discussion has ended. Write the one reply that it comes to, and state no rule that is not in it."
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
+    # Unless it chooses the speakers, the manager has no instructions and calls no model.
     manager = Agent("manager", MANAGER if options["speaker"] == "auto" else "", memory="dialogue")
     specialists = (
-        Agent(name, f"{prompts.specialist(name)} {MEMBER}", (name,), memory="dialogue", lead="manager")
+        Agent(name, f"{prompts.specialist(name)} {MEMBER}", policies=(name,), memory="dialogue", lead="manager")
         for name in store.teams
     )
-    return [manager, *specialists, Agent("reviewer", REVIEWER, memory="dialogue", lead="manager", two_audiences=True)]
+    reviewer = Agent("reviewer", REVIEWER, memory="dialogue", lead="manager", two_audiences=True)
+    return [manager, *specialists, reviewer]
 
 
 async def respond(turn: Turn) -> Words:
     thread = await discuss(turn)
-    reviewer = replace(turn.team["reviewer"], unsaid=(WORD,))
+    reviewer = replace(turn.team["reviewer"], unsaid=(CLOSING_WORD,))
     return await turn.answer(reviewer, [*thread, Words("manager", SUMMING_UP)])
 
 
 async def discuss(turn: Turn) -> list[Words]:
-    """An empty message is a pass, and is left out of the thread. Whoever has passed is not heard again."""
+    """Run the group chat, and return its thread.
+
+    An empty message is a pass, and is left out. The chat ends when it comes back to a member who has passed.
+    """
     manager, *members = turn.team
     thread: list[Words] = []
-    order, passed = speaking_order(turn, members), set[str]()
-    for number, name in enumerate(order, 1):
-        now = turn.at(f"round {number} of {len(order)}")
+    passed: set[str] = set()
+    order = speaking_order(turn, members)
+    for number, speaker in enumerate(order, start=1):
+        this_round = turn.at(f"round {number} of {len(order)}")
         if turn.options["speaker"] == "auto":
-            choice = await now.pick(turn.team[manager], members, name, thread)
-            [name] = choice.names
+            choice = await this_round.pick(turn.team[manager], members, default=speaker, notes=thread)
+            [speaker] = choice.names
             if choice.reason.strip():
-                thread.append(Words(manager, f"{name} is next: {choice.reason.strip()}"))
-        if name in passed:
+                thread.append(Words(manager, f"{speaker} is next: {choice.reason.strip()}"))
+        if speaker in passed:
             break
-        said = await now.consult(turn.team[name], thread, may_pass=True)
-        if text := without_markers(said.text, [WORD]):
-            thread.append(replace(said, text=text))
+
+        message = await this_round.consult(turn.team[speaker], thread, may_pass=True)
+        text = without_markers(message.text, [CLOSING_WORD])
+        if text:
+            thread.append(replace(message, text=text))
         else:
-            passed.add(name)
-        if said.text.rstrip("*`\"'.! ").endswith(WORD):
+            passed.add(speaker)
+        if message.text.rstrip("*`\"'.! ").endswith(CLOSING_WORD):
             break
     return thread
 
 
 def speaking_order(turn: Turn, members: list[str]) -> list[str]:
-    """Twice round the table, and two rounds more. A manager that makes no valid choice falls back on it."""
-    laps = [members] * 3
+    """Return each round's speaker: twice round the table, and two more. A manager's valid choice overrides it."""
+    laps = [members, members, members]
     if turn.options["speaker"] == "random":
-        dice = random.Random(f"{turn.record.number} {turn.record.message}")
-        laps = [dice.sample(members, len(members)) for _ in laps]
-    return [name for lap in laps for name in lap][: 2 * len(members) + 2]
+        generator = random.Random(f"{turn.record.number} {turn.record.message}")
+        laps = [generator.sample(lap, len(lap)) for lap in laps]
+    rounds = 2 * len(members) + 2
+    return [name for lap in laps for name in lap][:rounds]

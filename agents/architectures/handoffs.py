@@ -21,8 +21,9 @@ You are the {0} specialist, and the {0} policy is below. Before you answer, chec
 changes the result. If it does and its rules are not in front of you, call `transfer_to` with that team. Once you \
 have every rule you need, answer the customer yourself."""
 
-STUDY = "Transfer the conversation to another agent, who sees the whole conversation and the same files."
-PLAIN = {
+# The description of `transfer_to`: with wording=study, and otherwise for each value of `carry`.
+STUDY_WORDING = "Transfer the conversation to another agent, who sees the whole conversation and the same files."
+PLAIN_WORDING = {
     "none": "Transfer the conversation to another agent, who sees all of it. Policies do not travel: first write "
     "down, in the same message, every rule and figure of yours that the next agent will need.",
     "policies": "Transfer the conversation to another agent, who sees all of it and the policies that you hold.",
@@ -33,14 +34,16 @@ def team(store: Store, options: Mapping[str, str], desk: str = "front_desk") -> 
     def transfer_to(turn: Turn, agent: Annotated[str, one_of([desk, *store.teams])]) -> Handoff:
         if agent == turn.active.name:
             raise ToolError(f"You are {agent}. Answer the customer, or transfer to someone else.")
-        return Handoff(agent, turn.active.policies if options["carry"] == "policies" else ())
+        carried = turn.active.policies if options["carry"] == "policies" else ()
+        return Handoff(agent, carried)
 
-    transfer = tool(transfer_to, description=STUDY if options["wording"] == "study" else PLAIN[options["carry"]])
-
+    description = STUDY_WORDING if options["wording"] == "study" else PLAIN_WORDING[options["carry"]]
+    tools = (tool(transfer_to, description=description),)
     specialists = (
-        Agent(name, SPECIALIST.format(name), (name,), (transfer,), memory="merged", lead=desk) for name in store.teams
+        Agent(name, SPECIALIST.format(name), policies=(name,), tools=tools, memory="merged", lead=desk)
+        for name in store.teams
     )
-    return [Agent(desk, FRONT_DESK, tools=(transfer,), memory="merged", escalates=True), *specialists]
+    return [Agent(desk, FRONT_DESK, tools=tools, memory="merged", escalates=True), *specialists]
 
 
 async def respond(turn: Turn) -> Words:

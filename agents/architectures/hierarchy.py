@@ -9,13 +9,13 @@ from dataclasses import replace
 from ...policies.store import Store
 from ..agent import Agent, Words
 from ..engine.turn import Turn
-from .supervisor import supervising, worker
+from .supervisor import supervised_team, worker
 
-TOP = """\
+TOP_LEAD = """\
 Your workers are two team leads. Go to the policy team first, for the rules. When the answer is a figure, go on to \
 the resolution team, whose analyst works it out and whose writer words it."""
-POLICY = "You lead the policy team. Report the rules that apply, word for word: others will work from them."
-RESOLUTION = """\
+POLICY_LEAD = "You lead the policy team. Report the rules that apply, word for word: others will work from them."
+RESOLUTION_LEAD = """\
 You lead the resolution team. Have the analyst work out the figure from the rules in the conversation, then have \
 the writer draft the reply, and report that draft."""
 ANALYST = """\
@@ -28,15 +28,13 @@ lead gets the draft, and it is passed up to become the reply to the customer."""
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     specialists = [[replace(worker(name), name=f"top/policy_team/{name}")] for name in store.teams]
-    resolvers = [
-        [Agent("top/resolution_team/analyst", ANALYST, memory="shared")],
-        [Agent("top/resolution_team/writer", WRITER, memory="shared")],
-    ]
-    leads = [
-        supervising("top/policy_team", specialists, POLICY),
-        supervising("top/resolution_team", resolvers, RESOLUTION),
-    ]
-    return supervising("top", leads, TOP)
+    policy_team = supervised_team("top/policy_team", specialists, POLICY_LEAD)
+
+    analyst = Agent("top/resolution_team/analyst", ANALYST, memory="shared")
+    writer = Agent("top/resolution_team/writer", WRITER, memory="shared")
+    resolution_team = supervised_team("top/resolution_team", [[analyst], [writer]], RESOLUTION_LEAD)
+
+    return supervised_team("top", [policy_team, resolution_team], TOP_LEAD)
 
 
 async def respond(turn: Turn) -> Words:

@@ -16,7 +16,7 @@ from . import crew
 SHAPE = "tasks"
 OPTIONS = {"manager": MODEL_OPTION}
 VISITS = 8
-SEND_BACKS = 2
+MAX_SEND_BACKS = 2
 
 MANAGER = """\
 You manage a crew and hold no policy. You do no task yourself, and speak only by calling `choose`. Give each task to \
@@ -37,32 +37,33 @@ def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
 
 async def respond(turn: Turn) -> Words:
     outputs: dict[str, Words] = {}
-    seen: list[Words] = []
+    manager_notes: list[Words] = []
     for task in crew.tasks(turn.store.teams):
-        outputs[task.name] = await manage(turn.at(task.name), task, task.notes(outputs), seen)
+        outputs[task.name] = await manage(turn.at(task.name), task, task.notes(outputs), manager_notes)
     return outputs["review"]
 
 
-async def manage(turn: Turn, task: crew.Task, notes: list[Words], seen: list[Words]) -> Words:
-    """Assign a task and check its result. The one that follows the last send-back stands unchecked.
+async def manage(turn: Turn, task: crew.Task, task_notes: list[Words], manager_notes: list[Words]) -> Words:
+    """Have the manager assign a task and check the result. The result after the last send-back stands unchecked.
 
-    `seen` is every task and result that the manager has had in this turn, and this adds to it.
+    `manager_notes` is every task and result that the manager has seen in this turn, and this adds to it.
     """
     manager, *members = turn.team.values()
-    seen += [task.brief, Words(prompts.SYSTEM, f"{ASSIGN} {prompts.USUALLY.format(task.agent)}")]
-    assigned = await turn.pick(manager, [one.name for one in members], task.agent, seen)
-    [agent] = assigned.names
-    if assigned.reason.strip():
-        notes = [*notes, Words("manager", assigned.reason)]
-    result = await task.perform(turn, agent, notes)
-    for _ in range(SEND_BACKS):
-        seen += [result, Words(prompts.SYSTEM, CHECK)]
-        verdict = await turn.pick(manager, VERDICTS, "accept", seen)
+    manager_notes += [task.brief, Words(prompts.SYSTEM, f"{ASSIGN} {prompts.USUALLY.format(task.agent)}")]
+    assignment = await turn.pick(manager, [member.name for member in members], task.agent, manager_notes)
+    [assignee] = assignment.names
+    if assignment.reason.strip():
+        task_notes = [*task_notes, Words("manager", assignment.reason)]
+
+    result = await task.perform(turn, assignee, task_notes)
+    for _ in range(MAX_SEND_BACKS):
+        manager_notes += [result, Words(prompts.SYSTEM, CHECK)]
+        verdict = await turn.pick(manager, VERDICTS, "accept", manager_notes)
         if verdict.names == ("accept",):
             return result
         reason = verdict.reason.strip() or "It is not the expected output."
-        seen.append(Words("manager", f"I sent that back: {reason}"))
-        notes = [*notes, turn.send_back(result, "manager", reason)]
-        result = await task.perform(turn, agent, notes)
-    seen.append(result)
+        manager_notes.append(Words("manager", f"I sent that back: {reason}"))
+        task_notes = [*task_notes, turn.send_back(result, "manager", reason)]
+        result = await task.perform(turn, assignee, task_notes)
+    manager_notes.append(result)
     return result

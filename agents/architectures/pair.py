@@ -19,18 +19,20 @@ Then answer with the figure that it printed. The customer never sees the program
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     tools = (tool(run_python, read_only=True),)
-    return [Agent("assistant", ASSISTANT, store.teams, tools), Agent("proxy", lead="assistant")]
+    return [Agent("assistant", ASSISTANT, policies=store.teams, tools=tools), Agent("proxy", lead="assistant")]
 
 
 async def run_python(turn: Turn, code: str) -> str:
     """Have the proxy run a program, and return what it prints. Nothing is kept from one run to the next."""
-    ran = await sandbox.run(code)
-    result = ran.printed + ran.error or "It printed nothing. Use print() to see a value."
-    ending = result.strip().rpartition("\n")[2]
-    turn.report("proxy", f"ran it: {ending}", detail=f"{code}\n\n{result}".strip())
-    if ran.error:
-        raise ToolError(result)
-    return result
+    result = await sandbox.run(code)
+    output = result.printed + result.error
+    if not output:
+        output = "It printed nothing. Use print() to see a value."
+    last_line = output.strip().rpartition("\n")[2]
+    turn.report("proxy", f"ran it: {last_line}", detail=f"{code}\n\n{output}".strip())
+    if result.error:
+        raise ToolError(output)
+    return output
 
 
 async def respond(turn: Turn) -> Words:

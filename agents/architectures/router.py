@@ -22,16 +22,18 @@ and say what the store can help with."""
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    specialists = (
-        Agent(name, f"{prompts.specialist(name)} {prompts.REPORTS_ONLY}", (name,), lead="classifier", read_only=True)
-        for name in store.teams
-    )
+    classifier = Agent("classifier", CLASSIFIER, memory="dialogue")
     merger = Agent("merger", f"{MERGER} {prompts.TAKES_ACTION}", serves=store.teams)
-    return [Agent("classifier", CLASSIFIER, memory="dialogue"), *specialists, merger]
+    return [classifier, *map(specialist, store.teams), merger]
+
+
+def specialist(team: str) -> Agent:
+    instructions = f"{prompts.specialist(team)} {prompts.REPORTS_ONLY}"
+    return Agent(team, instructions, policies=(team,), lead="classifier", read_only=True)
 
 
 async def respond(turn: Turn) -> Words:
-    everyone = turn.store.teams
-    chosen = await turn.choose(turn.active, among=everyone, default=everyone)
-    answers = await turn.together(turn.consult(turn.team[name]) for name in chosen)
+    all_teams = turn.store.teams
+    chosen_teams = await turn.choose(turn.active, among=all_teams, default=all_teams)
+    answers = await turn.together(turn.consult(turn.team[name]) for name in chosen_teams)
     return await turn.answer(turn.team["merger"], notes=answers)

@@ -20,7 +20,9 @@ you to another."""
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     def load_skill(turn: Turn, name: Annotated[str, one_of(store.teams)]) -> Skill | str:
         """Read the full text of one policy."""
-        return f"{name} is already loaded: its text is above." if name in turn.desk.skills else Skill(name)
+        if name in turn.desk.skills:
+            return f"{name} is already loaded: its text is above."
+        return Skill(name)
 
     return [Agent("agent", INSTRUCTIONS, tools=(tool(load_skill),), loads=store.teams)]
 

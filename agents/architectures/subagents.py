@@ -23,12 +23,16 @@ def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
         Agent(name, prompts.specialist(name), policies=(name,), memory="nothing", lead="manager")
         for name in store.teams
     ]
-    return [Agent("manager", MANAGER, tools=tuple(map(asking, specialists))), *specialists]
+    manager = Agent("manager", MANAGER, tools=tuple(map(ask_tool, specialists)))
+    return [manager, *specialists]
 
 
-def asking(specialist: Agent) -> Tool:
+def ask_tool(specialist: Agent) -> Tool:
+    """Return the tool with which the manager puts a request to a specialist."""
+
     async def ask(turn: Turn, request: str) -> str:
-        return (await turn.consult(specialist, [Words("manager", request)])).text
+        answer = await turn.consult(specialist, [Words("manager", request)])
+        return answer.text
 
     description = f"Put a self-contained request to the {specialist.name} specialist."
     return tool(ask, f"ask_{specialist.name}", description, parallel=True)

@@ -19,43 +19,53 @@ You are a supervisor and hold no policy yourself. Transfer to one worker at a ti
 stands, and only their last message comes back to you. Go on until you have heard from everyone whose part could \
 bear on the question, then combine what they said. Whoever reads your message has not seen theirs, so keep every \
 rule and figure exact. Answer a greeting yourself."""
-FORWARDING = """\
+# With forward=on, these are added to the supervisor's instructions and to each worker's.
+SUPERVISOR_FORWARDING = """\
 If a single worker has answered, and that message is complete and fit for the customer, call `forward_message` \
 and do not rewrite it."""
-FORWARDED = f"{prompts.FORWARDED} If your policy settles the question alone, write it for them."
+WORKER_FORWARDING = f"{prompts.FORWARDED} If your policy settles the question alone, write it for them."
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     if options["forward"] == "off":
-        return supervising("supervisor", [[worker(name)] for name in store.teams])
-    workers = [[worker(name, remark=FORWARDED)] for name in store.teams]
-    return supervising("supervisor", workers, FORWARDING, [tool(forward_message)])
+        return supervised_team("supervisor", [[worker(name)] for name in store.teams])
+    workers = [[worker(name, WORKER_FORWARDING)] for name in store.teams]
+    return supervised_team("supervisor", workers, SUPERVISOR_FORWARDING, [tool(forward_message)])
 
 
-def worker(team: str, remark: str = "") -> Agent:
-    return Agent(team, f"{prompts.specialist(team)} {remark}".strip(), (team,), memory="shared")
+def worker(team: str, extra_instructions: str = "") -> Agent:
+    instructions = f"{prompts.specialist(team)} {extra_instructions}".strip()
+    return Agent(team, instructions, policies=(team,), memory="shared")
 
 
-def supervising(name: str, teams: Sequence[list[Agent]], remark: str = "", tools: Sequence[Tool] = ()) -> list[Agent]:
-    """A supervisor and all who are under it. Each of its teams is one worker, or another supervisor's whole team."""
-    ways = (transfer(members[0].name, about(members), returns=True) for members in teams)
-    head = Agent(name, f"{SUPERVISOR} {remark}".strip(), tools=(*ways, *tools), memory="shared")
-    return [head, *(replace(agent, lead=agent.lead or name) for members in teams for agent in members)]
+def supervised_team(
+    name: str, subteams: Sequence[list[Agent]], extra_instructions: str = "", tools: Sequence[Tool] = ()
+) -> list[Agent]:
+    """Return a supervisor and everyone under it. A subteam is one worker, or another supervisor's whole team."""
+    instructions = f"{SUPERVISOR} {extra_instructions}".strip()
+    transfers = [transfer_to_subteam(subteam) for subteam in subteams]
+    supervisor = Agent(name, instructions, tools=(*transfers, *tools), memory="shared")
+    members = [replace(agent, lead=agent.lead or name) for subteam in subteams for agent in subteam]
+    return [supervisor, *members]
 
 
-def about(members: list[Agent]) -> str:
-    held = [policy for agent in members for policy in agent.policies]
-    holds = prompts.HOLDS.format(", ".join(held) or "none")
-    return f"Pass the conversation to {members[0].name}. {prompts.HANDS_BACK} {holds}"
+def transfer_to_subteam(subteam: list[Agent]) -> Tool:
+    """Return the tool that lends the conversation to a subteam's first agent."""
+    name = subteam[0].name
+    policies = [policy for agent in subteam for policy in agent.policies]
+    policies_held = prompts.HOLDS.format(", ".join(policies) or "none")
+    return transfer(name, f"Pass the conversation to {name}. {prompts.HANDS_BACK} {policies_held}", returns=True)
 
 
 def forward_message(turn: Turn) -> Forward:
     """Send the one worker's last message to the customer, unchanged."""
-    heard = {back.agent or "": back.text for call in turn.record.calls.values() if (back := call.handback)}
-    if len(heard) != 1:
-        raise ToolError(f"{len(heard)} workers have answered this message, and only a sole one can be forwarded.")
-    [(name, text)] = heard.items()
-    return Forward(name, text, max(call.id for call in turn.record.calls.values() if call.agent == name))
+    calls = turn.record.calls.values()
+    reports = {call.handback.agent or "": call.handback.text for call in calls if call.handback}
+    if len(reports) != 1:
+        raise ToolError(f"{len(reports)} workers have answered this message, and only a sole one can be forwarded.")
+    [(author, text)] = reports.items()
+    last_call_id = max(call.id for call in calls if call.agent == author)
+    return Forward(author, text, last_call_id)
 
 
 async def respond(turn: Turn) -> Words:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from ...policies.store import Store
 from ..agent import Agent, Words
 from ..engine.turn import Turn
-from ..tools import transfer
+from ..tools import Tool, transfer
 
 SHAPE = "peers"
 
@@ -21,18 +21,24 @@ You are the {0} specialist, and the {0} policy is below. Your peers see this who
 call and result, but not your policy. If another's policy changes the result and its rules are not in front of you, \
 write down every rule and figure of yours that they will need, and transfer in the same message. Once you have every \
 rule, answer the customer yourself."""
-BACK = "Call this when the customer moves on to something that no peer's tool describes."
+BACK_TO_TRIAGE = "Call this when the customer moves on to something that no peer's tool describes."
 
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
-    ways = {one.name: transfer(one.name, f"Call this for: {one.description}") for one in store.policies}
-    ways["triage"] = transfer("triage", BACK)
+    transfers = {}
+    for policy in store.policies:
+        transfers[policy.name] = transfer(policy.name, f"Call this for: {policy.description}")
+    transfers["triage"] = transfer("triage", BACK_TO_TRIAGE)
 
-    def peer(name: str, instructions: str, policies: tuple[str, ...] = ()) -> Agent:
-        others = tuple(way for to, way in ways.items() if to != name)
-        return Agent(name, instructions, policies, others, memory="shared", escalates=name == "triage")
+    def transfers_from(name: str) -> tuple[Tool, ...]:
+        return tuple(tool for target, tool in transfers.items() if target != name)
 
-    return [peer("triage", TRIAGE), *(peer(name, PEER.format(name), (name,)) for name in store.teams)]
+    triage = Agent("triage", TRIAGE, tools=transfers_from("triage"), memory="shared", escalates=True)
+    peers = [
+        Agent(name, PEER.format(name), policies=(name,), tools=transfers_from(name), memory="shared")
+        for name in store.teams
+    ]
+    return [triage, *peers]
 
 
 async def respond(turn: Turn) -> Words:

@@ -12,7 +12,8 @@ from support.reading import dialogue, policies_in, results, text_of, tools_of
 from support.server import calls, load, says, transfer
 
 EVERY_POLICY = ["membership", "returns", "shipping"]
-SHIPPING, MEMBERSHIP = "You are the shipping specialist", "You are the membership specialist"
+SHIPPING = "You are the shipping specialist"
+MEMBERSHIP = "You are the membership specialist"
 
 
 async def test_single_has_every_policy_and_no_tool_of_its_own(server, start):
@@ -60,8 +61,8 @@ async def test_subagents_work_at_once_and_see_only_their_policy_and_the_request(
     first, *inner, _ = turn.calls.values()
     assert [call.began.parent for call in inner] == [first.id, first.id]
     assert chat.state.policy_status("shipping") == "consulted"
-    asking, one, other, answering = spans(turn, now=0)
-    assert asking[1] <= max(one[0], other[0]) < min(one[1], other[1]) <= answering[0]
+    asking, first, second, answering = spans(turn, now=0)
+    assert asking[1] <= max(first[0], second[0]) < min(first[1], second[1]) <= answering[0]
 
 
 async def test_a_subagent_starts_fresh_while_its_manager_remembers(server, start):
@@ -110,7 +111,8 @@ async def test_the_router_classifies_asks_at_once_and_merges(server, start):
     )
     chat = start("router")
     turn = await chat.send(QUESTION)
-    [shipping], merger = server.sent_to(SHIPPING), server.requests[-1]
+    [shipping] = server.sent_to(SHIPPING)
+    merger = server.requests[-1]
     assert (policies_in(shipping), dialogue(shipping)) == (["shipping"], [("user", QUESTION)])
     assert (policies_in(merger), tools_of(merger)) == ([], ["escalate_to_human"])
     assert [(role, text.split(".")[0], text.split("\n")[1]) for role, text in dialogue(merger)[1:]] == [

@@ -13,7 +13,8 @@ from support import QUESTION
 from support.reading import dialogue, notes, policies_in, results, text_of, tools_of, until
 from support.server import calls, says
 
-SHIPPING, MEMBERSHIP = "You are the shipping specialist", "You are the membership specialist"
+SHIPPING = "You are the shipping specialist"
+MEMBERSHIP = "You are the membership specialist"
 TEAMS = ["membership", "returns", "shipping"]
 LOOKUP = ("lookup_order", {"order_id": "KS-1001"})
 
@@ -244,8 +245,8 @@ async def test_round_robin_spends_no_call_on_choosing_and_ends_at_the_round_limi
 
 async def test_a_random_order_is_the_same_for_the_same_message(server, start):
     server.improvise = lambda body: says("More.")
-    one, same, other = [speakers(await start("groupchat:speaker=random").send(text)) for text in ("a", "a", "b")]
-    assert one == same != other
+    first, same, other = [speakers(await start("groupchat:speaker=random").send(text)) for text in ("a", "a", "b")]
+    assert first == same != other
 
 
 async def test_a_group_does_not_loop_on_empty_messages(server, start):

@@ -20,7 +20,7 @@ EXAMPLE = (DOCS / "second_opinion.py").read_text()
 
 
 @pytest.fixture
-def mine(tmp_path, monkeypatch):
+def write_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def write(source=EXAMPLE):
@@ -35,8 +35,9 @@ def test_the_manual_prints_the_example_as_it_is():
     assert f"```python\n{EXAMPLE}```" in (DOCS / "own-architecture.md").read_text()
 
 
-def test_the_example_runs_and_resumes_and_its_transcript_runs_nothing(kestrel, mine, tmp_path):
-    path, ran = mine(f"{EXAMPLE}\nopen('ran', 'w').close()\n"), tmp_path / "ran"
+def test_the_example_runs_and_resumes_and_its_transcript_runs_nothing(kestrel, write_file, tmp_path):
+    path = write_file(f"{EXAMPLE}\nopen('ran', 'w').close()\n")
+    ran = tmp_path / "ran"
     turn = kestrel("ask", QUESTION, "--arch", f"{path}:judge_reads=opinions", "--json").json
     assert (turn["architecture"], "$28.40" in turn["reply"]) == ("Mine.py:judge_reads=opinions", True)
     again = kestrel("ask", "and for Gold?", "--session", turn["session"], "--json").json
@@ -49,22 +50,25 @@ def test_the_example_runs_and_resumes_and_its_transcript_runs_nothing(kestrel, m
     assert not ran.exists()
 
 
-@pytest.mark.parametrize(("spec", "kept"), [("Mine.py", "skills"), ("managed-crew:manager=big", "managed-crew")])
-async def test_an_imported_session_brings_neither_code_nor_a_model(server, workspace, mine, tmp_path, spec, kept):
-    mine()
+@pytest.mark.parametrize(("spec", "expected"), [("Mine.py", "skills"), ("managed-crew:manager=big", "managed-crew")])
+async def test_an_imported_session_brings_neither_code_nor_a_model(
+    server, workspace, write_file, tmp_path, spec, expected
+):
+    write_file()
     chat = workspace.start(parse_architecture(spec))
     await chat.send("hi")
     (tmp_path / "sent.jsonl").write_text(files.export(chat.session, "jsonl"))
     workspace.log.sessions.delete(chat.session.id)
-    mine("raise SystemExit")
+    write_file("raise SystemExit")
     [id] = files.import_transcripts(workspace.log, files.read(tmp_path / "sent.jsonl"))
     server.requests.clear()
-    assert (await workspace.resume(id).send("hi")).architecture == kept
+    assert (await workspace.resume(id).send("hi")).architecture == expected
     assert {request["model"] for request in server.requests} == {"test-model"}
 
 
-async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architecture(offline, mine):
-    chat = offline.start(parse_architecture(str(path := mine())))
+async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architecture(offline, write_file):
+    path = write_file()
+    chat = offline.start(parse_architecture(str(path)))
     await chat.send("hi")
     path.unlink()
     load_design.cache_clear()
@@ -91,18 +95,18 @@ async def test_a_session_whose_file_has_gone_says_so_and_takes_another_architect
         (EXAMPLE.replace("store.teams if", "store.tames if"), r"Mine.py, line \d+: AttributeError"),
     ],
 )
-def test_a_faulty_file_is_refused_with_its_cause(offline, mine, source, cause):
+def test_a_broken_file_is_refused_with_its_cause(offline, write_file, source, cause):
     with pytest.raises(ArchitectureError, match=cause):
-        offline.start(parse_architecture(str(mine(source))))
+        offline.start(parse_architecture(str(write_file(source))))
 
 
-async def test_a_fault_during_a_turn_names_the_file_and_line(offline, mine):
-    turn = await offline.start(parse_architecture(str(mine(EXAMPLE.replace("notes=", "nodes="))))).send("hi")
+async def test_an_error_during_a_turn_names_the_file_and_line(offline, write_file):
+    turn = await offline.start(parse_architecture(str(write_file(EXAMPLE.replace("notes=", "nodes="))))).send("hi")
     assert (turn.stop, turn.problem.text.startswith("The turn failed inside Mine.py, line 26")) == ("error", True)
 
 
-async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine):
-    chat = offline.start(parse_architecture(str(mine())))
+async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, write_file):
+    chat = offline.start(parse_architecture(str(write_file())))
     await chat.send("hi")
     chat.switch(parse_architecture("single"))
     await chat.send("thanks")
@@ -110,16 +114,16 @@ async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, mine)
     assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
 
 
-async def test_two_files_of_one_name_are_not_compared(offline, mine, tmp_path):
+async def test_two_files_of_one_name_are_not_compared(offline, write_file, tmp_path):
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "Mine.py").write_text(EXAMPLE)
     with pytest.raises(ArchitectureError, match="same name"):
         await Comparison(offline, offline.start(), "hi").run(
-            [parse_architecture(p) for p in (str(mine()), "old/Mine.py")]
+            [parse_architecture(p) for p in (str(write_file()), "old/Mine.py")]
         )
 
 
-async def test_an_agent_with_no_memory_gets_the_message_and_a_tool_may_return_a_number(server, start, mine):
+async def test_an_agent_with_no_memory_gets_the_message_and_a_tool_may_return_a_number(server, start, write_file):
     source = """
 from kestrel.agents.agent import Agent
 from kestrel.agents.tools import tool
@@ -132,5 +136,5 @@ async def respond(turn):
     return await turn.answer(turn.active)
 """
     server.script(calls(("double", {"number": 6.25})), says("12.5"))
-    await start(str(mine(source))).send("Twice 6.25?")
+    await start(str(write_file(source))).send("Twice 6.25?")
     assert (dialogue(server.requests[0]), results(server.requests[1])) == ([("user", "Twice 6.25?")], ["12.5"])
