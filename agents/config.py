@@ -1,4 +1,4 @@
-"""Where Kestrel keeps things, and the user's `config.toml`."""
+"""Find Kestrel's folders, and read and update the user's `config.toml`."""
 
 import difflib
 import os
@@ -19,6 +19,8 @@ class ConfigError(InputError):
 
 
 class Config(StrictModel):
+    """The contents of `config.toml`."""
+
     model: str | None = None
     base_url: Annotated[str, AfterValidator(check_base_url)] | None = None
     key_variable: Literal["KESTREL_API_KEY", "OPENAI_API_KEY", ""] = "KESTREL_API_KEY"
@@ -28,7 +30,8 @@ class Config(StrictModel):
 
     @field_validator("profiles")
     @classmethod
-    def each_has_a_server(cls, profiles: dict[str, Profile]) -> dict[str, Profile]:
+    def validate_profiles(cls, profiles: dict[str, Profile]) -> dict[str, Profile]:
+        """Check that each profile has a usable name and a server, and return them with their names in lower case."""
         for name, profile in profiles.items():
             preset = (profile.preset or name).lower()
             if "/" in name or name.lower() in ("offline", "local"):
@@ -39,33 +42,58 @@ class Config(StrictModel):
 
 
 def data_folder() -> Path:
-    return own_folder() or user_data_path("kestrel", appauthor=False)
+    """Return the folder where sessions and other data are kept."""
+    return kestrel_home() or user_data_path("kestrel", appauthor=False)
 
 
 def config_file() -> Path:
-    return (own_folder() or user_config_path("kestrel", appauthor=False)) / "config.toml"
+    """Return the path of the config file, which need not exist."""
+    folder = kestrel_home() or user_config_path("kestrel", appauthor=False)
+    return folder / "config.toml"
 
 
-def own_folder() -> Path | None:
-    return Path(home).expanduser() if (home := os.environ.get("KESTREL_HOME")) else None
+def kestrel_home() -> Path | None:
+    """Return the folder that KESTREL_HOME names, if it is set. It takes the place of the platform's folders."""
+    home = os.environ.get("KESTREL_HOME")
+    return Path(home).expanduser() if home else None
 
 
 def read_config() -> Config:
+    """Return the user's config, or raise ConfigError for its first mistake."""
     try:
-        return Config.model_validate(document().unwrap())
+        return Config.model_validate(parse_config_file().unwrap())
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "extra_forbidden":
-            known = [*Config.model_fields, *Profile.model_fields, *Prices.model_fields]
-            close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1)
-            close = ["key_variable"] if "key" in str(fault["loc"][-1]).lower() else close
-            hint = "it belongs in another table" if close == [fault["loc"][-1]] else f"did you mean {''.join(close)}"
-            cause = "there is no such key here" + (f"; {hint}" if close else "")
-        raise ConfigError(f"{config_file()}: {'.'.join(map(str, fault['loc']))}: {cause}.") from None
+        detail = error.errors()[0]
+        key_path = [str(part) for part in detail["loc"]]
+        if detail["type"] == "extra_forbidden":
+            cause = describe_unknown_key(key_path[-1])
+        else:
+            cause = detail["msg"].removeprefix("Value error, ")
+        raise ConfigError(f"{config_file()}: {'.'.join(key_path)}: {cause}.") from None
 
 
-def document() -> tomlkit.TOMLDocument:
+def describe_unknown_key(key: str) -> str:
+    """Say that a key is unknown, with the one that was probably meant."""
+    cause = "there is no such key here"
+    suggestion = closest_key(key.lower())
+    if suggestion is None:
+        return cause
+    if suggestion == key:
+        return f"{cause}; it belongs in another table"
+    return f"{cause}; did you mean {suggestion}"
+
+
+def closest_key(key: str) -> str | None:
+    """Return the known key, from any table, that is most like an unknown one."""
+    if "key" in key:
+        return "key_variable"  # The config holds the name of an API key's variable, and never the key.
+    known_keys = [*Config.model_fields, *Profile.model_fields, *Prices.model_fields]
+    matches = difflib.get_close_matches(key, known_keys, n=1)
+    return matches[0] if matches else None
+
+
+def parse_config_file() -> tomlkit.TOMLDocument:
+    """Return the config file as TOML, or an empty document if there is no file."""
     try:
         return tomlkit.parse(config_file().read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -78,18 +106,22 @@ def document() -> tomlkit.TOMLDocument:
 
 def remember(**values: str | None) -> None:
     """Set or remove top-level keys, leaving the rest of the file, comments and all, as it is."""
-    settings = document()
+    document = parse_config_file()
     for key, value in values.items():
         if value is None:
-            settings.pop(key, None)
+            document.pop(key, None)
         else:
-            settings[key] = value
-    path = config_file().resolve()
+            document[key] = value
+    write_atomically(config_file().resolve(), tomlkit.dumps(document))
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace a file with one that only the user can read, so that no reader sees it half written."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
-    draft.touch(mode=0o600)
+    temporary_path = path.with_suffix(f".{os.getpid()}.tmp")
+    temporary_path.touch(mode=0o600)
     try:
-        draft.write_text(tomlkit.dumps(settings), encoding="utf-8")
-        draft.replace(path)
+        temporary_path.write_text(text, encoding="utf-8")
+        temporary_path.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary_path.unlink(missing_ok=True)

@@ -15,6 +15,10 @@ from .models.openai.server import Server
 from .models.profiles import PRESETS, Profile, Settings, ToolSetting, check_base_url
 from .models.protocol import Model
 
+OLLAMA_PORT = 11434
+# In a URL, the host 0.0.0.0 or an empty host before a port.
+EVERY_IPV4_ADDRESS = re.compile(r"://(0\.0\.0\.0(?![^:/])|(?=:))")
+
 
 class EndpointError(InputError):
     """The flags, the config and the environment do not name a usable model."""
@@ -24,7 +28,8 @@ class EndpointError(InputError):
 class Endpoint:
     """A model as it was asked for, which is what a session remembers.
 
-    With a base URL, the name is literal. `tools` outranks the setting of that name in the config.
+    `model` is `PROVIDER/NAME` or, with a `base_url`, the name exactly as that server knows it. `tools` overrides the
+    setting of that name in the config.
     """
 
     model: str = "offline"
@@ -38,49 +43,65 @@ class Endpoint:
         return cls(**json.loads(saved)) if saved else None
 
     def json(self) -> str:
-        return json.dumps({key: value for key, value in asdict(self).items() if value or key != "tools"})
+        """Return the endpoint as it is saved. `tools` is left out unless it is set."""
+        fields = asdict(self)
+        if not self.tools:
+            del fields["tools"]
+        return json.dumps(fields)
 
     def connect(self, config: Config, pace: float = 0) -> Model:
-        """`pace` slows the offline model to that many seconds a word, so that a person can watch it work."""
-        source, _, name = self.model.partition("/")
-        asked = Settings(tools=self.tools) if self.tools else Settings()
+        """Return the model. `pace` slows the offline one to that many seconds a word, so that a person can watch."""
+        overrides = Settings(tools=self.tools) if self.tools else Settings()
         if self.base_url:
-            # A resumed session may point at a server that OPENAI_API_KEY is no longer meant for.
-            withheld = self.key_variable == "OPENAI_API_KEY" and self.base_url != openai_url()
-            variable = "KESTREL_API_KEY" if withheld else self.key_variable
-            own = Profile(base_url=self.base_url, model=self.model, key_variable=variable or None)
-            return Server(layered(config.defaults, own, asked))
-        if source == "offline":
+            profile = Profile(base_url=self.base_url, model=self.model, key_variable=self.allowed_key_variable())
+            return Server(merge_settings(config.defaults, profile, overrides))
+        provider, _, name = self.model.partition("/")
+        if provider == "offline":
             return Offline(pace)
-        if source == "local":
-            return Local(name, layered(config.defaults, asked))
-        return Server(layered(profile_named(source, config, name), asked), source)
+        if provider == "local":
+            return Local(name, merge_settings(config.defaults, overrides))
+        return Server(merge_settings(profile_named(provider, config, name), overrides), provider)
+
+    def allowed_key_variable(self) -> str | None:
+        """Return the environment variable whose key may be sent to `base_url`, or None to send no key."""
+        if self.key_variable == "OPENAI_API_KEY" and self.base_url != openai_url():
+            return "KESTREL_API_KEY"  # A resumed session's server may be one that OpenAI's key is no longer meant for.
+        return self.key_variable or None
 
 
-def choose(model: str | None, base_url: str | None, resumed: Endpoint | None, config: Config) -> Endpoint:
-    """Flags come first, then the resumed session, KESTREL_MODEL, the config and OpenAI's variables."""
+def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint | None, config: Config) -> Endpoint:
+    """Return the endpoint to use.
+
+    The flags come first, then the resumed session, KESTREL_MODEL, the config and OpenAI's variables.
+    """
     if resumed and not (model or base_url):
         return resumed
-    served = resumed if resumed and resumed.base_url else None
-    name = storable(model or (served.model if served else os.environ.get("KESTREL_MODEL", ""))).strip()
+    resumed_server = resumed if resumed and resumed.base_url else None
+    default_name = resumed_server.model if resumed_server else os.environ.get("KESTREL_MODEL", "")
+    name = storable(model or default_name).strip()
     if base_url:
         return Endpoint(name, checked_url(base_url))
     if not name and config.base_url:
         return Endpoint(config.model or "", config.base_url, config.key_variable)
+
     name = name or (config.model or "").strip()
-    source, slash, rest = name.partition("/")
-    if source.lower() == "local" and rest:
+    provider, slash, rest = name.partition("/")
+    provider = provider.lower()
+    if provider == "local" and rest:
         return Endpoint(f"local/{resolve_model_path(rest)}")
-    if source.lower() in ("offline", "local", *PRESETS, *config.profiles):
-        return Endpoint(source.lower() + slash + rest)
-    if served:
-        return Endpoint(name, served.base_url, served.key_variable)
+    if provider in ("offline", "local", *PRESETS, *config.profiles):
+        return Endpoint(provider + slash + rest)
+
+    # The name gives no provider, so it is looked for on whichever server is known.
+    if resumed_server:
+        return Endpoint(name, resumed_server.base_url, resumed_server.key_variable)
     if config.base_url:
         return Endpoint(name, config.base_url, config.key_variable)
     return from_openai_variables(name)
 
 
 def from_openai_variables(name: str) -> Endpoint:
+    """Return the endpoint that OPENAI_BASE_URL or OPENAI_API_KEY implies. With neither and no name, it is offline."""
     if os.environ.get("OPENAI_BASE_URL"):
         return Endpoint(name, openai_url(), "OPENAI_API_KEY")
     if os.environ.get("OPENAI_API_KEY"):
@@ -92,51 +113,58 @@ def from_openai_variables(name: str) -> Endpoint:
 
 
 def profile_named(name: str, config: Config, model: str = "") -> Profile:
-    """A preset, with the user's defaults over it and then their profile of that name."""
+    """Return a provider's settings: its preset, overridden by the user's defaults and then by their own profile."""
     if name not in config.profiles and name not in PRESETS:
         raise EndpointError(f"The profile '{name}' is no longer in the config. Choose another model with --model.")
-    own = config.profiles.get(name, Profile())
-    preset = preset_named((own.preset or name).lower())
-    if own.base_url and own.base_url != preset.base_url:
-        preset = layered(preset, Profile(key_variable=None, hosted=False))  # Its key is not for this other server.
-    return layered(preset, config.defaults, own, Profile(model=model or own.model))
+    user_profile = config.profiles.get(name, Profile())
+    preset = preset_named((user_profile.preset or name).lower())
+    if user_profile.base_url and user_profile.base_url != preset.base_url:
+        # The preset's key is not meant for this other server.
+        preset = merge_settings(preset, Profile(key_variable=None, hosted=False))
+    return merge_settings(preset, config.defaults, user_profile, Profile(model=model or user_profile.model))
 
 
 def preset_named(name: str) -> Profile:
-    """Three presets can be moved by the variables that their own tools read."""
+    """Return a preset. Those of OpenAI, llama.cpp and Ollama follow the address variables that their own tools read."""
     preset = PRESETS.get(name, Profile())
     if name == "openai" and openai_url() != preset.base_url:
-        return layered(preset, Profile(base_url=openai_url(), hosted=False))
-    if name == "llamacpp" and (port := os.environ.get("LLAMA_ARG_PORT", "").strip()):
-        return layered(preset, Profile(base_url=checked_url(f"http://localhost:{port}/v1")))
-    if name == "ollama" and (host := os.environ.get("OLLAMA_HOST", "").strip(" \t\"'")):
-        return layered(preset, Profile(base_url=ollama_url(host)))
+        return merge_settings(preset, Profile(base_url=openai_url(), hosted=False))
+    llama_port = os.environ.get("LLAMA_ARG_PORT", "").strip()
+    if name == "llamacpp" and llama_port:
+        return merge_settings(preset, Profile(base_url=checked_url(f"http://localhost:{llama_port}/v1")))
+    ollama_host = os.environ.get("OLLAMA_HOST", "").strip(" \t\"'")
+    if name == "ollama" and ollama_host:
+        return merge_settings(preset, Profile(base_url=ollama_url(ollama_host)))
     return preset
 
 
 def ollama_url(host: str) -> str:
-    """Read OLLAMA_HOST as Ollama does. It is also where the server listens, so "every address" means this computer."""
+    """Return the base URL for a value of OLLAMA_HOST, which is read as Ollama reads it."""
     has_scheme = "://" in host
-    if not has_scheme and host.count(":") > 1 and "[" not in host:
+    is_bare_ipv6 = not has_scheme and host.count(":") > 1 and "[" not in host
+    if is_bare_ipv6:
         host = f"[{host}]"
     url = host if has_scheme else f"http://{host}"
-    url = re.sub(r"://(0\.0\.0\.0(?![^:/])|(?=:))", "://127.0.0.1", url).replace("://[::]", "://[::1]")
+    # The variable is also where the server listens, so "every address" means this computer.
+    url = EVERY_IPV4_ADDRESS.sub("://127.0.0.1", url).replace("://[::]", "://[::1]")
     address = urlsplit(checked_url(url))
-    port = "" if address.port or has_scheme else ":11434"
-    return f"{address.scheme}://{address.netloc}{port}{address.path.removesuffix('/v1')}/v1"
+    default_port = "" if address.port or has_scheme else f":{OLLAMA_PORT}"
+    return f"{address.scheme}://{address.netloc}{default_port}{address.path.removesuffix('/v1')}/v1"
 
 
-def layered(*layers: Settings) -> Profile:
-    """Each layer overrides those before it, in the keys that it sets."""
+def merge_settings(*layers: Settings) -> Profile:
+    """Return a profile in which each layer overrides those before it, in the keys that it sets."""
     return Profile(**{key: getattr(layer, key) for layer in layers for key in layer.model_fields_set})
 
 
 def openai_url() -> str:
+    """Return the address that OPENAI_API_KEY is meant for."""
     return checked_url(os.environ.get("OPENAI_BASE_URL") or PRESETS["openai"].base_url)
 
 
 def checked_url(base_url: str) -> str:
+    """Return a base URL without a trailing slash, or raise EndpointError if it is not valid."""
     try:
         return check_base_url(base_url)
     except ValueError as error:
-        raise EndpointError(f"That address will not do: {error}.") from None
+        raise EndpointError(f"That address cannot be used: {error}.") from None

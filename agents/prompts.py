@@ -1,4 +1,7 @@
-"""The wording that every architecture shares, so that none wins by being better briefed."""
+"""The prompt text that every architecture shares, so that none wins a comparison by having a better prompt.
+
+The offline model recognises many of these phrases, which is how it knows what a request asks of it.
+"""
 
 import json
 from collections.abc import Iterable
@@ -8,24 +11,33 @@ from ..transcripts.notes import LABEL
 from ..transcripts.requests import ToolCall, ToolSpec
 from .agent import Words
 
+# Who a reply is for.
 TO_COLLEAGUE = "Your reply goes to a colleague, not to the customer."
 TO_EITHER = f"{TO_COLLEAGUE} If a note says that a reply is for the customer, that one is."
 TO_CUSTOMER = "This reply is for the customer."
-SENT_BACK = "That was not accepted. Write it again, following this note: {note}\n\nThe draft was:\n{draft}"
+FORWARDED = "Your message may be sent on to the customer unchanged."
+
+# Who may use the store's tools.
+TEAM_TOOLS = "Each team's tools come with its policy. You can use only those that you are offered."
+REPORTS_ONLY = "A colleague writes the reply and takes any action, such as a refund. Report what they need for it."
+TAKES_ACTION = "Any action, such as a refund or calling in a person, is yours to take once you have the final figure."
+
+# Handoffs: a transfer tool's result, and parts of its description.
 TRANSFERRED = "transferred to {}"
 HANDS_BACK = "They work, and then hand back to you."
 HOLDS = "Policies held: {}."
+
+# Managing other agents: rejecting a draft, naming the default choice, and closing a group chat.
+SENT_BACK = "That was not accepted. Write it again, following this note: {note}\n\nThe draft was:\n{draft}"
 USUALLY = "The usual choice is {}."
 CLOSE_WITH = "end your message with the word {}"
+
+# The benchmarks' jobs.
 ANSWER_LINE = (
     "In a reply to the customer the working comes first. After it, the very last line must be `ANSWER: <number>`, with "
     "no unit."
 )
 WRITE_CODE = "The work is to write code."
-FORWARDED = "Your message may be sent on to the customer unchanged."
-TEAM_TOOLS = "Each team's tools come with its policy. You can use only those that you are offered."
-REPORTS_ONLY = "A colleague writes the reply and takes any action, such as a refund. Report what they need for it."
-TAKES_ACTION = "Any action, such as a refund or calling in a person, is yours to take once you have the final figure."
 
 # The results of the tools that every store has.
 ESCALATED = "A human agent has been called, and will write the next reply."
@@ -36,7 +48,7 @@ SYSTEM = "the system"
 RECORDS = "the store's records"
 UNFINISHED_TURN = "you, in a turn that gave no reply"
 
-# Asking for a value of a schema.
+# Asking for structured output and, after a plan in schema mode, for the reply.
 AS_JSON = "Answer with only a JSON object of this schema: {}"
 AS_CALL = "Do not reply in words. Call `{}`."
 NOT_ACCEPTED = "Your last answer was not accepted: {}."
@@ -46,6 +58,7 @@ NOW_REPLY = "No more tools can be used now. Write your reply, in plain words."
 
 
 def specialist(team: str) -> str:
+    """Return the instructions for an agent that holds one team's policy."""
     return (
         f"You are the {team} specialist and hold only the {team} policy. Give every rule and figure of yours that "
         "bears on the question, exactly, and work out as much as they settle. Where a rule is missing, say which "
@@ -54,11 +67,13 @@ def specialist(team: str) -> str:
 
 
 def directory(store: Store) -> str:
+    """List the store's policies, each with its description."""
     lines = (f"- {policy.name}: {policy.description}" for policy in store.policies)
     return "\n".join(["The store's policies:", *lines])
 
 
 def document(policy: Policy) -> str:
+    """Return a policy's whole text, in tags that name it."""
     return f'<policy name="{policy.name}">\n{policy.text}\n</policy>'
 
 
@@ -72,8 +87,10 @@ def tool_list(tools: Iterable[ToolSpec]) -> str:
 
 
 def call_and_result(call: ToolCall, result: str) -> str:
+    """Describe a tool call in words, for a request that cannot hold it as a tool call."""
     return f"I called {call.name}({call.arguments}). It returned: {result}"
 
 
 def note(words: Words) -> str:
+    """Return the text of an internal note, after the label that says who it is from."""
     return LABEL.format(words.agent) + words.text

@@ -14,7 +14,7 @@ from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
 from .architectures import ARCHITECTURES, DEFAULT, recorded_architecture, reserved_names
 from .config import Config, data_folder, read_config, remember
-from .endpoint import Endpoint, choose
+from .endpoint import Endpoint, resolve_endpoint
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation
 from .engine.settings import ChatSettings
@@ -93,7 +93,7 @@ class Workspace:
     def choose_endpoint(self, saved: str | None) -> Endpoint:
         """Return the endpoint that the options name, or else the one that a session or a run has saved."""
         previous = Endpoint.from_json(saved)
-        endpoint = choose(self.model, self.base_url, previous, self.config)
+        endpoint = resolve_endpoint(self.model, self.base_url, previous, self.config)
         if previous and previous == replace(endpoint, tools=previous.tools):
             endpoint = previous  # Naming the same model again keeps its way of using tools.
         return replace(endpoint, tools=self.tools or endpoint.tools)
@@ -134,7 +134,9 @@ class Workspace:
 
     def find_model(self, name: str | None, variant: Variant) -> Model:
         """Return a second model for a variant. A bare name is looked for on the variant's own server."""
-        endpoint = choose(None if self.one_model else name, None, Endpoint.from_json(variant.endpoint), self.config)
+        if self.one_model:
+            name = None
+        endpoint = resolve_endpoint(name, None, Endpoint.from_json(variant.endpoint), self.config)
         return self.connect(endpoint).for_store(variant.store)
 
     def connect(self, endpoint: Endpoint) -> Model:

@@ -3,7 +3,7 @@
 import pytest
 
 from kestrel.agents.config import Config, ConfigError, read_config, remember
-from kestrel.agents.endpoint import Endpoint, EndpointError, choose
+from kestrel.agents.endpoint import Endpoint, EndpointError, resolve_endpoint
 from kestrel.agents.models.openai import prices
 from kestrel.agents.models.profiles import PRESETS
 from kestrel.agents.workspace import Workspace
@@ -13,23 +13,26 @@ NOTHING = Config()
 
 
 def profile_for(model, config=NOTHING):
-    return choose(model, None, None, config).connect(config).profile
+    return resolve_endpoint(model, None, None, config).connect(config).profile
 
 
 def test_the_order_of_choice(monkeypatch):
-    resumed, config = Endpoint("old", "http://localhost:1/v1"), Config(model="ollama/from-config")
-    assert choose(None, None, None, NOTHING) == Endpoint("offline")
+    resumed = Endpoint("old", "http://localhost:1/v1")
+    config = Config(model="ollama/from-config")
+    assert resolve_endpoint(None, None, None, NOTHING) == Endpoint("offline")
     monkeypatch.setenv("OPENAI_API_KEY", "k")
-    assert choose("gpt", None, None, NOTHING) == Endpoint("openai/gpt")
+    assert resolve_endpoint("gpt", None, None, NOTHING) == Endpoint("openai/gpt")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost:2/v1/")
-    assert choose(None, None, None, NOTHING) == Endpoint("", "http://localhost:2/v1", "OPENAI_API_KEY")
-    assert choose(None, None, None, config) == Endpoint("ollama/from-config")
+    assert resolve_endpoint(None, None, None, NOTHING) == Endpoint("", "http://localhost:2/v1", "OPENAI_API_KEY")
+    assert resolve_endpoint(None, None, None, config) == Endpoint("ollama/from-config")
     monkeypatch.setenv("KESTREL_MODEL", "vLLM/From/Env")
-    assert choose(None, None, None, config) == Endpoint("vllm/From/Env")
-    assert choose(None, None, resumed, config) == resumed
-    assert choose("new", None, resumed, config) == Endpoint("new", resumed.base_url)
-    assert choose("offline", None, resumed, config) == Endpoint("offline")
-    assert choose("openai/b", "http://localhost:3", resumed, config) == Endpoint("openai/b", "http://localhost:3")
+    assert resolve_endpoint(None, None, None, config) == Endpoint("vllm/From/Env")
+    assert resolve_endpoint(None, None, resumed, config) == resumed
+    assert resolve_endpoint("new", None, resumed, config) == Endpoint("new", resumed.base_url)
+    assert resolve_endpoint("offline", None, resumed, config) == Endpoint("offline")
+    assert resolve_endpoint("openai/b", "http://localhost:3", resumed, config) == Endpoint(
+        "openai/b", "http://localhost:3"
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,7 +40,7 @@ def test_the_order_of_choice(monkeypatch):
 )
 def test_a_model_that_cannot_be_reached_as_named_is_refused_and_never_becomes_offline(url):
     with pytest.raises(EndpointError) as refusal:
-        choose("m", url, None, NOTHING)
+        resolve_endpoint("m", url, None, NOTHING)
     assert "secret" not in str(refusal.value)
 
 
@@ -156,5 +159,5 @@ async def test_a_picked_model_is_remembered_as_the_same_literal_name_and_key(off
         Endpoint("m", "http://localhost:2", ""),
     ):
         await offline.change_model(offline.start(), picked)
-        assert choose(None, None, None, read_config()) == picked
+        assert resolve_endpoint(None, None, None, read_config()) == picked
     assert offline.connect(picked).profile.key_variable is None

@@ -13,7 +13,7 @@ from urllib.request import Request, urlopen
 import pytest
 import uvicorn
 
-from kestrel.agents.http_server import BODY_LIMIT, Service
+from kestrel.agents.http_server import MAX_BODY_BYTES, Service
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.storage.session import Session
 from support import QUESTION
@@ -35,7 +35,8 @@ def post(port, body, token=TOKEN, path="/chat"):
 
 @pytest.fixture
 async def serving(workspace):
-    listener, running = socket.create_server(("127.0.0.1", 0)), []
+    listener = socket.create_server(("127.0.0.1", 0))
+    running = []
 
     async def serving(seconds=30):
         server = uvicorn.Server(
@@ -68,7 +69,8 @@ async def test_a_conversation_goes_on_with_the_active_agent_and_is_a_session_lik
 
 async def test_every_refusal_is_json_and_saves_nothing(serving, workspace, tmp_path):
     send = await serving()
-    (own := tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = tmp_path / "own.py"
+    own.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     for body, options, status, cause in [
         ({"question": "hi"}, {"token": "wrong"}, 401, "Bearer"),
         ({"question": "hi"}, {"token": "é"}, 401, "Bearer"),
@@ -82,10 +84,10 @@ async def test_every_refusal_is_json_and_saves_nothing(serving, workspace, tmp_p
         ({"question": "hi", "architecture": "nope"}, {}, 400, "no architecture"),
         ({"question": "hi", "architecture": str(own)}, {}, 400, "command line"),
         ({"question": "hi", "architecture": "managed-crew:manager=big"}, {}, 400, "command line"),
-        (b" " * (BODY_LIMIT + 1), {}, 413, "limit"),
+        (b" " * (MAX_BODY_BYTES + 1), {}, 413, "limit"),
     ]:
-        answered, said = await send(body, **options)
-        assert (answered, cause in said["error"]) == (status, True), said
+        answered, response = await send(body, **options)
+        assert (answered, cause in response["error"]) == (status, True), response
     assert (workspace.log.sessions.search(), (tmp_path / "ran").exists()) == ([], False)
 
 

@@ -129,8 +129,13 @@ async def test_tools_that_change_state_run_in_order_and_a_read_sees_the_write_be
             return balance[0]
         tools = (tool(spend), tool(lambda: balance[0], "read", read_only=True))
     """
-    uses = [("spend", {"amount": 30, "pauses": 9}), ("read", {}), ("spend", {"amount": 5, "pauses": 0}), ("read", {})]
-    assert await calling(body, *uses) == ["70", "70", "65", "65"]
+    tool_calls = [
+        ("spend", {"amount": 30, "pauses": 9}),
+        ("read", {}),
+        ("spend", {"amount": 5, "pauses": 0}),
+        ("read", {}),
+    ]
+    assert await calling(body, *tool_calls) == ["70", "70", "65", "65"]
 
 
 @pytest.mark.parametrize("flag", ["read_only", "parallel"])
