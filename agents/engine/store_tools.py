@@ -29,6 +29,7 @@ def tools_by_team(store: Store, state: State) -> dict[str, tuple[Tool, ...]]:
 
 @lru_cache(maxsize=64)
 def available_tools(store: Store, is_signed_in: bool) -> dict[str, Tool]:
+    """Return, by name, every tool that a guest or a signed-in customer can be served with."""
     tools = [tool(escalate_to_human)]
     if is_signed_in:
         tools.append(tool(recall, read_only=True))
@@ -44,12 +45,13 @@ def as_tool(store_tool: StoreTool) -> Tool:
     parameters = inspect.signature(store_tool.function).parameters
 
     async def run(turn: TurnContext, /, **arguments: object) -> Result:
-        records = current_records(turn.store, turn.state)
-        customer = turn.state.account.customer if turn.state.account else None
+        state_before = turn.state  # Another tool may change the session while this one is awaited.
+        records = current_records(turn.store, state_before)
+        customer = state_before.account.customer if state_before.account else None
         supplied = {"records": records, "customer": customer}
         arguments |= {name: value for name, value in supplied.items() if name in parameters}
         returned = await resolve(store_tool.function(**arguments))
-        return Result(as_text(returned), tuple(events_for_changes(turn.state, records)))
+        return Result(as_text(returned), tuple(events_for_changes(state_before, records)))
 
     schema = arguments_model(store_tool.function, hidden=SUPPLIED)
     return Tool(tool_spec(store_tool.function, schema), run, schema, takes_turn=True, read_only=store_tool.read_only)
