@@ -29,10 +29,12 @@ class Lane:
 
     @property
     def begun(self) -> bool:
+        """Whether the question has been sent in this lane."""
         return self.conversation.session.state.turns > self.inherited_turns
 
     @property
     def result(self) -> TurnResult:
+        """The lane's latest turn."""
         return TurnResult.of(self.conversation.session.id, self.conversation.state)
 
     @property
@@ -83,7 +85,8 @@ class Comparison:
         latest_forks = {fork.state.latest.architecture: fork for fork in forks}
         for label, fork in latest_forks.items():
             # These lanes are only shown and graded, so there is no need to load their own architectures.
-            comparison.lanes.append(Lane(label, workspace.open(fork, origin.variant), inherited_turns))
+            variant = workspace.variant(origin.architecture, like=fork)
+            comparison.lanes.append(Lane(label, workspace.open(fork, variant), inherited_turns))
         return comparison
 
     async def run(self, architectures: Sequence[Architecture]) -> None:
@@ -95,7 +98,7 @@ class Comparison:
         with session.writing():
             if not session.saved:
                 session.entry = replace(session.entry, title=as_title(self.message))
-                self.origin.recorder.commit(*self.origin.setup_events())
+                self.origin.record_setup()
             self.lanes = [self.open_lane(architecture) for architecture in architectures]
             errors = await asyncio.gather(*map(self.run_lane, self.lanes), return_exceptions=True)
         for error in errors:
@@ -103,6 +106,7 @@ class Comparison:
                 raise error
 
     def open_lane(self, architecture: Architecture) -> Lane:
+        """Fork the origin, and return a lane that differs from it only in its architecture."""
         session = self.origin.session
         fork = session.fork(self.fork_point or session.state.seq, "lane")
         variant = replace(self.origin.variant, architecture=architecture)

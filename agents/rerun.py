@@ -33,10 +33,9 @@ class Rerun:
             if not turn.message or was_retried:
                 continue
             if self.architecture is None:
+                specs = self.original.entry.architecture_specs
                 with suppress(ArchitectureError):  # An import may name an architecture that is not here.
-                    conversation.switch(
-                        recorded_architecture(turn.architecture, self.original.entry.architecture_specs)
-                    )
+                    conversation.switch(recorded_architecture(turn.architecture, specs))
             repeated = await conversation.send(turn.message, case_of(turn, conversation.store))
             yield state, conversation.state
             if repeated.stop == "error":

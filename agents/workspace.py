@@ -62,7 +62,7 @@ class Workspace:
         if session.entry.kind == "lane":
             session.adopt()
         variant = self.variant(architecture or self.find_architecture(session), session)
-        return self.open(session, variant, settings)
+        return self.open(session, variant, settings, follows_session=architecture is None)
 
     def start_or_resume(
         self, id: str | None, architecture: Architecture | None, settings: ChatSettings | None
@@ -73,13 +73,18 @@ class Workspace:
     def fork(self, session: Session, point: int) -> Conversation:
         """Start a session that shares another's events up to the sequence number `point`."""
         fork = import_if_needed(self.log, session).fork(point)
-        return self.open(fork, self.variant(self.find_architecture(fork), fork))
+        return self.open(fork, self.variant(self.find_architecture(fork), fork), follows_session=True)
 
-    def open(self, session: Session, variant: Variant, settings: ChatSettings | None = None) -> Conversation:
-        """Return a conversation that runs a variant in a session."""
+    def open(
+        self, session: Session, variant: Variant, settings: ChatSettings | None = None, follows_session: bool = False
+    ) -> Conversation:
+        """Return a conversation that runs a variant in a session.
+
+        With `follows_session`, the variant's architecture gives way if another process switches the session's first.
+        """
         settings = settings or ChatSettings()
         settings = replace(settings, max_tokens=settings.max_tokens or self.max_tokens)
-        conversation = Conversation(session, variant, self, settings)
+        conversation = Conversation(session, variant, self, settings, follows_session)
         if variant.architecture.file and variant.architecture not in self.user_architectures:
             self.user_architectures.append(variant.architecture)
         return conversation
@@ -100,6 +105,7 @@ class Workspace:
 
     @cached_property
     def store(self) -> Store:
+        """The store in `folder`, or the default one."""
         return load_store(self.folder)
 
     def store_of(self, session: Session) -> Store:
@@ -122,7 +128,8 @@ class Workspace:
     def find_architecture(self, session: Session) -> Architecture:
         """Return the architecture that a session last recorded, or the default if an import names an unknown one."""
         label = session.state.desk.architecture
-        specs = session.entry.architecture_specs
+        # The session's own entry does not have the specs that another process has saved since it was opened.
+        specs = session.log.sessions.find(session.id).architecture_specs
         try:
             return recorded_architecture(label, specs)
         except FileError as error:
@@ -155,7 +162,9 @@ class Workspace:
         """Change a conversation's model. The choice replaces the command line's, and is saved in the config."""
         previous = conversation.model
         conversation.change_model(self.connect(endpoint).for_store(conversation.store), endpoint.json())
-        self.model = self.base_url = self.tools = None
+        self.model = None
+        self.base_url = None
+        self.tools = None
         if previous is not conversation.model:
             await previous.close()
         key_variable = endpoint.key_variable if endpoint.base_url else None

@@ -1,7 +1,7 @@
 """A session in use: send messages, switch architecture or model, and decide refunds."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...policies.cases import Case
@@ -11,7 +11,7 @@ from ...transcripts.state import State
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Account, Refund
-from ..errors import InputError
+from ..errors import USER_ERRORS, InputError
 from ..models.protocol import Model
 from ..models.secrets import Redactor
 from .architecture import Architecture
@@ -35,17 +35,20 @@ class Conversation:
     """Runs turns in one session, and records each of them with the reason that it stopped.
 
     Nothing is written until the first message, which also records the variant's store, model and architecture.
+    `follows_session` means that nobody chose the variant's architecture: it is only what the session last recorded.
     """
 
-    def __init__(self, session: Session, variant: Variant, resolver: Resolver, settings: ChatSettings) -> None:
+    def __init__(
+        self, session: Session, variant: Variant, resolver: Resolver, settings: ChatSettings, follows_session: bool
+    ) -> None:
         self.session = session
         self.resolver = resolver
         self.settings = settings
         self.recorder = Recorder(session)
         self.is_busy = False
         self._variant = variant
-        # Whether the variant's architecture is one that the session has yet to record.
-        self.is_switch_pending = str(variant.architecture) != session.state.desk.architecture
+        # Whether the variant's architecture has been chosen and not yet recorded. If so, it outranks the session's.
+        self.is_switch_pending = not follows_session
         self.account = account_for(settings.customer, session, variant.store)
         self.models_for(variant.architecture)  # A team that cannot be formed fails here, before any turn needs it.
         session.entry = replace(session.entry, endpoint=variant.endpoint)
@@ -56,7 +59,10 @@ class Conversation:
         is_current = str(self._variant.architecture) == self.session.state.desk.architecture
         if self.is_switch_pending or is_current:
             return self._variant
-        return replace(self._variant, architecture=self.resolver.find_architecture(self.session))
+        try:
+            return replace(self._variant, architecture=self.resolver.find_architecture(self.session))
+        except USER_ERRORS:
+            return self._variant  # The other process used a file that does not load here.
 
     @property
     def architecture(self) -> Architecture:
@@ -102,9 +108,9 @@ class Conversation:
             self.is_busy = True
             try:
                 ending = await runner.run(use_store_tools and not case)
-                self.commit_with_switch(*ending)
+                self.commit_and_switch(ending, self.architecture)
             except asyncio.CancelledError:
-                self.commit_with_switch(*self.recorder.turn.closing_events("cancelled"))
+                self.commit_and_switch(self.recorder.turn.closing_events("cancelled"), self.architecture)
                 raise
             finally:
                 self.is_busy = False
@@ -120,13 +126,17 @@ class Conversation:
 
     def begin_turn(self, text: str, case: Case | None) -> None:
         """Record any change of set-up, the customer's message, and the right answer if it is known."""
-        self._variant = self.variant
-        events = [*self.setup_events(), e.CustomerSaid(text, agent="simulator" if self.settings.simulated else None)]
+        events: list[e.Event] = [e.CustomerSaid(text, agent="simulator" if self.settings.simulated else None)]
         if case:
             expected = expected_answer(case, self.store, self.session.history.turns.values())
             events.append(replace(expected, strict=self.settings.job.needs_answer_line))
-        self.remember_spec()
-        self.recorder.commit(*events)
+        self.record_setup(*events)
+
+    def record_setup(self, *later_events: e.Event) -> None:
+        """Commit any change of set-up, together with the events that follow it. The session's lock must be held."""
+        self._variant = self.variant
+        self.remember_spec(self._variant.architecture)
+        self.recorder.commit(*self.setup_events(), *later_events)
         self.is_switch_pending = False
 
     def setup_events(self, for_display: bool = False) -> Iterator[e.Event]:
@@ -140,27 +150,23 @@ class Conversation:
     def switch(self, architecture: Architecture) -> None:
         """Change the architecture now or, during a turn, when the turn ends."""
         self.models_for(architecture)
-        before = (self._variant, self.is_switch_pending)
-        self._variant = replace(self._variant, architecture=architecture)
-        self.is_switch_pending = True
         if self.session.saved and not self.is_busy:
-            try:
-                with self.session.writing():
-                    self.commit_with_switch()
-            except BaseException:
-                self._variant, self.is_switch_pending = before
-                raise
+            with self.session.writing():
+                self.commit_and_switch((), architecture)
+        else:
+            self._variant = replace(self._variant, architecture=architecture)
+            self.is_switch_pending = True
         self.recorder.on_change()
 
-    def commit_with_switch(self, *events: e.Event) -> None:
-        """Commit events, followed by the switch of architecture if one is pending."""
-        self.remember_spec()
-        self.recorder.commit(*events, *architecture_change(self.session.state, self.architecture, self.store))
+    def commit_and_switch(self, events: Iterable[e.Event], architecture: Architecture) -> None:
+        """Commit events, followed by a switch to an architecture unless the session already has it."""
+        self.remember_spec(architecture)
+        self.recorder.commit(*events, *architecture_change(self.session.state, architecture, self.store))
+        self._variant = replace(self._variant, architecture=architecture)
         self.is_switch_pending = False
 
-    def remember_spec(self) -> None:
-        """Keep any file or model that the architecture names with the session, so that a resume can find it."""
-        architecture = self.architecture
+    def remember_spec(self, architecture: Architecture) -> None:
+        """Keep any file or model that an architecture names with the session, so that a resume can find it."""
         self.session.entry = self.session.entry.with_spec(str(architecture), architecture.spec)
 
     def change_model(self, model: Model, endpoint: str) -> None:
@@ -181,11 +187,13 @@ class Conversation:
         return {name: self.find_model(agent.model) for name, agent in architecture.team(self.store).items()}
 
     def find_model(self, name: str | None) -> Model:
+        """Return the model that an agent names, or the session's if it names none."""
         if not name:
             return self.model
         return self.settings.extra_models.get(name) or self.resolver.find_model(name, self._variant)
 
     def decide_refund(self, refund: Refund, approved: bool) -> None:
+        """Approve or decline a refund that is waiting for a decision."""
         with self.session.writing():
             if refund not in self.session.state.pending_refunds:
                 raise MessageError(f"The refund for {refund.order} has already been decided.")

@@ -32,6 +32,7 @@ def expected_answer(case: Case, store: Store, earlier_turns: Iterable[TurnRecord
 
 
 def calculated_answer(case: Case, store: Store) -> AnswerKnown:
+    """Return the answer that the store's calculator gives, with its steps and the sections that they use."""
     working = case.working
     return AnswerKnown(
         working.function,

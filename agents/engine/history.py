@@ -119,9 +119,8 @@ class History:
         """
         for call in map(self.with_unfinished_handoff_voided, calls):
             is_own = call.agent == self.agent.name or self.agent.memory == "merged"
-            native_calls = [
-                tool_call for tool_call in call.tool_calls if is_own and tool_call.name in self.native_tools
-            ]
+            own_calls = call.tool_calls if is_own else ()
+            native_calls = [tool_call for tool_call in own_calls if tool_call.name in self.native_tools]
             if native_calls:
                 yield self.assistant_message(call, native_calls, call.id in same_prompt_ids)
                 for tool_call in native_calls:

@@ -24,6 +24,7 @@ def current_records(store: Store, state: State) -> Records:
 
 
 def as_record(refund: Refund) -> Records:
+    """Return a refund as a store's tools see it."""
     return {"status": refund.status, "amount": str(refund.amount)}
 
 

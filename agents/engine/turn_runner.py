@@ -57,6 +57,7 @@ class TurnRunner:
         return [TurnEnded("answered", reply.text, agent=reply.agent)]
 
     def limits(self) -> Limits:
+        """Return the turn's limits, which grow with the team and with the dialogue so far."""
         session = self.recorder.session
         dialogue_tokens = sum(
             estimate_tokens_cached(turn.message) + estimate_tokens_cached(turn.reply)

@@ -3,6 +3,7 @@ import threading
 
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
+from kestrel.agents.endpoint import Endpoint
 from kestrel.agents.rerun import Rerun
 from kestrel.transcripts.grading.verdict import judge
 from support import QUESTION, find_case
@@ -103,3 +104,13 @@ async def test_a_rerun_follows_the_switches_and_sends_a_retried_message_once(ser
             zip([2, 3], expected, strict=True)
         )
         assert [before.turn.reply for before, _ in pairs] == [after.turn.reply for _, after in pairs]
+
+
+async def test_a_reopened_lane_keeps_its_model_when_it_is_graded(start, workspace):
+    chat = start()
+    case = find_case("silver-remote")
+    await compared(workspace, chat, case.messages[-1], TWO)
+    await workspace.change_model(chat, Endpoint("offline"))
+    comparison = Comparison.reopened(workspace, chat)
+    comparison.grade(case)
+    assert workspace.resume(comparison.lanes[0].conversation.session.id).model.name == "test-model"

@@ -138,3 +138,31 @@ async def respond(turn):
     server.script(calls(("double", {"number": 6.25})), says("12.5"))
     await start(str(write_file(source))).send("Twice 6.25?")
     assert (dialogue(server.requests[0]), results(server.requests[1])) == ([("user", "Twice 6.25?")], ["12.5"])
+
+
+async def test_an_open_chat_follows_another_process_to_a_file(offline, write_file):
+    chat = offline.start()
+    await chat.send("hi")
+    offline.resume(chat.session.id).switch(parse_architecture(str(write_file())))
+    assert (await chat.send("hello")).architecture == "Mine.py"
+    assert offline.resume(chat.session.id).architecture.name == "Mine.py"
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("def team(:")], ids=["gone", "broken"])
+async def test_an_open_chat_keeps_its_architecture_if_it_cannot_load_the_one_switched_to(offline, write_file, damage):
+    path = write_file()
+    chat = offline.start(parse_architecture(str(path)))
+    await chat.send("hi")
+    chat.switch(parse_architecture("single"))
+    offline.resume(chat.session.id).switch(parse_architecture(str(path)))
+    damage(path)
+    load_design.cache_clear()
+    chat.session.refresh()
+    assert chat.state.desk.architecture == "single"
+    assert (await chat.send("hello")).architecture == "single"
+
+
+async def test_a_session_that_begins_with_a_comparison_remembers_its_file(offline, write_file):
+    chat = offline.start(parse_architecture(str(write_file())))
+    await Comparison(offline, chat, "hi").run([parse_architecture("single")])
+    assert offline.resume(chat.session.id).architecture.name == "Mine.py"

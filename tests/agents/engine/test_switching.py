@@ -1,9 +1,12 @@
 import asyncio
 import threading
+from dataclasses import replace
 
 import pytest
 
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
+from kestrel.agents.workspace import Workspace
+from kestrel.transcripts.storage.catalogue import BusyError
 from support import QUESTION
 from support.reading import dialogue, first_to_act, until
 from support.server import says
@@ -67,3 +70,49 @@ async def test_changing_the_model_keeps_the_agent_and_its_skills(server, start, 
     turn = await chat.send("and for Gold?")
     assert [(call.agent, call.began.model) for call in turn.calls.values()] == [(agent, "another")]
     assert (len(chat.state.desk.skills), turn.changes) == (skills, ("The model is now another",))
+
+
+async def switch_elsewhere(session_id, spec):
+    """Switch a session's architecture through another connection to the database, as another process would."""
+    other = Workspace()
+    other.resume(session_id).switch(parse_architecture(spec))
+    await other.close()
+
+
+@pytest.mark.parametrize(("chosen", "expected"), [(None, "router"), ("single", "single"), ("swarm", "swarm")])
+async def test_a_resumed_chat_follows_another_process_unless_it_was_given_an_architecture(offline, chosen, expected):
+    first = offline.start(ARCHITECTURES["single"])
+    await first.send("hi")
+    chat = offline.resume(first.session.id, ARCHITECTURES.get(chosen))
+    await switch_elsewhere(chat.session.id, "router")
+    assert (await chat.send("hello")).architecture == expected
+
+
+async def test_a_session_with_an_unknown_architecture_follows_another_process(offline):
+    first = offline.start()
+    await first.send("hi")
+    first.record(replace(first.architecture.switch_event(first.store), architecture="theirs.py"))
+    chat = offline.resume(first.session.id)
+    assert chat.architecture.name == "skills"
+    await switch_elsewhere(chat.session.id, "router")
+    assert (await chat.send("hello")).architecture == "router"
+
+
+async def test_a_switch_that_the_lock_refuses_changes_nothing(offline):
+    chat = offline.start(ARCHITECTURES["single"])
+    await chat.send("hi")
+    with offline.resume(chat.session.id).session.writing(), pytest.raises(BusyError):
+        chat.switch(ARCHITECTURES["router"])
+    assert (await chat.send("hello")).architecture == "single"
+
+
+async def test_a_switch_asked_for_during_a_turn_outlives_its_cancellation(server, start, workspace):
+    server.script(server.stalls("One moment."))
+    chat = start("single")
+    sending = asyncio.create_task(chat.send("hi"))
+    await until(lambda: chat.state.turn and chat.state.turn.reply)
+    chat.switch(ARCHITECTURES["router"])
+    sending.cancel()
+    await asyncio.wait([sending])
+    state = workspace.resume(chat.session.id).state
+    assert (state.turn.stop, state.turn.architecture, state.desk.architecture) == ("cancelled", "single", "router")
