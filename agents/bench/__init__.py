@@ -1,1 +1,5 @@
-"""Run many questions through several architectures, and say what the results can and cannot show."""
+"""Benchmarks: run many questions through several architectures, then grade and compare the answers.
+
+A `Plan` lists the trials of a run. A `Runner` works through them, and a `Bench` makes and grades an attempt at each.
+A `Tally` adds up the saved results, and the reports are made from it.
+"""

@@ -1,4 +1,4 @@
-"""One attempt: a trial played in a session of its own, and graded from its events."""
+"""Make an attempt at a trial: run it in a session of its own, and grade it from that session's events."""
 
 import hashlib
 import json
@@ -11,114 +11,161 @@ from ...policies.cases import GENERATED_ID, Case
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
 from ...transcripts.grading.verdict import wants_a_number
-from ...transcripts.requests import estimate_tokens
+from ...transcripts.requests import Json, estimate_tokens
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
 from ..architectures import parse_architecture
 from ..engine.architecture import Architecture
+from ..engine.conversation import Conversation
 from ..engine.expected import written_answer
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
+from ..models.protocol import Model
 from ..simulation.simulator import Simulator
 from ..workspace import Workspace
-from .coding import Coding
-from .grading import code, graded, judged, measured, scored
-from .jobs import Cache, Measured, Quiz
-from .plan import SCENARIO, BenchError, Plan
+from .cache import ResponseCache
+from .coding import CodingJob
+from .grading import add_measurements, finish_grading, grade_case, grade_code, grade_scenario, is_server_failure
+from .jobs import BenchmarkJob, NumericAnswerJob
+from .plan import SCENARIO_PREFIX, BenchError, Plan
 
 
 class Bench:
-    """A plan with its architectures, stores and questions to hand."""
+    """Makes attempts at a plan's trials. It holds the model, the architectures and the stores that the plan names."""
 
-    def __init__(self, workspace: Workspace, plan: Plan) -> None:
-        self.workspace, self.plan = workspace, plan
-        self.cache: Cache | None = None
+    def __init__(self, workspace: Workspace, plan: Plan, cache: ResponseCache | None = None) -> None:
+        self.workspace = workspace
+        self.plan = plan
+        self.cache = cache
         self.simulator = Simulator(workspace, customer_model=plan.customer_model)
         self.endpoint = workspace.choose_endpoint(plan.endpoint)
         self.model = workspace.connect(self.endpoint)
-        self.architectures = dict(zip(plan.architectures, map(parse_architecture, plan.specs), strict=True))
+        self.architectures = {
+            name: parse_architecture(spec) for name, spec in zip(plan.architectures, plan.specs, strict=True)
+        }
         self.stores = {level: self.store_at(level) for level in plan.levels}
 
+    def store_at(self, level: int) -> Store:
+        """Return the store with as much filler as a level of a sweep calls for. Level 0 adds none."""
+        if self.plan.vary == "size":
+            return filler.lengthened(self.workspace.store, level, estimate_tokens)
+        return filler.crowded(self.workspace.store, level)
+
     def variant(self, architecture: Architecture, store: Store) -> Variant:
+        """Return an architecture combined with a store and the run's model."""
         return Variant(architecture, self.model.for_store(store), store, endpoint=self.endpoint.json())
 
-    def store_at(self, level: int) -> Store:
-        store = self.workspace.store
-        return (
-            filler.lengthened(store, level, estimate_tokens)
-            if self.plan.vary == "size"
-            else filler.crowded(store, level)
-        )
-
-    def question(self, id: str) -> Case | Scenario:
-        if id.startswith(SCENARIO):
-            return self.simulator.scenario(id.removeprefix(SCENARIO))
-        if case := self.workspace.store.find_case(id):
-            return case
-        raise BenchError(f"There is no case '{id}'. `kestrel cases` lists them.")
+    def find_question(self, question_id: str) -> Case | Scenario:
+        if question_id.startswith(SCENARIO_PREFIX):
+            return self.simulator.scenario(question_id.removeprefix(SCENARIO_PREFIX))
+        case = self.workspace.store.find_case(question_id)
+        if case is None:
+            raise BenchError(f"There is no case '{question_id}'. `kestrel cases` lists them.")
+        return case
 
     async def settled(self) -> Plan:
-        """The plan with the model, the store and the version as they are now. It asks the server for its model."""
-        store = self.workspace.store
-        for architecture in self.architectures.values():
-            variant = self.variant(architecture, store)
-            self.workspace.open(Session.new(self.workspace.log), variant)  # This connects every agent's model.
-        self.workspace.find_model(self.plan.customer_model, variant)
-        asked = [
-            self.question(id)
-            for id in self.plan.questions
-            if self.plan.kind != "coding" and not GENERATED_ID.fullmatch(id)
-        ]
+        """Return a copy of the plan with the current model, store and version of Kestrel filled in.
+
+        This contacts the server, which may be the only one to know the model's name.
+        """
+        self.connect_models()
+        digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
         for model in self.workspace.models.values():
             await model.prepare()
-        files = [one.file.read_bytes() for one in self.architectures.values() if one.file]
-        dialect = self.model.dialect
-        ours = {"temperature", *dialect.optional, *(["seed"] if self.model.takes_seed else [])}
         return replace(
             self.plan,
             endpoint=self.endpoint.json(),
-            store=store.name,
-            digest=hashlib.blake2b(
-                repr((store.name, store.policies, store.cases, asked, files)).encode(), digest_size=4
-            ).hexdigest(),
+            store=self.workspace.store.name,
+            digest=digest,
             model=self.model.name,
             rule_based=self.model.rule_based,
             seeded=self.model.takes_seed,
-            extra=json.dumps({key: one for key, one in dialect.extra.items() if key not in ours}),
-            tools=dialect.tools,
+            extra=json.dumps(extra_parameters(self.model)),
+            tools=self.model.dialect.tools,
             version=version("kestrel-sim"),
         )
 
+    def connect_models(self) -> None:
+        """Add every model that the run will use to the workspace: each agent's, and the simulated customer's."""
+        variants = [self.variant(architecture, self.workspace.store) for architecture in self.architectures.values()]
+        for variant in variants:
+            # Opening a conversation connects the model of each of its agents.
+            self.workspace.open(Session.new(self.workspace.log), variant)
+        self.workspace.find_model(self.plan.customer_model, variants[-1])
+
+    def content_digest(self) -> str:
+        """Return a short hash of the store, the questions that are not generated, and the architectures' files."""
+        store = self.workspace.store
+        question_ids = () if self.plan.kind == "coding" else self.plan.questions
+        questions = [self.find_question(id) for id in question_ids if not GENERATED_ID.fullmatch(id)]
+        files = [architecture.file.read_bytes() for architecture in self.architectures.values() if architecture.file]
+        content = repr((store.name, store.policies, store.cases, questions, files))
+        return hashlib.blake2b(content.encode(), digest_size=4).hexdigest()
+
     async def attempt(self, trial: Trial, record: Callable[[Result], object]) -> None:
-        """It is recorded as it begins, and again however it ends."""
-        question = None if self.plan.kind == "coding" else self.question(trial.question)
-        job = self.job(question, trial)
+        """Run one trial and grade it.
+
+        `record` is called twice: as the attempt begins, and when it ends, even if it was cancelled or raised an error.
+        """
+        question = None if self.plan.kind == "coding" else self.find_question(trial.question)
+        job = self.job_for(question, trial.repeat)
         variant = self.variant(self.architectures[trial.architecture], self.stores[trial.level])
         settings = ChatSettings(job=job, max_tokens=self.plan.max_tokens)
         title = f"{trial.question}, {trial.architecture}, repeat {trial.repeat}"
         session = Session.new(self.workspace.log, "attempt", title)
-        simulation = None
+
         if isinstance(question, Scenario):
             simulation = self.simulator.simulation_in(session, question, variant, settings)
-        chat = simulation.chat if simulation else self.workspace.open(session, variant, settings)
-        record(result := Result(trial, chat.session.id))
-        try:
-            if simulation:
-                result = scored(result, await simulation.run())
-            elif isinstance(question, Case):
-                result = judged(result, question, await chat.ask(question))
-            elif isinstance(job, Coding):
-                result = await code(chat, job, result)
-            result = graded(result, chat.state.latest)
-        finally:
-            record(measured(result, chat, job))
+            conversation = simulation.chat
+        else:
+            conversation = self.workspace.open(session, variant, settings)
 
-    def job(self, question: Case | Scenario | None, trial: Trial) -> Measured:
-        numeric = isinstance(question, Case) and (
-            question.function != "given" or wants_a_number(written_answer(question))
-        )
-        settings = (trial.repeat, self.plan.temperature, self.cache, self.plan.temperature_required)
-        task = self.workspace.store.coding_task
-        if question is None and task:
-            return Coding(*settings, task=task)
-        return Quiz(*settings) if numeric else Measured(*settings)
+        result = Result(trial, session.id)
+        record(result)
+        try:
+            if isinstance(question, Scenario):
+                result = grade_scenario(result, await simulation.run())
+            elif isinstance(question, Case):
+                result = grade_case(result, question, await conversation.ask(question))
+            elif isinstance(job, CodingJob):
+                result = await run_coding_task(conversation, job, result)
+            result = finish_grading(result, conversation.state.latest)
+        finally:
+            record(add_measurements(result, session, job))
+
+    def job_for(self, question: Case | Scenario | None, repeat: int) -> BenchmarkJob:
+        """Return a new job for one attempt at a question. A `question` of None stands for the coding task."""
+        settings = (repeat, self.plan.temperature, self.cache, self.plan.temperature_required)
+        coding_task = self.workspace.store.coding_task
+        if question is None and coding_task:
+            return CodingJob(*settings, task=coding_task)
+        if isinstance(question, Case) and has_numeric_answer(question):
+            return NumericAnswerJob(*settings)
+        return BenchmarkJob(*settings)
+
+
+async def run_coding_task(conversation: Conversation, job: CodingJob, result: Result) -> Result:
+    """Ask for the task's file, and grade it with the hidden tests unless the server failed.
+
+    Whatever file exists when the turn ends is graded, even if the turn stopped early.
+    """
+    turn = await conversation.send(job.task.instructions)
+    if is_server_failure(turn):
+        return result
+    tests = await job.run_hidden_tests()
+    conversation.record(tests)
+    return grade_code(result, tests)
+
+
+def has_numeric_answer(case: Case) -> bool:
+    """Return whether a case's answer is a number. A calculated answer always is, and a written one may be."""
+    is_calculated = case.function != "given"
+    return is_calculated or wants_a_number(written_answer(case))
+
+
+def extra_parameters(model: Model) -> Json:
+    """Return the extra request parameters that a model's profile sets, without those that Kestrel sets itself."""
+    set_by_kestrel = {"temperature", *model.dialect.optional}
+    if model.takes_seed:
+        set_by_kestrel.add("seed")
+    return {name: value for name, value in model.dialect.extra.items() if name not in set_by_kestrel}

@@ -1,88 +1,154 @@
-"""What a run shows, in sentences that claim no more than its results can bear."""
+"""State what a benchmark run shows, in sentences that claim no more than its results support."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
 from ...transcripts.display.text import count
 from .results import Row, Tally
-from .statistics import SIGNIFICANCE, sign_test, wins_and_losses
+from .statistics import SIGNIFICANCE_LEVEL, sign_test, wins_and_losses
 
-RULE_BASED = "The offline model is rule-based: this shows calls and estimated tokens, and nothing about right answers."
-NO_CODE = "The offline model is rule-based and cannot write code. Give --model or --base-url to run this task."
-UNITS = {"size": "tokens a policy", "policies": "irrelevant policies"}
+OFFLINE_NOTE = (
+    "The offline model is rule-based: this shows calls and estimated tokens, and nothing about right answers."
+)
+OFFLINE_CODING_NOTE = (
+    "The offline model is rule-based and cannot write code. Give --model or --base-url to run this task."
+)
+CODING_NOTE = "This is one task, so it shows how each team went about it and cannot rank them."
+LEVEL_UNITS = {"size": "tokens a policy", "policies": "irrelevant policies"}
 
 
 def conclusions(tally: Tally) -> list[str]:
-    plan, rows = tally.plan, tally.rows
-    found = [NO_CODE if plan.kind == "coding" else RULE_BASED] if plan.rule_based else []
+    """Return the sentences that end a report: what the run shows, and then any caveats."""
+    plan = tally.plan
+    sentences = []
+    if plan.rule_based:
+        sentences.append(OFFLINE_CODING_NOTE if plan.kind == "coding" else OFFLINE_NOTE)
     if plan.vary:
-        found += cheapest(tally)
+        sentences.extend(describe_sweep(tally, LEVEL_UNITS[plan.vary]))
     elif plan.kind == "coding" and not plan.rule_based:
-        found.append("This is one task, so it shows how each team went about it and cannot rank them.")
-    elif not plan.rule_based and len(rows) > 1 and tally.graded:
-        found += ranking(rows)
-    return [*found, *caveats(tally)]
+        sentences.append(CODING_NOTE)
+    elif not plan.rule_based and len(tally.rows) > 1 and tally.graded_count:
+        sentences.extend(describe_ranking(tally.rows))
+    sentences.extend(caveats(tally))
+    return sentences
 
 
-def ranking(rows: list[Row]) -> Iterator[str]:
-    """Whichever has the most questions right, against each of the others on the questions that both were graded on."""
-    leader, *others = sorted(rows, key=lambda row: (-sum(map(fmean, row.marks.values())), row.tokens))
-    close, pairs = [leader], []
-    for other in others:
-        wins, losses = wins_and_losses(leader.marks, other.marks)
-        chance, pair = sign_test(wins, losses), f"{leader.architecture} against {other.architecture}"
-        clear = chance < SIGNIFICANCE and wins != losses
-        close += [] if clear and wins > losses else [other]
-        odds = f"p = {chance:.3f}" if chance >= 0.001 else "p < 0.001"
-        standing = "too close to call" if not clear else "ahead" if wins > losses else "behind"
-        pairs.append(f"{pair}: {standing} (better on {count(wins, 'question')} and worse on {losses}, {odds}).")
-    if len(close) == 1:
+@dataclass(frozen=True)
+class Matchup:
+    """The leading architecture against one rival. `wins` and `losses` are the leader's, and count questions."""
+
+    leader: Row
+    rival: Row
+    wins: int
+    losses: int
+    p_value: float
+
+    @classmethod
+    def between(cls, leader: Row, rival: Row) -> "Matchup":
+        """Compare two architectures with a sign test, on the questions that both were graded on."""
+        wins, losses = wins_and_losses(leader.grades, rival.grades)
+        return cls(leader, rival, wins, losses, sign_test(wins, losses))
+
+    @property
+    def standing(self) -> str:
+        """Where the leader stands against the rival."""
+        if self.p_value >= SIGNIFICANCE_LEVEL or self.wins == self.losses:
+            return "too close to call"
+        return "ahead" if self.wins > self.losses else "behind"
+
+    def describe(self) -> str:
+        record = f"better on {count(self.wins, 'question')} and worse on {self.losses}"
+        p_value = f"p = {self.p_value:.3f}" if self.p_value >= 0.001 else "p < 0.001"
+        return f"{self.leader.architecture} against {self.rival.architecture}: {self.standing} ({record}, {p_value})."
+
+
+def describe_ranking(rows: Sequence[Row]) -> Iterator[str]:
+    """Yield whether there is a winner, and then how the leader compares with each other architecture.
+
+    The leader has the most questions right, with ties going to the fewest tokens. It wins only if it is significantly
+    ahead of every other.
+    """
+    leader, *rivals = sorted(rows, key=lambda row: (-questions_right(row), row.mean_tokens))
+    matchups = [Matchup.between(leader, rival) for rival in rivals]
+    unbeaten = [matchup.rival for matchup in matchups if matchup.standing != "ahead"]
+    cheapest = cheapest_of([leader, *unbeaten])
+    if not unbeaten:
         yield f"{leader.architecture} is the most accurate."
-    elif thrifty := fewest_tokens(close):
-        yield f"No winner on accuracy. Of those not ruled out, {thrifty.architecture} takes the fewest tokens."
+    elif cheapest:
+        yield f"No winner on accuracy. Of those not ruled out, {cheapest.architecture} takes the fewest tokens."
     else:
         yield "No winner: they were not all graded on the same questions."
-    yield from pairs
+    for matchup in matchups:
+        yield matchup.describe()
 
 
-def fewest_tokens(rows: Sequence[Row]) -> Row | None:
-    """None unless all were graded on the same questions, since some cost far more than others."""
-    alike = all(row.marks and row.marks.keys() == rows[0].marks.keys() for row in rows)
-    return min(rows, key=lambda row: row.tokens) if alike else None
+def questions_right(row: Row) -> float:
+    """Return how many questions were right. Each counts for its share of right repeats."""
+    return sum(fmean(grades) for grades in row.grades.values())
+
+
+def cheapest_of(rows: Sequence[Row]) -> Row | None:
+    """Return the row with the fewest tokens per attempt.
+
+    Return None unless all were graded on the same questions, because some questions cost far more than others.
+    """
+    comparable = all(row.grades and row.grades.keys() == rows[0].grades.keys() for row in rows)
+    return min(rows, key=lambda row: row.mean_tokens) if comparable else None
 
 
 def cheapest_at(tally: Tally, level: int) -> Row | None:
-    return fewest_tokens([row for row in tally.rows if row.level == level])
+    """Return the row with the fewest tokens at one level of a sweep, or None if its rows cannot be compared."""
+    return cheapest_of([row for row in tally.rows if row.level == level])
 
 
-def turning_points(tally: Tally) -> list[tuple[Row, Row]]:
-    """The cheapest before and after each level at which it changes."""
-    best = filter(None, (cheapest_at(tally, level) for level in tally.plan.levels))
-    return [(before, after) for before, after in pairwise(best) if before.architecture != after.architecture]
+def cheapest_by_level(tally: Tally) -> dict[int, Row]:
+    """Return the cheapest row at each level where the rows can be compared."""
+    return {level: row for level in tally.plan.levels if (row := cheapest_at(tally, level))}
 
 
-def cheapest(tally: Tally) -> Iterator[str]:
-    levels, unit = {level: cheapest_at(tally, level) for level in tally.plan.levels}, UNITS[tally.plan.vary or "size"]
-    best, unlike = [row for row in levels.values() if row], [f"{level:,}" for level in levels if not levels[level]]
-    for before, after in (changes := turning_points(tally)):
+def crossovers(tally: Tally) -> list[tuple[Row, Row]]:
+    """Return the cheapest rows before and after each point of a sweep where the cheapest architecture changes."""
+    neighbours = pairwise(cheapest_by_level(tally).values())
+    return [(before, after) for before, after in neighbours if before.architecture != after.architecture]
+
+
+def describe_sweep(tally: Tally, unit: str) -> Iterator[str]:
+    """Yield which architecture is the cheapest across a sweep's levels, and which levels could not be compared."""
+    cheapest = cheapest_by_level(tally)
+    skipped_levels = [f"{level:,}" for level in tally.plan.levels if level not in cheapest]
+    changes = crossovers(tally)
+    for before, after in changes:
         between = f"between {before.level:,} and {after.level:,} {unit}"
         yield f"The fewest tokens (*): {before.architecture} gives way to {after.architecture} {between}."
-    if best and not changes:
-        yield f"{best[0].architecture} takes the fewest tokens (*) at every level{' compared' if unlike else ''}."
-    if unlike:
-        yield f"Not compared at {' or '.join(unlike)} {unit}, where they were not all graded on the same questions."
+    if cheapest and not changes:
+        architecture = next(iter(cheapest.values())).architecture
+        scope = "every level compared" if skipped_levels else "every level"
+        yield f"{architecture} takes the fewest tokens (*) at {scope}."
+    if skipped_levels:
+        levels = " or ".join(skipped_levels)
+        yield f"Not compared at {levels} {unit}, where they were not all graded on the same questions."
 
 
 def caveats(tally: Tally) -> Iterator[str]:
+    """Yield a sentence each about errors, unclear answers, cached calls and remaining attempts, if there are any."""
     results = tally.results.values()
-    if errors := Counter(result.remark for result in results if result.outcome == "error"):
+    errors = Counter(result.remark for result in results if result.outcome == "error")
+    if errors:
         [(commonest, _)] = errors.most_common(1)
         yield f"{count(errors.total(), 'attempt')} failed, counted apart and not as wrong. Most often: {commonest}"
-    if unclear := sum(result.outcome == "unclear" for result in results):
+
+    unclear = sum(result.outcome == "unclear" for result in results)
+    if unclear:
         yield f"{count(unclear, 'answer')} in words could not be judged, and did not count as right."
-    if cached := sum(result.cached_calls for result in results):
+
+    cached = sum(result.cached_calls for result in results)
+    if cached:
         yield f"{count(cached, 'call')} came from the cache: their tokens are as first counted, and they took no time."
-    if left := tally.plan.size - tally.graded:
-        yield f"{left:,} of {tally.plan.size:,} attempts are still to make: `kestrel bench resume {tally.run.id}`."
+
+    total = tally.plan.trial_count
+    remaining = total - tally.graded_count
+    if remaining:
+        yield f"{remaining:,} of {total:,} attempts are still to make: `kestrel bench resume {tally.run.id}`."

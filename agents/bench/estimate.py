@@ -1,5 +1,6 @@
-"""What a run is likely to take, before it starts."""
+"""Estimate how many tokens a benchmark run will use, before it starts."""
 
+import math
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,20 +13,43 @@ from ..workspace import Workspace
 from .attempts import Bench
 from .plan import Plan
 
-REHEARSED = 4
+SAMPLE_SIZE = 4
 CODING_FACTOR = 5  # In the published experiment, writing the file took three to seven times a question's tokens.
 
 
-async def usual_attempt(workspace: Workspace, plan: Plan) -> Usage:
-    """An attempt's mean tokens, from a rehearsal of a few questions on the offline model. It calls no server."""
-    coding = plan.kind == "coding"
-    task = workspace.store.coding_task
-    sample = (task.typical_case,) if coding and task else plan.questions[:: -(-len(plan.questions) // REHEARSED)]
-    small = replace(plan, kind="questions", questions=sample, repeats=1, endpoint=None, customer_model=None)
+async def estimate_attempt_usage(workspace: Workspace, plan: Plan) -> Usage:
+    """Estimate the mean tokens of one attempt, by running a few questions on the offline model.
+
+    This calls no server, and its sessions go to a temporary database.
+    """
+    sample_plan = replace(
+        plan,
+        kind="questions",
+        questions=sample_questions(workspace, plan),
+        repeats=1,
+        endpoint=None,
+        customer_model=None,
+    )
     results: list[Result] = []
     with TemporaryDirectory(prefix="kestrel-") as folder, closing(Log(Path(folder))) as log:
-        bench = Bench(Workspace(log, workspace.folder, "offline", one_model=True), small)
-        for trial in small.trials():
+        offline_workspace = Workspace(log, workspace.folder, model="offline", one_model=True)
+        bench = Bench(offline_workspace, sample_plan)
+        for trial in sample_plan.trials():
             await bench.attempt(trial, results.append)
-    total, times = sum((result.usage for result in results), Usage()), CODING_FACTOR if coding else 1
-    return Usage(total.input_tokens * times // small.size, total.output_tokens * times // small.size, estimated=True)
+
+    total = sum((result.usage for result in results), Usage())
+    factor = CODING_FACTOR if plan.kind == "coding" else 1
+    return Usage(
+        input_tokens=total.input_tokens * factor // sample_plan.trial_count,
+        output_tokens=total.output_tokens * factor // sample_plan.trial_count,
+        estimated=True,
+    )
+
+
+def sample_questions(workspace: Workspace, plan: Plan) -> tuple[str, ...]:
+    """Return a few evenly spaced questions. The offline model cannot code, so a typical case stands in for the task."""
+    coding_task = workspace.store.coding_task
+    if plan.kind == "coding" and coding_task:
+        return (coding_task.typical_case,)
+    step = math.ceil(len(plan.questions) / SAMPLE_SIZE)
+    return plan.questions[::step]

@@ -1,76 +1,118 @@
-"""From how an attempt ended to its result."""
+"""Fill in an attempt's result: its grade, the diagnosis of its mistakes, and what it cost.
+
+Each step takes the result so far and returns a copy with more of its fields set.
+"""
 
 from dataclasses import replace
 
 from ...policies.cases import Case
+from ...transcripts.events import Tested
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.verdict import judge
 from ...transcripts.storage.runs import Outcome, Result
+from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Scorecard, Usage
-from ..engine.conversation import Conversation
-from .coding import Coding
-from .jobs import Measured
+from .jobs import BenchmarkJob
 
 
-def judged(result: Result, case: Case, turn: TurnRecord) -> Result:
+def grade_case(result: Result, case: Case, turn: TurnRecord) -> Result:
+    """Grade the reply to a case. A turn that ended without an answer is wrong."""
     verdict = judge(turn)
-    outcome: Outcome = "wrong" if turn.stop != "answered" else (verdict and verdict.mark) or "unclear"
-    return replace(result, outcome=outcome, group="follow-up" if case.messages[1:] else str(len(case.needs) or ""))
+    outcome: Outcome
+    if turn.stop != "answered":
+        outcome = "wrong"
+    elif verdict and verdict.mark:
+        outcome = verdict.mark
+    else:
+        outcome = "unclear"
+    return replace(result, outcome=outcome, group=group_of(case))
 
 
-def scored(result: Result, card: Scorecard) -> Result:
+def group_of(case: Case) -> str:
+    """Return the group that reports count a case in: "follow-up", or how many policies it needs, or "" for none."""
+    if len(case.messages) > 1:
+        return "follow-up"
+    return str(len(case.needs)) if case.needs else ""
+
+
+def grade_scenario(result: Result, card: Scorecard) -> Result:
+    """Grade a simulated conversation from its scorecard."""
+    result = replace(result, group="scenario")
     if card.outcome in ("error", "simulator_fault"):
-        return replace(result, outcome="error", remark=" ".join(card.debrief), group="scenario")
-    lapses = {"fact_not_asked": card.facts, "unseen_policy": card.policies}
-    findings = tuple(kind for kind, done in lapses.items() if not all(done.values())) or ("wrong_ending",)
+        return replace(result, outcome="error", remark=" ".join(card.debrief))
     if card.outcome == "right":
-        return replace(result, outcome="right", group="scenario")
-    return replace(result, outcome="wrong", group="scenario", findings=findings, remark=f"It ended with {card.got}.")
+        return replace(result, outcome="right")
+
+    findings = []
+    if not all(card.facts.values()):
+        findings.append("fact_not_asked")
+    if not all(card.policies.values()):
+        findings.append("unseen_policy")
+    if not findings:
+        findings.append("wrong_ending")
+    return replace(result, outcome="wrong", findings=tuple(findings), remark=f"It ended with {card.got}.")
 
 
-async def code(chat: Conversation, job: Coding, result: Result) -> Result:
-    """Whatever file there is when the turn ends is graded, even if the turn stopped short."""
-    if servers_fault(await chat.send(job.task.instructions)):
-        return result
-    chat.record(tested := await job.grade())
-    outcome: Outcome = "right" if tested.passed == tested.total else "wrong"
-    return replace(result, outcome=outcome, points=tested.passed, out_of=tested.total, remark=tested.agent or "nobody")
+def grade_code(result: Result, tests: Tested) -> Result:
+    """Grade the coding task with a point for each hidden test. It is right only if they all passed."""
+    outcome: Outcome = "right" if tests.passed == tests.total else "wrong"
+    return replace(result, outcome=outcome, points=tests.passed, out_of=tests.total, remark=tests.agent or "nobody")
 
 
-def servers_fault(turn: TurnRecord) -> bool:
-    """A model that says nothing has failed the question. A server that is slow, or breaks, has not."""
+def is_server_failure(turn: TurnRecord) -> bool:
+    """Return whether a turn failed because the server broke or was too slow.
+
+    An empty reply is not the server's failure: the model has failed the question.
+    """
     cause = turn.problem.cause if turn.problem else None
     return cause == "time" or (turn.stop == "error" and cause != "empty")
 
 
-def graded(result: Result, turn: TurnRecord) -> Result:
-    if turn.problem and servers_fault(turn):
-        return replace(result, outcome="error", remark=turn.problem.text)
-    if turn.problem and turn.problem.cause == "empty" and result.outcome == "error":
+def finish_grading(result: Result, last_turn: TurnRecord) -> Result:
+    """Apply the rules that every kind of question shares, and add the diagnosis of the last turn.
+
+    A server failure is an error whatever the grade was, and an empty reply is a wrong answer and not an error.
+    """
+    problem = last_turn.problem
+    if problem and is_server_failure(last_turn):
+        return replace(result, outcome="error", remark=problem.text)
+    if problem and problem.cause == "empty" and result.outcome == "error":
         result = replace(result, outcome="wrong", remark="")
-    findings = tuple(dict.fromkeys([*(finding.kind for finding in diagnose(turn)), *result.findings]))
+
+    diagnosed = [finding.kind for finding in diagnose(last_turn)]
+    distinct_findings = tuple(dict.fromkeys([*diagnosed, *result.findings]))
+    # Only the coding task has points by now. Any other right answer is worth one.
     points = result.points or int(result.outcome == "right")
-    return replace(result, points=points, findings=findings, cut_off=turn.stop == "cut_off")
+    return replace(result, points=points, findings=distinct_findings, cut_off=last_turn.stop == "cut_off")
 
 
-def measured(result: Result, chat: Conversation, job: Measured) -> Result:
-    turns, state = chat.session.history.turns.values(), chat.session.state
-    whole, saved = state.usage + state.customer_usage, sum(job.hits, Usage())
-    spent = Usage(
-        max(whole.input_tokens - saved.input_tokens, 0),
-        max(whole.output_tokens - saved.output_tokens, 0),
-        whole.estimated,
-        dollars=None if whole.dollars is None else max(whole.dollars - (saved.dollars or 0), 0),
-    )
+def add_measurements(result: Result, session: Session, job: BenchmarkJob) -> Result:
+    """Add an attempt's tokens, calls, time and repairs. Calls that ended in an error are not counted as calls."""
+    state = session.state
+    turns = session.history.turns.values()
     calls = [call for turn in turns for call in turn.calls.values() if call.finish != "error"]
+    saved_by_cache = sum(job.cache_hits, Usage())
     return replace(
         result,
         usage=state.usage,
-        spent=spent,
+        spent=subtract_usage(state.usage + state.customer_usage, saved_by_cache),
         calls=len(calls),
-        cached_calls=len(job.hits),
+        cached_calls=len(job.cache_hits),
         seconds=round(sum(turn.seconds for turn in turns), 3),
         repairs=tuple(repair.kind for call in calls for repair in call.repairs),
         dropped_temperature=job.dropped_temperature,
+    )
+
+
+def subtract_usage(total: Usage, saved: Usage) -> Usage:
+    """Return `total` minus `saved`, with no figure below zero. An unknown cost stays unknown."""
+    dollars = None
+    if total.dollars is not None:
+        dollars = max(total.dollars - (saved.dollars or 0), 0)
+    return Usage(
+        input_tokens=max(total.input_tokens - saved.input_tokens, 0),
+        output_tokens=max(total.output_tokens - saved.output_tokens, 0),
+        estimated=total.estimated,
+        dollars=dollars,
     )

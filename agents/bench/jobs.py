@@ -1,93 +1,80 @@
-"""The jobs of a benchmark: the same work as ever, under fixed settings and with an optional cache."""
+"""The jobs that a benchmark gives to agents: ordinary support work, with a fixed temperature and seed."""
 
-import hashlib
-import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
-from pydantic import TypeAdapter
-
 from ...policies.store import Store
-from ...transcripts import wire
 from ...transcripts.grading.prose import answer_line
 from ...transcripts.requests import Dialect, Request, estimate_tokens, estimate_tool_call_tokens
-from ...transcripts.storage.runs import Runs
 from ...transcripts.values import Usage
 from .. import prompts
 from ..engine.job import Job
 from ..models.protocol import Delta, Done, Model
+from .cache import Response, ResponseCache, cache_key
 from .plan import FIRST_SEED
-
-RESPONSE = TypeAdapter(tuple[Delta, Done], config={"defer_build": True})
-
-
-@dataclass(frozen=True)
-class Cache:
-    runs: Runs
-    run: str
 
 
 @dataclass
-class Measured(Job):
-    """`hits` has what each call that the cache answered took when it was made.
+class BenchmarkJob(Job):
+    """The job for one attempt. It sets each request's temperature and seed, and may answer requests from a cache.
 
-    A temperature that is not `required` is left out if the server refuses it, and then `dropped_temperature` is set.
+    Unless `temperature_required` is set, a temperature that the server refuses is left out of later requests, and
+    `dropped_temperature` records that. For each call that the cache answered, `cache_hits` holds the usage of the
+    original call.
     """
 
     repeat: int
     temperature: float | None
-    cache: Cache | None
+    cache: ResponseCache | None
     temperature_required: bool = False
     dropped_temperature: bool = False
-    hits: list[Usage] = field(default_factory=list)
+    cache_hits: list[Usage] = field(default_factory=list)
 
     def dialect(self, model: Model) -> Dialect:
-        extra = {key: value for key, value in model.dialect.extra.items() if key != "temperature"}
+        """Return the model's request settings, with the run's temperature and this repeat's seed."""
+        extra = {name: value for name, value in model.dialect.extra.items() if name != "temperature"}
         if self.temperature_required and self.temperature is not None:
             extra["temperature"] = self.temperature
         dialect = replace(model.dialect, extra=extra)
         if self.temperature is not None:
             dialect = model.with_optional(dialect, "temperature", self.temperature)
-            self.dropped_temperature |= "temperature" not in dialect.extra
-        seed = {"seed": FIRST_SEED + self.repeat - 1} if model.takes_seed else {}
-        return replace(dialect, extra=dialect.extra | seed)
+            if "temperature" not in dialect.extra:
+                self.dropped_temperature = True
+        if model.takes_seed:
+            seed = FIRST_SEED + self.repeat - 1
+            dialect = replace(dialect, extra=dialect.extra | {"seed": seed})
+        return dialect
 
-    async def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
-        key = fingerprint(model, request, self.repeat) if self.cache else b""
-        kept = self.cache.runs.response(key) if self.cache else None
-        said, done = RESPONSE.validate_json(kept) if kept else (Delta(), Done())
-        if is_worth_keeping(said, done):
-            written = estimate_tokens(said.text + said.thinking) + estimate_tool_call_tokens(done.tool_calls)
-            self.hits.append(model.priced(done.usage or Usage(request.size, written, estimated=True)))
-            yield said
-            yield done
+    def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
+        if self.cache is None:
+            return model.stream(request)
+        return self.stream_through_cache(self.cache, model, request)
+
+    async def stream_through_cache(
+        self, cache: ResponseCache, model: Model, request: Request
+    ) -> AsyncGenerator[Delta | Done]:
+        """Yield the cached response to a request. If there is none, stream the model's response and cache it."""
+        key = cache_key(model, request, self.repeat)
+        cached_response = cache.get(key)
+        if cached_response:
+            self.cache_hits.append(model.priced(usage_of(request, cached_response)))
+            for item in cached_response:
+                yield item
             return
-        said = Delta()
+
+        reply = Delta()
         async with aclosing(model.stream(request)) as items:
             async for item in items:
-                if self.cache and isinstance(item, Delta):
-                    said += item
-                elif self.cache and isinstance(item, Done) and is_worth_keeping(said, item):
-                    self.cache.runs.cache_response(self.cache.run, key, RESPONSE.dump_json((said, item)).decode())
+                if isinstance(item, Delta):
+                    reply += item
+                else:
+                    cache.put(key, (reply, item))
                 yield item
 
 
-def is_worth_keeping(said: Delta, done: Done) -> bool:
-    """An empty reply is a failure that may pass, so it is neither kept nor reused."""
-    return bool(said.text.strip() or done.tool_calls)
-
-
-def fingerprint(model: Model, request: Request, repeat: int) -> bytes:
-    """The repeat is part of it even where no seed is sent. Tool calls' ids are not: they depend on timing."""
-    body = json.dumps([model.origin, model.name, repeat, wire.body(request)])
-    for place, use in enumerate(use for message in request.messages for use in message.tool_calls):
-        body = body.replace(f'"{use.id}"', f'"call {place}"')
-    return hashlib.blake2b(body.encode(), digest_size=16).digest()
-
-
-class Quiz(Measured):
-    """A question whose answer is a number, to be given on the last line."""
+class NumericAnswerJob(BenchmarkJob):
+    """The job of answering a question with a number, which must be on the reply's last line."""
 
     needs_answer_line = True
     reply_format = prompts.ANSWER_LINE
@@ -96,3 +83,12 @@ class Quiz(Measured):
         if answer_line(reply) is None:
             return "Its last line is not `ANSWER: <number>`."
         return await super().check_reply(reply, message, store)
+
+
+def usage_of(request: Request, response: Response) -> Usage:
+    """Return the tokens that the server counted for a call, or an estimate if it reported none."""
+    reply, done = response
+    if done.usage:
+        return done.usage
+    output_tokens = estimate_tokens(reply.text + reply.thinking) + estimate_tool_call_tokens(done.tool_calls)
+    return Usage(request.size, output_tokens, estimated=True)

@@ -1,7 +1,8 @@
-"""What a run is to do: all that its results depend on, so that it can be resumed and reported."""
+"""The plan of a benchmark run: everything that its results depend on, saved so that it can be resumed and reported."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from ...transcripts.requests import ToolMode
@@ -9,38 +10,59 @@ from ...transcripts.storage.runs import Run, Trial
 from ...transcripts.values import adapter
 from ..errors import InputError
 
-Kind = Literal["questions", "coding", "sweep"]
-Vary = Literal["size", "policies"]
+RunKind = Literal["questions", "coding", "sweep"]
+# What a sweep varies: the tokens in each policy, or the number of irrelevant policies added to the store.
+SweepVariable = Literal["size", "policies"]
 
-# The published experiment's.
-ARCHITECTURES = ("single", "skills", "subagents", "handoffs:wording=study", "router")
-MAX_TOKENS: dict[Kind, int] = {"questions": 2048, "sweep": 2048, "coding": 4096}
-REPEATS, FIRST_SEED = 3, 42
+# These defaults follow the published experiment that docs/benchmarks.md describes.
+DEFAULT_ARCHITECTURES = ("single", "skills", "subagents", "handoffs:wording=study", "router")
+DEFAULT_MAX_TOKENS: dict[RunKind, int] = {"questions": 2048, "sweep": 2048, "coding": 4096}
+DEFAULT_REPEATS = 3
+FIRST_SEED = 42
 
-SCENARIO = "scenario:"
-MOST_ATTEMPTS = 1_000_000
+SCENARIO_PREFIX = "scenario:"  # Marks a question's id as that of a scenario and not of a case.
+MAX_ATTEMPTS = 1_000_000
 
 
 class BenchError(InputError):
-    """A run cannot be made, or cannot go on, as it was asked for."""
+    """A benchmark run cannot be started or resumed as the user asked."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`questions` are the ids of cases and of scenarios. `digest` is of the policies, cases and architecture files.
+    """The settings of one benchmark run. It is stored with the run as JSON.
 
-    `specs`, `endpoint` and `folder` say where things are on this computer, and are in no report. The temperature
-    is required if the user gave it, and is otherwise a default that the server may refuse.
+    The user chooses these:
+
+    - `architectures`: each architecture's name, as reports show it.
+    - `specs`: the `--arch` value that loads each architecture, which may be a path.
+    - `questions`: the ids of cases and scenarios or, for the coding task, the name of its file.
+    - `temperature`: None leaves it to the server.
+    - `temperature_required`: whether the user gave the temperature. If not, it is a default that the server may refuse.
+    - `vary`, `levels`: what a sweep varies, and the values that it tries. Level 0 is the unchanged store.
+    - `folder`: the folder of the user's own store.
+
+    `Bench` fills these in before the run starts:
+
+    - `endpoint`: the model's endpoint, as JSON.
+    - `store`, `model`, `version`: the store's name, the model's name and Kestrel's version.
+    - `digest`: a hash of the policies, the questions and the architectures' files.
+    - `rule_based`: whether the model is the offline one.
+    - `seeded`: whether requests carry a seed.
+    - `extra`: the model's other request parameters, as JSON.
+    - `tools`: how the model uses tools.
+
+    `specs`, `endpoint` and `folder` say where things are on this computer, so they appear in no report.
     """
 
-    kind: Kind
+    kind: RunKind
     architectures: tuple[str, ...]
     specs: tuple[str, ...]
     questions: tuple[str, ...]
     repeats: int
     max_tokens: int
     temperature: float | None = 0
-    vary: Vary | None = None
+    vary: SweepVariable | None = None
     levels: tuple[int, ...] = (0,)
     customer_model: str | None = None
     endpoint: str | None = None
@@ -56,19 +78,21 @@ class Plan:
     tools: ToolMode = "native"
 
     @classmethod
-    def of(cls, run: Run) -> "Plan":
+    def from_run(cls, run: Run) -> "Plan":
         return adapter(Plan).validate_json(run.plan)
 
     def json(self) -> str:
         return adapter(Plan).dump_json(self).decode()
 
     @property
-    def size(self) -> int:
+    def trial_count(self) -> int:
         return self.repeats * len(self.questions) * len(self.levels) * len(self.architectures)
 
     def trials(self) -> Iterator[Trial]:
-        """Architectures take turns, so that a run which is stopped early has still compared like with like."""
-        for repeat in range(1, self.repeats + 1):
-            for question in self.questions:
-                for level in self.levels:
-                    yield from (Trial(name, level, question, repeat) for name in self.architectures)
+        """Yield every trial, in the order in which to run them.
+
+        The architectures take turns, so that a run that is stopped early has still asked them the same questions.
+        """
+        repeats = range(1, self.repeats + 1)
+        for repeat, question, level, architecture in product(repeats, self.questions, self.levels, self.architectures):
+            yield Trial(architecture, level, question, repeat)

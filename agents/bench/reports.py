@@ -1,176 +1,193 @@
-"""A run as tables and plots, and as JSON, CSV and Markdown."""
+"""The parts of a benchmark report, as plain text: its heading, its tables and its plots."""
 
-import csv
-import io
-import json
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from ...transcripts.display import text
-from ...transcripts.formats.markdown import escape_markdown
 from ...transcripts.requests import Json
-from ...transcripts.storage.runs import Result
-from .conclusions import UNITS, cheapest_at, conclusions, turning_points
-from .plot import Point, plot
+from .conclusions import LEVEL_UNITS, cheapest_at, crossovers
+from .plan import FIRST_SEED
+from .plot import Point, scatter_plot
 from .results import Row, Tally
 
-Table = list[list[str]]
-Cells = Iterator[tuple[str, str]]
+Table = list[list[str]]  # The first row holds the column headings.
+Cells = dict[str, str]  # The text of one row's cells, by column heading.
+
+NO_VALUE = "–"
+FINDINGS_SHOWN = 3
+LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
 def heading(tally: Tally) -> list[str]:
-    plan, seeds = tally.plan, tally.provenance["settings"]["seeds"]
-    settings = [
-        "the coding task" if plan.kind == "coding" else text.count(len(plan.questions), "question"),
-        text.count(plan.repeats, "repeat"),
-        f"replies of up to {plan.max_tokens:,} tokens",
-        temperature(tally),
-        *(["tools by schema"] if plan.tools == "schema" else []),
-        f"seeds from {seeds[0]}" if seeds else "no seed",
-        *([plan.extra] if plan.extra != "{}" else []),
-        *([f"customers by {plan.customer_model}"] if plan.customer_model else []),
-    ]
-    model = plan.model + (" (rule-based)" if plan.rule_based else "")
+    """Return a report's first two lines: what was run, and with which settings."""
+    plan = tally.plan
+    model = f"{plan.model} (rule-based)" if plan.rule_based else plan.model
     return [
         f"{model} · {plan.store} ({plan.digest}) · Kestrel {plan.version} · run {tally.run.id}",
-        ", ".join(settings),
+        ", ".join(describe_settings(tally)),
     ]
 
 
-def temperature(tally: Tally) -> str:
-    asked = tally.plan.temperature
-    if asked is None:
+def describe_settings(tally: Tally) -> Iterator[str]:
+    plan = tally.plan
+    yield "the coding task" if plan.kind == "coding" else text.count(len(plan.questions), "question")
+    yield text.count(plan.repeats, "repeat")
+    yield f"replies of up to {plan.max_tokens:,} tokens"
+    yield describe_temperature(tally)
+    if plan.tools == "schema":
+        yield "tools by schema"
+    yield f"seeds from {FIRST_SEED}" if plan.seeded else "no seed"
+    if plan.extra != "{}":
+        yield plan.extra
+    if plan.customer_model:
+        yield f"customers by {plan.customer_model}"
+
+
+def describe_temperature(tally: Tally) -> str:
+    temperature = tally.plan.temperature
+    if temperature is None:
         return "the server's temperature"
     if tally.dropped_temperature:
-        return f"the server's temperature (it refused temperature {asked:g}, which was dropped)"
-    return f"temperature {asked:g}"
+        return f"the server's temperature (it refused temperature {temperature:g}, which was dropped)"
+    return f"temperature {temperature:g}"
 
 
 def listing(tally: Tally) -> list[str]:
-    progress = f"{tally.graded:,}/{tally.plan.size:,}"
+    """Return a run's row in a list of runs: its id, kind, model, progress and age."""
+    progress = f"{tally.graded_count:,}/{tally.plan.trial_count:,}"
     return [tally.run.id, tally.plan.kind, text.one_line(tally.plan.model), progress, text.ago(tally.run.created)]
 
 
 def tables(tally: Tally) -> list[Table]:
-    """The offline model's right answers say nothing, so they are not shown."""
-    kinds = [costs] if tally.plan.rule_based else [answers, costs, *([] if tally.plan.vary else [reasons])]
-    return [table(tally, cells) for cells in kinds]
+    """Return the tables of answers, of costs and, except for a sweep, of findings.
+
+    The offline model's answers mean nothing, so it has only the table of costs.
+    """
+    if tally.plan.rule_based:
+        return [build_table(tally, cost_cells)]
+    report_tables = [build_table(tally, answer_cells), build_table(tally, cost_cells)]
+    if not tally.plan.vary:
+        report_tables.append(build_table(tally, finding_cells))
+    return report_tables
 
 
-def table(tally: Tally, cells: Callable[[Tally, Row, Json], Cells]) -> Table:
-    rows = [dict([*names(tally, row), *cells(tally, row, row.json(tally.plan))]) for row in tally.rows]
-    columns = list(dict.fromkeys(column for row in sorted(rows, key=len, reverse=True) for column in row))
-    return [columns, *([text.one_line(row.get(column, "–")) for column in columns] for row in rows)]
+def build_table(tally: Tally, cells_for: Callable[[Tally, Row, Json], Cells]) -> Table:
+    """Return a table with a line for each row. `cells_for` is given a row and its figures, and returns its cells."""
+    lines = [label_cells(tally, row) | cells_for(tally, row, row.figures(tally.plan)) for row in tally.rows]
+    # A line may lack some cells, so the fullest line sets the order of the columns.
+    fullest_first = sorted(lines, key=len, reverse=True)
+    columns = list(dict.fromkeys(column for line in fullest_first for column in line))
+    table = [columns]
+    for line in lines:
+        table.append([text.one_line(line.get(column, NO_VALUE)) for column in columns])
+    return table
 
 
-def names(tally: Tally, row: Row) -> Cells:
-    if tally.plan.vary:
-        yield tally.plan.vary, f"{row.level:,}" if row.level or tally.plan.vary != "size" else "as is"
-    yield "architecture", f"{mark(tally, row)} {row.architecture}"
+def label_cells(tally: Tally, row: Row) -> Cells:
+    """Return the cells that begin a row in every table: a sweep's level, and the architecture with its letter."""
+    cells: Cells = {}
+    variable = tally.plan.vary
+    if variable:
+        is_original_size = variable == "size" and row.level == 0
+        cells[variable] = "as is" if is_original_size else f"{row.level:,}"
+    cells["architecture"] = f"{letter_of(tally, row)} {row.architecture}"
+    return cells
 
 
-def answers(tally: Tally, row: Row, figures: Json) -> Cells:
+def answer_cells(tally: Tally, row: Row, figures: Json) -> Cells:
+    """Return the cells that say how many answers were right."""
+    cells = {}
     if row.graded and tally.plan.kind == "coding":
-        yield "hidden tests", f"{', '.join(str(one.points) for one in row.graded)} of {row.graded[0].out_of}"
-        yield "written by", ", ".join(figures["authors"])
+        scores = ", ".join(str(result.points) for result in row.graded)
+        cells["hidden tests"] = f"{scores} of {row.graded[0].out_of}"
+        cells["written by"] = ", ".join(figures["authors"])
     elif row.graded:
-        yield "right", f"{figures['correct']}/{figures['total']}"
-        yield "95%", "{:.0%}–{:.0%}".format(*figures["interval"]).replace("%–", "–")
+        low, high = figures["interval"]
+        cells["right"] = f"{figures['correct']}/{figures['total']}"
+        cells["95%"] = f"{low * 100:.0f}–{high:.0%}"
         for group, (correct, total) in figures["by_needs"].items():
-            yield f"needs {group}" if group.isdigit() else group, f"{correct}/{total}"
-    if tally.plan.repeats > 1 and (chance := figures["pass_k"][tally.plan.repeats]) is not None:
-        yield f"pass^{tally.plan.repeats}", f"{chance:.0%}"
+            column = f"needs {group}" if group.isdigit() else group
+            cells[column] = f"{correct}/{total}"
+
+    repeats = tally.plan.repeats
+    pass_k = figures["pass_k"][repeats]
+    if repeats > 1 and pass_k is not None:
+        cells[f"pass^{repeats}"] = f"{pass_k:.0%}"
+    return cells
 
 
-def costs(tally: Tally, row: Row, figures: Json) -> Cells:
+def cost_cells(tally: Tally, row: Row, figures: Json) -> Cells:
+    """Return the cells for tokens, calls, time and errors. In a sweep, * marks the cheapest row at each level."""
+    plan = tally.plan
+    cells = {}
     if row.graded:
-        cheapest = tally.plan.vary and cheapest_at(tally, row.level) is row
-        yield "tokens", text.tokens(round(row.tokens), figures["estimated"]) + (" *" if cheapest else "")
-        yield "calls", f"{figures['mean_calls']:.1f}"
-    if row.graded and not tally.plan.rule_based:
-        yield "time", f"{figures['mean_seconds']:.1f} s"
-        tokens, dollars = figures["tokens_per_right"], figures["dollars_per_right"]
-        yield "a right answer", f"${dollars:,.4f}" if dollars else f"{tokens:,.0f} tokens" if tokens else "–"
-        yield "cut off", str(figures["cut_offs"])
-    if row.errors or not tally.plan.rule_based:
-        yield "errors", str(row.errors)
+        cells["tokens"] = text.tokens(round(row.mean_tokens), figures["estimated"])
+        if plan.vary and cheapest_at(tally, row.level) is row:
+            cells["tokens"] += " *"
+        cells["calls"] = f"{figures['mean_calls']:.1f}"
+    if row.graded and not plan.rule_based:
+        cells["time"] = f"{figures['mean_seconds']:.1f} s"
+        cells["a right answer"] = cost_per_right_answer(figures)
+        cells["cut off"] = str(figures["cut_offs"])
+    if row.errors or not plan.rule_based:
+        cells["errors"] = str(row.errors)
+    return cells
 
 
-def reasons(tally: Tally, row: Row, figures: Json) -> Cells:
-    commonest = [f"{kind.replace('_', ' ')} ×{times}" for kind, times in figures["findings"].items()]
-    yield "commonest findings", ", ".join(commonest[:3]) or "none"
+def cost_per_right_answer(figures: Json) -> str:
+    """Return what a right answer cost: in dollars if the model has a price, and otherwise in tokens."""
+    if figures["dollars_per_right"]:
+        return f"${figures['dollars_per_right']:,.4f}"
+    if figures["tokens_per_right"]:
+        return f"{figures['tokens_per_right']:,.0f} tokens"
+    return NO_VALUE
+
+
+def finding_cells(tally: Tally, row: Row, figures: Json) -> Cells:
+    """Return the cells for the commonest diagnosed mistakes, and for the repairs made to malformed responses."""
+    findings = describe_counts(figures["findings"])[:FINDINGS_SHOWN]
+    cells = {"commonest findings": ", ".join(findings) or "none"}
     if figures["repairs"]:
-        yield "repairs", ", ".join(f"{kind.replace('_', ' ')} ×{times}" for kind, times in figures["repairs"].items())
+        cells["repairs"] = ", ".join(describe_counts(figures["repairs"]))
+    return cells
 
 
-def mark(tally: Tally, row: Row) -> str:
-    return string.ascii_letters.swapcase()[tally.plan.architectures.index(row.architecture) % 52]
+def describe_counts(counts: Mapping[str, int]) -> list[str]:
+    """Return a phrase for each kind of finding or repair: its name in words, and how often it occurred."""
+    return [f"{kind.replace('_', ' ')} ×{count}" for kind, count in counts.items()]
 
 
-def plots(tally: Tally) -> Iterator[str]:
-    plan, rows = tally.plan, [row for row in tally.rows if row.graded]
-    if rows and plan.vary:
-        unit = UNITS[plan.vary]
-        tokens = [Point(row.level, row.tokens, mark(tally, row)) for row in rows]
-        changes = [after.level for _, after in turning_points(tally)]
-        title = f"Tokens for an attempt, against {unit}" + " (▲ the cheapest has changed)" * bool(changes)
-        yield plot(title, tokens, "{:,.0f}".format, flagged=changes)
-        if not plan.rule_based:
-            shares = [Point(row.level, row.share, mark(tally, row)) for row in rows]
-            yield plot(f"Right answers, against {unit}", shares, "{:.0%}".format, top=1)
-    elif rows and plan.rule_based:
-        calls = [Point(row.tokens, row.json(plan)["mean_calls"], mark(tally, row)) for row in rows]
-        yield plot("Calls, against tokens for an attempt", calls, "{:.1f}".format)
-    elif rows:
-        title = f"{'Hidden tests passed' if plan.kind == 'coding' else 'Right answers'}, against tokens for an attempt"
-        yield plot(title, [Point(row.tokens, row.share, mark(tally, row)) for row in rows], "{:.0%}".format, top=1)
+def letter_of(tally: Tally, row: Row) -> str:
+    """Return the letter that stands for a row's architecture in tables and plots."""
+    index = tally.plan.architectures.index(row.architecture)
+    return LETTERS[index % len(LETTERS)]
 
 
-def as_json(tally: Tally) -> str:
-    whole = {
-        "planned": tally.plan.size,
-        "graded": tally.graded,
-        "spent": {"tokens": tally.spent.total, "dollars": tally.spent.dollars},
-        "rows": [row.json(tally.plan) for row in tally.rows],
-        "conclusions": conclusions(tally),
-        "attempts": [attempt_json(result) for result in tally.results.values()],
-    }
-    return json.dumps(tally.provenance | whole, indent=2) + "\n"
+def plots(tally: Tally) -> list[str]:
+    """Return the plots that suit the kind of run. There are none until an attempt has been graded."""
+    plan = tally.plan
+    rows = [row for row in tally.rows if row.graded]
+    if not rows:
+        return []
+    if plan.vary:
+        return list(sweep_plots(tally, rows, LEVEL_UNITS[plan.vary]))
+    if plan.rule_based:
+        points = [Point(row.mean_tokens, row.cost_figures()["mean_calls"], letter_of(tally, row)) for row in rows]
+        return [scatter_plot("Calls, against tokens for an attempt", points, "{:.1f}".format)]
+    measure = "Hidden tests passed" if plan.kind == "coding" else "Right answers"
+    points = [Point(row.mean_tokens, row.score, letter_of(tally, row)) for row in rows]
+    return [scatter_plot(f"{measure}, against tokens for an attempt", points, "{:.0%}".format, y_max=1)]
 
 
-def attempt_json(result: Result) -> Json:
-    own = {name: value for name, value in vars(result).items() if name not in ("trial", "usage", "spent")}
-    usage = {name: getattr(result.usage, name) for name in ("input_tokens", "output_tokens", "estimated", "dollars")}
-    return vars(result.trial) | own | usage
+def sweep_plots(tally: Tally, rows: list[Row], unit: str) -> Iterator[str]:
+    """Yield a plot of tokens by level and, except for the offline model, one of right answers by level."""
+    crossover_levels = [after.level for _, after in crossovers(tally)]
+    title = f"Tokens for an attempt, against {unit}"
+    if crossover_levels:
+        title += " (▲ the cheapest has changed)"
+    token_points = [Point(row.level, row.mean_tokens, letter_of(tally, row)) for row in rows]
+    yield scatter_plot(title, token_points, "{:,.0f}".format, flagged_x=crossover_levels)
 
-
-def as_csv(tally: Tally) -> str:
-    """A line for each attempt."""
-    made = tally.provenance | {"settings": json.dumps(tally.provenance["settings"])}
-    rows = [
-        attempt_json(one) | {"findings": " ".join(one.findings), "repairs": " ".join(one.repairs)} | made
-        for one in tally.results.values()
-    ]
-    sheet = io.StringIO()
-    csv.writer(sheet).writerows([[*(rows or [made])[0]], *(map(inert, row.values()) for row in rows)])
-    return sheet.getvalue()
-
-
-def inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(cell, str):
-        return cell
-    line = text.safe(" ".join(cell.split()))
-    return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
-
-
-def as_markdown(tally: Tally) -> str:
-    blocks = [f"# Kestrel benchmark: {tally.plan.kind}", *map(escape_markdown, heading(tally))]
-    for columns, *rows in tables(tally):
-        lines = [map(escape_markdown, columns), ["---"] * len(columns), *(map(escape_markdown, row) for row in rows)]
-        blocks.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
-    blocks += (f"```text\n{drawn}\n```" for drawn in plots(tally))
-    return "\n\n".join([*blocks, "\n".join(f"- {escape_markdown(line)}" for line in conclusions(tally))]).strip() + "\n"
-
-
-WRITERS = {"json": as_json, "csv": as_csv, "md": as_markdown}
+    if not tally.plan.rule_based:
+        score_points = [Point(row.level, row.score, letter_of(tally, row)) for row in rows]
+        yield scatter_plot(f"Right answers, against {unit}", score_points, "{:.0%}".format, y_max=1)

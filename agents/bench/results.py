@@ -1,7 +1,7 @@
-"""A run's results, added up for each architecture."""
+"""Add up a benchmark run's results for each architecture."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -9,15 +9,16 @@ from statistics import fmean
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result, Run, Runs
 from ...transcripts.values import Usage
-from . import statistics
 from .plan import FIRST_SEED, Plan
+from .statistics import pass_k, wilson_interval
 
-OF_QUALITY = ("by_needs", "interval", "pass_k", "tokens_per_right", "dollars_per_right")
+# The figures about the quality of answers. They are null for the offline model, whose answers mean nothing.
+QUALITY_FIGURES = ("by_needs", "interval", "pass_k", "tokens_per_right", "dollars_per_right")
 
 
 @dataclass(frozen=True)
 class Row:
-    """One architecture at one level. Every figure but `errors` is over the attempts that were graded."""
+    """The results of one architecture at one level. Every figure except `errors` covers only graded attempts."""
 
     architecture: str
     level: int
@@ -32,95 +33,138 @@ class Row:
         return sum(result.outcome == "error" for result in self.results)
 
     @cached_property
-    def marks(self) -> dict[str, list[bool]]:
-        marks = defaultdict(list)
+    def grades(self) -> dict[str, list[bool]]:
+        """For each question's id, whether each of its repeats was right."""
+        grades = defaultdict(list)
         for result in self.graded:
-            marks[result.trial.question].append(result.outcome == "right")
-        return marks
+            grades[result.trial.question].append(result.outcome == "right")
+        return grades
 
     @cached_property
     def usage(self) -> Usage:
         return sum((result.usage for result in self.graded), Usage())
 
     @property
-    def tokens(self) -> float:
-        return self.usage.total / (len(self.graded) or 1)
+    def mean_tokens(self) -> float:
+        return self.usage.total / len(self.graded) if self.graded else 0
 
     @property
-    def share(self) -> float:
-        correct, total = score(self.graded)
-        return correct / (total or 1)
+    def score(self) -> float:
+        """The share of the possible points that were won, from 0 to 1."""
+        points, possible_points = total_points(self.graded)
+        return points / possible_points if possible_points else 0
 
-    def json(self, plan: Plan) -> Json:
-        graded, questions = self.graded, self.marks.values()
-        (correct, total), right = score(graded), sum(result.outcome == "right" for result in graded)
-        groups = sorted({result.group for result in graded} - {""})
-        figures = {
-            "architecture": self.architecture,
-            **({"level": self.level} if plan.vary else {}),
-            "correct": correct,
-            "total": total,
+    def points_by_group(self) -> dict[str, tuple[int, int]]:
+        """Return the points won and the points possible for each group of questions."""
+        groups = sorted({result.group for result in self.graded if result.group})
+        return {group: total_points([result for result in self.graded if result.group == group]) for group in groups}
+
+    def figures(self, plan: Plan) -> Json:
+        """Return every figure that a report can show, as the JSON report has them."""
+        figures: Json = {"architecture": self.architecture}
+        if plan.vary:
+            figures["level"] = self.level
+        figures |= self.answer_figures(plan)
+        figures |= self.cost_figures()
+        figures["findings"] = count_by_frequency(kind for result in self.graded for kind in result.findings)
+        figures["repairs"] = count_by_frequency(kind for result in self.graded for kind in result.repairs)
+        if plan.kind == "coding":
+            figures["authors"] = count_by_frequency(result.remark for result in self.graded)
+        if plan.rule_based:
+            figures |= dict.fromkeys(QUALITY_FIGURES, None)
+        return figures
+
+    def answer_figures(self, plan: Plan) -> Json:
+        points, possible_points = total_points(self.graded)
+        questions = self.grades.values()
+        has_interval = bool(self.graded) and plan.kind != "coding"
+        return {
+            "correct": points,
+            "total": possible_points,
             "errors": self.errors,
-            "unclear": sum(result.outcome == "unclear" for result in graded),
-            "cut_offs": sum(result.cut_off for result in graded),
-            "by_needs": {group: score(one for one in graded if one.group == group) for group in groups},
-            "interval": statistics.interval(questions) if graded and plan.kind != "coding" else None,
-            "pass_k": {k: statistics.pass_k(questions, k) for k in range(1, plan.repeats + 1)},
-            "mean_tokens": mean(result.usage.total for result in graded),
-            "mean_calls": mean(result.calls for result in graded),
-            "mean_seconds": mean(result.seconds for result in graded),
-            "estimated": self.usage.estimated,
-            "tokens_per_right": self.usage.total / right if right else None,
-            "dollars_per_right": self.usage.dollars / right if right and self.usage.dollars is not None else None,
-            "findings": dict(Counter(kind for result in graded for kind in result.findings).most_common()),
-            "repairs": dict(Counter(kind for result in graded for kind in result.repairs).most_common()),
-            **({"authors": dict(Counter(one.remark for one in graded).most_common())} if plan.kind == "coding" else {}),
+            "unclear": sum(result.outcome == "unclear" for result in self.graded),
+            "cut_offs": sum(result.cut_off for result in self.graded),
+            "by_needs": self.points_by_group(),
+            "interval": wilson_interval(questions) if has_interval else None,
+            "pass_k": {k: pass_k(questions, k) for k in range(1, plan.repeats + 1)},
         }
-        return figures | (dict.fromkeys(OF_QUALITY) if plan.rule_based else {})
+
+    def cost_figures(self) -> Json:
+        right_answers = sum(result.outcome == "right" for result in self.graded)
+        dollars = self.usage.dollars
+        return {
+            "mean_tokens": rounded_mean([result.usage.total for result in self.graded]),
+            "mean_calls": rounded_mean([result.calls for result in self.graded]),
+            "mean_seconds": rounded_mean([result.seconds for result in self.graded]),
+            "estimated": self.usage.estimated,
+            "tokens_per_right": self.usage.total / right_answers if right_answers else None,
+            "dollars_per_right": dollars / right_answers if right_answers and dollars is not None else None,
+        }
 
 
 class Tally:
-    """Of a trial that was tried more than once, the last result counts. `spent` has them all."""
+    """A run's saved results, grouped into a row for each level and architecture.
+
+    If a trial was attempted more than once, only its last result counts, but `spent` includes every attempt.
+    """
 
     def __init__(self, runs: Runs, run: Run) -> None:
-        self.run, self.plan, every = run, Plan.of(run), runs.results(run.id)
-        self.results = {result.trial: result for result in every}
-        self.spent = sum((result.spent for result in every), Usage())
-        self.dropped_temperature = any(result.dropped_temperature for result in every)
-        rows = {(name, level): Row(name, level, []) for level in self.plan.levels for name in self.plan.architectures}
-        for trial, result in self.results.items():
-            rows[trial.architecture, trial.level].results.append(result)
-        self.rows = list(rows.values())
+        self.run = run
+        self.plan = Plan.from_run(run)
+        all_results = runs.results(run.id)
+        self.results = {result.trial: result for result in all_results}
+        self.spent = sum((result.spent for result in all_results), Usage())
+        self.dropped_temperature = any(result.dropped_temperature for result in all_results)
+        self.rows = group_into_rows(self.plan, self.results.values())
 
     @property
-    def graded(self) -> int:
+    def graded_count(self) -> int:
         return sum(len(row.graded) for row in self.rows)
 
     @property
     def provenance(self) -> Json:
-        """What every report says of how it was made."""
+        """How the run was made: its model, settings, store and version. Every report includes this."""
         plan = self.plan
-        settings = {
-            "questions": len(plan.questions),
-            "repeats": plan.repeats,
-            "max_tokens": plan.max_tokens,
-            "temperature": None if self.dropped_temperature else plan.temperature,
-            "temperature_refused": self.dropped_temperature,
-            "tools": plan.tools,
-            "seeds": [FIRST_SEED + repeat for repeat in range(plan.repeats)] if plan.seeded else None,
-            "extra_body": plan.extra,
-            "customer_model": plan.customer_model,
-            "vary": plan.vary,
+        return {
+            "run": self.run.id,
+            "kind": plan.kind,
+            "model": plan.model,
+            "rule_based": plan.rule_based,
+            "settings": {
+                "questions": len(plan.questions),
+                "repeats": plan.repeats,
+                "max_tokens": plan.max_tokens,
+                "temperature": None if self.dropped_temperature else plan.temperature,
+                "temperature_refused": self.dropped_temperature,
+                "tools": plan.tools,
+                "seeds": list(range(FIRST_SEED, FIRST_SEED + plan.repeats)) if plan.seeded else None,
+                "extra_body": plan.extra,
+                "customer_model": plan.customer_model,
+                "vary": plan.vary,
+            },
+            "store": plan.store,
+            "digest": plan.digest,
+            "version": plan.version,
         }
-        made = {"run": self.run.id, "kind": plan.kind, "model": plan.model, "rule_based": plan.rule_based}
-        return made | {"settings": settings, "store": plan.store, "digest": plan.digest, "version": plan.version}
 
 
-def score(results: Iterable[Result]) -> tuple[int, int]:
-    results = list(results)
+def group_into_rows(plan: Plan, results: Iterable[Result]) -> list[Row]:
+    """Return a row for each level and architecture, in the plan's order. A row may have no results."""
+    grouped = defaultdict(list)
+    for result in results:
+        grouped[result.trial.architecture, result.trial.level].append(result)
+    return [Row(name, level, grouped[name, level]) for level in plan.levels for name in plan.architectures]
+
+
+def total_points(results: Sequence[Result]) -> tuple[int, int]:
+    """Return the points won and the points possible."""
     return sum(result.points for result in results), sum(result.out_of for result in results)
 
 
-def mean(values: Iterable[float]) -> float | None:
-    values = list(values)
+def rounded_mean(values: Sequence[float]) -> float | None:
     return round(fmean(values), 3) if values else None
+
+
+def count_by_frequency(names: Iterable[str]) -> dict[str, int]:
+    """Return how often each name occurs, with the most frequent first."""
+    return dict(Counter(names).most_common())

@@ -1,39 +1,61 @@
-"""What a set of results can show. The unit is the question: its repeats are not independent of each other."""
+"""Confidence intervals, pass^k and the sign test.
+
+The unit of observation is the question and not the attempt, because repeats of one question are not independent.
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist, fmean
 
-Marks = Sequence[bool]  # One question's, for each repeat.
-SIGNIFICANCE = 0.05
+Grades = Sequence[bool]  # For one question, whether each repeat was right.
+SIGNIFICANCE_LEVEL = 0.05
 
 
-def accuracy(questions: Collection[Marks]) -> float:
-    return fmean(fmean(marks) for marks in questions)
+def accuracy(questions: Collection[Grades]) -> float:
+    """Return the mean, over the questions, of each one's share of right repeats."""
+    return fmean(fmean(grades) for grades in questions)
 
 
-def interval(questions: Collection[Marks]) -> tuple[float, float]:
-    """Wilson's 95% interval, with as many observations as there are questions."""
-    share, n, z = accuracy(questions), len(questions), NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
-    middle, spread = share + z**2 / (2 * n), z * math.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
-    return max((middle - spread) / (1 + z**2 / n), 0), min((middle + spread) / (1 + z**2 / n), 1)
+def wilson_interval(questions: Collection[Grades]) -> tuple[float, float]:
+    """Return Wilson's 95% interval for the accuracy, with one observation for each question."""
+    p = accuracy(questions)
+    n = len(questions)
+    z = NormalDist().inv_cdf(1 - SIGNIFICANCE_LEVEL / 2)
+    centre = p + z**2 / (2 * n)
+    margin = z * math.sqrt(p * (1 - p) / n + z**2 / (4 * n**2))
+    denominator = 1 + z**2 / n
+    low = (centre - margin) / denominator
+    high = (centre + margin) / denominator
+    return max(low, 0), min(high, 1)
 
 
-def pass_k(questions: Collection[Marks], k: int) -> float | None:
-    """The chance that k tries at one question are all right, over the questions that had as many."""
-    chances = [math.comb(sum(marks), k) / math.comb(len(marks), k) for marks in questions if len(marks) >= k]
+def pass_k(questions: Collection[Grades], k: int) -> float | None:
+    """Return pass^k: the chance that k attempts at one question are all right.
+
+    Only the questions with at least k repeats count. If there is none, return None.
+    """
+    chances = [math.comb(sum(grades), k) / math.comb(len(grades), k) for grades in questions if len(grades) >= k]
     return fmean(chances) if chances else None
 
 
-def wins_and_losses(one: Mapping[str, Marks], other: Mapping[str, Marks]) -> tuple[int, int]:
-    """On how many of the questions that both were graded on the first did better, and on how many worse."""
-    gaps = [fmean(marks) - fmean(other[question]) for question, marks in one.items() if question in other]
-    return sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+def wins_and_losses(first: Mapping[str, Grades], second: Mapping[str, Grades]) -> tuple[int, int]:
+    """Count the questions on which `first` did better than `second`, and those on which it did worse.
+
+    Only the questions that both were graded on count.
+    """
+    differences = [fmean(first[question]) - fmean(second[question]) for question in first if question in second]
+    wins = sum(difference > 0 for difference in differences)
+    losses = sum(difference < 0 for difference in differences)
+    return wins, losses
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """The two-sided chance of a split as uneven as this, were the two equally good."""
-    n, ways, total = wins + losses, 1, 0
-    for fewer in range(min(wins, losses) + 1):
-        total, ways = total + ways, ways * (n - fewer) // (fewer + 1)
-    return min(2 * total / (1 << n), 1)
+    """Return the two-sided p-value: the chance of a split at least this uneven if both sides were equally good."""
+    n = wins + losses
+    tail = 0
+    n_choose_k = 1  # Each is worked out from the last, which is much faster than math.comb for thousands of questions.
+    for k in range(min(wins, losses) + 1):
+        tail += n_choose_k
+        n_choose_k = n_choose_k * (n - k) // (k + 1)
+    all_splits = 1 << n
+    return min(2 * tail / all_splits, 1)

@@ -7,23 +7,25 @@ import typer
 from typer.core import TyperGroup
 
 from .launch import open_app
-from .output import reported
+from .output import report_errors
 
 
-class Subcommands(TyperGroup):
+class LazyCommandGroup(TyperGroup):
+    """A command group that imports its subcommands on first use, so that opening the app does not wait for them."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        del self.commands
+        del self.commands  # The base class sets this attribute, which would hide the property below.
 
     @cached_property
     def commands(self) -> Any:  # type: ignore[override]
-        from .commands import top
+        from .commands import subcommands
 
-        return typer.main.get_group(top).commands
+        return typer.main.get_group(subcommands).commands
 
 
 app = typer.Typer(
-    cls=Subcommands,
+    cls=LazyCommandGroup,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -32,5 +34,6 @@ app.callback(invoke_without_command=True)(open_app)
 
 
 def run() -> None:
-    with reported():
+    """Run the command on the command line. An error is printed as one sentence, without a traceback."""
+    with report_errors():
         app()

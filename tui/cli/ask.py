@@ -15,19 +15,23 @@ from .options import (
     CaseId,
     CustomerName,
     MaxTokens,
+    Message,
     ModelName,
     SessionOption,
     StoreFolder,
-    Text,
     Tools,
 )
-from .output import WrongCallError, aside, say, say_json
-from .report import assessment
-from .turns import exit_if_failed, read_message, run, settle_refunds
+from .output import WrongCallError, print_error, print_json, print_note, print_text
+from .turn_text import grading_lines
+from .turns import exit_if_failed, handle_pending_refunds, read_message, run_with_progress
+
+Trim = Annotated[
+    bool, typer.Option("--trim", help="Before sending, drop the older half of the turns from the agents' context.")
+]
 
 
 def ask(
-    message: Text = None,
+    message: Message = None,
     case: CaseId = None,
     session: SessionOption = None,
     arch: Arch = None,
@@ -37,11 +41,11 @@ def ask(
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     customer: CustomerName = None,
-    trim: Annotated[bool, typer.Option("--trim", help="First leave out the older half of the turns.")] = False,
+    trim: Trim = False,
     approve: Approve = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run one turn without the screen."""
+    """Send one message and print the reply, without opening the app."""
     if message is None and case is None:
         raise WrongCallError("Give a message, or --case ID.")
     chat = Chat(
@@ -57,20 +61,27 @@ def ask(
     conversation = chat.conversation
     message = read_message(message)
     if trim and conversation.session.saved:
-        chat.question(message, case)  # A wrong call must fail before anything is left out.
+        chat.question(message, case)  # A bad message or case must fail before any turn is dropped.
         conversation.trim()
-    run(chat.workspace, chat.ask(message, case=case), conversation)
-    settle_refunds(conversation, approved=True if approve else None)
+    run_with_progress(chat.workspace, chat.ask(message, case=case), conversation)
+    handle_pending_refunds(conversation, approved=True if approve else None)
 
-    state = conversation.state
-    turn = state.latest
+    turn = conversation.state.latest
     if as_json:
-        say_json(chat.last_turn.as_json())
+        print_json(chat.last_turn.as_json())
     else:
-        say("\n\n".join(filter(None, [turn.reply, "\n".join(assessment(state))])))
-        aside(
-            f"\n{turn.architecture} · {text.model_label(state)} · {text.describe_cost(turn)} · session {chat.session}"
-        )
-    if turn.problem and turn.problem.cause == "too_long" and trim_event(conversation.session):
-        aside("kestrel: To go on without the oldest turns, send it again with --trim.")
+        print_reply(chat)
+    context_overflowed = turn.problem is not None and turn.problem.cause == "too_long"
+    if context_overflowed and trim_event(conversation.session):
+        print_error("To continue without the oldest turns, send the message again with --trim.")
     exit_if_failed([turn])
+
+
+def print_reply(chat: Chat) -> None:
+    """Print the latest reply with its grade, and then a note of the architecture, model, cost and session."""
+    state = chat.conversation.state
+    turn = state.latest
+    paragraphs = [turn.reply, "\n".join(grading_lines(turn))]
+    print_text("\n\n".join(paragraph for paragraph in paragraphs if paragraph))
+    details = [turn.architecture, text.model_label(state), text.describe_cost(turn), f"session {chat.session}"]
+    print_note("\n" + " · ".join(details))

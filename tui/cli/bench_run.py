@@ -1,27 +1,31 @@
-"""One sitting of a benchmark run: the estimate before it, the progress bar during it and the report after it."""
+"""Run a benchmark from the command line, with an estimate before it, a progress bar during it and a report after it."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ...agents.bench.attempts import Bench
-from ...agents.bench.estimate import usual_attempt
-from ...agents.bench.jobs import Cache
+from ...agents.bench.cache import ResponseCache
+from ...agents.bench.estimate import estimate_attempt_usage
 from ...agents.bench.plan import BenchError, Plan
 from ...agents.bench.results import Tally
-from ...agents.bench.runner import Budget, Runner, unfinished
+from ...agents.bench.runner import Budget, Runner, find_unfinished_run
+from ...agents.models.protocol import Model
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.storage.runs import Run
-from .output import FAILED, aside
-from .runs import say_report
-from .turns import run as run_to_the_end
+from .output import EXIT_FAILURE, print_note
+from .runs import print_report
+from .turns import run_with_progress
 
-FRAME_SECONDS = 0.2
-CHANGES = {
+REFRESH_SECONDS = 0.2
+SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the attempts that ended in this period.
+
+# How to tell the user that a field of the plan has changed, where the field's own name would not be clear.
+CHANGE_DESCRIPTIONS = {
     "digest": "other policies, questions or architecture files",
     "extra": "another extra_body",
     "tools": "another way of using tools",
@@ -30,88 +34,138 @@ CHANGES = {
 
 
 @dataclass
-class Sitting:
+class BenchmarkCommand:
+    """Starts or resumes a run. Its options are those that are not part of a plan, and so may change on resuming."""
+
     workspace: Workspace
     concurrency: int | None
     budget: Budget
-    cache: bool
+    use_cache: bool
     as_json: bool
-    runner: Runner | None = None
+    # Set once the attempts begin, so that there is still a report after ctrl+c.
+    runner: Runner | None = field(default=None, init=False)
 
-    def begin(self, plan: Plan, fresh: bool) -> None:
-        """The same command again takes up the run that it left unfinished."""
+    def start(self, draft: Plan, fresh: bool) -> None:
+        """Run a plan and print its report. Unless `fresh` is set, an unfinished run of the same plan is resumed."""
 
-        async def work() -> None:
-            bench = await self.bench(plan)
-            await self.sit(bench, None if fresh else unfinished(self.workspace.log.runs, bench.plan))
+        async def start_run() -> None:
+            plan = await self.complete_plan(draft)
+            unfinished_run = None if fresh else find_unfinished_run(self.workspace.log.runs, plan)
+            await self.run_attempts(plan, unfinished_run)
 
-        run_to_the_end(self.workspace, work())
+        run_with_progress(self.workspace, start_run())
         self.report()
 
     def resume(self, run: Run) -> None:
-        async def work() -> None:
-            bench = await self.bench(plan := Plan.of(run))
-            for name, value in vars(plan).items():
-                if value != getattr(bench.plan, name):
-                    what = CHANGES.get(name, f"another {name}")
-                    raise BenchError(f"Run {run.id} had {what}, so its results would not compare. Start a new one.")
-            await self.sit(bench, run)
+        """Continue a run and print its report. Refuse if anything that its results depend on has changed."""
 
-        run_to_the_end(self.workspace, work())
+        async def resume_run() -> None:
+            plan = await self.complete_plan(Plan.from_run(run))
+            require_same_plan(run, plan)
+            await self.run_attempts(plan, run)
+
+        run_with_progress(self.workspace, resume_run())
         self.report()
 
-    async def bench(self, plan: Plan) -> Bench:
-        bench = Bench(self.workspace, plan)
-        bench.plan = await bench.settled()
-        if self.budget.dollars is not None and any(model.price(1) is None for model in self.workspace.models.values()):
-            raise BenchError("The model's price is unknown: give its profile `prices`, or use --budget-tokens.")
-        return bench
+    async def complete_plan(self, draft: Plan) -> Plan:
+        """Return the plan with the current model and store filled in. A budget in dollars needs every model's price."""
+        plan = await Bench(self.workspace, draft).settled()
+        models = self.workspace.models.values()
+        if self.budget.dollars is not None and any(model.price(1) is None for model in models):
+            raise BenchError("The model's price is unknown. Set `prices` in its profile, or use --budget-tokens.")
+        return plan
 
-    async def sit(self, bench: Bench, run: Run | None) -> None:
-        runs, model = self.workspace.log.runs, bench.model
-        usual = await usual_attempt(self.workspace, bench.plan)
+    async def run_attempts(self, plan: Plan, run: Run | None) -> None:
+        """Make a run's remaining attempts while showing their progress. If `run` is None, create the run first."""
+        runs = self.workspace.log.runs
+        attempt_usage = await estimate_attempt_usage(self.workspace, plan)
         if run is None:
-            runs.add(run := Run(bench.plan.json()))
-        bench.cache = Cache(runs, run.id) if self.cache else None
-        self.runner = runner = Runner(bench, run, self.budget)
-        left, runner.usual = bench.plan.size - runner.finished, model.priced(replace(usual, dollars=None))
-        cost = f" and ${left * dollars:,.2f}" if (dollars := runner.usual.dollars) else ""
-        made = f"{runner.finished:,} done and " if runner.finished else ""
-        estimate = f"roughly {left * usual.total:,} tokens{cost}"
-        aside(f"Run {run.id}: {made}{text.count(left, 'attempt')} to make, at {estimate}.")
+            run = Run(plan.json())
+            runs.add(run)
+        cache = ResponseCache(runs, run.id) if self.use_cache else None
+        bench = Bench(self.workspace, plan, cache)
+        self.runner = Runner(bench, run, self.budget, attempt_cost=bench.model.priced(attempt_usage))
+        print_estimate(self.runner)
+
         if self.concurrency:
-            shared, gate = model.concurrency_limit, asyncio.Semaphore(self.concurrency)
-            for one in self.workspace.models.values():
-                one.concurrency_limit = gate if one.concurrency_limit is shared else one.concurrency_limit
-        watching = asyncio.create_task(watch(runner))
+            set_concurrency_limit(self.workspace, bench.model, self.concurrency)
+        progress_task = asyncio.create_task(show_run_progress(self.runner))
         try:
-            await runner.work(self.concurrency or model.parallel)
+            await self.runner.work(self.concurrency or bench.model.parallel)
         finally:
-            watching.cancel()
-            await asyncio.wait([watching])
+            progress_task.cancel()
+            await asyncio.wait([progress_task])
 
     def report(self) -> None:
-        if self.runner is None:
-            raise typer.Exit(FAILED)
+        """Print the run's report. Exit with 1 if attempts remain, unless the budget is the only reason."""
+        if self.runner is None:  # The user pressed ctrl+c before the run began.
+            raise typer.Exit(EXIT_FAILURE)
         tally = Tally(self.workspace.log.runs, self.runner.run)
-        say_report(tally, "json" if self.as_json else None)
-        aside("\n" + f"{self.runner.halted} `kestrel bench open {tally.run.id}` replays any attempt.".strip())
-        on_budget = self.budget.exceeded_by(self.runner.spent) and not any(row.errors for row in tally.rows)
-        if tally.graded < tally.plan.size and not on_budget:
-            raise typer.Exit(FAILED)
+        print_report(tally, "json" if self.as_json else None)
+        note = f"{self.runner.stop_reason} `kestrel bench open {tally.run.id}` replays any attempt."
+        print_note("\n" + note.strip())
+
+        is_complete = tally.graded_count >= tally.plan.trial_count
+        has_errors = any(row.errors for row in tally.rows)
+        only_out_of_budget = self.budget.is_used_up_by(self.runner.spent) and not has_errors
+        if not (is_complete or only_out_of_budget):
+            raise typer.Exit(EXIT_FAILURE)
 
 
-async def watch(runner: Runner) -> None:
-    """A bar at a terminal, and elsewhere a line for each tenth. It runs until it is cancelled."""
-    console, size = Console(stderr=True), runner.bench.plan.size
-    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("left · {task.description}"))
-    piped = not console.is_terminal
-    with Progress(*columns, console=console, transient=True, disable=piped, speed_estimate_period=600) as bar:
-        task, tenth = bar.add_task("", total=size, completed=runner.finished), 10 * runner.finished // size
+def require_same_plan(run: Run, current_plan: Plan) -> None:
+    """Raise a BenchError that names the first difference, if a run was started with a different plan."""
+    for name, saved_value in vars(Plan.from_run(run)).items():
+        if saved_value != getattr(current_plan, name):
+            change = CHANGE_DESCRIPTIONS.get(name, f"another {name}")
+            raise BenchError(f"Run {run.id} had {change}, so new results would not be comparable. Start a new run.")
+
+
+def set_concurrency_limit(workspace: Workspace, model: Model, concurrency: int) -> None:
+    """Replace the limit on simultaneous calls for a model, and for the other models that share its server."""
+    old_limit = model.concurrency_limit
+    new_limit = asyncio.Semaphore(concurrency)
+    for other_model in workspace.models.values():
+        if other_model.concurrency_limit is old_limit:
+            other_model.concurrency_limit = new_limit
+
+
+def print_estimate(runner: Runner) -> None:
+    """Tell the user how many attempts remain, and roughly what they will cost."""
+    remaining = runner.bench.plan.trial_count - runner.finished
+    attempts = f"{text.count(remaining, 'attempt')} to make"
+    if runner.finished:
+        attempts = f"{runner.finished:,} done and {attempts}"
+    cost = f"{remaining * runner.attempt_cost.total:,} tokens"
+    if runner.attempt_cost.dollars:
+        cost += f" and ${remaining * runner.attempt_cost.dollars:,.2f}"
+    print_note(f"Run {runner.run.id}: {attempts}, at roughly {cost}.")
+
+
+async def show_run_progress(runner: Runner) -> None:
+    """Show a progress bar until this task is cancelled. Without a terminal, print a line for each tenth of the run."""
+    console = Console(stderr=True)
+    total = runner.bench.plan.trial_count
+    bar = Progress(
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left · {task.description}"),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        speed_estimate_period=SPEED_WINDOW_SECONDS,
+    )
+    with bar:
+        bar_task = bar.add_task("", total=total, completed=runner.finished)
+        tenths_reported = 10 * runner.finished // total
         while True:
-            money = f" · {text.money(runner.spent)}" if runner.spent.dollars else ""
-            spent = f"{runner.spent.total:,} tokens{money}"
-            bar.update(task, completed=runner.finished, description=spent)
-            if piped and tenth < (tenth := 10 * runner.finished // size):
-                aside(f"{runner.finished:,}/{size:,} · {spent}")
-            await asyncio.sleep(FRAME_SECONDS)
+            spending = f"{runner.spent.total:,} tokens"
+            if runner.spent.dollars:
+                spending += f" · {text.money(runner.spent)}"
+            bar.update(bar_task, completed=runner.finished, description=spending)
+
+            tenths_finished = 10 * runner.finished // total
+            if not console.is_terminal and tenths_finished > tenths_reported:
+                print_note(f"{runner.finished:,}/{total:,} · {spending}")
+                tenths_reported = tenths_finished
+            await asyncio.sleep(REFRESH_SECONDS)

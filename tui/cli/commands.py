@@ -1,4 +1,4 @@
-"""Every subcommand, under the heading that `--help` lists it by."""
+"""The name of every subcommand, the function that runs it, and the heading that `--help` lists it under."""
 
 from collections.abc import Callable
 
@@ -6,20 +6,66 @@ import typer
 
 from . import ask, bench, compare, doctor, files, launch, reference, role_play, runs, serve, sessions
 
-top = typer.Typer()
-benchmarks = typer.Typer(no_args_is_help=True, help="Run many questions through several architectures, and compare.")
-top.add_typer(benchmarks, name="bench", rich_help_panel="Talk")
+CommandsByHeading = dict[str, dict[str, Callable[..., None]]]
+
+COMMANDS: CommandsByHeading = {
+    "Talk": {
+        "ask": ask.ask,
+        "compare": compare.compare,
+        "rerun": compare.rerun,
+        "serve": serve.serve,
+        "doctor": doctor.doctor,
+    },
+    "Role-play": {
+        "train": role_play.train,
+        "simulate": role_play.simulate,
+        "approve": role_play.approve_refunds,
+        "customers": role_play.list_customers,
+        "scenarios": role_play.list_scenarios,
+    },
+    "Sessions": {
+        "sessions": sessions.list_sessions,
+        "show": sessions.show_session,
+        "replay": launch.replay,
+        "delete": sessions.delete_session,
+        "export": files.export_session,
+        "import": files.import_file,
+    },
+    "Reference": {
+        "architectures": reference.list_architectures,
+        "cases": reference.list_cases,
+    },
+}
+
+BENCH_COMMANDS: CommandsByHeading = {
+    "Run": {
+        "questions": bench.run_questions,
+        "coding": bench.run_coding,
+        "sweep": bench.run_sweep,
+        "resume": bench.resume_run,
+    },
+    "Results": {
+        "runs": runs.list_runs,
+        "report": runs.report_run,
+        "open": runs.open_run,
+        "delete": runs.delete_run,
+    },
+}
 
 
-def add(to: typer.Typer, heading: str, *commands: Callable[..., None]) -> None:
-    """A command is named by its function's first word."""
-    for command in commands:
-        to.command(command.__name__.partition("_")[0], rich_help_panel=heading)(command)
+def command_group(commands_by_heading: CommandsByHeading) -> typer.Typer:
+    group = typer.Typer()
+    for heading, commands in commands_by_heading.items():
+        for name, function in commands.items():
+            group.command(name, rich_help_panel=heading)(function)
+    return group
 
 
-add(top, "Talk", ask.ask, compare.compare, compare.rerun, serve.serve, doctor.doctor)
-add(top, "Role-play", role_play.train, role_play.simulate, role_play.approve, role_play.customers, role_play.scenarios)
-add(top, "Sessions", sessions.sessions, sessions.show, launch.replay, sessions.delete, files.export, files.import_file)
-add(top, "Reference", reference.architectures, reference.cases)
-add(benchmarks, "Run", bench.questions, bench.coding, bench.sweep, bench.resume)
-add(benchmarks, "Results", runs.runs, runs.report, runs.open_run, runs.delete)
+subcommands = command_group(COMMANDS)
+subcommands.add_typer(
+    command_group(BENCH_COMMANDS),
+    name="bench",
+    help="Benchmark several architectures on many questions, and compare the results.",
+    no_args_is_help=True,
+    rich_help_panel="Talk",
+)

@@ -1,8 +1,8 @@
-"""The commands that set runs side by side: `compare` and `rerun`."""
+"""The commands that compare architectures or models on the same messages: `compare` and `rerun`."""
 
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text as Plain
+from rich.text import Text
 
 from ...agents.api.chat import Chat
 from ...agents.architectures import parse_architecture
@@ -14,30 +14,30 @@ from ...transcripts.grading.verdict import headline
 from ...transcripts.state import State
 from .options import (
     Arch,
-    Arches,
+    ArchList,
     AsJson,
     BaseUrl,
     CaseId,
     CustomerName,
     MaxTokens,
+    Message,
     ModelName,
     SessionOption,
-    Source,
+    SessionSource,
     StoreFolder,
-    Text,
     Tools,
 )
-from .output import WrongCallError, aside, say, say_json, say_table
-from .report import outcome
-from .sessions import first_of
-from .turns import exit_if_failed, read_message, run
+from .output import WrongCallError, print_json, print_note, print_table, print_text
+from .sessions import open_session
+from .turn_text import describe_turn
+from .turns import exit_if_failed, read_message, run_with_progress
 
 
 def compare(
-    message: Text = None,
+    message: Message = None,
     case: CaseId = None,
     session: SessionOption = None,
-    arch: Arches = None,
+    arch: ArchList = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
@@ -46,7 +46,10 @@ def compare(
     customer: CustomerName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Send a message through several architectures at once. With only --session, its last message goes again."""
+    """Send one message through several architectures at once, and compare their replies.
+
+    With --session and no message, the session's last message is sent again.
+    """
     if message is None and case is None and session is None:
         raise WrongCallError("Give a message, --case ID or --session ID.")
     chat = Chat(
@@ -58,26 +61,30 @@ def compare(
         max_tokens=max_tokens,
         store=store,
     )
-    run(chat.workspace, chat.compare(read_message(message), arch, case=case))
-    lanes = {lane.conversation.session.id: lane.conversation.state for lane in chat.lanes}
+    run_with_progress(chat.workspace, chat.compare(read_message(message), arch, case=case))
     if as_json:
-        say_json([lane.result.as_json() for lane in chat.lanes])
+        print_json([lane.result.as_json() for lane in chat.lanes])
     else:
-        for state in lanes.values():
-            say(state.latest.architecture, bold=True)
-            say(outcome(state) + "\n")
-        say_table(summary(id, state) for id, state in lanes.items())
-        label = text.model_label(chat.conversation.state)
-        aside(f"\n{label} · `kestrel --session ID` adopts a lane and carries on from it.")
-    exit_if_failed(state.latest for state in lanes.values())
+        print_comparison(chat)
+    exit_if_failed(lane.conversation.state.latest for lane in chat.lanes)
 
 
-def summary(id: str, state: State) -> tuple[str, ...]:
-    return (state.latest.architecture, headline(state.latest), text.describe_cost(state.latest), id)
+def print_comparison(chat: Chat) -> None:
+    """Print each architecture's turn, and then a table of their verdicts, costs and session ids."""
+    rows = []
+    for lane in chat.lanes:
+        state = lane.conversation.state
+        turn = state.latest
+        print_text(turn.architecture, bold=True)
+        print_text(describe_turn(state) + "\n")
+        rows.append((turn.architecture, headline(turn), text.describe_cost(turn), lane.conversation.session.id))
+    print_table(rows)
+    model_label = text.model_label(chat.conversation.state)
+    print_note(f"\n{model_label} · To continue from one of these replies, run `kestrel --session ID`.")
 
 
 def rerun(
-    source: Source,
+    source: SessionSource,
     arch: Arch = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
@@ -86,42 +93,48 @@ def rerun(
     store: StoreFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Send a session's messages through another architecture or model, and show both runs turn by turn."""
+    """Send a session's messages through another architecture or model, and show both versions side by side."""
     architecture = None if arch is None else parse_architecture(arch)
     workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
-    original = first_of(workspace.log, source)
-    repeat = Rerun(workspace, original, architecture)
-    chat = repeat.conversation
-    pairs: list[tuple[State, State]] = []
+    original = open_session(workspace.log, source)
+    second_run = Rerun(workspace, original, architecture)
+    new_session = second_run.conversation.session
+    turn_pairs: list[tuple[State, State]] = []
 
-    async def collect() -> None:
-        async for before, after in repeat.turns():
-            pairs.append((before, after))
+    async def rerun_turns() -> None:
+        async for original_state, new_state in second_run.turns():
+            turn_pairs.append((original_state, new_state))
             if not as_json:
-                say_pair(before, after)
+                print_side_by_side(original_state, new_state)
 
-    run(workspace, collect(), chat)
-    if not chat.session.saved:
+    run_with_progress(workspace, rerun_turns(), second_run.conversation)
+    if not new_session.saved:
         raise WrongCallError(f"Session {original.id} has no message to send again.")
     if as_json:
         turns = [
-            {"original": TurnResult.of(original.id, a).as_json(), "rerun": TurnResult.of(chat.session.id, b).as_json()}
-            for a, b in pairs
+            {
+                "original": TurnResult.of(original.id, original_state).as_json(),
+                "rerun": TurnResult.of(new_session.id, new_state).as_json(),
+            }
+            for original_state, new_state in turn_pairs
         ]
-        say_json({"session": chat.session.id, "original": original.id, "turns": turns})
+        print_json({"session": new_session.id, "original": original.id, "turns": turns})
     else:
-        aside(f"The rerun is session {chat.session.id}.")
-    exit_if_failed(chat.session.history.turns.values())
+        print_note(f"The rerun is session {new_session.id}.")
+    exit_if_failed(new_session.history.turns.values())
 
 
-def say_pair(before: State, after: State) -> None:
-    say(f"You: {before.latest.message}", bold=True)
+def print_side_by_side(original: State, new: State) -> None:
+    """Print the customer's message, and under it the original turn and the new one in two columns."""
+    print_text(f"You: {original.latest.message}", bold=True)
     table = Table(expand=True)
-    for state in (before, after):
+    cells = []
+    for state in (original, new):
         title = f"{text.one_line(state.latest.architecture)} · {text.model_label(state)}"
-        table.add_column(Plain(title), ratio=1, overflow="fold")
-    table.add_row(*(Plain(text.safe(outcome(state))) for state in (before, after)))
+        table.add_column(Text(title), ratio=1, overflow="fold")
+        cells.append(Text(text.safe(describe_turn(state))))
+    table.add_row(*cells)
     console = Console(color_system=None)
-    with console.capture() as drawn:
+    with console.capture() as capture:
         console.print(table)
-    say(drawn.get())
+    print_text(capture.get())

@@ -1,4 +1,4 @@
-"""The commands that open the app: `kestrel` itself, and `replay`."""
+"""Open the full-screen app. This has the commands that do nothing else: `kestrel` itself, and `replay`."""
 
 import gc
 import os
@@ -18,31 +18,39 @@ from .options import (
     MaxTokens,
     ModelName,
     SessionOption,
-    Source,
+    SessionSource,
     StoreFolder,
     Tools,
 )
-from .output import WrongCallError, say
-from .sessions import first_of, say_session
+from .output import WrongCallError, print_text
+from .sessions import open_session, print_session
 from .turns import open_conversation
 
 if TYPE_CHECKING:
     from ..screens.chat import ChatScreen
 
-WATCHABLE = 0.015
+# In the app, the offline model takes this many seconds for each word, so that a person can watch it work.
+APP_PACE = 0.015
 
 
-def print_version(is_asked_for: bool) -> None:
-    if is_asked_for:
+def print_version(requested: bool) -> None:
+    """Print Kestrel's version and exit, if --version was given."""
+    if requested:
         from importlib.metadata import version
 
-        say(f"kestrel {version('kestrel-sim')}")
+        print_text(f"kestrel {version('kestrel-sim')}")
         raise typer.Exit
+
+
+ContinueLatest = Annotated[bool, typer.Option("--continue", "-c", help="Continue the most recent session.")]
+Version = Annotated[
+    bool, typer.Option("--version", is_eager=True, callback=print_version, help="Print the version and exit.")
+]
 
 
 def open_app(
     context: typer.Context,
-    resume: Annotated[bool, typer.Option("--continue", "-c", help="Go on with the last session.")] = False,
+    continue_latest: ContinueLatest = False,
     session: SessionOption = None,
     arch: Arch = None,
     model: ModelName = None,
@@ -51,54 +59,67 @@ def open_app(
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     customer: CustomerName = None,
-    version: Annotated[
-        bool, typer.Option("--version", is_eager=True, callback=print_version, help="Print the version and exit.")
-    ] = False,
+    version: Version = False,
 ) -> None:
     """A flight simulator for customer-support agents. With no command, it opens the app."""
+    # Typer calls this function before any subcommand too.
     if context.invoked_subcommand:
-        if resume or session or arch or model or base_url or tools or max_tokens or store or customer:
+        if any([continue_latest, session, arch, model, base_url, tools, max_tokens, store, customer]):
             raise WrongCallError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
         return
-    if resume and session:
+    if continue_latest and session:
         raise WrongCallError("Give either -c or --session, not both.")
+
     workspace = Workspace(
-        model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store, pace=WATCHABLE
+        model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store, pace=APP_PACE
     )
-    if resume:
-        session = next((entry.id for entry in workspace.log.sessions.search(limit=1)), None)
+    if continue_latest:
+        latest = workspace.log.sessions.search(limit=1)
+        session = latest[0].id if latest else None
     conversation = open_conversation(workspace, session, arch, customer)
-    if arch and at_a_terminal():
-        conversation.switch(conversation.architecture)  # A resumed session records the switch now.
+    if arch and is_interactive():
+        # A resumed session records its change of architecture at once, without waiting for the next message.
+        conversation.switch(conversation.architecture)
     launch(workspace, conversation)
 
 
 def replay(
-    source: Source, model: ModelName = None, base_url: BaseUrl = None, tools: Tools = None, as_json: AsJson = False
+    source: SessionSource,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    tools: Tools = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Play a session back. It calls no model and changes nothing; the model is for a fork that you make."""
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=WATCHABLE)
-    session = first_of(workspace.log, source)
-    if as_json or not at_a_terminal():
-        say_session(session, as_json)
+    """Play a session back in the app, without calling a model or changing the session.
+
+    The model options apply only if you fork the session during the replay.
+    """
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=APP_PACE)
+    session = open_session(workspace.log, source)
+    if as_json or not is_interactive():
+        print_session(session, as_json)
     else:
         launch(workspace, workspace.start(), lambda chat: chat.replay(session))
 
 
-def at_a_terminal() -> bool:
+def is_interactive() -> bool:
+    """Return whether both standard input and standard output are a terminal."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def launch(
-    workspace: Workspace, conversation: Conversation, opening: "Callable[[ChatScreen], object] | None" = None
+    workspace: Workspace, conversation: Conversation, on_start: "Callable[[ChatScreen], object] | None" = None
 ) -> NoReturn:
-    if not at_a_terminal():
+    """Run the app on a conversation, and exit when it closes. `on_start` is called with the app's main screen."""
+    if not is_interactive():
         raise WrongCallError("The app needs a terminal. In a script, use `kestrel ask` or `kestrel simulate`.")
-    # Under the kitty protocol, words from an input method arrive as escape codes. Textual reads this on import.
+    # Under the kitty keyboard protocol, words from an input method arrive as escape codes. Textual reads this variable
+    # when it is imported.
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
     from ..app import KestrelApp
 
-    app = KestrelApp(workspace, conversation, opening)
-    gc.freeze()  # What has been imported lives to the end, and looking through it would hold up a key.
+    app = KestrelApp(workspace, conversation, on_start)
+    # What has been imported lives until the process ends, and the garbage collector would delay key presses to scan it.
+    gc.freeze()
     app.run()
     raise typer.Exit(app.return_code or 0)

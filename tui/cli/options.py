@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""The options and arguments that several commands share, as types for their parameters."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,37 +7,90 @@ import typer
 
 from ...agents.models.profiles import ToolSetting
 
+# Choosing the agents, the model and the store
+
 Arch = Annotated[
     str | None,
-    typer.Option("--arch", metavar="NAME[:OPTION=VALUE]", help="The architecture: skills, unless the session has one."),
+    typer.Option(
+        "--arch",
+        metavar="NAME[:OPTION=VALUE]",
+        help="The agent architecture. The default is the session's own, or skills for a new session.",
+    ),
+]
+ArchList = Annotated[
+    list[str] | None,
+    typer.Option("--arch", metavar="NAME", help="An agent architecture to run. Repeat the option for several."),
 ]
 ModelName = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="offline, local, PRESET/NAME, a profile, or a server's model."),
+    typer.Option(
+        "--model",
+        metavar="NAME",
+        help="The model: offline, local, PRESET/NAME, a profile in your config, or a model at --base-url.",
+    ),
 ]
 BaseUrl = Annotated[
     str | None,
-    typer.Option("--base-url", metavar="URL", help="An OpenAI-compatible server. Its key is KESTREL_API_KEY."),
-]
-MaxTokens = Annotated[
-    int | None, typer.Option("--max-tokens", min=1, max=10**9, metavar="N", help="The longest reply of one call.")
+    typer.Option(
+        "--base-url",
+        metavar="URL",
+        help="The URL of an OpenAI-compatible server. Its API key is read from KESTREL_API_KEY.",
+    ),
 ]
 Tools = Annotated[
     ToolSetting | None,
-    typer.Option("--tools", case_sensitive=False, help="How the model uses tools: schema if it cannot call them."),
+    typer.Option(
+        "--tools",
+        case_sensitive=False,
+        help="How the model calls tools. Choose schema for a model with no native tool calling.",
+    ),
 ]
-SessionOption = Annotated[str | None, typer.Option("--session", metavar="ID", help="Go on with this session.")]
+MaxTokens = Annotated[
+    int | None,
+    typer.Option("--max-tokens", min=1, max=10**9, metavar="N", help="The most output tokens for one model call."),
+]
+StoreFolder = Annotated[
+    Path | None,
+    typer.Option("--store", metavar="DIR", help="A folder of your own policies, to replace the built-in store."),
+]
+
+# Choosing a session or a run
+
+SessionOption = Annotated[str | None, typer.Option("--session", metavar="ID", help="Continue this saved session.")]
 SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or the start of it.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Source = Annotated[str, typer.Argument(metavar="ID|FILE|EXAMPLE", help="A session, a transcript or an example's name.")]
-Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="The customer's message, or - for standard input.")]
-CaseId = Annotated[str | None, typer.Option("--case", metavar="ID", help="Ask a question whose answer is known.")]
-Arches = Annotated[
-    list[str] | None, typer.Option("--arch", metavar="NAME", help="An architecture; give it again for more.")
+SessionSource = Annotated[
+    str,
+    typer.Argument(metavar="ID|FILE|EXAMPLE", help="A session's id, a transcript file, or a built-in example's name."),
 ]
-StoreFolder = Annotated[Path | None, typer.Option("--store", metavar="DIR", help="A folder of your own policies.")]
-CustomerName = Annotated[str | None, typer.Option("--customer", metavar="NAME", help="Be this customer, not a guest.")]
+RunId = Annotated[
+    str | None, typer.Argument(metavar="[RUN]", help="A run's id, or the start of it. The default is the latest run.")
+]
+
+# Playing the customer
+
+Message = Annotated[
+    str | None, typer.Argument(metavar="[TEXT]", help="The customer's message, or - to read it from standard input.")
+]
+CaseId = Annotated[
+    str | None,
+    typer.Option("--case", metavar="ID", help="Ask a question whose answer is known. `kestrel cases` lists them."),
+]
+CaseSeed = Annotated[
+    int | None, typer.Option("--seed", metavar="S", help="The seed for --count. The same seed gives the same cases.")
+]
+CustomerName = Annotated[
+    str | None, typer.Option("--customer", metavar="NAME", help="Sign in as this customer. The default is a guest.")
+]
+CustomerModel = Annotated[
+    str | None,
+    typer.Option(
+        "--customer-model", metavar="NAME", help="The model that plays the customer. The offline one uses templates."
+    ),
+]
 Approve = Annotated[bool, typer.Option("--approve", help="Approve every refund that is waiting at the end.")]
-RunId = Annotated[str | None, typer.Argument(metavar="[RUN]", help="A run's id, or the start of it; else the latest.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")]
+
+# Output
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+OutputFile = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")]

@@ -1,4 +1,7 @@
-"""Print results to standard output, and errors, as one sentence, to standard error."""
+"""Print results to standard output, and notes and errors to standard error.
+
+Control characters in text are replaced, so that a model's reply or a file cannot send escape codes to the terminal.
+"""
 
 import json
 import sys
@@ -15,48 +18,63 @@ from ...transcripts.display.text import describe_error, safe
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.storage.database import LogError
 
-FAILED, WRONG_CALL = 1, 2
+EXIT_FAILURE = 1
+EXIT_USAGE = 2
 
 
 class WrongCallError(Exception):
-    """The command line asks for something that cannot be done."""
+    """A usage error: the command line asks for something that cannot be done."""
 
 
 @contextmanager
-def reported() -> Iterator[None]:
-    """Print a warning or an error as one sentence. After an error, exit with the code for its kind."""
+def report_errors() -> Iterator[None]:
+    """Print each warning or error as one sentence. After an error, exit with the code for its kind."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", StoreWarning)
-            warnings.showwarning = lambda message, *_, **__: aside(f"kestrel: {message}")
+            warnings.showwarning = lambda message, *_, **__: print_error(str(message))
             yield
     except (WrongCallError, *USER_ERRORS) as error:
-        aside(f"kestrel: {error}")
-        sys.exit(WRONG_CALL)
+        print_error(str(error))
+        sys.exit(EXIT_USAGE)
     except (LogError, FormatError, ModelError, OSError) as error:
-        aside(f"kestrel: {describe_error(error)}")
-        sys.exit(FAILED)
+        print_error(describe_error(error))
+        sys.exit(EXIT_FAILURE)
     except Exception as error:
-        aside(f"kestrel: this is a fault in Kestrel, and not in what you did: {error!r}")
-        sys.exit(FAILED)
+        print_error(f"This is a fault in Kestrel, and not in what you did: {error!r}")
+        sys.exit(EXIT_FAILURE)
 
 
-def say(text: str = "", bold: bool = False) -> None:
+def print_text(text: str = "", bold: bool = False) -> None:
+    """Print to standard output. A character that its encoding lacks is replaced."""
     encoding = sys.stdout.encoding or "utf-8"
-    typer.secho(safe(text).encode(encoding, "replace").decode(encoding), bold=bold or None)
+    printable = safe(text).encode(encoding, "replace").decode(encoding)
+    typer.secho(printable, bold=True if bold else None)  # False would print an escape code to turn bold off.
 
 
-def aside(text: str) -> None:
+def print_note(text: str) -> None:
+    """Print to standard error, so that the note stays out of piped results."""
     typer.echo(safe(text), err=True)
 
 
-def say_json(value: object) -> None:
+def print_error(message: str) -> None:
+    """Print an error or a warning to standard error, after the program's name."""
+    print_note(f"kestrel: {message}")
+
+
+def print_json(value: object) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
-def say_table(rows: Iterable[Sequence[str]]) -> None:
-    """Aligned columns, one row a line whatever the terminal's width, so that the output can be piped."""
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    """Print rows in aligned columns. A row is never wrapped, so that the output can be piped."""
     table = list(rows)
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+        cells = [pad(cell, width) for cell, width in zip(row, widths, strict=True)]
+        print_text("  ".join(cells).rstrip())
+
+
+def pad(text: str, width: int) -> str:
+    """Add spaces until the text fills `width` terminal cells. Unlike `ljust`, this allows for wide characters."""
+    return text + " " * (width - cell_len(text))

@@ -1,4 +1,4 @@
-"""While a command waits, say on standard error what for: a download, a long prompt, or another try."""
+"""Show on standard error what a command is waiting for: a download, a long prompt, or a retry."""
 
 import asyncio
 from collections.abc import Sequence
@@ -9,34 +9,57 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from ...agents.engine.conversation import Conversation
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
-from .output import aside
+from .output import print_note
 
-FRAME_SECONDS = 0.05
+REFRESH_SECONDS = 0.05
 
 
-async def narrate(workspace: Workspace, chats: Sequence[Conversation]) -> None:
-    """Runs until it is cancelled."""
-    bar = Progress(
-        BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=Console(stderr=True), transient=True
-    )
-    task, told = bar.add_task(""), set[object]()
+async def show_progress(workspace: Workspace, conversations: Sequence[Conversation]) -> None:
+    """Report the models' slow work and the conversations' retries, until this task is cancelled."""
+    display = ProgressDisplay()
     try:
         while True:
-            doing = next((model.progress for model in workspace.models.values() if model.progress), None)
-            if doing and doing.text not in told:
-                told.add(doing.text)
-                aside(doing.text)
-                bar.reset(task)
-            if doing and doing.total and bar.console.is_terminal:
-                bar.update(task, completed=doing.done, total=doing.total)
-                bar.start()
-            elif bar.live.is_started:
-                bar.stop()
-            for turn in (chat.session.state.turn for chat in chats if chat.is_busy):
-                if turn and turn.waited and turn.waited not in told and turn.waited.seconds:
-                    told.add(turn.waited)
-                    aside(text.describe_wait(turn, turn.waited.at))
-            await asyncio.sleep(FRAME_SECONDS)
+            display.show_model_progress(workspace)
+            for conversation in conversations:
+                display.announce_retry(conversation)
+            await asyncio.sleep(REFRESH_SECONDS)
     finally:
-        if bar.live.is_started:
-            bar.stop()
+        display.hide_bar()
+
+
+class ProgressDisplay:
+    """Announces each wait once. At a terminal, it also draws a bar for work that can be counted."""
+
+    def __init__(self) -> None:
+        self.bar = Progress(
+            BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=Console(stderr=True), transient=True
+        )
+        self.bar_task = self.bar.add_task("")
+        self.announced: set[object] = set()
+
+    def show_model_progress(self, workspace: Workspace) -> None:
+        """Show the progress of the first model that is busy getting ready, such as by downloading its weights."""
+        progress = next((model.progress for model in workspace.models.values() if model.progress), None)
+        if progress and progress.text not in self.announced:
+            self.announced.add(progress.text)
+            print_note(progress.text)
+            self.bar.reset(self.bar_task)
+        if progress and progress.total and self.bar.console.is_terminal:
+            self.bar.update(self.bar_task, completed=progress.done, total=progress.total)
+            self.bar.start()
+        else:
+            self.hide_bar()
+
+    def announce_retry(self, conversation: Conversation) -> None:
+        """Print a note if the conversation's turn has begun to wait before retrying a call."""
+        turn = conversation.session.state.turn
+        if not conversation.is_busy or turn is None:
+            return
+        wait = turn.waited
+        if wait and wait.seconds and wait not in self.announced:
+            self.announced.add(wait)
+            print_note(text.describe_wait(turn, wait.at))
+
+    def hide_bar(self) -> None:
+        if self.bar.live.is_started:
+            self.bar.stop()

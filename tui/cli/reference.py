@@ -1,4 +1,4 @@
-"""The commands that list what Kestrel comes with: architectures and cases."""
+"""The commands that list what Kestrel comes with: `architectures` and `cases`."""
 
 from collections.abc import Iterable
 from typing import Annotated
@@ -8,50 +8,75 @@ import typer
 from ...agents.architectures import ARCHITECTURES
 from ...agents.workspace import load_store
 from ...policies.cases import Case
+from ...policies.store import Store
 from ...transcripts.requests import Json
-from .options import AsJson, StoreFolder
-from .output import WrongCallError, say, say_json, say_table
+from .options import AsJson, CaseSeed, StoreFolder
+from .output import WrongCallError, print_json, print_table, print_text
+
+CaseCount = Annotated[
+    int | None, typer.Option(min=1, max=100_000, metavar="N", help="Generate this many cases, and list those instead.")
+]
 
 
-def architectures(as_json: AsJson = False) -> None:
-    """List the architectures and their options."""
-    listed = ARCHITECTURES.values()
+def list_architectures(as_json: AsJson = False) -> None:
+    """List the agent architectures and their options."""
     if as_json:
-        say_json([{"name": one.name, "summary": one.summary, "options": one.options} for one in listed])
+        print_json(
+            [
+                {"name": architecture.name, "summary": architecture.summary, "options": architecture.options}
+                for architecture in ARCHITECTURES.values()
+            ]
+        )
         return
     rows = []
-    for one in listed:
-        rows.append((one.name, one.summary))
-        rows += [("", f"  :{option}={'|'.join(values)}") for option, values in one.options.items()]
-    say_table(rows)
+    for architecture in ARCHITECTURES.values():
+        rows.append((architecture.name, architecture.summary))
+        for option, values in architecture.options.items():
+            rows.append(("", f"  :{option}={'|'.join(values)}"))
+    print_table(rows)
 
 
-def cases(
-    count: Annotated[int | None, typer.Option(min=1, max=100_000, metavar="N", help="Generate this many.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="The same seed gives the same cases.")] = None,
-    store: StoreFolder = None,
-    as_json: AsJson = False,
+def list_cases(
+    count: CaseCount = None, seed: CaseSeed = None, store: StoreFolder = None, as_json: AsJson = False
 ) -> None:
-    """List questions whose answers are known: the standard sixteen, or generated ones."""
+    """List the cases: questions whose answers are known, so that replies can be graded."""
     if seed is not None and count is None:
         raise WrongCallError("--seed is for generated cases: add --count N.")
-    opened = load_store(store)
-    listed: Iterable[Case] = opened.cases
-    if count is not None:
-        if opened.case_generator is None:
-            raise WrongCallError(f"The store '{opened.name}' cannot generate cases. Its own are in questions.csv.")
-        listed = opened.case_generator.generate(count, seed or 0)
+    cases = select_cases(load_store(store), count, seed)
     if as_json:
-        say_json([case_json(case) for case in listed])
+        print_json([case_json(case) for case in cases])
         return
-    for case in listed:
-        say(f"{case.id} · {case.answer} · needs {', '.join(case.needs) or 'no named policy'}", bold=True)
-        say("".join(f"  {message}\n" for message in case.messages))
+    for case in cases:
+        needed_policies = ", ".join(case.needs) or "no named policy"
+        print_text(f"{case.id} · {case.answer} · needs {needed_policies}", bold=True)
+        print_text("".join(f"  {message}\n" for message in case.messages))
+
+
+def select_cases(store: Store, count: int | None, seed: int | None) -> Iterable[Case]:
+    """Return `count` generated cases, or the store's own cases if `count` is None."""
+    if count is None:
+        return store.cases
+    if store.case_generator is None:
+        raise WrongCallError(
+            f"The store '{store.name}' cannot generate cases. Leave out --count to list those in its questions.csv."
+        )
+    return store.case_generator.generate(count, seed or 0)
 
 
 def case_json(case: Case) -> Json:
-    answer: str | float = case.answer
-    if case.function != "given":
-        answer = int(case.working.answer) if case.function == "delivery_days" else float(case.working.answer)
-    shown = {"id": case.id, "messages": case.messages, "function": case.function, "facts": case.facts}
-    return shown | {"needs": case.needs, "answer": answer}
+    """Return a case as JSON. A calculated answer is a number, and one written in questions.csv stays text."""
+    answer: str | float
+    if case.function == "given":
+        answer = case.answer
+    elif case.function == "delivery_days":
+        answer = int(case.working.answer)
+    else:
+        answer = float(case.working.answer)
+    return {
+        "id": case.id,
+        "messages": case.messages,
+        "function": case.function,
+        "facts": case.facts,
+        "needs": case.needs,
+        "answer": answer,
+    }

@@ -1,4 +1,4 @@
-"""The commands of role-play: customers and their refunds, scenarios, training and simulation."""
+"""The role-play commands: `train`, `simulate`, `approve`, `customers` and `scenarios`."""
 
 from typing import Annotated
 
@@ -11,60 +11,61 @@ from ...agents.simulation.simulator import Simulator
 from ...agents.workspace import Workspace, load_store
 from ...transcripts.display import scorecard, text
 from ...transcripts.formats.results import refund_results
-from .launch import WATCHABLE, launch
-from .options import Approve, Arches, AsJson, BaseUrl, MaxTokens, ModelName, SessionId, Tools
-from .output import FAILED, WrongCallError, aside, say, say_json, say_table
-from .report import outcome
-from .turns import run, settle_refunds
+from ...transcripts.values import Scorecard
+from .launch import APP_PACE, launch
+from .options import Approve, ArchList, AsJson, BaseUrl, CustomerModel, MaxTokens, ModelName, SessionId, Tools
+from .output import EXIT_FAILURE, WrongCallError, print_json, print_note, print_table, print_text
+from .turn_text import describe_turn
+from .turns import handle_pending_refunds, run_with_progress
 
 ScenarioName = Annotated[
-    str | None, typer.Argument(metavar="[SCENARIO]", help="A scenario's id or file, or a case's id.")
+    str | None, typer.Argument(metavar="[SCENARIO]", help="A scenario's id, a scenario file, or a case's id.")
 ]
-PersonaName = Annotated[str | None, typer.Option("--persona", metavar="NAME", help="In place of the scenario's own.")]
-CustomerModel = Annotated[
-    str | None, typer.Option("--customer-model", metavar="NAME", help="Who plays the customer; offline is templates.")
+PersonaName = Annotated[
+    str | None,
+    typer.Option("--persona", metavar="NAME", help="The customer's personality. The default is the scenario's own."),
 ]
 
+SCENARIO_JSON_KEYS = ("id", "title", "level", "persona", "goal", "customer")
 
-def customers(as_json: AsJson = False) -> None:
-    """List the customers that you can be, with their orders."""
-    listed = load_store(None).customers.values()
+
+def list_customers(as_json: AsJson = False) -> None:
+    """List the customers that you can sign in as, with their orders."""
+    customers = load_store(None).customers.values()
     if as_json:
-        say_json([{"id": customer.id, **customer.record} for customer in listed])
+        print_json([{"id": customer.id, **customer.record} for customer in customers])
         return
-    for customer in listed:
-        say(f"{customer.id}: {customer.summary}", bold=True)
-        say("".join(f"  {order.description}\n" for order in customer.orders))
+    for customer in customers:
+        print_text(f"{customer.id}: {customer.summary}", bold=True)
+        print_text("".join(f"  {order.description}\n" for order in customer.orders))
 
 
-def approve(
+def approve_refunds(
     session: SessionId,
-    decline: Annotated[bool, typer.Option("--decline", help="Decline them instead.")] = False,
+    decline: Annotated[bool, typer.Option("--decline", help="Decline the refunds instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Approve the refunds that are waiting in a session."""
-    chat = Workspace().resume(session)
-    if not chat.state.pending_refunds:
-        raise WrongCallError(f"No refund is waiting in session {chat.session.id}.")
-    settle_refunds(chat, approved=not decline)
+    conversation = Workspace().resume(session)
+    if not conversation.state.pending_refunds:
+        raise WrongCallError(f"No refund is waiting in session {conversation.session.id}.")
+    handle_pending_refunds(conversation, approved=not decline)
     if as_json:
-        say_json([vars(refund) for refund in refund_results(chat.state)])
+        print_json([vars(refund) for refund in refund_results(conversation.state)])
 
 
-def scenarios(as_json: AsJson = False) -> None:
+def list_scenarios(as_json: AsJson = False) -> None:
     """List the scenarios and personas that a simulated customer can play."""
     simulator = Simulator(Workspace())
-    listed = simulator.scenarios.values()
+    scenarios = simulator.scenarios.values()
     if as_json:
-        say_json(
-            [
-                {key: getattr(one, key) for key in ("id", "title", "level", "persona", "goal", "customer")}
-                for one in listed
-            ]
-        )
-    else:
-        say_table((one.id, f"level {one.level}", one.persona, text.one_line(one.title)) for one in listed)
-        say(f"\nPersonas: {', '.join(simulator.personas)}")
+        print_json([{key: getattr(scenario, key) for key in SCENARIO_JSON_KEYS} for scenario in scenarios])
+        return
+    print_table(
+        (scenario.id, f"level {scenario.level}", scenario.persona, text.one_line(scenario.title))
+        for scenario in scenarios
+    )
+    print_text(f"\nPersonas: {', '.join(simulator.personas)}")
 
 
 def train(
@@ -74,48 +75,61 @@ def train(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
-    kept: Annotated[bool, typer.Option("--scores", help="List your scores instead.")] = False,
+    list_scores: Annotated[bool, typer.Option("--scores", help="List your past scores instead of playing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take the agent's seat, with a simulated customer and a scorecard."""
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=WATCHABLE)
+    """Play the support agent yourself: answer a simulated customer, and get a scorecard."""
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=APP_PACE)
     simulator = Simulator(workspace, persona, customer_model)
-    if as_json:
-        say_json([{"session": id, "at": at, **vars(card)} for id, at, card in simulator.scores()])
-    elif kept:
-        rows = simulator.scores()
-        say_table((id, text.ago(at), card.scenario, scorecard.OUTCOMES[card.outcome]) for id, at, card in rows)
-        say(f"{sum(card.outcome == 'right' for *_, card in rows)} of {len(rows)} right")
+    if list_scores or as_json:
+        print_scores(simulator, as_json)
     else:
         chosen = simulator.scenario(scenario) if scenario else None
         launch(workspace, workspace.start(), lambda chat: chat.role_play(simulator, "train", chosen))
 
 
+def print_scores(simulator: Simulator, as_json: bool) -> None:
+    """Print how each of the user's training sessions ended."""
+    scores = simulator.scores()
+    if as_json:
+        print_json([{"session": session_id, "at": time, **vars(card)} for session_id, time, card in scores])
+        return
+    print_table(
+        (session_id, text.ago(time), card.scenario, scorecard.OUTCOMES[card.outcome])
+        for session_id, time, card in scores
+    )
+    right_count = sum(card.outcome == "right" for _, _, card in scores)
+    print_text(f"{right_count} of {len(scores)} right")
+
+
 def simulate(
     scenario: ScenarioName = None,
-    arch: Arches = None,
+    arch: ArchList = None,
     persona: PersonaName = None,
     customer_model: CustomerModel = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     max_tokens: MaxTokens = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Watch it live in the app.")] = False,
-    approving: Approve = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Watch the first --arch live in the app.")] = False,
+    approve: Approve = False,
     as_json: AsJson = False,
 ) -> None:
-    """Play a simulated customer against each --arch, and grade how it ends. With no scenario, one is generated."""
-    archs = arch or [DEFAULT]
+    """Have a simulated customer talk to each --arch, and grade how each conversation ends.
+
+    If you name no scenario, one is generated.
+    """
+    architectures = arch or [DEFAULT]
     if watch:
-        workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, pace=WATCHABLE)
+        workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, pace=APP_PACE)
         simulator = Simulator(workspace, persona, customer_model)
         chosen = simulator.scenario(scenario)
-        conversation = workspace.start(parse_architecture(archs[0]))
+        conversation = workspace.start(parse_architecture(architectures[0]))
         launch(workspace, conversation, lambda chat: chat.role_play(simulator, "watch", chosen))
 
     scenario_run = ScenarioRun(
         scenario,
-        archs,
+        architectures,
         persona=persona,
         customer_model=customer_model,
         model=model,
@@ -124,27 +138,48 @@ def simulate(
         max_tokens=max_tokens,
     )
     simulations = scenario_run.simulations
-    run(scenario_run.workspace, scenario_run.play(), *(simulation.chat for simulation in simulations))
-    for simulation in simulations:
-        settle_refunds(simulation.chat, approved=True if approving else None)
+    conversations = [simulation.chat for simulation in simulations]
+    run_with_progress(scenario_run.workspace, scenario_run.play(), *conversations)
+    for conversation in conversations:
+        handle_pending_refunds(conversation, approved=True if approve else None)
     if as_json:
-        say_json([result.as_json() for result in scenario_run.results])
+        print_json([result.as_json() for result in scenario_run.results])
     else:
-        say_runs(simulations)
-    if not all(simulation.card and simulation.card.outcome in ("right", "wrong") for simulation in simulations):
-        raise typer.Exit(FAILED)
+        print_simulations(simulations)
+    if not all(was_graded(simulation) for simulation in simulations):
+        raise typer.Exit(EXIT_FAILURE)
 
 
-def say_runs(runs: list[Simulation]) -> None:
+def was_graded(simulation: Simulation) -> bool:
+    """Return whether a simulation ended as right or wrong, and was not cancelled or spoilt by an error."""
+    return simulation.card is not None and simulation.card.outcome in ("right", "wrong")
+
+
+def print_simulations(simulations: list[Simulation]) -> None:
+    """Print each simulation that finished, and then a table that compares their scorecards."""
     rows: list[tuple[str, ...]] = [(*scorecard.COLUMNS, "session")]
-    for one in runs:
-        if card := one.card:
-            session = one.chat.session
-            say(f"{one.scenario.title} · {card.persona} · {card.player}", bold=True)
-            for ended in session.log.turns(session.id):
-                say(f"\nCustomer: {ended.latest.message}\n{outcome(ended)}")
-            say("\n".join(["", *scorecard.debrief(card), *(f"\n{passage}" for passage in card.passages.values()), ""]))
-            rows.append((*scorecard.cells(card, session.state.usage), session.id))
-    say_table(rows)
-    played = sum(one.chat.state.customer_usage.total for one in runs)
-    aside(f"\n{text.model_label(runs[0].chat.state)}" + (f" · the customer used {played:,} tokens" if played else ""))
+    for simulation in simulations:
+        if simulation.card:
+            print_dialogue_and_debrief(simulation, simulation.card)
+            session = simulation.chat.session
+            rows.append((*scorecard.cells(simulation.card, session.state.usage), session.id))
+    print_table(rows)
+
+    note = text.model_label(simulations[0].chat.state)
+    customer_tokens = sum(simulation.chat.state.customer_usage.total for simulation in simulations)
+    if customer_tokens:
+        note += f" · the customer used {customer_tokens:,} tokens"
+    print_note(f"\n{note}")
+
+
+def print_dialogue_and_debrief(simulation: Simulation, card: Scorecard) -> None:
+    session = simulation.chat.session
+    print_text(f"{simulation.scenario.title} · {card.persona} · {card.player}", bold=True)
+    for state in session.log.turns(session.id):
+        print_text(f"\nCustomer: {state.latest.message}\n{describe_turn(state)}")
+    print_text()
+    for line in scorecard.debrief(card):
+        print_text(line)
+    for passage in card.passages.values():
+        print_text(f"\n{passage}")
+    print_text()

@@ -1,4 +1,4 @@
-"""The commands that read benchmark runs: `bench runs`, `report`, `open` and `delete`."""
+"""The commands for saved benchmark runs: `bench runs`, `report`, `open` and `delete`."""
 
 import sys
 from typing import Annotated, Literal
@@ -7,66 +7,83 @@ import typer
 
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
+from ...agents.bench.export import WRITERS
 from ...agents.bench.results import Tally
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
-from .files import write
-from .launch import WATCHABLE, launch
-from .options import AsJson, Force, Output, RunId
-from .output import WrongCallError, say, say_json, say_table
+from .files import write_file
+from .launch import APP_PACE, launch
+from .options import AsJson, Force, OutputFile, RunId
+from .output import WrongCallError, print_json, print_table, print_text
 
-Format = Annotated[
+ReportFormat = Annotated[
     Literal["json", "csv", "md"] | None,
-    typer.Option(case_sensitive=False, help="By default the one that --output's name suggests, or else plain text."),
+    typer.Option(
+        case_sensitive=False,
+        help="The format to write. The default is taken from the name of the --output file, or is plain text.",
+    ),
 ]
 
 
-def runs(as_json: AsJson = False) -> None:
-    """List the runs, newest first."""
-    saved = Workspace().log.runs
-    tallies = [Tally(saved, run) for run in saved.all()]
+def list_runs(as_json: AsJson = False) -> None:
+    """List the benchmark runs, newest first."""
+    runs = Workspace().log.runs
+    tallies = [Tally(runs, run) for run in runs.all()]
     if as_json:
-        say_json([one.provenance | {"planned": one.plan.size, "graded": one.graded} for one in tallies])
+        print_json(
+            [{**tally.provenance, "planned": tally.plan.trial_count, "graded": tally.graded_count} for tally in tallies]
+        )
     else:
-        say_table(map(reports.listing, tallies))
+        print_table(reports.listing(tally) for tally in tallies)
 
 
-def report(
-    run: RunId = None, format: Format = None, output: Output = None, force: Force = False, as_json: AsJson = False
+def report_run(
+    run: RunId = None,
+    format: ReportFormat = None,
+    output: OutputFile = None,
+    force: Force = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Print a run's results again, or write them as JSON, CSV or Markdown."""
-    saved = Workspace().log.runs
-    tally = Tally(saved, saved.find(run))
-    chosen = format or ("json" if as_json else output and output.suffix.lower()[1:])
+    """Print a run's report, or write it as JSON, CSV or Markdown."""
+    runs = Workspace().log.runs
+    tally = Tally(runs, runs.find(run))
+    if as_json and format is None:
+        format = "json"
     if output is None:
-        say_report(tally, chosen or None)
-    elif chosen in reports.WRITERS:
-        write(reports.WRITERS[chosen](tally), output, force)
-    else:
+        print_report(tally, format)
+        return
+    format_name = format or output.suffix.lower().removeprefix(".")
+    if format_name not in WRITERS:
         raise WrongCallError(f"The name '{output.name}' does not say which format: end it in .json, .csv or .md.")
+    write_file(WRITERS[format_name](tally), output, force)
 
 
 def open_run(run: RunId = None) -> None:
-    """Open a run in the app, as a grid in which enter replays an attempt."""
-    workspace = Workspace(pace=WATCHABLE)
+    """Browse a run's attempts in the app, and replay any of them."""
+    workspace = Workspace(pace=APP_PACE)
     found = workspace.log.runs.find(run)
     launch(workspace, workspace.start(), lambda chat: chat.benchmarks(found))
 
 
-def delete(run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]) -> None:
+def delete_run(run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]) -> None:
     """Delete a run, with its transcripts and the responses that it cached."""
-    saved = Workspace().log.runs
-    saved.delete(id := saved.find(run).id)
-    say(f"Deleted run {id}.")
+    runs = Workspace().log.runs
+    run_id = runs.find(run).id
+    runs.delete(run_id)
+    print_text(f"Deleted run {run_id}.")
 
 
-def say_report(tally: Tally, format: str | None) -> None:
+def print_report(tally: Tally, format: str | None) -> None:
+    """Print a run's report in one of the export formats, or as plain text if `format` is None."""
     if format:
-        sys.stdout.buffer.write(reports.WRITERS[format](tally).encode())
+        sys.stdout.buffer.write(WRITERS[format](tally).encode())
         return
-    say("\n".join(map(text.one_line, reports.heading(tally))), bold=True)
+    print_text("\n".join(text.one_line(line) for line in reports.heading(tally)), bold=True)
     for table in reports.tables(tally):
-        say()
-        say_table(table)
-    for block in (*reports.plots(tally), "\n".join(conclusions(tally))):
-        say(f"\n{block}")
+        print_text()
+        print_table(table)
+    for plot in reports.plots(tally):
+        print_text()
+        print_text(plot)
+    print_text()
+    print_text("\n".join(conclusions(tally)))

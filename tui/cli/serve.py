@@ -11,20 +11,30 @@ import typer
 
 from ...agents.workspace import Workspace
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder, Tools
-from .output import WrongCallError, aside
+from .output import WrongCallError, print_note
 from .turns import open_conversation
 
-MISSING = "Serving needs an extra that is not installed: in Kestrel's folder, run `pip install '.[serve]'`."
+HOST = "127.0.0.1"
+MISSING_EXTRA = "Serving needs an extra that is not installed: in Kestrel's folder, run `pip install '.[serve]'`."
+
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on, or 0 for any free one.")]
+Token = Annotated[
+    str | None,
+    typer.Option(
+        "--token",
+        metavar="TOKEN",
+        help="The bearer token that clients must send. The default is KESTREL_SERVE_TOKEN, or a new random one.",
+    ),
+]
+Timeout = Annotated[
+    float, typer.Option("--timeout", min=0.01, metavar="SECONDS", help="The longest that one turn may take.")
+]
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")] = 8765,
-    token: Annotated[
-        str | None, typer.Option("--token", metavar="TOKEN", help="Or KESTREL_SERVE_TOKEN; else one is made.")
-    ] = None,
-    seconds: Annotated[
-        float, typer.Option("--timeout", min=0.01, metavar="TIME_LIMIT_SECONDS", help="The longest turn.")
-    ] = 300,
+    port: Port = 8765,
+    token: Token = None,
+    timeout: Timeout = 300,
     arch: Arch = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
@@ -33,29 +43,41 @@ def serve(
     store: StoreFolder = None,
     customer: CustomerName = None,
 ) -> None:
-    """Answer POST /chat on this computer, for other tools to drive."""
+    """Run a local HTTP server, so that other programs can talk to the agents with POST /chat."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise WrongCallError(MISSING)
+        raise WrongCallError(MISSING_EXTRA)
     import uvicorn
 
     from ...agents.http_server import Service
 
-    given = (token or os.environ.get("KESTREL_SERVE_TOKEN", "")).strip()
-    if not (given.isascii() and given.isprintable()):
-        raise WrongCallError("The token can hold only printable ASCII, since it is sent in a header.")
+    user_token = read_token(token)
     workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
-    first = open_conversation(workspace, None, arch, customer)
-    service = Service(
-        workspace, given or secrets.token_urlsafe(24), seconds, first.architecture if arch else None, customer
-    )
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise OSError(f"Cannot listen on port {port}: {cause}. Choose another --port.") from None
-    aside(f"Listening on http://127.0.0.1:{listener.getsockname()[1]}/chat. ctrl+c stops.")
-    if not given:
-        aside(f"Authorization: Bearer {service.token}")
+    # Opening a conversation checks the options, so that a mistake is reported before the first request.
+    conversation = open_conversation(workspace, None, arch, customer)
+    architecture = conversation.architecture if arch else None
+    service = Service(workspace, user_token or secrets.token_urlsafe(24), timeout, architecture, customer)
+
+    listener = listen_on(port)
+    actual_port = listener.getsockname()[1]
+    print_note(f"Listening on http://{HOST}:{actual_port}/chat. ctrl+c stops.")
+    if not user_token:
+        print_note(f"Authorization: Bearer {service.token}")
     config = uvicorn.Config(service.app(), log_level="critical", timeout_graceful_shutdown=1)
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
+
+
+def read_token(option: str | None) -> str:
+    """Return the bearer token from --token or from the environment, or "" if the user gave none."""
+    token = (option or os.environ.get("KESTREL_SERVE_TOKEN", "")).strip()
+    if not (token.isascii() and token.isprintable()):
+        raise WrongCallError("The token can hold only printable ASCII, since it is sent in a header.")
+    return token
+
+
+def listen_on(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise OSError(f"Cannot listen on port {port}: {cause}. Choose another --port.") from None

@@ -1,5 +1,6 @@
 """The commands that list, print and delete saved sessions."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Annotated
 
@@ -10,81 +11,121 @@ from ...transcripts.display import text
 from ...transcripts.events import LaneEnded
 from ...transcripts.formats.results import TurnResult, refund_results
 from ...transcripts.formats.sources import open_source
+from ...transcripts.requests import Json
+from ...transcripts.storage.catalogue import Entry
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.session import Session
-from .options import AsJson, SessionId, Source
-from .output import aside, say, say_json, say_table
-from .report import outcome
+from .options import AsJson, SessionId, SessionSource
+from .output import print_json, print_note, print_table, print_text
+from .turn_text import describe_turn
+
+SearchWords = Annotated[
+    list[str] | None, typer.Argument(help="List only the sessions with all these words in their title or messages.")
+]
 
 
-def sessions(
-    query: Annotated[list[str] | None, typer.Argument(help="Words to find in a title or a dialogue.")] = None,
-    as_json: AsJson = False,
-) -> None:
+def list_sessions(query: SearchWords = None, as_json: AsJson = False) -> None:
     """List or search saved sessions, newest first."""
     with closing(Log(data_folder())) as log:
-        found = log.sessions.search(" ".join(query or ()))
+        entries = log.sessions.search(" ".join(query or ()))
     if as_json:
-        keys = ("title", "architecture", "turns", "updated")
-        say_json([{"session": entry.id} | {key: getattr(entry, key) for key in keys} for entry in found])
-    elif found:
-        say_table((e.id, text.ago(e.updated), e.architecture, text.describe_length(e.turns), e.title) for e in found)
-    else:
-        aside("No session matches." if query else "There are no sessions yet.")
-
-
-def show(source: Source, as_json: AsJson = False) -> None:
-    """Print a session."""
-    with closing(Log(data_folder())) as log:
-        say_session(first_of(log, source), as_json)
-
-
-def first_of(log: Log, source: str) -> Session:
-    first, *others = open_source(log, source)
-    if others:
-        aside(f"This is the first of {len(others) + 1} conversations. `kestrel import` brings in them all.")
-    return first
-
-
-def say_session(session: Session, as_json: bool) -> None:
-    turns, state, desk = session.log.turns(session.id), session.state, session.state.desk
-    lanes = [event for event in session.log.events(session.id) if isinstance(event, LaneEnded)]
-    if as_json:
-        say_json(
-            {
-                "session": session.id,
-                "title": session.entry.title,
-                "architecture": desk.architecture,
-                "active_agent": desk.active_agent,
-                "skills": desk.skills,
-                **state.variables,
-                "refunds": [vars(refund) for refund in refund_results(state)],
-                "escalated": state.escalated,
-                "turns": [TurnResult.of(session.id, ended).as_json() for ended in turns],
-                "lanes": [{"session": one.lane, "architecture": one.architecture, **vars(one.usage)} for one in lanes],
-            }
+        print_json([entry_json(entry) for entry in entries])
+    elif entries:
+        print_table(
+            (entry.id, text.ago(entry.updated), entry.architecture, text.describe_length(entry.turns), entry.title)
+            for entry in entries
         )
-        return
-    say(session.entry.title, bold=True)
-    say(f"{session.id} · {desk.architecture} · {text.model_label(state)} · {text.total_tokens(state.usage)} tokens")
-    for ended in turns:
-        say("".join(f"\n[{change}]\n" for change in ended.latest.changes))
-        if ended.latest.message:  # An imported conversation may open with a greeting.
-            say(f"{ended.latest.customer_label}: {ended.latest.message}", bold=True)
-        say(outcome(ended))
-    say("".join(f"\n[{change}]\n" for change in state.changes))
-    say_table((f"Compared {one.architecture}", f"{text.total_tokens(one.usage)} tokens", one.lane) for one in lanes)
-    for refund in state.pending_refunds:
-        say(f"A refund of ${refund.amount:,.2f} for {refund.order} is waiting for approval.")
-    say(f"The next message goes to {text.agent_name(desk.active_agent)}.")
+    else:
+        print_note("No session matches." if query else "There are no sessions yet.")
 
 
-def delete(session: SessionId, as_json: AsJson = False) -> None:
-    """Delete a session and its text, for good."""
+def entry_json(entry: Entry) -> Json:
+    return {
+        "session": entry.id,
+        "title": entry.title,
+        "architecture": entry.architecture,
+        "turns": entry.turns,
+        "updated": entry.updated,
+    }
+
+
+def show_session(source: SessionSource, as_json: AsJson = False) -> None:
+    """Print a session's messages, with the agents' steps and the cost of each turn."""
+    with closing(Log(data_folder())) as log:
+        print_session(open_session(log, source), as_json)
+
+
+def delete_session(session: SessionId, as_json: AsJson = False) -> None:
+    """Delete a session and its messages permanently."""
     with closing(Log(data_folder())) as log:
         entry = log.sessions.find(session)
         log.sessions.delete(entry.id)
     if as_json:
-        say_json({"session": entry.id, "title": entry.title})
+        print_json({"session": entry.id, "title": entry.title})
     else:
-        say(f"Deleted {entry.id}: {entry.title}")
+        print_text(f"Deleted {entry.id}: {entry.title}")
+
+
+def open_session(log: Log, source: str) -> Session:
+    """Return the session that an id, a file or an example's name refers to. If a file has several, return the first."""
+    sessions = open_source(log, source)
+    if len(sessions) > 1:
+        print_note(f"This is the first of {len(sessions)} conversations. `kestrel import` imports them all.")
+    return sessions[0]
+
+
+def print_session(session: Session, as_json: bool) -> None:
+    """Print a session's turns, the comparisons made from it, and where it stands."""
+    if as_json:
+        print_json(session_json(session))
+        return
+    state = session.state
+    tokens = text.total_tokens(state.usage)
+    print_text(session.entry.title, bold=True)
+    print_text(f"{session.id} · {state.desk.architecture} · {text.model_label(state)} · {tokens} tokens")
+
+    for state_after_turn in session.log.turns(session.id):
+        turn = state_after_turn.latest
+        print_changes(turn.changes)
+        if turn.message:  # An imported conversation may open with the agent's greeting.
+            print_text(f"{turn.customer_label}: {turn.message}", bold=True)
+        print_text(describe_turn(state_after_turn))
+    print_changes(state.changes)
+
+    print_table(
+        (f"Compared {event.architecture}", f"{text.total_tokens(event.usage)} tokens", event.lane)
+        for event in finished_lanes(session)
+    )
+    for refund in state.pending_refunds:
+        print_text(f"A refund of ${refund.amount:,.2f} for {refund.order} is waiting for approval.")
+    print_text(f"The next message goes to {text.agent_name(state.desk.active_agent)}.")
+
+
+def print_changes(changes: Iterable[str]) -> None:
+    """Print what changed between two turns, such as the architecture, and then a blank line."""
+    print_text("".join(f"\n[{change}]\n" for change in changes))
+
+
+def session_json(session: Session) -> Json:
+    state = session.state
+    turns = [TurnResult.of(session.id, state_after_turn) for state_after_turn in session.log.turns(session.id)]
+    return {
+        "session": session.id,
+        "title": session.entry.title,
+        "architecture": state.desk.architecture,
+        "active_agent": state.desk.active_agent,
+        "skills": state.desk.skills,
+        **state.variables,
+        "refunds": [vars(refund) for refund in refund_results(state)],
+        "escalated": state.escalated,
+        "turns": [turn.as_json() for turn in turns],
+        "lanes": [
+            {"session": event.lane, "architecture": event.architecture, **vars(event.usage)}
+            for event in finished_lanes(session)
+        ],
+    }
+
+
+def finished_lanes(session: Session) -> list[LaneEnded]:
+    """Return an event for each lane, which is one architecture's side of a comparison made from this session."""
+    return [event for event in session.log.events(session.id) if isinstance(event, LaneEnded)]

@@ -1,4 +1,4 @@
-"""What the commands that call a model share: reading the message, running the work, and reporting how it ended."""
+"""What the commands that call a model share: reading the message, running the turns, and reporting how they ended."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
@@ -12,8 +12,10 @@ from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.turns import TurnRecord
-from .output import FAILED, aside
-from .progress import narrate
+from .output import EXIT_FAILURE, print_error, print_note
+from .progress import show_progress
+
+STDIN_DESCRIPTOR = 0
 
 
 def open_conversation(
@@ -24,49 +26,55 @@ def open_conversation(
     return workspace.start_or_resume(session, architecture, ChatSettings(customer))
 
 
-def settle_refunds(chat: Conversation, approved: bool | None) -> None:
-    """Approve or decline each refund that is waiting or, if `approved` is None, say that it is waiting."""
-    for refund in chat.session.state.pending_refunds:
-        amounts = f"${refund.amount:,.2f} for {refund.order} (the calculator gives ${refund.calculated:,.2f})"
-        if chat.session.refunded_elsewhere(refund.order):
-            aside(text.REFUNDED_ELSEWHERE)
-        if approved is None:
-            aside(f"A refund of {amounts} is waiting: `kestrel approve {chat.session.id}` approves it.")
-        else:
-            chat.decide_refund(refund, approved)
-            aside(f"{'Approved' if approved else 'Declined'} a refund of {amounts}.")
+def read_message(argument: str | None) -> str | None:
+    """Return the message on the command line or, if that is `-`, the one on standard input."""
+    if argument != "-":
+        return argument
+    try:
+        with open(STDIN_DESCRIPTOR, encoding="utf-8-sig", closefd=False) as stdin:
+            # The two extra characters allow for a final newline, and still show that a message is over the limit.
+            return stdin.read(MESSAGE_LIMIT + 2).removesuffix("\n")
+    except UnicodeDecodeError:
+        raise MessageError("Standard input is not UTF-8 text. Save it as UTF-8 and try again.") from None
 
 
-def run(workspace: Workspace, work: Awaitable[object], *chats: Conversation) -> None:
-    """Run some work to its end or to ctrl+c, saying meanwhile what the `chats` are waiting for."""
+def run_with_progress(workspace: Workspace, work: Awaitable[object], *conversations: Conversation) -> None:
+    """Run `work` until it ends or the user presses ctrl+c, and then disconnect from the models.
+
+    Meanwhile, show on standard error what the models and the `conversations` are waiting for.
+    """
 
     async def work_and_disconnect() -> None:
-        narration = asyncio.create_task(narrate(workspace, chats))
+        progress_task = asyncio.create_task(show_progress(workspace, conversations))
         try:
             await work
         finally:
-            narration.cancel()
+            progress_task.cancel()
             await workspace.disconnect()
 
     with suppress(KeyboardInterrupt):  # The turn has been closed as cancelled, and is printed like any other.
         asyncio.run(work_and_disconnect())
 
 
+def handle_pending_refunds(conversation: Conversation, approved: bool | None) -> None:
+    """Approve or decline each refund that is waiting. If `approved` is None, only tell the user about it."""
+    session = conversation.session
+    for refund in session.state.pending_refunds:
+        details = f"${refund.amount:,.2f} for {refund.order} (the calculator gives ${refund.calculated:,.2f})"
+        if session.refunded_elsewhere(refund.order):
+            print_note(text.REFUNDED_ELSEWHERE)
+        if approved is None:
+            print_note(f"A refund of {details} is waiting: `kestrel approve {session.id}` approves it.")
+        else:
+            conversation.decide_refund(refund, approved)
+            decision = "Approved" if approved else "Declined"
+            print_note(f"{decision} a refund of {details}.")
+
+
 def exit_if_failed(turns: Iterable[TurnRecord]) -> None:
-    """If any turn gave no answer, say why and exit with 1."""
+    """If any turn gave no answer, print each distinct reason and exit with 1."""
     reasons = dict.fromkeys(text.why_stopped(turn) for turn in turns if turn.stop != "answered")
     for reason in reasons:
-        aside(f"kestrel: {reason}")
+        print_error(reason)
     if reasons:
-        raise typer.Exit(FAILED)
-
-
-def read_message(argument: str | None) -> str | None:
-    """Return the message on the command line or, if that is `-`, the one on standard input."""
-    if argument != "-":
-        return argument
-    try:
-        with open(0, encoding="utf-8-sig", closefd=False) as stdin:
-            return stdin.read(MESSAGE_LIMIT + 2).removesuffix("\n")
-    except UnicodeDecodeError:
-        raise MessageError("Standard input is not UTF-8 text. Save it as UTF-8 and try again.") from None
+        raise typer.Exit(EXIT_FAILURE)

@@ -4,34 +4,36 @@ from dataclasses import replace
 import pytest
 
 from kestrel.agents.bench.attempts import Bench
-from kestrel.agents.bench.jobs import Cache
+from kestrel.agents.bench.cache import ResponseCache
+from kestrel.agents.bench.export import as_json
 from kestrel.agents.bench.plan import Plan
-from kestrel.agents.bench.reports import as_json
 from kestrel.agents.bench.results import Tally
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.transcripts.storage.runs import Run
 
 
 @pytest.fixture
-def runner(workspace):
-    async def runner(architectures=("single",), questions=("silver-remote",), budget=None, cache=False, **plan):
-        plain = Plan("questions", architectures, architectures, questions, repeats=1, max_tokens=2048)
-        bench = Bench(workspace, replace(plain, **plan))
-        bench.plan = await bench.settled()
-        workspace.log.runs.add(run := Run(bench.plan.json()))
-        bench.cache = Cache(workspace.log.runs, run.id) if cache else None
-        return Runner(bench, run, budget or Budget())
+def new_runner(workspace):
+    """Save a new run, and return a runner that has not started it. Other keywords are fields of the plan."""
 
-    return runner
+    async def new_runner(architectures=("single",), questions=("silver-remote",), budget=None, cache=False, **fields):
+        draft = Plan("questions", architectures, architectures, questions, repeats=1, max_tokens=2048)
+        plan = await Bench(workspace, replace(draft, **fields)).settled()
+        run = Run(plan.json())
+        workspace.log.runs.add(run)
+        response_cache = ResponseCache(workspace.log.runs, run.id) if cache else None
+        return Runner(Bench(workspace, plan, response_cache), run, budget or Budget())
+
+    return new_runner
 
 
 @pytest.fixture
-def bench(runner):
-    """Make a run, one attempt at a time, and return its JSON report."""
+def bench(new_runner):
+    """Run a benchmark, one attempt at a time, and return its JSON report."""
 
     async def bench(*arguments, **options):
-        made = await runner(*arguments, **options)
-        await made.work(1)
-        return json.loads(as_json(Tally(made.runs, made.run)))
+        runner = await new_runner(*arguments, **options)
+        await runner.work(1)
+        return json.loads(as_json(Tally(runner.runs, runner.run)))
 
     return bench

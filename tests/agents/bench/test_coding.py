@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.bench.coding import Coding, as_call, failure
+from kestrel.agents.bench.coding import CodingJob, as_call, failure_of
 from kestrel.policies.supply.coding_task import CODING_TASK, FILE, PUBLIC, hidden
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.grading.verdict import judge
@@ -40,9 +40,8 @@ MISTAKES = [
 
 
 async def score(content):
-    job = Coding(1, 0, None, task=CODING_TASK)
-    job.content = content
-    return (await job.grade()).passed
+    job = CodingJob(repeat=1, temperature=0, cache=None, task=CODING_TASK, content=content)
+    return (await job.run_hidden_tests()).passed
 
 
 async def test_a_correct_solution_gets_60_and_no_file_gets_0():
@@ -54,14 +53,15 @@ async def test_a_correct_solution_gets_60_and_no_file_gets_0():
 async def test_a_mistake_in_one_rule_loses_points(right, wrong):
     assert SOLUTION.count(right) == 1
     for case in hidden():
-        if got := await failure(FILE, SOLUTION.replace(right, wrong), case):
+        failure = await failure_of(FILE, SOLUTION.replace(right, wrong), case)
+        if failure:
             break
-    assert (got or "").startswith("It gave")
+    assert (failure or "").startswith("It gave")
 
 
 @pytest.mark.parametrize("content", ["def (", "def shipping_fee(**facts): return float('nan')", "print(11.25)"])
 async def test_a_broken_file_fails_without_breaking_the_grader(content):
-    assert await failure(FILE, content, PUBLIC[0])
+    assert await failure_of(FILE, content, PUBLIC[0])
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,8 @@ async def test_whoever_owns_the_answer_writes_the_file_and_sees_only_public_test
 async def test_work_that_is_only_passed_along_gets_0_and_its_transcript_says_why(server, bench, workspace, tmp_path):
     server.script(calls(transfer("shipping")), calls(transfer("returns")), says("def shipping_fee(", finish="length"))
     report = await bench(("handoffs",), (FILE,), kind="coding")
-    [row], [attempt] = report["rows"], report["attempts"]
+    [row] = report["rows"]
+    [attempt] = report["attempts"]
     assert (row["correct"], row["errors"], row["cut_offs"], row["authors"]) == (0, 0, 1, {"nobody": 1})
     assert set(row["findings"]) == {"cut_off", "no_file", "unseen_policy", "lost_policy"}
     (tmp_path / "a.jsonl").write_text(files.export(Session.resume(workspace.log, attempt["session"]), "jsonl"))

@@ -11,9 +11,9 @@ from importlib.metadata import version
 import pytest
 
 from kestrel.agents import prompts
-from kestrel.agents.bench import reports
+from kestrel.agents.bench import export, reports
 from kestrel.agents.bench.plan import BenchError
-from kestrel.agents.bench.plot import Point, plot
+from kestrel.agents.bench.plot import Point, scatter_plot
 from kestrel.agents.bench.results import Tally
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.policies import filler
@@ -28,11 +28,11 @@ SIXTEEN = tuple(case.id for case in STANDARD)
 
 async def test_each_request_follows_the_experiments_method(server, bench, workspace):
     report = await bench(questions=("then-gold",), repeats=2)
-    assert [(one["temperature"], one["seed"], one["max_tokens"]) for one in server.requests] == [
+    assert [(request["temperature"], request["seed"], request["max_tokens"]) for request in server.requests] == [
         *[(0, 42, 2048)] * 2,
         *[(0, 43, 2048)] * 2,
     ]
-    assert all("ANSWER: <number>" in text_of(one) and not tools_of(one) for one in server.requests)
+    assert all("ANSWER: <number>" in text_of(request) and not tools_of(request) for request in server.requests)
     [row] = report["rows"]
     assert (row["correct"], row["total"], row["by_needs"], row["mean_calls"]) == (2, 2, {"follow-up": [2, 2]}, 2)
     assert row["mean_tokens"] == sum(map(sum, server.counts)) / 2 == row["tokens_per_right"]
@@ -56,7 +56,8 @@ async def test_each_request_follows_the_experiments_method(server, bench, worksp
 async def test_how_an_attempt_is_graded(server, bench, step, outcome, findings):
     server.script(step)
     report = await bench()
-    [attempt], [row] = report["attempts"], report["rows"]
+    [attempt] = report["attempts"]
+    [row] = report["rows"]
     assert (attempt["outcome"], attempt["findings"]) == (outcome, findings)
     assert (row["correct"], row["total"], row["errors"]) == (outcome == "right", outcome != "error", outcome == "error")
 
@@ -72,9 +73,9 @@ async def test_a_winner_is_named_only_on_enough_questions_however_many_repeats(s
     assert report["rows"][0]["pass_k"]["2"] == pytest.approx(1 - missed / 7)
 
 
-async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, runner):
+async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, new_runner):
     server.script(says("ANSWER: 11.25"), fails(500), server.stalls("The"))
-    first = await runner(questions=SIXTEEN[:4])
+    first = await new_runner(questions=SIXTEEN[:4])
     working = asyncio.create_task(first.work(1))
     await until(lambda: not server.steps)
     with pytest.raises(BenchError, match="another Kestrel"):
@@ -85,21 +86,24 @@ async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, runner
     asked = sorted(dialogue(request)[0][1] for request in server.requests[3:])
     assert asked == sorted(case.messages[0] for case in STANDARD[1:4])
     tally = Tally(first.runs, first.run)
-    assert (tally.graded, tally.rows[0].errors, tally.spent.total > tally.rows[0].usage.total) == (4, 0, True)
+    assert (tally.graded_count, tally.rows[0].errors, tally.spent.total > tally.rows[0].usage.total) == (4, 0, True)
 
 
-async def test_attempts_run_at_once(server, runner):
+async def test_attempts_run_at_once(server, new_runner):
     four = threading.Barrier(4)
     server.script(*(says("ANSWER: 1", hold=four) for _ in range(4)))
-    await (await runner(questions=SIXTEEN[:6])).work(4)
+    await (await new_runner(questions=SIXTEEN[:6])).work(4)
     assert (len(server.requests), server.most_at_once) == (6, 4)
 
 
-async def test_a_budget_stops_a_run_within_one_attempt_however_many_could_run_at_once(server, runner):
-    made = await runner(questions=SIXTEEN[:12], budget=Budget(tokens=12_000))
-    await made.attempt(next(made.bench.plan.trials()))
-    await made.work(12)
-    assert (12_000 <= made.spent.total < 12_000 + made.usual.total, made.halted) == (True, "The budget is spent.")
+async def test_a_budget_stops_a_run_within_one_attempt_however_many_could_run_at_once(server, new_runner):
+    runner = await new_runner(questions=SIXTEEN[:12], budget=Budget(tokens=12_000))
+    await runner.attempt(next(runner.bench.plan.trials()))
+    await runner.work(12)
+    assert (12_000 <= runner.spent.total < 12_000 + runner.attempt_cost.total, runner.stop_reason) == (
+        True,
+        "The budget is spent.",
+    )
 
 
 async def test_a_run_gives_up_on_a_server_that_only_fails(server, bench):
@@ -111,9 +115,12 @@ async def test_a_run_gives_up_on_a_server_that_only_fails(server, bench):
 async def test_the_cache_answers_the_same_repeat_of_the_same_request_and_no_other(server, bench, workspace):
     workspace.start().model.takes_seed = False
     first = await bench(("subagents",), cache=True)
-    made = len(server.requests)
+    call_count = len(server.requests)
     again = await bench(("subagents",), cache=True, repeats=2)
-    assert (len(server.requests), [one["cached_calls"] for one in again["attempts"]]) == (2 * made, [made, 0])
+    assert (len(server.requests), [attempt["cached_calls"] for attempt in again["attempts"]]) == (
+        2 * call_count,
+        [call_count, 0],
+    )
     assert (again["rows"][0]["correct"], again["attempts"][0]["input_tokens"]) == (
         2,
         first["attempts"][0]["input_tokens"],
@@ -128,7 +135,11 @@ async def test_the_cache_answers_the_same_repeat_of_the_same_request_and_no_othe
 async def test_the_cache_keeps_no_empty_reply(server, bench):
     server.script(says(" "))
     attempts = [(await bench(cache=True))["attempts"][0] for _ in range(3)]
-    assert [(one["outcome"], one["cached_calls"]) for one in attempts] == [("wrong", 0), ("right", 0), ("right", 1)]
+    assert [(attempt["outcome"], attempt["cached_calls"]) for attempt in attempts] == [
+        ("wrong", 0),
+        ("right", 0),
+        ("right", 1),
+    ]
 
 
 async def test_the_answer_line_is_the_last_thing_that_a_prompt_asks_for(server, bench, arch):
@@ -141,12 +152,12 @@ def refusing_a_temperature(body):
     return refusal if "temperature" in body else by_rule(body)
 
 
-async def test_a_default_temperature_that_is_refused_is_dropped_once_and_reported(server, runner):
+async def test_a_default_temperature_that_is_refused_is_dropped_once_and_reported(server, new_runner):
     server.improvise = refusing_a_temperature
-    made = await runner(questions=SIXTEEN[:4])
-    await made.work(1)
-    tally = Tally(made.runs, made.run)
-    assert (tally.graded, tally.rows[0].errors, len(server.requests)) == (4, 0, 5)
+    runner = await new_runner(questions=SIXTEEN[:4])
+    await runner.work(1)
+    tally = Tally(runner.runs, runner.run)
+    assert (tally.graded_count, tally.rows[0].errors, len(server.requests)) == (4, 0, 5)
     assert "it refused temperature 0" in " ".join(reports.heading(tally))
 
 
@@ -177,17 +188,20 @@ async def test_a_sweep_marks_where_the_cheapest_changes(server, bench):
 
 def test_filler_has_no_figure_and_leaves_every_rule_as_it_was():
     store = kestrel_supply()
-    longer, more = filler.lengthened(store, 2000, estimate_tokens), filler.crowded(store, filler.MOST_POLICIES)
+    longer = filler.lengthened(store, 2000, estimate_tokens)
+    more = filler.crowded(store, filler.MOST_POLICIES)
     assert all(2000 <= estimate_tokens(policy.text) < 2200 for policy in longer.policies)
     assert len(set(more.teams)) == 3 + filler.MOST_POLICIES
     for bigger in (longer, more):
         assert all(bigger.sections[id] == section for id, section in store.sections.items())
-        added = " ".join(one.text.partition("\n")[2] for id, one in bigger.sections.items() if id not in store.sections)
+        new_sections = [section for id, section in bigger.sections.items() if id not in store.sections]
+        added = " ".join(section.text.partition("\n")[2] for section in new_sections)
         assert not any(character in added for character in "0123456789$%")
 
 
-async def test_text_from_outside_stays_text_in_every_report(server, runner, workspace, tmp_path):
-    (folder := tmp_path / "=SUM(A1) <b>|").mkdir()
+async def test_text_from_outside_stays_text_in_every_report(server, new_runner, workspace, tmp_path):
+    folder = tmp_path / "=SUM(A1) <b>|"
+    folder.mkdir()
     (folder / "a.md").write_text("# A\n\nYes.")
     (folder / "questions.csv").write_text(
         "question,answer\nIs it so?,yes\nWho?,the mayor\nHow many months?,24\nHow much?,$5\n"
@@ -196,15 +210,15 @@ async def test_text_from_outside_stays_text_in_every_report(server, runner, work
     server.script(
         says("Yes, it is."), says("Someone."), says("Not 24.\nANSWER: 12"), calls(transfer("x")), says("ANSWER: 5")
     )
-    made = await runner(questions=tuple(case.id for case in workspace.store.cases))
-    await made.work(1)
-    tally = Tally(made.runs, made.run)
-    lines = list(csv.DictReader(reports.as_csv(tally).splitlines()))
+    runner = await new_runner(questions=tuple(case.id for case in workspace.store.cases))
+    await runner.work(1)
+    tally = Tally(runner.runs, runner.run)
+    lines = list(csv.DictReader(export.as_csv(tally).splitlines()))
     assert [(line["outcome"], line["store"]) for line in lines] == [
         (outcome, "'=SUM(A1) <b>|") for outcome in ("right", "unclear", "wrong", "right")
     ]
-    assert "\\<b\\>\\|" in reports.as_markdown(tally)
-    for write in reports.WRITERS.values():
+    assert "\\<b\\>\\|" in export.as_markdown(tally)
+    for write in export.WRITERS.values():
         assert all(words in write(tally) for words in ("test-model", "temperature", version("kestrel-sim")))
         assert not any(words in write(tally) for words in (server.url, str(tmp_path)))
 
@@ -246,9 +260,9 @@ async def test_an_architecture_that_the_server_failed_neither_leads_nor_is_beate
         return says("ANSWER: 0") if "transfer_to" in tools_of(body) else by_rule(body)
 
     server.improvise = improvise
-    said = (await bench(("skills", "handoffs", "single"), SIXTEEN[:6]))["conclusions"]
-    assert "single against handoffs: ahead (better on 6 questions and worse on 0, p = 0.031)." in said
-    assert "No winner: they were not all graded on the same questions." in said
+    conclusions = (await bench(("skills", "handoffs", "single"), SIXTEEN[:6]))["conclusions"]
+    assert "single against handoffs: ahead (better on 6 questions and worse on 0, p = 0.031)." in conclusions
+    assert "No winner: they were not all graded on the same questions." in conclusions
 
 
 async def test_a_sweep_compares_tokens_only_on_the_same_questions(server, bench):
@@ -261,7 +275,7 @@ async def test_a_sweep_compares_tokens_only_on_the_same_questions(server, bench)
 async def test_a_models_customer_has_the_runs_settings_and_a_failed_scenario_says_why(server, bench):
     server.improvise = lambda body: says("Please tell me more." if body["model"] == "test-model" else "Hello again.")
     report = await bench(questions=("scenario:first-parcel",), customer_model="customer", cache=True)
-    assert {(one["model"], one["temperature"], one["seed"]) for one in server.requests} == {
+    assert {(request["model"], request["temperature"], request["seed"]) for request in server.requests} == {
         ("test-model", 0, 42),
         ("customer", 0, 42),
     }
@@ -269,11 +283,11 @@ async def test_a_models_customer_has_the_runs_settings_and_a_failed_scenario_say
 
 
 def test_a_plot_hides_no_point_and_flags_a_level():
-    drawn = plot("T", [Point(10, 4, "A"), Point(10, 4, "B"), Point(5, 2, "C")], str, flagged=[5]).splitlines()
+    drawn = scatter_plot("T", [Point(10, 4, "A"), Point(10, 4, "B"), Point(5, 2, "C")], str, flagged_x=[5]).splitlines()
     assert (drawn[1][-2:], drawn[6].index("C"), drawn[-2].index("▲")) == ("AB", 40, 40)
 
 
-async def test_a_budget_in_dollars_counts_the_customers_model_too(server, runner, workspace, configure):
+async def test_a_budget_in_dollars_counts_the_customers_model_too(server, new_runner, workspace, configure):
     workspace.config = configure(f"""
         [profiles.priced]
         base_url = "{server.url}"
@@ -282,6 +296,8 @@ async def test_a_budget_in_dollars_counts_the_customers_model_too(server, runner
     workspace.model, workspace.base_url = "priced/agent", None
     server.improvise = lambda body: says("Hello again.")
     scenario = ("scenario:first-parcel",)
-    made = await runner(questions=scenario, repeats=3, customer_model="priced/customer", budget=Budget(dollars=0.01))
-    await made.work(1)
-    assert (made.finished, made.spent.dollars) == (1, pytest.approx(sum(map(sum, server.counts)) / 1000))
+    runner = await new_runner(
+        questions=scenario, repeats=3, customer_model="priced/customer", budget=Budget(dollars=0.01)
+    )
+    await runner.work(1)
+    assert (runner.finished, runner.spent.dollars) == (1, pytest.approx(sum(map(sum, server.counts)) / 1000))

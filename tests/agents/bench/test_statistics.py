@@ -3,7 +3,7 @@ from collections import defaultdict
 
 import pytest
 
-from kestrel.agents.bench.statistics import interval, pass_k, sign_test, wins_and_losses
+from kestrel.agents.bench.statistics import pass_k, sign_test, wilson_interval, wins_and_losses
 from support import WIRE
 
 
@@ -24,8 +24,12 @@ def test_pass_k_is_over_the_questions_with_enough_repeats():
 
 def test_repeats_that_agree_do_not_narrow_an_interval():
     once = [[True]] * 8 + [[False]] * 2
-    assert interval(once) == interval([marks * 30 for marks in once]) == pytest.approx((0.4902, 0.9433), abs=1e-4)
-    assert interval([[True]] * 16) == pytest.approx((0.8064, 1), abs=1e-4)
+    assert (
+        wilson_interval(once)
+        == wilson_interval([grades * 30 for grades in once])
+        == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    )
+    assert wilson_interval([[True]] * 16) == pytest.approx((0.8064, 1), abs=1e-4)
 
 
 @pytest.mark.parametrize(("wins", "losses", "chance"), [(0, 0, 1), (5, 0, 1 / 16), (0, 6, 1 / 32), (9, 1, 22 / 1024)])
@@ -38,5 +42,6 @@ def test_the_sign_test_takes_thousands_of_questions():
 
 
 def test_only_questions_that_both_were_graded_on_are_paired():
-    one, other = {"a": [True, False], "b": [False], "c": [True]}, {"a": [False, False], "b": [True], "d": [False]}
-    assert wins_and_losses(one, other) == (1, 1)
+    first = {"a": [True, False], "b": [False], "c": [True]}
+    second = {"a": [False, False], "b": [True], "d": [False]}
+    assert wins_and_losses(first, second) == (1, 1)

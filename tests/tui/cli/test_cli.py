@@ -3,7 +3,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
+from kestrel.tui.cli import app
 from support import AWKWARD, QUESTION
 from support.reading import dialogue, until
 from support.server import fails, says
@@ -51,15 +53,15 @@ def test_a_failed_turn_prints_its_json_and_the_session_remembers_its_server(kest
     assert kestrel("ask", "hi", "--session", failed.json["session"]).out == "Hello.\n"
 
 
-def hear_ctrl_c():
-    """A test run in the background would pass on its deafness."""
+def reset_sigint():
+    """Undo the ignoring of SIGINT, which a child process inherits when the tests run in the background."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 async def test_ctrl_c_cancels_the_turn(server):
     server.script(server.stalls("The fee"))
     command = [sys.executable, "-m", "kestrel.tui", "ask", "hi", "--base-url", server.url, "--model", "m", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=reset_sigint) as process:
         await until(lambda: server.requests)
         process.send_signal(signal.SIGINT)
         assert b'"stop": "cancelled"' in process.communicate()[0]
@@ -80,18 +82,32 @@ async def test_ctrl_c_cancels_the_turn(server):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_wrong_call_exits_with_2_and_names_its_cause(kestrel, arguments, stdin, cause):
+def test_a_usage_error_exits_with_2_and_names_its_cause(kestrel, arguments, stdin, cause):
     done = kestrel(*arguments, stdin=stdin, code=2)
     assert (cause in done.err, done.out) == (True, "")
 
 
 def test_architectures_and_cases(kestrel):
     assert {"single", "skills", "subagents", "handoffs", "router"} <= {
-        one["name"] for one in kestrel("architectures", "--json").json if one["summary"]
+        listed["name"] for listed in kestrel("architectures", "--json").json if listed["summary"]
     }
     standard = {case["id"]: case for case in kestrel("cases", "--json").json}
     assert (len(standard), standard["silver-remote"]["answer"]) == (16, 28.4)
     assert kestrel("cases", "--count", "3", "--seed", "4").out.count("needs") == 3
+
+
+def with_subcommands(command):
+    yield command
+    for subcommand in getattr(command, "commands", {}).values():
+        yield from with_subcommands(subcommand)
+
+
+def test_help_explains_every_command_and_option_without_names_from_the_code():
+    for command in with_subcommands(get_command(app)):
+        assert command.help, command.name
+        for parameter in command.params:
+            assert parameter.help, (command.name, parameter.name)
+            assert "_" not in (parameter.metavar or ""), (command.name, parameter.name)
 
 
 def test_the_app_starts_without_what_only_other_screens_and_commands_need():

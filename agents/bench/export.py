@@ -1,0 +1,88 @@
+"""Write a benchmark report as JSON, CSV or Markdown."""
+
+import csv
+import io
+import json
+
+from ...transcripts.display import text
+from ...transcripts.formats.markdown import escape_markdown
+from ...transcripts.requests import Json
+from ...transcripts.storage.runs import Result
+from .conclusions import conclusions
+from .reports import Table, heading, plots, tables
+from .results import Tally
+
+FORMULA_PREFIXES = ("=", "+", "-", "@")
+
+
+def as_json(tally: Tally) -> str:
+    report = {
+        **tally.provenance,
+        "planned": tally.plan.trial_count,
+        "graded": tally.graded_count,
+        "spent": {"tokens": tally.spent.total, "dollars": tally.spent.dollars},
+        "rows": [row.figures(tally.plan) for row in tally.rows],
+        "conclusions": conclusions(tally),
+        "attempts": [attempt_json(result) for result in tally.results.values()],
+    }
+    return json.dumps(report, indent=2) + "\n"
+
+
+def attempt_json(result: Result) -> Json:
+    """Return an attempt's trial, result and usage as one flat object."""
+    result_fields = {name: value for name, value in vars(result).items() if name not in ("trial", "usage", "spent")}
+    return {
+        **vars(result.trial),
+        **result_fields,
+        "input_tokens": result.usage.input_tokens,
+        "output_tokens": result.usage.output_tokens,
+        "estimated": result.usage.estimated,
+        "dollars": result.usage.dollars,
+    }
+
+
+def as_csv(tally: Tally) -> str:
+    """Return a line for each attempt. Every line ends with the columns that say how the run was made."""
+    provenance = tally.provenance
+    provenance["settings"] = json.dumps(provenance["settings"])
+    rows = []
+    for result in tally.results.values():
+        row = attempt_json(result)
+        row["findings"] = " ".join(result.findings)
+        row["repairs"] = " ".join(result.repairs)
+        rows.append(row | provenance)
+    columns = list(rows[0] if rows else provenance)
+
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow(columns)
+    for row in rows:
+        writer.writerow(escape_csv_cell(cell) for cell in row.values())
+    return output.getvalue()
+
+
+def escape_csv_cell(cell: object) -> object:
+    """Put a cell's text on one line, with an apostrophe before it if a spreadsheet would run it as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    line = text.safe(" ".join(cell.split()))
+    return f"'{line}" if line.startswith(FORMULA_PREFIXES) else line
+
+
+def as_markdown(tally: Tally) -> str:
+    blocks = [f"# Kestrel benchmark: {tally.plan.kind}"]
+    blocks += [escape_markdown(line) for line in heading(tally)]
+    blocks += [markdown_table(table) for table in tables(tally)]
+    blocks += [f"```text\n{plot}\n```" for plot in plots(tally)]
+    blocks.append("\n".join(f"- {escape_markdown(sentence)}" for sentence in conclusions(tally)))
+    return "\n\n".join(blocks).strip() + "\n"
+
+
+def markdown_table(table: Table) -> str:
+    columns, *rows = [list(map(escape_markdown, row)) for row in table]
+    separator = ["---"] * len(columns)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [columns, separator, *rows])
+
+
+# The keys are both the values of --format and the files' suffixes.
+WRITERS = {"json": as_json, "csv": as_csv, "md": as_markdown}
