@@ -134,7 +134,9 @@ class Session:
         """Hold the session's lock, with the state brought up to date. Raise BusyError if another process has it."""
         with self.log.sessions.locked(self.id):
             if self.saved:
-                self.log.sessions.find(self.id)  # It may have been deleted meanwhile.
+                saved_entry = self.log.sessions.find(self.id)  # This raises if the session has been deleted.
+                # Another process may have added architecture files, which the next commit would otherwise drop.
+                self.entry = replace(self.entry, specs=saved_entry.specs)
                 self.close_interrupted_turn()
             yield
 

@@ -114,6 +114,16 @@ async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, write
     assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
 
 
+async def test_a_file_that_another_process_used_and_left_is_not_forgotten(offline, write_file):
+    chat = offline.start(parse_architecture("single"))
+    await chat.send("hi")
+    other = offline.resume(chat.session.id, parse_architecture(str(write_file())))
+    await other.send("hello")
+    other.switch(parse_architecture("single"))
+    await chat.send("thanks")
+    assert "Mine.py" in offline.log.sessions.find(chat.session.id).architecture_specs
+
+
 async def test_two_files_of_one_name_are_not_compared(offline, write_file, tmp_path):
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "Mine.py").write_text(EXAMPLE)
