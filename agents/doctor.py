@@ -10,7 +10,7 @@ from ..transcripts.requests import Message, Part, Request, ToolCall, ToolMode, T
 from ..transcripts.values import Problem
 from . import prompts
 from .engine.limits import TurnStoppedError
-from .engine.planning import first_question, plan_schema
+from .engine.planning import greeting_question, plan_schema
 from .engine.retries import with_retries
 from .engine.structured import Constraint, ask_for
 from .models.openai import probe
@@ -221,7 +221,7 @@ async def try_schema_mode(model: Model) -> ToolModeResult:
         request = build_request(model, ORDER_PROMPT, "schema", (ORDER_TOOL,))
         return await with_retries(lambda: get_response(model, constraint.apply(request, model)), 0, lambda waited: None)
 
-    schema = plan_schema([ORDER_TOOL], first_question({ORDER_TOOL.name}), ORDER_PROMPT, with_message=False)
+    schema = plan_schema([ORDER_TOOL], greeting_question({ORDER_TOOL.name}), ORDER_PROMPT, with_handoff_note=False)
     try:
         answer = await ask_for(schema, send)
     except TurnStoppedError as error:

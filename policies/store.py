@@ -1,4 +1,7 @@
-"""What any store is. The engine, the grader and the screens know a store only through this interface."""
+"""A store is the company that the agents work for: its policies, tools, customers and test cases.
+
+The engine, the grader and the screens know a store only through this interface.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,11 +14,11 @@ from .calculation import Calculator
 from .cases import Case, CaseGenerator, CodingTask
 from .customers import Customer
 
-# The state of a store's world, as JSON. Kestrel adds two keys to it: "order", the id of the order under discussion,
-# and "refunds", the refunds requested in the session, by order.
+# The data that a store's tools read, as JSON. Kestrel adds two keys, and keeps a tool's changes to those two only:
+# "order", the id of the order under discussion, and "refunds", the refunds requested in the session, by order.
 Records = dict[str, Any]
 
-# Tools that Kestrel supplies, and that any store's policies may name.
+# Tools that Kestrel supplies, and that any store's policies may name. `recall` searches a customer's earlier chats.
 COMMON_TOOLS = ("escalate_to_human", "recall")
 
 BEFORE_HEADING = re.compile(r"(?m)^(?=#+ )")
@@ -36,7 +39,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Policy:
-    """One document. Agents route by its `description`, and whoever holds it may call the `tools` that it names."""
+    """One document. Agents pick it by its `description`, and one that has it in context may call its `tools`."""
 
     name: str
     description: str
@@ -58,9 +61,9 @@ class ToolError(Exception):
 class StoreTool:
     """A function, plain or async, that agents can call.
 
-    Kestrel supplies two parameters by name: `records`, a copy of the records that the function may change, and
-    `customer`, the id of the signed-in customer. The model supplies the others. A `read_only` tool does nothing that
-    the customer would have to agree to.
+    Kestrel supplies two parameters by name: `records`, a copy of the session's records, and
+    `customer`, the id of the signed-in customer. The model supplies the others. A `read_only` tool changes nothing but
+    which order is under discussion.
     """
 
     function: Callable[..., object]
@@ -80,25 +83,29 @@ class Store:
     # The company's own instructions, which go into every agent's system prompt.
     instructions: str = ""
     tools: tuple[StoreTool, ...] = ()
-    # The records as every session finds them.
+    # The records that every session starts with.
     records: Mapping[str, Any] = field(default_factory=dict)
     customers: Mapping[str, Customer] = field(default_factory=dict)
+    # Questions whose answers are known, and a maker of more.
     cases: tuple[Case, ...] = ()
     case_generator: CaseGenerator | None = None
+    # For the benchmark in which agents write the policies as code.
     coding_task: CodingTask | None = None
-    # These files are read only when role-play needs them.
+    # The files for role-play, which are read only when it begins.
     scenario_files: tuple[Path, ...] = ()
     persona_files: tuple[Path, ...] = ()
+    # The policies as code, which gives the right answer to a question.
     calculator: Calculator | None = None
-    # Messages to offer on the empty screen, and for the offline model to suggest when it does not understand.
+    # Messages to offer on the empty screen.
     starters: tuple[str, ...] = ()
+    # Messages for the offline model to suggest when it does not understand.
     examples: tuple[str, ...] = ()
-    # What was wrong with the store's files, though not wrong enough to refuse them.
+    # Problems that were found in the store's files and did not stop it from loading.
     warnings: tuple[str, ...] = ()
 
     @cached_property
     def teams(self) -> tuple[str, ...]:
-        """The names of the policies. Each policy has a team of the same name."""
+        """The names of the policies. Architectures treat each policy as one support team, such as "returns"."""
         return tuple(policy.name for policy in self.policies)
 
     @cached_property
@@ -114,7 +121,7 @@ class Store:
         return self.policies[self.teams.index(name)]
 
     def find_case(self, id: str) -> Case | None:
-        """Return one of the store's cases, or a generated one, by an id in any letter case."""
+        """Return one of the store's cases, or a generated one. The id is case-insensitive."""
         id = id.strip().lower()
         if id in self.cases_by_id or not self.case_generator:
             return self.cases_by_id.get(id)

@@ -11,7 +11,7 @@ from .turns import Call, TurnRecord
 from .values import Account, Refund, Scorecard, Shape, TeamMember, Usage
 
 MAX_RECENT_HANDOFFS = 4
-MAX_CHANGES = 12
+MAX_PENDING_NOTICES = 12
 PolicyStatus = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
 # Usage by architecture, and then by agent.
 Ledger = Mapping[str, Mapping[str, Usage]]
@@ -21,16 +21,17 @@ Ledger = Mapping[str, Mapping[str, Usage]]
 class Desk:
     """The working state of the current architecture. Switching architecture resets it.
 
-    - `architecture`, `team`, `shape`: as in the Switched event.
-    - `era`: the `seq` of that event, which identifies the stretch of the session from one switch to the next.
+    These fields are saved in checkpoints, so their names cannot change.
+    - `architecture`: its label. `team`: its agents. `shape`: how the panel lays them out, such as "tree".
+    - `era`: the `seq` of the switch to it, which identifies the stretch of the session until the next switch.
     - `active_agent`: the agent that takes the next message.
-    - `carried`: the policies that came along with the latest handoff.
+    - `carried`: the policies that the latest handoff added to the next agent's system prompt.
     - `skills`: the policies that are loaded as skills.
     - `trail`: the most recent handoffs, as (from, to). `handoff_count` counts all of them.
-    - `in_view`: the policies that the customer-facing agent has whole in its context.
-    - `quoted`: the policies of which it has quoted sections.
-    - `faced`: the policies that any customer-facing call has had since the switch.
-    - `seen`: the policies that any call at all has had since the switch.
+    - `in_view`: the policies that the customer-facing agent has in full in its context.
+    - `quoted`: the policies of which its context has only some sections.
+    - `faced`: the policies that any customer-facing call has had in full since the switch.
+    - `seen`: the policies that any call at all has had in full since the switch.
     """
 
     architecture: str = ""
@@ -52,18 +53,18 @@ class Desk:
 class State:
     """Everything that is known about a session after the event numbered `seq`.
 
-    All but `turn` stays small however long the session runs, and is saved as a checkpoint when a turn ends.
+    Every field except `turn` stays small however long the session runs, and is saved as a checkpoint when a turn ends.
     - `turns`: how many turns have begun. `turn` is the record of the latest.
     - `store`, `policies`: the store's name, and the estimated tokens in each of its policies.
-    - `model`, `rule_based`: as in the latest ModelChosen event.
+    - `model`, `rule_based`: the model's name, and whether it is the offline model.
     - `desk`: the working state of the current architecture.
     - `first_turn`: the oldest turn that is still sent to the model.
     - `account`, `order`, `refunds`: the signed-in customer, the current order's id, and refunds by order id.
     - `escalated`: the reason for an escalation that is waiting for a person.
-    - `customer_usage`: what a simulated customer has spent.
+    - `customer_usage`: the tokens used by the model that plays the customer.
     - `card`: the scorecard, once a scenario has been scored.
-    - `settled`: the usage of the calls that have ended.
-    - `compared`: the usage of the lanes of comparisons.
+    - `settled`: the tokens used by the calls that have ended.
+    - `compared`: the tokens used by the lanes of comparisons.
     - `changes`: notices of what has changed since the latest turn, such as a new model.
     """
 
@@ -122,7 +123,7 @@ class State:
 
     @property
     def variables(self) -> dict[str, str | None]:
-        """The context variables: the customer, their membership tier and the current order."""
+        """The values that every agent is told: the customer, their membership tier and the current order."""
         customer = self.account.customer if self.account else None
         tier = self.account.tier if self.account else None
         return {"customer": customer, "tier": tier, "order": self.order}
@@ -176,11 +177,11 @@ def fold(state: State, event: Event) -> State:
         case e.CallEnded():
             settled = add_to_ledger(state.settled, state.desk.architecture, event.agent, event.usage)
             return replace(state, settled=settled)
-    return fold_role_play(state, event)
+    return fold_customer_event(state, event)
 
 
 def begin_turn(state: State, message: e.CustomerSaid) -> State:
-    """Return the state with a new turn, which takes over the changes announced since the last one."""
+    """Return the state with a new turn, which receives the notices of any changes since the last one."""
     turn = TurnRecord(
         began=message,
         architecture=state.desk.architecture,
@@ -195,7 +196,7 @@ def begin_turn(state: State, message: e.CustomerSaid) -> State:
     return replace(state, turn=turn, changes=(), escalated=None)
 
 
-def fold_role_play(state: State, event: Event) -> State:
+def fold_customer_event(state: State, event: Event) -> State:
     """Apply an event about the customer or what the store has done for them. This state outlasts a switch."""
     match event:
         case e.SignedIn():
@@ -277,7 +278,7 @@ def states_after_turns(state: State, events: Iterable[Event]) -> list[State]:
         if state.mid_turn or isinstance(event, e.TurnEnded):
             state_by_turn[state.turns] = state
         elif isinstance(event, e.AnswerKnown | e.Tested | e.HumanReplied) and state.turns in state_by_turn:
-            # These add to a turn that has ended. Anything else since its end, such as a switch, is left out.
+            # These arrive after a turn has ended, and are added to its state. Others, such as a switch, are not.
             state_by_turn[state.turns] = replace(state_by_turn[state.turns], turn=state.turn)
     return list(state_by_turn.values())
 
@@ -285,7 +286,7 @@ def states_after_turns(state: State, events: Iterable[Event]) -> list[State]:
 def announce(state: State, change: str) -> State:
     """Add a notice of a change to the turn in progress, or else keep it for the next turn.
 
-    A change made while setting up, before or during the first turn, gets no notice.
+    Changes before the end of the first turn are part of setting up, and get no notice.
     """
     if state.turn and state.mid_turn:
         if state.turn.number <= 1:
@@ -295,7 +296,7 @@ def announce(state: State, change: str) -> State:
     if not state.turns:
         return state
     changes = (*state.changes, change)
-    return replace(state, changes=changes[-MAX_CHANGES:])
+    return replace(state, changes=changes[-MAX_PENDING_NOTICES:])
 
 
 def add_to_ledger(ledger: Ledger, architecture: str, agent: str | None, usage: Usage) -> Ledger:

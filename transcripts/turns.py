@@ -21,13 +21,13 @@ END_OF_THINKING = "</think>\n"
 class Call:
     """One model call: its response so far, and the events that came from it.
 
-    `first_word_at` is when the first chunk arrived, and `results` holds tool results by tool call id.
+    `first_token_at` is when the first chunk arrived, and `results` holds tool results by tool call id.
     """
 
     began: e.CallBegan
     text: str = ""
     thinking: str = ""
-    first_word_at: float | None = None
+    first_token_at: float | None = None
     ended: e.CallEnded | None = None
     results: Mapping[str, e.ToolReturned] = field(default_factory=dict)
     skills: tuple[e.SkillLoaded, ...] = ()
@@ -78,7 +78,7 @@ class Call:
         return self.text.strip()
 
     @property
-    def unanswered(self) -> list[ToolCall]:
+    def pending_tool_calls(self) -> list[ToolCall]:
         """The tool calls that have no result yet."""
         return [tool_call for tool_call in self.tool_calls if tool_call.id not in self.results]
 
@@ -179,7 +179,7 @@ class TurnRecord:
         return "Customer" if self.began.agent else "You"
 
     @property
-    def all_replies(self) -> str:
+    def combined_reply(self) -> str:
         """The agents' reply and any person's, as later requests repeat them. A failed reply is left out."""
         agent_reply = "" if self.stop == "error" else self.reply
         return "\n\n".join(filter(None, [agent_reply, self.human_reply]))
@@ -236,7 +236,7 @@ class TurnRecord:
         for call in self.calls.values():
             if not call.ended:
                 yield e.CallEnded("abandoned", call.usage, agent=call.agent, parent=call.id)
-            for tool_call in call.unanswered:
+            for tool_call in call.pending_tool_calls:
                 yield e.ToolReturned(tool_call.id, NO_RESULT, ok=False, agent=call.agent, parent=call.id)
         yield self.end_event(stop, problem, reply)
 
@@ -262,7 +262,7 @@ def add_streamed_text(call: Call, event: e.Streamed) -> Call:
     if closing_tag and not thinking and "<think>" not in before_tag:
         thinking = before_tag
         text = after_tag
-    return replace(call, text=text, thinking=thinking, first_word_at=call.first_word_at or event.at)
+    return replace(call, text=text, thinking=thinking, first_token_at=call.first_token_at or event.at)
 
 
 def fold_call(call: Call, event: Event) -> Call:

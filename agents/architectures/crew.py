@@ -1,6 +1,7 @@
 """A fixed list of tasks: research each policy, draft, review.
 
-Choose it when every message needs the same steps. No call goes on routing, and no step is skipped. After CrewAI.
+Choose it when every message needs the same steps. No call goes on routing, and no step is skipped. It is modelled on
+CrewAI.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from .. import prompts
 from ..agent import Agent, Words
 from ..engine.turn import Turn
 
-SHAPE = "tasks"
+SHAPE = "tasks"  # How the panel draws the team.
 
 # The backstories of the two members who hold no policy.
 WRITER = "You hold no policy. Each researcher knows one only, so you combine their rules yourself."

@@ -1,6 +1,7 @@
 """Specialists and a reviewer share one thread until it is closed.
 
-Choose it when colleagues should correct each other. Everyone rereads the thread in every round. After AutoGen.
+Choose it when colleagues should correct each other. Everyone rereads the thread in every round. It is modelled on
+AutoGen.
 """
 
 import random
@@ -13,9 +14,9 @@ from .. import prompts
 from ..agent import Agent, Words
 from ..engine.turn import Turn
 
-SHAPE = "table"
+SHAPE = "table"  # How the panel draws the team.
 OPTIONS = {"speaker": ("auto", "round_robin", "random")}
-VISITS = 5
+VISITS = 5  # The model calls that a turn may make for each agent and each policy.
 CLOSING_WORD = "TERMINATE"
 
 MANAGER = """\

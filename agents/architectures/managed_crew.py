@@ -1,6 +1,7 @@
 """The crew, under a manager who assigns each task and checks the result.
 
-Choose it when a second look at every step is worth three times the calls. After CrewAI's hierarchical process.
+Choose it when a second look at every step is worth three times the calls. It is modelled on CrewAI's hierarchical
+process.
 """
 
 from collections.abc import Mapping
@@ -13,9 +14,9 @@ from ..engine.architecture import MODEL_OPTION
 from ..engine.turn import Turn
 from . import crew
 
-SHAPE = "tasks"
+SHAPE = "tasks"  # How the panel draws the team.
 OPTIONS = {"manager": MODEL_OPTION}
-VISITS = 8
+VISITS = 8  # The model calls that a turn may make for each agent and each policy.
 MAX_SEND_BACKS = 2
 
 MANAGER = """\

@@ -1,6 +1,7 @@
 """An assistant writes Python, and a proxy runs it in a sandbox.
 
-Choose it when the model knows the rules but slips in the arithmetic. After AutoGen's assistant and user proxy.
+Choose it when the model knows the rules but slips in the arithmetic. It is modelled on AutoGen's assistant and user
+proxy.
 """
 
 from collections.abc import Mapping

@@ -1,6 +1,7 @@
 """A supervisor lends the conversation to one worker at a time.
 
-Choose it when workers need the customer's own words, and one agent should own the answer. After LangGraph's supervisor.
+Choose it when workers need the customer's own words, and one agent should own the answer. It is modelled on LangGraph's
+supervisor.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,7 @@
 """Peers pass the conversation directly to each other, and see everything.
 
-Choose it when a customer stays with one team for many turns. Nobody owns an answer that spans teams. After OpenAI's \
-Swarm.
+Choose it when a customer stays with one team for many turns. Nobody owns an answer that spans teams. It is modelled on
+OpenAI's Swarm.
 """
 
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from ..agent import Agent, Words
 from ..engine.turn import Turn
 from ..tools import Tool, transfer
 
-SHAPE = "peers"
+SHAPE = "peers"  # How the panel draws the team.
 
 TRIAGE = """\
 You are triage and hold no policy. Answer greetings yourself. For a question, transfer to the peer whose tool \

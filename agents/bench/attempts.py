@@ -1,4 +1,8 @@
-"""Make an attempt at a trial: run it in a session of its own, and grade it from that session's events."""
+"""Run one attempt of a benchmark in a session of its own, and grade it from that session's events.
+
+A *trial* is one cell of a plan: a question, an architecture, a store size and a repeat. An *attempt* is one run of it.
+A trial that the server failed is attempted again when the benchmark is resumed.
+"""
 
 import hashlib
 import json
@@ -10,7 +14,7 @@ from ...policies import filler
 from ...policies.cases import GENERATED_ID, Case
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
-from ...transcripts.grading.verdict import wants_a_number
+from ...transcripts.grading.verdict import is_numeric
 from ...transcripts.requests import Json, estimate_tokens
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
@@ -25,7 +29,7 @@ from ..simulation.simulator import Simulator
 from ..workspace import Workspace
 from .cache import ResponseCache
 from .coding import CodingJob
-from .grading import add_measurements, finish_grading, grade_case, grade_code, grade_scenario, is_server_failure
+from .grading import add_findings, add_measurements, grade_case, grade_code, grade_scenario, is_server_failure
 from .jobs import BenchmarkJob, NumericAnswerJob
 from .plan import SCENARIO_PREFIX, BenchError, Plan
 
@@ -46,13 +50,13 @@ class Bench:
         self.stores = {level: self.store_at(level) for level in plan.levels}
 
     def store_at(self, level: int) -> Store:
-        """Return the store with as much filler as a level of a sweep calls for. Level 0 adds none."""
+        """Return the store padded for a sweep: to `level` tokens a policy, or with `level` irrelevant policies."""
         if self.plan.vary == "size":
             return filler.lengthened(self.workspace.store, level, estimate_tokens)
         return filler.crowded(self.workspace.store, level)
 
     def variant(self, architecture: Architecture, store: Store) -> Variant:
-        """Return an architecture combined with a store and the run's model."""
+        """Return an architecture combined with a store and the run's model. Only the offline model varies by store."""
         return Variant(architecture, self.model.for_store(store), store, endpoint=self.endpoint.json())
 
     def find_question(self, question_id: str) -> Case | Scenario:
@@ -63,10 +67,10 @@ class Bench:
             raise BenchError(f"There is no case '{question_id}'. `kestrel cases` lists them.")
         return case
 
-    async def settled(self) -> Plan:
+    async def completed_plan(self) -> Plan:
         """Return a copy of the plan with the current model, store and version of Kestrel filled in.
 
-        This contacts the server, which may be the only one to know the model's name.
+        This contacts the server, because the model's name may have to come from there.
         """
         self.connect_models()
         digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
@@ -91,6 +95,7 @@ class Bench:
         for variant in variants:
             # Opening a conversation connects the model of each of its agents.
             self.workspace.open(Session.new(self.workspace.log), variant)
+        # Finding a model connects it. The variants all have the same server, so any of them will do.
         self.workspace.find_model(self.plan.customer_model, variants[-1])
 
     def content_digest(self) -> str:
@@ -129,19 +134,19 @@ class Bench:
                 result = grade_case(result, question, await conversation.ask(question))
             elif isinstance(job, CodingJob):
                 result = await run_coding_task(conversation, job, result)
-            result = finish_grading(result, conversation.state.latest)
+            result = add_findings(result, conversation.state.latest)
         finally:
             record(add_measurements(result, session, job))
 
     def job_for(self, question: Case | Scenario | None, repeat: int) -> BenchmarkJob:
-        """Return a new job for one attempt at a question. A `question` of None stands for the coding task."""
-        settings = (repeat, self.plan.temperature, self.cache, self.plan.temperature_required)
+        """Return what the team is to do in one attempt, with its sampling settings. None means the coding task."""
+        sampling = (repeat, self.plan.temperature, self.cache, self.plan.temperature_required)
         coding_task = self.workspace.store.coding_task
         if question is None and coding_task:
-            return CodingJob(*settings, task=coding_task)
+            return CodingJob(*sampling, task=coding_task)
         if isinstance(question, Case) and has_numeric_answer(question):
-            return NumericAnswerJob(*settings)
-        return BenchmarkJob(*settings)
+            return NumericAnswerJob(*sampling)
+        return BenchmarkJob(*sampling)
 
 
 async def run_coding_task(conversation: Conversation, job: CodingJob, result: Result) -> Result:
@@ -159,12 +164,13 @@ async def run_coding_task(conversation: Conversation, job: CodingJob, result: Re
 
 def has_numeric_answer(case: Case) -> bool:
     """Return whether a case's answer is a number. A calculated answer always is, and a written one may be."""
-    is_calculated = case.function != "given"
-    return is_calculated or wants_a_number(written_answer(case))
+    is_calculated = case.function != "given"  # "given" marks an answer that was written down.
+    return is_calculated or is_numeric(written_answer(case))
 
 
 def extra_parameters(model: Model) -> Json:
     """Return the extra request parameters that a model's profile sets, without those that Kestrel sets itself."""
+    # The `optional` parameters are those that Kestrel added and can do without.
     set_by_kestrel = {"temperature", *model.dialect.optional}
     if model.takes_seed:
         set_by_kestrel.add("seed")

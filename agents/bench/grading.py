@@ -69,7 +69,7 @@ def is_server_failure(turn: TurnRecord) -> bool:
     return cause == "time" or (turn.stop == "error" and cause != "empty")
 
 
-def finish_grading(result: Result, last_turn: TurnRecord) -> Result:
+def add_findings(result: Result, last_turn: TurnRecord) -> Result:
     """Apply the rules that every kind of question shares, and add the diagnosis of the last turn.
 
     A server failure is an error whatever the grade was, and an empty reply is a wrong answer and not an error.

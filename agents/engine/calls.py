@@ -25,68 +25,79 @@ from .system_prompt import shared_text, system_prompt
 
 @dataclass(frozen=True)
 class Caller:
-    """Makes a turn's model calls. `models` has each agent's model, and `store_tools` has each team's tools."""
+    """Makes a turn's model calls, and holds what the turn's tools need."""
 
     recorder: Recorder
     store: Store
+    # The company's own instructions, for every system prompt.
     instructions: str
+    # What the team is there to do, such as answering a customer. It supplies the goal and the request settings.
     job: Job
+    # Each agent's model, by the agent's name.
     models: Mapping[str, Model]
     limits: Limits
+    # Times everything in the turn except its model calls, which time out only if they stop advancing.
     clock: Clock
     max_tokens: int | None
+    # The store's tools, by the name of the policy that allows them.
     store_tools: Mapping[str, tuple[Tool, ...]]
     oversight: Oversight
+    # Masks API keys in a tool's output.
     redact: Callable[[str], str]
 
-    async def call(self, history: History, to_customer: bool, task: str, constraint: Constraint | None = None) -> Call:
+    async def call(self, view: History, to_customer: bool, task: str, constraint: Constraint | None = None) -> Call:
         """Call an agent's model, with retries. With a `constraint`, the call asks for structured output."""
-        model = self.models[history.agent.name]
+        model = self.models[view.agent.name]
 
         async def attempt() -> Call:
             await model.prepare()
-            # A call is recorded only when it leaves the model's queue, so that waiting is no part of its duration.
+            # A call is recorded only when it leaves the model's queue, so that its duration excludes the wait.
             async with model.concurrency_limit:
-                if not self.oversight.takes_part:
+                if not self.oversight.person_is_agent:  # A person in the agent's seat can stop the turn themselves.
                     self.limits.check(self.recorder.turn)
-                request = self.build_request(model, history, to_customer)
+                request = self.build_request(model, view, to_customer)
                 if constraint:
                     request = constraint.apply(request, model)
-                call = self.record_start(model, request, history, to_customer, task, structured=constraint is not None)
+                call = self.record_start(model, request, view, to_customer, task, structured=constraint is not None)
                 return await self.stream_reply(model, request, call)
 
         if self.oversight.step:
-            await self.oversight.step(history.agent.name)
+            await self.oversight.step(view.agent.name)
         with self.clock.paused():
             return await with_retries(attempt, model.retries, self.recorder.commit)
 
-    def build_request(self, model: Model, history: History, to_customer: bool) -> Request:
+    def build_request(self, model: Model, view: History, to_customer: bool) -> Request:
         """Return the request for an agent's next call: its system prompt, its tools and its messages."""
         session = self.recorder.session
         dialect = self.job.dialect(model)
-        agent = history.agent
-        shared = shared_text(self.job, self.store, self.instructions, self.store_tools)
-        system = system_prompt(shared, agent, to_customer, self.job, self.store, session.state.account, dialect.tools)
-        messages = history.messages(session.turns_in_context, session.history.message_cache)
+        agent = view.agent
+        common_prompt = shared_text(self.job, self.store, self.instructions, self.store_tools)
+        system = system_prompt(
+            common_prompt, agent, to_customer, self.job, self.store, session.state.account, dialect.tools
+        )
+        messages = view.messages(session.turns_in_context, session.history.message_cache)
         tools = tuple(tool.spec for tool in agent.tools)
         return Request(system, tools, messages, self.max_tokens or model.max_tokens, dialect)
 
     def record_start(
-        self, model: Model, request: Request, history: History, to_customer: bool, task: str, structured: bool
+        self, model: Model, request: Request, view: History, to_customer: bool, task: str, structured: bool
     ) -> Call:
         """Record that a call has begun, and return it. Its system prompt and tools are saved only if they are new."""
-        agent = history.agent
+        agent = view.agent
         archive = self.recorder.session.history.archive
-        brief_seq = archive.brief_for(request)
-        if not brief_seq:
-            brief_seq = self.recorder.commit(Briefed(request.system, request.tools, request.dialect, agent=agent.name))
+        prompt_event = archive.find_prompt_event(request)
+        if not prompt_event:
+            prompt_event = self.recorder.commit(
+                Briefed(request.system, request.tools, request.dialect, agent=agent.name)
+            )
         whole_policies, quoted_sections = policy_text_in(request, self.store)
         input_tokens = request.size
         began = CallBegan(
             model=model.name,
             origin=model.origin,
             facing=to_customer,
-            request=archive.recipe_for(request, brief_seq),
+            # The request is stored as references to earlier events, from which it can be rebuilt.
+            request=archive.recipe_for(request, prompt_event),
             input_estimate=input_tokens,
             policies=whole_policies,
             sections=quoted_sections,
@@ -94,10 +105,10 @@ class Caller:
             context=model.context,
             draft=to_customer and self.oversight.review is not None,
             task=task,
-            unsaid=agent.unsaid,
+            unsaid=agent.unsaid,  # These words are removed from the reply when it is shown.
             structured=structured,
             agent=agent.name,
-            parent=history.parent_calls[-1] if history.parent_calls else None,
+            parent=view.parent_calls[-1] if view.parent_calls else None,
         )
         call_id = self.recorder.commit(began)
         return self.recorder.turn.calls[call_id]
@@ -122,7 +133,7 @@ class Caller:
         tool_calls = with_tool_call_ids(done.tool_calls, call_id)
         estimate = call.usage + Usage(output_tokens=estimate_tool_call_tokens(tool_calls))
         usage = done.usage or estimate
-        if usage.estimated:
+        if usage.estimated:  # The server counted nothing, or only the input.
             usage = replace(usage, output_tokens=estimate.output_tokens)
         ended = CallEnded("cut_off" if done.cut_off else "complete", call.priced(usage), tool_calls, done.echo)
         self.record(call, ended, *map(Repaired, done.repairs))
@@ -144,7 +155,7 @@ class Caller:
 
 
 def policy_text_in(request: Request, store: Store) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the names of the policies that are whole in a request, and the ids of the sections quoted from others."""
+    """Return the names of the policies that a request holds in full, and the ids of any other sections in it."""
     texts = (*(part.text for part in request.system), *map(attrgetter("content"), request.messages))
     ids_by_text = map(section_finder(store), texts)
     present_ids = set().union(*filter(None, ids_by_text))

@@ -1,7 +1,12 @@
 """Build an agent's messages from the session's turns, in a form that every server accepts.
 
-Two terms recur. An *era* is the span between two switches of architecture: the dialogue carries over from one era to
-the next, and tool calls do not. An *echo* is data, such as reasoning, that a server wants sent back with its message.
+An agent's `memory` decides which tool calls it sees: none ("nothing" and "dialogue"), its own ("own"), also its
+colleagues' as notes ("shared"), or also its colleagues' as if they were its own ("merged").
+
+- A *note* is a user message that is labelled as coming from a colleague or from Kestrel, and not from the customer.
+- An agent's *current task* is what it has been doing since the architecture last asked it to write something.
+- An *era* is the time between two switches of architecture. The dialogue outlasts an era, and tool calls do not.
+- An *echo* is data, such as reasoning, that a server wants sent back with the message that it came with.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -27,15 +32,15 @@ class History:
     """The conversation as one agent sees it for one request."""
 
     agent: Agent
-    # The server that the request is going to.
+    # Identifies the server that the request is going to, to compare with the `origin` of earlier calls.
     origin: str
     # The tools that the request offers natively. A call to any other tool is described in a note.
     native_tools: frozenset[str]
-    # The notes that open the agent's current task.
+    # The instructions and inputs for the agent's current task.
     notes: Sequence[Words] = ()
     # The ids of the model calls that have been made on that task so far.
     task_calls: Collection[int] = ()
-    # The ids of the model calls that the agent is working inside, outermost first.
+    # The ids of the model calls whose tool calls delegated the task to this agent, outermost first.
     parent_calls: tuple[int, ...] = ()
     # Notes that follow everything else, in this request only.
     last_notes: Sequence[Words] = ()
@@ -44,6 +49,7 @@ class History:
         """Return the request's messages: what the agent remembers, and then its current task."""
         messages = self.remembered_messages(turns, cache)
         task_calls = [call for call in turns[-1].calls.values() if call.id in self.task_calls]
+        # The system prompt changes at a handoff, so only the calls since the last one were made with this prompt.
         calls_since_handoff = takewhile(lambda call: call.agent == self.agent.name, reversed(task_calls))
         same_prompt_ids = [call.id for call in calls_since_handoff]
         append_messages(messages, map(as_note, self.notes))
@@ -55,7 +61,7 @@ class History:
         """Return a new list of the messages that come before the current task, as the agent's `memory` allows."""
         if self.agent.memory == "nothing":
             messages = list(records_note(turns[-1], None))
-            if not self.notes:
+            if not self.notes:  # Notes take the place of the customer's message.
                 messages.append(Message("user", turns[-1].message))
             return messages
         messages = list(self.past_messages(turns, cache))
@@ -67,33 +73,34 @@ class History:
 
         A finished turn never changes, so it is converted once for all the agents that have the same view of it.
         """
-        span = (turns[0].number, turns[-1].era)
+        cache_version = (turns[0].number, turns[-1].era)
         if cache:
-            cached_span, _ = next(iter(cache))
-            if cached_span != span:
+            cached_version, _ = next(iter(cache))
+            if cached_version != cache_version:
                 cache.clear()  # The session has been trimmed, or has switched architecture.
         viewer = self.agent.name if self.agent.memory in ("own", "shared") else None
         view = (self.agent.memory, viewer, self.native_tools, self.origin)
 
-        converted_count, messages = cache.get((span, view), (0, []))
+        converted_count, messages = cache.get((cache_version, view), (0, []))
         finished_count = len(turns) - 1
         for index in range(converted_count, finished_count):
             append_messages(messages, self.turn_messages(turns, index))
-        cache[span, view] = (finished_count, messages)
+        cache[cache_version, view] = (finished_count, messages)
         return messages
 
     def turn_messages(self, turns: Sequence[TurnRecord], index: int) -> Iterator[Message]:
         """Yield the previous turn's reply, any change in the store's records, and a turn's message and tool calls.
 
-        A retry of the previous turn drops that turn's reply, and goes on from its tool results.
+        A reply is yielded with the turn after it, because only that turn shows whether it was retried. A retry drops
+        the reply, and goes on from the tool results.
         """
         turn = turns[index]
         if is_left_out(turn):
             return
         previous = previous_turn(turns, index)
         is_retry = previous is not None and turn.is_retry_of(previous)
-        if previous and previous.all_replies and not is_retry:
-            yield Message("assistant", previous.all_replies, echo=self.echo_of(previous.reply_call))
+        if previous and previous.combined_reply and not is_retry:
+            yield Message("assistant", previous.combined_reply, echo=self.echo_of(previous.reply_call))
         yield from records_note(turn, previous)
         if not is_retry:
             yield Message("user", turn.message)
@@ -105,19 +112,21 @@ class History:
         if self.agent.memory == "own":
             is_visible = call.agent == self.agent.name
         elif self.agent.memory in ("shared", "merged"):
-            # What a colleague did inside another call is not shared once that call is over.
+            # The tool calls of an agent that was delegated to are hidden once it has handed back.
             is_visible = call.began.parent in (None, *self.parent_calls)
         else:
             return False
-        return is_visible and call.id not in self.task_calls and not call.unanswered
+        return is_visible and call.id not in self.task_calls and not call.pending_tool_calls
 
     def tool_messages(self, calls: Iterable[Call], same_prompt_ids: Collection[int] = ()) -> Iterator[Message]:
         """Yield the tool calls of some model calls, each with its one result, or else notes that describe them.
 
-        A model takes a colleague's tool call for its own, and imitates a call to a tool that it lacks, so those become
-        notes. `same_prompt_ids` are the model calls that were made with this request's system prompt.
+        A tool call is described in a note if another agent made it, or if this agent lacks the tool. Otherwise the
+        model would think that it had made the call, or would copy it.
+
+        `same_prompt_ids` are the model calls that were made with this request's system prompt.
         """
-        for call in map(self.with_unfinished_handoff_voided, calls):
+        for call in map(self.mark_interrupted_handoff, calls):
             is_own = call.agent == self.agent.name or self.agent.memory == "merged"
             own_calls = call.tool_calls if is_own else ()
             native_calls = [tool_call for tool_call in own_calls if tool_call.name in self.native_tools]
@@ -144,8 +153,8 @@ class History:
         sendable_calls = tuple(make_sendable(tool_call, is_same_server) for tool_call in tool_calls)
         echo = self.echo_of(call)
         if not has_same_prompt:
-            echo = without_signed_thinking(echo)  # It is valid only after the very prompt that it was written for.
-        return Message("assistant", call.message, "coordination", sendable_calls, echo=echo)
+            echo = without_signed_thinking(echo)
+        return Message("assistant", call.message, tool_calls=sendable_calls, purpose="coordination", echo=echo)
 
     def echo_of(self, call: Call | None) -> Json:
         """Return a call's echo if this request is going to the same server, and otherwise an empty one."""
@@ -153,10 +162,13 @@ class History:
             return call.ended.echo
         return {}
 
-    def with_unfinished_handoff_voided(self, call: Call) -> Call:
-        """Return a call, with its handoff marked as having no result if the worker was stopped before handing back."""
+    def mark_interrupted_handoff(self, call: Call) -> Call:
+        """Return a call, with "no result" in place of "transferred" if its worker was stopped before handing back."""
         handoff = call.handoff
-        if not (handoff and handoff.returns) or call.handback or call.id in self.parent_calls:
+        if handoff is None or not handoff.returns:
+            return call
+        is_worker_running = call.id in self.parent_calls
+        if call.handback or is_worker_running:
             return call
         transferred = prompts.TRANSFERRED.format(handoff.to)
         voided = {
@@ -170,7 +182,8 @@ class History:
 def is_left_out(turn: TurnRecord) -> bool:
     """Return whether a turn is left out of every request, because its message would make them all fail.
 
-    That is so of a message that was too long for the model, and of the empty one before an imported greeting.
+    An imported chat that starts with the assistant has an empty first message, which servers refuse. A message that
+    was too long for the model is left out too, unless tools ran, which shows that the message itself fitted.
     """
     if not turn.message:
         return True
@@ -187,14 +200,14 @@ def previous_turn(turns: Sequence[TurnRecord], index: int) -> TurnRecord | None:
 
 
 def records_note(turn: TurnRecord, previous: TurnRecord | None) -> Iterator[Message]:
-    """Yield a note of the open order and the refunds, if they have changed since the previous turn."""
+    """Yield a note of the order under discussion and the refunds, if they have changed since the previous turn."""
     previous_records = (previous.order, previous.refunds) if previous else (None, ())
     if (turn.order, turn.refunds) != previous_records:
         yield as_note(Words(prompts.RECORDS, describe_records(turn.order, turn.refunds)))
 
 
 def tool_call_note(call: Call, tool_call: ToolCall) -> Iterator[Message]:
-    """Yield the note that describes a tool call and its result. A transfer that was declined has none.
+    """Yield the note that describes a tool call and its result. A transfer that did not happen gets no note.
 
     A transfer is described without the tool's name, which a worker would imitate.
     """
@@ -208,7 +221,7 @@ def tool_call_note(call: Call, tool_call: ToolCall) -> Iterator[Message]:
 
 
 def result_message(call: Call, tool_call: ToolCall) -> Message:
-    """Return the message that holds a tool call's result. The tokens of a loaded skill count as policy."""
+    """Return the message that holds a tool call's result. Its `purpose` is what its tokens are counted under."""
     is_skill = any(loaded.tool_call_id == tool_call.id for loaded in call.skills)
     content = call.results[tool_call.id].content
     return Message("tool", content, "policy" if is_skill else "coordination", tool_call_id=tool_call.id)
@@ -224,7 +237,7 @@ def make_sendable(tool_call: ToolCall, is_same_server: bool) -> ToolCall:
 
 
 def without_signed_thinking(echo: Json) -> Json:
-    """Leave out Anthropic's thinking blocks. Other providers' reasoning is not tied to a prompt, and is needed."""
+    """Leave out Anthropic's thinking, which it rejects under a new system prompt. Other providers need theirs back."""
     for block in echo.get("reasoning_details") or ():
         if isinstance(block, dict) and is_from_anthropic(block):
             return {key: value for key, value in echo.items() if not key.startswith("reasoning")}

@@ -15,9 +15,9 @@ class Oversight:
     # Returns a note to send a reply back, or None to accept it.
     review: Callable[[Words], Awaitable[str | None]] | None = None
     # Whether a person is one of the agents. Such a turn has no limits, since they can stop it themselves.
-    takes_part: bool = False
+    person_is_agent: bool = False
 
     @property
     def is_attended(self) -> bool:
         """Whether the turn may wait for a person, and so must have no time limit."""
-        return bool(self.step or self.review or self.takes_part)
+        return bool(self.step or self.review or self.person_is_agent)

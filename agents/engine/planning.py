@@ -1,7 +1,8 @@
-"""Tool use in schema mode, for a model that cannot call tools: before it replies, ask it for a plan of calls in JSON.
+"""Tool use for a model that cannot call tools (`--tools schema`): before it replies, ask it for its calls as JSON.
 
-A small model takes the easy way out whenever a schema offers one, so it is never asked whether to call a tool. It says
-what the customer's message is or needs, and then lists at least one call. Its answer decides which calls are made.
+A small model returns an empty list of calls whenever the schema allows one, so the schema requires at least one call.
+The model first answers a multiple-choice question about the customer's message, and the calls that do not fit its
+choice are dropped. For "thanks", for example, it chooses "only a greeting or thanks", and all its calls are dropped.
 """
 
 import json
@@ -25,21 +26,21 @@ from .history import History
 from .structured import Constraint, Schema, ask_for
 
 MAX_PLANNED_CALLS = 4
-# How many times in a task a read-only tool may run when the model's answer is a policy and not an action.
-MAX_UNASKED_LOOK_UPS = 2
+# A model that says it needs a policy may also call each read-only tool, up to this many times before it replies.
+MAX_LOOK_UPS_PER_TOOL = 2
 # The most characters of the customer's message that the question quotes.
 MAX_QUOTED_LENGTH = 400
 QUOTATION = 'The customer\'s last message is: "{}"'
-FIRST_STEP = (
+GREETING_OR_REQUEST = (
     'Is it a "question or request", or "only a greeting or thanks"? Say which, then list every tool call that it needs.'
 )
-NEXT_STEP = (
+WHAT_IS_NEEDED = (
     "Say in a few words what it asks for. Then say what that needs most: one of the store's policies (if it needs "
     'several, one that you have not read yet), an "action" (such as looking up an order, making a refund or calling a '
     'person), or "nothing". Then list the tool calls that are still needed.'
 )
-# Words that a model puts around its answer, as in "the returns policy."
-ANSWER_PADDING = re.compile(r"\A(?:the|an?) |(?: policy)?\.?\Z", re.IGNORECASE)
+# Words that a model puts around its choice, as in "the returns policy."
+CHOICE_PADDING = re.compile(r"\A(?:the|an?) |(?: policy)?\.?\Z", re.IGNORECASE)
 # What the question shows in place of a field's value, in its outline of the JSON.
 FIELD_PLACEHOLDERS = {
     "calls": '[{"tool": ..., "arguments": {...}}]',
@@ -49,15 +50,15 @@ FIELD_PLACEHOLDERS = {
 
 @dataclass(frozen=True)
 class Question:
-    """The multiple-choice question that comes before a plan's calls, and the tools that each answer allows."""
+    """The multiple-choice question that comes before a plan's calls, and the tools that each choice allows."""
 
     text: str
-    # The schemas of any fields that the model fills in first, so that it has thought before it answers.
+    # The schemas of any fields that the model fills in before its choice, to make it reason first.
     leading_fields: Json
-    # The name of the field that holds the answer.
-    answer_field: str
-    # For each answer, the tools that may be called. A listed call to any other tool is not made.
-    tools_by_answer: Mapping[str, set[str]]
+    # The name of the field that holds the choice.
+    choice_field: str
+    # For each choice, the tools that may be called. A listed call to any other tool is not made.
+    tools_by_choice: Mapping[str, set[str]]
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class WrittenCall(BaseModel):
 
 
 class WrittenPlan(BaseModel, extra="allow"):
-    """A plan as the model wrote it. The answer to the question is among the extra fields."""
+    """A plan as the model wrote it. Its choice is among the extra fields."""
 
     calls: list[WrittenCall] = Field(max_length=100)
     message: str | None = None
@@ -89,63 +90,66 @@ class WrittenPlan(BaseModel, extra="allow"):
 async def plan_step(caller: Caller, history: History, to_customer: bool, task: str) -> Call:
     """Ask an agent which tools it needs now, and return the model call that holds its plan."""
     agent = history.agent
+    # A locked tool belongs to a skill that has not been loaded yet.
     tools = [without_self_transfer(tool.spec, agent.name) for tool in agent.tools if not tool.locked]
-    # A message beside a transfer is how an agent passes its rules on.
-    with_message = bool(agent.policies) and any(map(is_transfer, tools))
-    schema = plan_schema(tools, choose_question(caller, history), caller.recorder.turn.message, with_message)
-    calls: list[Call] = []
+    # An agent that holds policies may add a note to a transfer, to tell the next agent what they say.
+    with_handoff_note = bool(agent.policies) and any(map(is_transfer, tools))
+    schema = plan_schema(tools, choose_question(caller, history), caller.recorder.turn.message, with_handoff_note)
+    attempts: list[Call] = []
 
     async def send(constraint: Constraint) -> Call:
-        calls.append(await caller.call(history, to_customer, task, constraint))
-        return calls[-1]
+        attempts.append(await caller.call(history, to_customer, task, constraint))
+        return attempts[-1]
 
-    answer = await ask_for(schema, send)
-    call = calls[-1]
-    if answer is None:
+    parsed = await ask_for(schema, send)
+    call = attempts[-1]
+    if parsed is None:  # No attempt gave a valid plan, so the agent replies without tools.
         caller.record(call, Planned(by_default=True))
     else:
-        plan = answer.value
-        earlier_calls = own_task_calls(caller, history)
-        if earlier_calls and only_repeats(plan, earlier_calls[-1]):
+        plan = parsed.value
+        earlier_model_calls = own_task_calls(caller, history)
+        if earlier_model_calls and only_repeats(plan, earlier_model_calls[-1]):
             plan = Plan()
-        repairs = map(Repaired, (*answer.repairs, *plan.repairs))
+        repairs = map(Repaired, (*parsed.repairs, *plan.repairs))
         caller.record(call, *repairs, Planned(with_tool_call_ids(plan.calls, call.id), plan.message))
     return caller.recorder.turn.calls[call.id]
 
 
 def choose_question(caller: Caller, history: History) -> Question:
-    """Return the question for an agent's next step, with the tools that each answer lets it call."""
+    """Return the question for an agent's next step, with the tools that each choice lets it call."""
     agent = history.agent
     state = caller.recorder.state
-    earlier_calls = own_task_calls(caller, history)
+    earlier_model_calls = own_task_calls(caller, history)
     all_tools = {tool.name for tool in agent.tools}
     store_tools = {tool.name for team_tools in caller.store_tools.values() for tool in team_tools}
-    # These are the tools that lead to a policy, such as a transfer or `load_skill`.
+    # The architecture's own tools, such as transfers and `load_skill`, are how an agent gets a policy's text.
     architecture_tools = all_tools - store_tools
-    has_material = agent.policies or history.notes or earlier_calls or state.desk.skills
-    if architecture_tools and not has_material:
-        return first_question(all_tools)
+    has_policy_or_results = agent.policies or history.notes or earlier_model_calls or state.desk.skills
+    if architecture_tools and not has_policy_or_results:
+        return greeting_question(all_tools)
 
-    times_called = Counter(tool_call.name for call in earlier_calls for tool_call in call.tool_calls)
-    look_ups = {tool.name for tool in agent.tools if tool.read_only and times_called[tool.name] < MAX_UNASKED_LOOK_UPS}
+    times_called = Counter(tool_call.name for call in earlier_model_calls for tool_call in call.tool_calls)
+    look_ups = {tool.name for tool in agent.tools if tool.read_only and times_called[tool.name] < MAX_LOOK_UPS_PER_TOOL}
     read_this_turn = {policy for call in state.latest.calls.values() for policy in call.began.policies}
     policies_read = {*agent.policies, *state.desk.skills, *read_this_turn}
 
-    tools_by_answer = {}
+    tools_by_choice = {}
     for policy in caller.store.teams:
-        tools_by_answer[policy] = look_ups if policy in policies_read else look_ups | architecture_tools
-    tools_by_answer["action"] = all_tools
-    tools_by_answer["nothing"] = set()
-    return Question(NEXT_STEP, {"asks": {"type": "string", "maxLength": 60}}, "needs", tools_by_answer)
+        # A policy that has already been read is not fetched again.
+        tools_by_choice[policy] = look_ups if policy in policies_read else look_ups | architecture_tools
+    tools_by_choice["action"] = all_tools
+    tools_by_choice["nothing"] = set()
+    summary_field = {"asks": {"type": "string", "maxLength": 60}}
+    return Question(WHAT_IS_NEEDED, summary_field, choice_field="needs", tools_by_choice=tools_by_choice)
 
 
-def first_question(tools: set[str]) -> Question:
+def greeting_question(tools: set[str]) -> Question:
     """Return the question for an agent that has nothing to answer from yet."""
-    return Question(FIRST_STEP, {}, "kind", {"question or request": tools, "only a greeting or thanks": set()})
+    return Question(GREETING_OR_REQUEST, {}, "kind", {"question or request": tools, "only a greeting or thanks": set()})
 
 
 def own_task_calls(caller: Caller, history: History) -> list[Call]:
-    """Return the model calls in which an agent has used tools for its current task."""
+    """Return the agent's own model calls since it was asked to answer. Each of them called tools."""
     calls = (caller.recorder.turn.calls[id] for id in history.task_calls)
     return [call for call in calls if call.agent == history.agent.name]
 
@@ -172,17 +176,19 @@ def without_self_transfer(tool: ToolSpec, agent: str) -> ToolSpec:
     return replace(tool, parameters=tool.parameters | {"properties": properties})
 
 
-def plan_schema(tools: Sequence[ToolSpec], question: Question, message: str, with_message: bool) -> Schema[Plan]:
-    """Return the schema that asks which tools a customer's `message` needs.
+def plan_schema(
+    tools: Sequence[ToolSpec], question: Question, customer_message: str, with_handoff_note: bool
+) -> Schema[Plan]:
+    """Return the schema that asks which tools the customer's message needs.
 
-    With `with_message`, the plan also has a message for a colleague. Arguments are not checked when the plan is read:
-    each tool checks its own, as for a native call.
+    With `with_handoff_note`, the plan also has a message for a colleague. Arguments are not checked when the plan is
+    read: each tool checks its own, as for a native call.
     """
     properties = dict(question.leading_fields)
-    properties[question.answer_field] = {"type": "string", "enum": list(question.tools_by_answer)}
+    properties[question.choice_field] = {"type": "string", "enum": list(question.tools_by_choice)}
     any_call = {"anyOf": [call_schema(tool) for tool in tools]}
     properties["calls"] = {"type": "array", "items": any_call, "minItems": 1, "maxItems": MAX_PLANNED_CALLS}
-    if with_message:
+    if with_handoff_note:
         properties["message"] = {"type": "string"}
 
     parameters = closed_object(properties)
@@ -195,7 +201,8 @@ def plan_schema(tools: Sequence[ToolSpec], question: Question, message: str, wit
     return Schema(
         ToolSpec("plan", "", parameters),
         read=partial(read_plan, tools=tools, question=question),
-        question=question_note(question, message, properties),
+        question=question_note(question, customer_message, properties),
+        # Even in this mode a model may write a call in its own markup, which arrives here already parsed.
         from_calls=lambda tool_calls: Plan(tuple(tool_calls)),
     )
 
@@ -224,14 +231,14 @@ def closed_object(properties: Json) -> Json:
 def read_plan(text: str, tools: Sequence[ToolSpec], question: Question) -> Plan:
     """Read a plan, or a plain tool call that the model wrote in its place."""
     offered_tools = {tool.name for tool in tools}
-    plain_calls, _ = read_calls(text, list(offered_tools), marked=False)
+    plain_calls, _ = read_calls(text, list(offered_tools), is_tagged=False)
     if plain_calls:
         return repaired_plan(plain_calls, tools, withheld_tools=set())
 
     written = WrittenPlan.model_validate_json(text)
     if not written.calls:
         return Plan()
-    allowed_tools = question.tools_by_answer[read_answer(written, question)]
+    allowed_tools = question.tools_by_choice[read_choice(written, question)]
     if not allowed_tools:
         return Plan()
     tool_calls = [call.as_tool_call() for call in written.calls]
@@ -241,14 +248,14 @@ def read_plan(text: str, tools: Sequence[ToolSpec], question: Question) -> Plan:
     return plan
 
 
-def read_answer(written: WrittenPlan, question: Question) -> str:
-    """Return which of a question's answers a plan gives. Raise ValueError if it gives none of them."""
-    answers = question.tools_by_answer
-    text = str((written.model_extra or {}).get(question.answer_field))
-    answer = match_name(text, answers) or match_name(ANSWER_PADDING.sub("", text), answers)
-    if answer is None:
-        raise ValueError(f'"{question.answer_field}" must be one of: {", ".join(answers)}')
-    return answer
+def read_choice(written: WrittenPlan, question: Question) -> str:
+    """Return the choice that a plan makes. Raise ValueError if it is not one of the question's."""
+    choices = question.tools_by_choice
+    text = str((written.model_extra or {}).get(question.choice_field))
+    choice = match_name(text, choices) or match_name(CHOICE_PADDING.sub("", text), choices)
+    if choice is None:
+        raise ValueError(f'"{question.choice_field}" must be one of: {", ".join(choices)}')
+    return choice
 
 
 def repaired_plan(written_calls: Sequence[ToolCall], tools: Sequence[ToolSpec], withheld_tools: set[str]) -> Plan:

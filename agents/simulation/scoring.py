@@ -33,19 +33,20 @@ class Ending(NamedTuple):
 def score(
     session: Session, store: Store, scenario: Scenario, persona: Persona, simulator_error: str | None
 ) -> tuple[Scorecard, AnswerKnown | None]:
-    """Return the scorecard and, if the last reply states a figure, the expected answer to grade that reply with.
+    """Return the scorecard. If the last reply states a figure, also return the right answer, to give it a verdict.
 
-    `simulator_error` says how the customer was played wrongly, if they were. The agent is then not graded.
+    `simulator_error` describes any mistake by the simulated customer. If there was one, the agent is not graded.
     """
     assert store.calculator is not None
     state = session.state
     turns = session.turns_in_context
+    # A scenario that should end in escalation has no figure to get right.
     expected = None if scenario.goal == "escalate" else expected_answer(scenario.case, store)
     figures = [figure_in_reply(turn, expected) for turn in turns] if expected else []
     figure = final_figure(figures, turns, scenario)
     ending = compare_ending(state, scenario, expected, figure)
     needed_policies = scenario.case.needs if expected else ()
-    opened_policies = {*state.desk.seen, *state.desk.skills}
+    policies_seen = {*state.desk.seen, *state.desk.skills}
     card = Scorecard(
         scenario=scenario.id,
         persona=persona.id,
@@ -54,7 +55,7 @@ def score(
         expected=ending.expected,
         got=ending.actual,
         facts=fact_checklist(scenario, turns, store.calculator),
-        policies={name: name in opened_policies for name in needed_policies},
+        policies={name: name in policies_seen for name in needed_policies},
         turns=len(turns),
         seconds=round(sum(turn.seconds for turn in turns), 3),
     )
@@ -73,7 +74,7 @@ def score(
 
 
 def figure_in_reply(turn: TurnRecord, expected: AnswerKnown) -> Decimal | None:
-    """Return the figure that a turn's reply gives as its answer, if it gives one."""
+    """Return the figure that a turn's reply gives as its answer, if it gives one. A bare "28.40" counts as $28.40."""
     return stated_figure(replace(turn, expected=expected), add_missing_unit(turn.reply, expected.function))
 
 
@@ -112,7 +113,7 @@ def compare_ending(state: State, scenario: Scenario, expected: AnswerKnown | Non
 
 
 def outcome_of(state: State, ending: Ending, simulator_error: str | None) -> Outcome:
-    """Return the outcome, which is right or wrong only if neither the simulator nor the last turn failed."""
+    """Return right or wrong, or an error outcome if the simulated customer or the last turn failed."""
     if simulator_error:
         return "simulator_fault"
     if state.latest.stop in ("error", "interrupted"):
@@ -145,12 +146,13 @@ def bears_on_answer(case: Case, name: str) -> bool:
     try:
         return case.recalculate(facts).answer != case.working.answer
     except ValueError:
-        return True
+        return True  # The calculation fails without it.
 
 
 def explain_mistake(card: Scorecard, expected: AnswerKnown, figure: Decimal | None) -> Iterator[str]:
     """Yield the lines of a wrong answer's debrief: what the agent overlooked, and then the right calculation."""
-    missed_rules = [miss.without for miss in expected.misses if miss.figure == figure]
+    # `misses` holds the figure that each overlooked rule would give, worked out in advance.
+    missed_rules = [wrong.without for wrong in expected.misses if wrong.figure == figure]
     if figure is not None and missed_rules:
         yield f"{format_figure(expected, figure)} is the figure without {', or without '.join(missed_rules)}."
     unasked_facts = [label for label, was_asked in card.facts.items() if not was_asked]
@@ -165,10 +167,10 @@ def explain_mistake(card: Scorecard, expected: AnswerKnown, figure: Decimal | No
 def passages_to_review(card: Scorecard, expected: AnswerKnown, figure: Decimal | None) -> dict[str, str]:
     """Return the passages that explain a wrong figure, by section id.
 
-    They are those of the rule that was missed, or else those of an unopened policy, or else all that were needed.
+    It prefers the missed rule's passages, then those of a policy that nobody saw, and then all that were needed.
     """
     if figure is not None and is_right(expected, figure):
-        return {}
+        return {}  # The figure was right, so the mistake was in what the agent did.
     missed_ids = [id for miss in expected.misses if miss.figure == figure for id in miss.sections]
     unopened_ids = [id for id in expected.passages if not card.policies[id.split("/")[0]]]
     section_ids = missed_ids or unopened_ids or list(expected.passages)

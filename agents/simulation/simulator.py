@@ -79,7 +79,7 @@ class Simulator:
         """Set up a scenario for a person to answer. Their moves are made through the Person that is returned."""
         person = trainee.Person()
         session = Session.new(self.workspace.log, "training", f"Training: {scenario.title}")
-        settings = ChatSettings(oversight=Oversight(takes_part=True), extra_models={person.name: person})
+        settings = ChatSettings(oversight=Oversight(person_is_agent=True), extra_models={person.name: person})
         return self.simulation_in(session, scenario, self.workspace.variant(TRAINEE, self.like), settings), person
 
     def simulation_in(

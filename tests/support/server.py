@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from kestrel.agents.engine.planning import FIRST_STEP
+from kestrel.agents.engine.planning import GREETING_OR_REQUEST
 from kestrel.agents.models.offline.replies import reply
 from kestrel.agents.models.offline.view import View
 from kestrel.policies.supply.store import kestrel_supply
@@ -134,7 +134,7 @@ def by_schema(body):
     usual = re.findall(r"The usual choice is (\w+)", text_of(body))
     if "calls" not in schema["properties"]:
         return says(json.dumps({"name": usual[-1]} if usual else example_of(schema)))
-    return says(json.dumps(example_of(schema))) if FIRST_STEP in text_of(body) else plans()
+    return says(json.dumps(example_of(schema))) if GREETING_OR_REQUEST in text_of(body) else plans()
 
 
 def example_of(schema):

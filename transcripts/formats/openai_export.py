@@ -40,7 +40,7 @@ def turn_messages(turn: TurnRecord) -> Iterator[Message]:
     if turn.message:
         yield Message("user", turn.message)
     for call in turn.calls.values():
-        if call.began.facing and call.tool_calls and not call.unanswered:
+        if call.began.facing and call.tool_calls and not call.pending_tool_calls:
             yield from tool_messages(call)
     reply = "\n\n".join(filter(None, [turn.reply, turn.human_reply]))
     if reply:

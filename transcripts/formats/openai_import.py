@@ -75,7 +75,7 @@ class Converter:
         self.sent_tokens = 0
         self.new_messages: list[Message] = []
         # The latest call's tool calls that have no result yet, as (the file's id, Kestrel's id).
-        self.unanswered: list[tuple[str | None, str]] = []
+        self.pending_tool_calls: list[tuple[str | None, str]] = []
         self.turn_replies: list[str] = []
 
     def convert(self, messages: list[Value]) -> Transcript:
@@ -149,11 +149,11 @@ class Converter:
     def register_tool_calls(self, message: ChatMessage, call: int) -> tuple[ToolCall, ...]:
         """Return a message's tool calls with Kestrel's ids, and make them the ones that are waiting for results."""
         tool_calls = []
-        self.unanswered = []
+        self.pending_tool_calls = []
         for index, original in enumerate(message.all_tool_calls):
             kestrel_id = tool_call_id(call, index)
             tool_calls.append(ToolCall(kestrel_id, original.function.name, original.function.arguments_text))
-            self.unanswered.append((original.id, kestrel_id))
+            self.pending_tool_calls.append((original.id, kestrel_id))
         return tuple(tool_calls)
 
     def take_unanswered(self, result_id: str | None) -> str | None:
@@ -161,9 +161,9 @@ class Converter:
 
         Real logs reuse ids and leave them out, so this is the latest call's first tool call whose id does not differ.
         """
-        for file_id, kestrel_id in self.unanswered:
+        for file_id, kestrel_id in self.pending_tool_calls:
             if result_id is None or file_id is None or result_id == file_id:
-                self.unanswered.remove((file_id, kestrel_id))
+                self.pending_tool_calls.remove((file_id, kestrel_id))
                 return kestrel_id
         return None
 
@@ -179,7 +179,7 @@ class Converter:
                 self.record(event)
             reply = "\n\n".join(self.turn_replies)
             self.record(e.TurnEnded("answered" if reply else "interrupted", reply, agent=AGENT))
-        self.unanswered = []
+        self.pending_tool_calls = []
         self.turn_replies = []
 
     def record(self, event: e.Event) -> int:

@@ -77,7 +77,7 @@ class EventValidator:
             case e.CallBegan():
                 return self.error_in_recipe(event.request)
             case e.TurnEnded():
-                unfinished = any(call.unanswered or not call.ended for call in turn.calls.values())
+                unfinished = any(call.pending_tool_calls or not call.ended for call in turn.calls.values())
                 return "a call of this turn has no end, or no result" if unfinished else None
             case e.HandedOff() | e.HandedBack() if event.to not in [member.name for member in self.state.desk.team]:
                 return f"'{event.to}' is not in the team"
@@ -111,7 +111,7 @@ def error_in_call(event: Event, call: Call) -> str | None:
     if isinstance(event, e.Streamed | e.CallEnded):
         return "its call has already ended" if call.ended else None
     if isinstance(event, e.ToolReturned):
-        waiting_ids = [tool_call.id for tool_call in call.unanswered]
+        waiting_ids = [tool_call.id for tool_call in call.pending_tool_calls]
         if event.tool_call_id not in waiting_ids:
             return "no tool call is waiting for this result"
     if isinstance(event, e.Planned) and (call.plan or call.results):

@@ -148,7 +148,7 @@ def stated_figure(turn: TurnRecord, text: str) -> Decimal | None:
     return AnswerReader(expected.function, expected.figure, given, working).stated_figure(text)
 
 
-def wants_a_number(known: AnswerKnown) -> bool:
+def is_numeric(known: AnswerKnown) -> bool:
     """Return whether the right answer is a number, even if it was written down as words."""
     return known.function != "words" or as_number(str(known.facts.get("answer"))) is not None
 

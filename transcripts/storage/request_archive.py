@@ -54,7 +54,7 @@ class RequestArchive:
         brief = self.briefs[recipe.brief]
         return Request(brief.system, brief.tools, self.messages(call), recipe.max_tokens, brief.dialect)
 
-    def brief_for(self, request: Request) -> int | None:
+    def find_prompt_event(self, request: Request) -> int | None:
         """Return the `seq` of the Briefed event with this request's system prompt, tools and dialect, if any."""
         wanted = (request.system, request.tools, request.dialect)
         for seq, brief in self.briefs.items():

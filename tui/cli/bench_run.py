@@ -69,7 +69,7 @@ class BenchmarkCommand:
 
     async def complete_plan(self, draft: Plan) -> Plan:
         """Return the plan with the current model and store filled in. A budget in dollars needs every model's price."""
-        plan = await Bench(self.workspace, draft).settled()
+        plan = await Bench(self.workspace, draft).completed_plan()
         models = self.workspace.models.values()
         if self.budget.dollars is not None and any(model.price(1) is None for model in models):
             raise BenchError("The model's price is unknown. Set `prices` in its profile, or use --budget-tokens.")

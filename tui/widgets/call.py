@@ -68,8 +68,8 @@ def describe_timing(call: Call, state: State) -> str:
     if not began_at:
         return "not recorded"
     parts = [f"began at {began_at - state.latest.began.at:.2f} s"]
-    if call.first_word_at:
-        parts.append(f"first word after {call.first_word_at - began_at:.2f} s")
+    if call.first_token_at:
+        parts.append(f"first word after {call.first_token_at - began_at:.2f} s")
     parts.append(f"took {call.ended.at - began_at:.2f} s" if call.ended else "running")
     return " · ".join(parts)
 

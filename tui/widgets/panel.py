@@ -212,7 +212,7 @@ def context_meter(calls: list[Call]) -> Content:
 
 def time_to_first_token(state: State) -> str:
     """Return the wait for the first token, in the latest call that has had one."""
-    waits = [call.first_word_at - call.began.at for call in latest_calls(state) if call.first_word_at]
+    waits = [call.first_token_at - call.began.at for call in latest_calls(state) if call.first_token_at]
     if waits:
         return f"{waits[-1]:.2f} s"
     return "…" if state.mid_turn else "unknown"

@@ -190,7 +190,7 @@ def activities(state: State) -> dict[str, str]:
     if state.mid_turn:
         calls = team_calls(state)
         awaiting_handback = [call for call in calls if call.handoff and call.handoff.returns and not call.handback]
-        awaiting_tools = [call for call in calls if call.unanswered]
+        awaiting_tools = [call for call in calls if call.pending_tool_calls]
         for call in awaiting_handback + awaiting_tools:
             activity_by_agent[call.agent] = "waiting"
         for call in state.running:

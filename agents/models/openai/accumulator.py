@@ -32,7 +32,7 @@ class Accumulator(ABC):
         self.calls: list[ToolCall] = []
         self.repairs: list[Repair] = []
         self.echo: Json = {}  # Fields, such as reasoning, that the server wants back with this message.
-        self.call_length = 0  # How many characters have arrived for tool calls.
+        self.tool_call_length = 0  # How many characters have arrived for tool calls.
         self.echo_length = 0  # How many characters have arrived for `echo`.
 
     @abstractmethod

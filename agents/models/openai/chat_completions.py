@@ -134,7 +134,7 @@ class ChatAccumulator(Accumulator):
             full_name = self.calls[position].name + fragment.name
             function = FunctionFragment(name=full_name, arguments=fragment.arguments)
             fragment = fragment.model_copy(update={"function": function})
-            self.call_length += len(full_name)
+            self.tool_call_length += len(full_name)
         elif position is None or starts_new_call(self.calls[position], fragment):
             position = self.start_call(fragment, previous_position=position)
 
@@ -152,7 +152,7 @@ class ChatAccumulator(Accumulator):
         arguments = fragment.arguments if replaces_arguments else call.arguments + fragment.arguments
         echo = call.echo | (fragment.model_extra or {})
         self.calls[position] = ToolCall(call.id, fragment.name or call.name, arguments, echo)
-        self.call_length += len(fragment.arguments)
+        self.tool_call_length += len(fragment.arguments)
         if echo != call.echo:
             self.echo_length += len(str(echo))
 
@@ -183,7 +183,7 @@ class ChatAccumulator(Accumulator):
         position = len(self.calls)
         self.positions[call.id] = position
         self.calls.append(call)
-        self.call_length += CALL_OVERHEAD_CHARACTERS + len(fragment.name)
+        self.tool_call_length += CALL_OVERHEAD_CHARACTERS + len(fragment.name)
         return position
 
 

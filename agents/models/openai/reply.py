@@ -1,4 +1,8 @@
-"""Turn a server's stream into a usable reply: free of markup, within its length limit, and with repaired tool calls."""
+"""Turn a server's stream into a usable reply: without `<think>` or tool-call tags, and within its length limit.
+
+A *repair* is any irregularity that is recorded, such as a misspelt tool name or a server that ignored the token limit.
+An *echo* is data, such as reasoning, that the server wants sent back in later requests.
+"""
 
 from ....transcripts.requests import Request, ToolCall
 from ....transcripts.values import Repair
@@ -9,7 +13,7 @@ from ..protocol import END_MARKER, Delta, Done
 from .accumulator import Accumulator
 from .failures import error_from_finish_reason
 
-# A token is about four characters, so only a server that ignores the token limit gets near these limits.
+# Four characters a token is typical. Ten, plus a margin, is reached only by a server that ignores the token limit.
 MAX_CHARACTERS_PER_TOKEN = 10
 SPARE_CHARACTERS = 8000
 MAX_CHARACTERS = 2_000_000
@@ -28,19 +32,22 @@ class Reply:
         self.markup_filter = MarkupFilter(
             [tool.name for tool in request.tools],
             expects_json="response_format" in request.dialect.extra,
+            # Markup that the model only quotes from the customer must not be run as a call.
             customer_message=last_customer_message(request),
         )
         self.max_length = min(MAX_CHARACTERS_PER_TOKEN * request.max_tokens + SPARE_CHARACTERS, MAX_CHARACTERS)
         self.text_length = 0
         self.thinking_length = 0
-        self.has_started = False
+        self.has_received_event = False
         self.has_end_marker = False
         self.has_overrun = False  # The stream went far past its token limit, and should be read no further.
 
     @property
     def length(self) -> int:
         """How many characters the model has written, of every kind."""
-        return self.text_length + self.thinking_length + self.accumulator.call_length + self.accumulator.echo_length
+        return (
+            self.text_length + self.thinking_length + self.accumulator.tool_call_length + self.accumulator.echo_length
+        )
 
     @property
     def is_cut_off(self) -> bool:
@@ -53,14 +60,14 @@ class Reply:
         if data == END_MARKER:
             self.has_end_marker = True
             return Delta()
-        self.has_started = True
+        self.has_received_event = True
         delta = self.accumulator.add(data)
         if not self.text_length and delta.text.isspace() and self.accumulator.prompt_progress:
             return Delta()  # llama.cpp may send a line break before it has read the prompt.
         self.text_length += len(delta.text)
         self.thinking_length += len(delta.thinking)
         self.has_overrun = (
-            self.text_length + self.accumulator.call_length > self.max_length
+            self.text_length + self.accumulator.tool_call_length > self.max_length
             or self.thinking_length > THINKING_LIMIT_FACTOR * self.max_length
             or self.accumulator.echo_length > ECHO_LIMIT_FACTOR * self.max_length
         )
@@ -89,11 +96,12 @@ class Reply:
         calls, repairs = self.repaired_calls()
         if finish_reason is None:
             # Without a finish reason, only complete tool calls in a stream that ended properly can be trusted.
-            ended_properly = self.has_end_marker or usage is not None
+            ended_properly = self.has_end_marker or usage is not None  # Usage comes in the last chunk.
             if not (ended_properly and calls and all(map(self.has_complete_arguments, calls))):
                 raise ValueError("the stream ended without a finish reason")
             repairs.append(Repair("no_finish_reason"))
-        # Reasoning is sent back only beside the tool calls that it led to. A message's phase is always sent back.
+        # Reasoning is sent back only beside the tool calls that it led to. `phase`, by which OpenAI's Responses API
+        # tells commentary from a final answer, is always sent back.
         echo = {key: value for key, value in self.accumulator.echo.items() if calls or key == "phase"}
         return Done(tuple(calls), self.is_cut_off, usage, echo, tuple(repairs))
 
@@ -122,13 +130,13 @@ class Reply:
 def last_customer_message(request: Request) -> str:
     """Return what the customer last wrote, skipping the user messages that Kestrel adds itself."""
     for message in reversed(request.messages):
-        if message.role == "user" and message.purpose == "history":
+        if message.role == "user" and message.purpose == "history":  # Notes have another purpose.
             return message.content
     return ""
 
 
 def is_duplicate(call: ToolCall, earlier: ToolCall) -> bool:
-    """Return whether a call repeats an earlier one's name and arguments, and has no id of its own."""
+    """Return whether a call repeats an earlier one's name and arguments, and its id is empty or the same."""
     if call.name != earlier.name or call.id not in ("", earlier.id):
         return False
     return call.arguments.replace(" ", "") == earlier.arguments.replace(" ", "")

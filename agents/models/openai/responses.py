@@ -69,14 +69,14 @@ class ResponsesAccumulator(Accumulator):
             self.add_item(event.item.model_dump(), is_done=event.type == "response.output_item.done")
         if event.type in ("response.completed", "response.incomplete"):
             self.add_final_event(event)
-        self.call_length += len(event.delta or "")  # Any other delta is counted as part of a tool call.
+        self.tool_call_length += len(event.delta or "")  # Any other delta is counted as part of a tool call.
         return Delta()
 
     def add_text(self, text: str) -> Delta:
         """Return the text of an answer at once, and keep commentary for `flush`."""
         if self.phase == "commentary":
             self.commentary += text
-            self.call_length += len(text)  # Text that is kept back must still count towards the length limit.
+            self.tool_call_length += len(text)  # Text that is kept back must still count towards the length limit.
             return Delta()
         self.has_answer = True
         return Delta(text)

@@ -125,7 +125,7 @@ class Server(Model):
             done = redactor.redact_done(reply.done())
             self.context_guard.check_response(request, done)
         except (ValueError, RecursionError):
-            raise malformed_response_error(reply.has_started) from None
+            raise malformed_response_error(reply.has_received_event) from None
         except ModelError as error:
             raise self.learn_from_error(error, request) from None
         yield done

@@ -135,7 +135,7 @@ class MarkupFilter:
         if not stream_ended:
             self.is_waiting_for_end = True
             return Delta()
-        if is_thinking_tag or not self.consume_calls(marked=kind == "call"):
+        if is_thinking_tag or not self.consume_calls(is_tagged=kind == "call"):
             self.false_starts += 1
             return self.release_text(len(opening))
         return Delta()
@@ -178,18 +178,18 @@ class MarkupFilter:
         self.plain_text = ""
         return Delta(END_OF_THINKING)
 
-    def consume_calls(self, marked: bool) -> bool:
+    def consume_calls(self, is_tagged: bool) -> bool:
         """Move the tool calls at the start of the buffer to `calls`. Return False if it is plain text after all."""
-        calls, rest = read_calls(self.buffer, self.tool_names, marked)
+        calls, rest = read_calls(self.buffer, self.tool_names, is_tagged)
         skipped_tool_definitions = not calls and rest != self.buffer
         if self.calls and skipped_tool_definitions:
             self.buffer = rest
             return True
         if not calls:
-            calls = read_malformed_call(self.buffer, self.tool_names, marked)
+            calls = read_malformed_call(self.buffer, self.tool_names, is_tagged)
             rest = ""
         call_text = self.buffer.removesuffix(rest).strip()
-        is_quoted = call_text in self.customer_message or is_quoted_call(self.plain_text, rest, marked)
+        is_quoted = call_text in self.customer_message or is_quoted_call(self.plain_text, rest, is_tagged)
         if not calls or (is_quoted and not self.calls):
             return False
         self.record_repair(Repair("call_in_text", self.buffer))

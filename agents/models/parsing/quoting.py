@@ -27,10 +27,10 @@ def unfinished_sentence(text: str) -> str:
     return SENTENCE_END.split(text[-300:])[-1].strip()
 
 
-def is_quoted_call(text_before: str, text_after: str, marked: bool) -> bool:
+def is_quoted_call(text_before: str, text_after: str, is_tagged: bool) -> bool:
     """Return whether a tool call between these two texts is only being talked about.
 
-    A `marked` call has a marker that models use for nothing else, so it takes more evidence to count as quoted.
+    A tagged call has a marker that models use for nothing else, so it takes more evidence to count as quoted.
     """
     introduction = unfinished_sentence(text_before)
     if SENTENCE_CONTINUES.match(text_after):
@@ -39,7 +39,7 @@ def is_quoted_call(text_before: str, text_after: str, marked: bool) -> bool:
         return False
     if text_after.startswith(".") or GIVES_AN_EXAMPLE.search(introduction) or ASKS_PERMISSION.match(text_after):
         return True
-    if marked:
+    if is_tagged:
         return False
     # "I will look it up:" followed by a call and nothing else is a real call.
     is_announced_call = introduction.endswith(":") and not text_after.strip()

@@ -37,10 +37,10 @@ NON_ARGUMENT_KEYS = ("name", "tool", "function", "type", "id")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 
 
-def read_calls(text: str, tool_names: Sequence[str], marked: bool) -> tuple[list[ToolCall], str]:
+def read_calls(text: str, tool_names: Sequence[str], is_tagged: bool) -> tuple[list[ToolCall], str]:
     """Return the tool calls that a text starts with, and the text after them.
 
-    `marked` means that the text has a marker, such as `<tool_call>`, that models use only for calls. Without one, a
+    `is_tagged` means that the text has a marker, such as `<tool_call>`, that models use only for calls. Without one, a
     call must name a known tool or have exactly the shape of a call. A tool's definition is skipped. If nothing can be
     parsed, the text comes back unchanged.
     """
@@ -53,7 +53,7 @@ def read_calls(text: str, tool_names: Sequence[str], marked: bool) -> tuple[list
             if header := HEADER.match(candidate):
                 new_calls, text = read_call_with_header(header, candidate)
             else:
-                new_calls, text = read_bracketed_calls(candidate, tool_names, marked)
+                new_calls, text = read_bracketed_calls(candidate, tool_names, is_tagged)
         except PARSE_ERRORS:
             return calls, text
         calls += new_calls
@@ -67,7 +67,7 @@ def strip_prefix(pattern: re.Pattern[str], text: str) -> str:
     return text[prefix.end() :] if prefix else text
 
 
-def read_malformed_call(text: str, tool_names: Sequence[str], marked: bool) -> list[ToolCall]:
+def read_malformed_call(text: str, tool_names: Sequence[str], is_tagged: bool) -> list[ToolCall]:
     """Return a list of one call for text that tries to be a call but cannot be parsed, and an empty list for prose.
 
     The whole text becomes the call's arguments, so that the call fails and the model is told what is wrong.
@@ -76,7 +76,7 @@ def read_malformed_call(text: str, tool_names: Sequence[str], marked: bool) -> l
     name_match = HEADER.match(body) or NAME_FIELD.search(body, endpos=200)
     name = captured_name(name_match) if name_match else ""
     is_prose = PROSE_START.match(body) and not name_match
-    if is_prose or not (marked or match_tool_name(name, tool_names)):
+    if is_prose or not (is_tagged or match_tool_name(name, tool_names)):
         return []
     return [ToolCall("", name, text)]
 
@@ -104,18 +104,18 @@ def read_call_with_header(header: re.Match[str], text: str) -> tuple[list[ToolCa
     return [make_call(name, arguments)], rest
 
 
-def read_bracketed_calls(text: str, tool_names: Sequence[str], marked: bool) -> tuple[list[ToolCall], str]:
+def read_bracketed_calls(text: str, tool_names: Sequence[str], is_tagged: bool) -> tuple[list[ToolCall], str]:
     """Return the call or list of calls, in JSON or Python, that a text starts with, and the text after it."""
     if not BRACKETED_CALL_START.match(text):
         raise ValueError("no call begins here")
     source, rest = split_bracketed(text)
     if PYTHON_CALL_START.match(source):
-        return parse_python_calls(source, tool_names, marked), rest
+        return parse_python_calls(source, tool_names, is_tagged), rest
     value = parse_value(source)
     if isinstance(value, dict):
         value = value.get("tool_calls", [value])
     entries = map(without_envelope, value)
-    calls = [call_from_json(entry, tool_names, marked) for entry in entries if not is_tool_definition(entry)]
+    calls = [call_from_json(entry, tool_names, is_tagged) for entry in entries if not is_tool_definition(entry)]
     return calls, rest
 
 
@@ -131,7 +131,7 @@ def is_tool_definition(entry: Any) -> bool:
     return isinstance(entry, dict) and "description" in entry and "parameters" in entry
 
 
-def call_from_json(entry: Any, tool_names: Sequence[str], marked: bool) -> ToolCall:
+def call_from_json(entry: Any, tool_names: Sequence[str], is_tagged: bool) -> ToolCall:
     """Return the call that a JSON value stands for, or raise ValueError.
 
     The arguments may be under one of `ARGUMENT_KEYS`, or directly beside the tool's name.
@@ -143,7 +143,7 @@ def call_from_json(entry: Any, tool_names: Sequence[str], marked: bool) -> ToolC
         raise ValueError("it names no tool")
     other_fields = {key: value for key, value in entry.items() if key not in NON_ARGUMENT_KEYS}
     is_shaped_like_a_call = other_fields.keys() in ({"arguments"}, {"parameters"})
-    if not (marked or match_tool_name(name, tool_names) or is_shaped_like_a_call):
+    if not (is_tagged or match_tool_name(name, tool_names) or is_shaped_like_a_call):
         raise ValueError("it is some other JSON")
     for key in ARGUMENT_KEYS:
         if key in other_fields:
@@ -151,7 +151,7 @@ def call_from_json(entry: Any, tool_names: Sequence[str], marked: bool) -> ToolC
     return make_call(name, other_fields)
 
 
-def parse_python_calls(source: str, tool_names: Sequence[str], marked: bool) -> list[ToolCall]:
+def parse_python_calls(source: str, tool_names: Sequence[str], is_tagged: bool) -> list[ToolCall]:
     """Parse `f(a=1)` or `[f(a=1), g()]`, without running anything."""
     tree = parse_python(source)
     nodes = tree.elts if isinstance(tree, ast.List) else [tree]
@@ -160,7 +160,7 @@ def parse_python_calls(source: str, tool_names: Sequence[str], marked: bool) -> 
         if not isinstance(node, ast.Call):
             raise ValueError("it is not a call")
         name = ast.unparse(node.func).removesuffix(".call")
-        if not (marked or match_tool_name(name, tool_names)):
+        if not (is_tagged or match_tool_name(name, tool_names)):
             raise ValueError("it names no tool")
         calls.append(make_call(name, python_arguments(node)))
     return calls

@@ -18,7 +18,7 @@ def new_runner(workspace):
 
     async def new_runner(architectures=("single",), questions=("silver-remote",), budget=None, cache=False, **fields):
         draft = Plan("questions", architectures, architectures, questions, repeats=1, max_tokens=2048)
-        plan = await Bench(workspace, replace(draft, **fields)).settled()
+        plan = await Bench(workspace, replace(draft, **fields)).completed_plan()
         run = Run(plan.json())
         workspace.log.runs.add(run)
         response_cache = ResponseCache(workspace.log.runs, run.id) if cache else None

@@ -14,7 +14,7 @@ from support.reading import dialogue, first_to_act, telling_moments, until
 
 
 def assert_closed(turn):
-    assert all(call.ended and not call.unanswered for call in turn.calls.values())
+    assert all(call.ended and not call.pending_tool_calls for call in turn.calls.values())
     assert all(call.usage.input_tokens > 0 for call in turn.calls.values())
 
 

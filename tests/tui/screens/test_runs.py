@@ -9,7 +9,7 @@ async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(us
     server.script(says("ANSWER: 28.40"), calls(transfer("shipping")), says("ANSWER: 32"))
     both = ("single", "handoffs")
     bench = Bench(workspace, Plan("questions", both, both, ("silver-remote",), repeats=2, max_tokens=99))
-    bench.plan = await bench.settled()
+    bench.plan = await bench.completed_plan()
     workspace.log.runs.add(run := Run(bench.plan.json()))
     await Runner(bench, run, Budget()).work(1)
     async with using(size=(80, 24)) as user:
