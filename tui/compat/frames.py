@@ -45,7 +45,7 @@ class Typing:
             asyncio.get_running_loop().call_later(ECHO_SECONDS, cls.overdue_frames.pop())
 
     @classmethod
-    def under_way(cls) -> bool:
+    def in_progress(cls) -> bool:
         """Return whether someone is typing."""
         return time.monotonic() < cls.ends_at
 
@@ -71,7 +71,7 @@ class FramePacer:
     def tick(self) -> None:
         elapsed = time.monotonic() - self.last_frame_at
         overdue = elapsed >= MAX_SECONDS_BETWEEN_FRAMES
-        if Typing.under_way():
+        if Typing.in_progress():
             if overdue:
                 Typing.overdue_frames.add(self.queue_frame)
             return

@@ -88,7 +88,7 @@ class CompareScreen(Closable[str | None]):
             self.views, self.place = [LaneView(lane) for lane in self.comparison.lanes], 0
             self.columns.mount_all(self.views)
         self.show_choice()
-        for view in self.views[self.place :][:1] if Typing.under_way() else self.views:
+        for view in self.views[self.place :][:1] if Typing.in_progress() else self.views:
             if view.display and view.is_mounted:
                 view.draw()
         self.status.draw(self.comparison.origin.model.progress)
@@ -99,10 +99,10 @@ class CompareScreen(Closable[str | None]):
         self.first = max(min(self.first, self.place, len(self.views) - fit), self.place - fit + 1, 0)
         for place, view in enumerate(self.views):
             view.display = self.first <= place < self.first + fit
-            view.choose(place == self.place)
+            view.set_chosen(place == self.place)
             hidden_after = len(self.views) - place - 1 if place == self.first + fit - 1 else 0
-            view.point_beyond(place if place == self.first else 0, hidden_after)
-        self.foot.reword(zoom="all" if self.zoomed else "zoom", leave="stop" if self.job.running else "back")
+            view.show_title(place if place == self.first else 0, hidden_after)
+        self.foot.set_descriptions(zoom="all" if self.zoomed else "zoom", leave="stop" if self.job.running else "back")
         self.board.show(lines(*scoreboard(self.comparison.lanes, self.lane, self.size.width - 5)))
         self.scores.scroll_to_region(Region(0, self.place, 1, 2), animate=False)
 

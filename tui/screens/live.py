@@ -92,8 +92,8 @@ class Live(Typed[None]):
         self.stage.show(state, self.remark())
         self.stage.transcript.display = bool(state.turns)
         self.welcome.show(state, self.conversation.store)
-        self.composer.label(*self.prompt(), " · ".join(self.timely_keys(state)))
-        self.foot.reword(cancel="cancel" if self.job.running or self.warming.running else "back")
+        self.composer.set_labels(*self.prompt(), " · ".join(self.timely_keys(state)))
+        self.foot.set_descriptions(cancel="cancel" if self.job.running or self.warming.running else "back")
         if (offered := [self.check_action(action, ()) for action in ("retry", "cancel")]) != self.offered:
             self.offered = offered
             self.refresh_bindings()

@@ -94,7 +94,7 @@ class Overseen(Live):
                 self.held.remove(waiting)
             self.stale = True
 
-    @on(Composer.Nudged)
+    @on(Composer.EmptyEnter)
     def step(self) -> None:
         if self.held:
             self.held.pop(0)[1].set()

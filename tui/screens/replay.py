@@ -78,8 +78,8 @@ class ReplayScreen(Staged[Fork | None]):
         playing = playing and not self.reel.at_end
         self.timer = self.set_timer(self.reel.gap / self.speed, self.advance) if playing else None
         self.stage.show(self.reel.frame.state, f"replay · {self.session.entry.title}")
-        self.timeline.show_reel(self.reel, playing, self.speed)
-        self.foot.reword(play="pause" if playing else "play")
+        self.timeline.show_playback(self.reel, playing, self.speed)
+        self.foot.set_descriptions(play="pause" if playing else "play")
 
     def advance(self) -> None:
         if self.timer:
@@ -105,8 +105,8 @@ class ReplayScreen(Staged[Fork | None]):
         turn = min(int(progress * self.reel.turns), self.reel.turns - 1)
         self.go_to(turn + 1, share=progress * self.reel.turns - turn)
 
-    @on(Timeline.Sought)
-    def seek_to_click(self, sought: Timeline.Sought) -> None:
+    @on(Timeline.SeekRequested)
+    def seek_to_click(self, sought: Timeline.SeekRequested) -> None:
         self.action_seek(sought.progress)
 
     def go_to(self, turn: int, share: float) -> None:

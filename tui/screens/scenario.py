@@ -74,7 +74,7 @@ class ScenarioScreen(Typed[Scorecard | None]):
             return
         self.stage.show(state, self.simulation.scenario.title)
         prompt = "Reply to the customer" if self.my_move else "Wait for the customer…"
-        self.composer.label("", prompt, "^s finish and be scored · f2 panel")
+        self.composer.set_labels("", prompt, "^s finish and be scored · f2 panel")
         calls = state.turn.calls.values() if state.turn and self.seat else ()
         results = [
             call.results[use.id].content

@@ -22,7 +22,7 @@ class Composer(TextArea):
 
         text: str
 
-    class Nudged(Message):
+    class EmptyEnter(Message):
         """Enter was pressed in an empty box."""
 
     def __init__(self) -> None:
@@ -42,14 +42,14 @@ class Composer(TextArea):
             self.post_message(self.Sent(self.draft))
             self.clear()
         else:
-            self.post_message(self.Nudged())
+            self.post_message(self.EmptyEnter())
 
     @property
     def draft(self) -> str:
         """The text in the box, with its lines joined by line feeds whatever line endings were pasted."""
         return "\n".join(self.document.lines)
 
-    def label(self, title: str, placeholder: str, key_hints: str) -> None:
+    def set_labels(self, title: str, placeholder: str, key_hints: str) -> None:
         """Set the top border's title, the placeholder, and the key hints on the bottom border."""
         if (title, placeholder, key_hints) == (self.title_text, self.placeholder, self.key_hints):
             return  # Setting a border's title repaints the box, even when the title is the same.

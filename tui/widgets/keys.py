@@ -63,8 +63,8 @@ class KeyFooter(Label):
     def on_resize(self) -> None:
         self.draw()
 
-    def reword(self, **descriptions: str) -> None:
-        """Override the descriptions of actions whose meaning depends on the moment, as in `reword(play="pause")`."""
+    def set_descriptions(self, **descriptions: str) -> None:
+        """Override the descriptions of actions whose meaning depends on the moment, as with `play="pause"`."""
         if descriptions != self.descriptions:
             self.descriptions = descriptions
             self.draw()

@@ -41,14 +41,14 @@ class LaneView(VerticalScroll, can_focus=False):
         self.shown_title = Content()
         self.shown_result = Content()
 
-    def choose(self, chosen: bool) -> None:
+    def set_chosen(self, chosen: bool) -> None:
         """Highlight the border, or stop highlighting it."""
         if chosen != self.has_class("chosen"):
             # By default Textual would restyle everything inside the column too, which makes the arrow keys lag.
             self.set_class(chosen, "chosen", update=False)
             self.app.stylesheet.apply(self)
 
-    def point_beyond(self, hidden_before: int, hidden_after: int) -> None:
+    def show_title(self, hidden_before: int, hidden_after: int) -> None:
         """Set the title to the architecture's name, between counts of the lanes that are out of view on each side."""
         left = quiet(f"‹{hidden_before} " if hidden_before else "")
         right = quiet(f" {hidden_after}›" if hidden_after else "")

@@ -16,7 +16,7 @@ class Prose(Widget):
         self.source = ""
         self.base_style = Style()
         self.rendered_width = 0
-        self.taken = 0  # How many characters at the start of `source` are in finished blocks.
+        self.finished_length = 0  # How many characters at the start of `source` are in finished blocks.
         self.finished_lines: list[Text] = []
         self.all_lines: list[Text] | None = []  # None when they must be rendered again.
 
@@ -25,7 +25,7 @@ class Prose(Widget):
         self.display = bool(source)
         if source == self.source:
             return
-        if not source.startswith(self.source[: self.taken]):
+        if not source.startswith(self.source[: self.finished_length]):
             self.forget_finished_blocks()
         old_height = len(self.all_lines or ())
         self.source = source
@@ -35,7 +35,7 @@ class Prose(Widget):
 
     def forget_finished_blocks(self) -> None:
         self.finished_lines = []
-        self.taken = 0
+        self.finished_length = 0
 
     def lines(self, width: int) -> list[Text]:
         """Return all the lines at a width, rendering only what may have changed."""
@@ -47,11 +47,11 @@ class Prose(Widget):
             self.all_lines = None
             self.rendered_width = width
         if self.all_lines is None:
-            newly_finished = finished_blocks(self.source[self.taken :])
+            newly_finished = finished_blocks(self.source[self.finished_length :])
             if newly_finished:
                 self.finished_lines += [*render_markdown(newly_finished, width), Text()]
-                self.taken += len(newly_finished)
-            self.all_lines = self.finished_lines + render_markdown(self.source[self.taken :], width)
+                self.finished_length += len(newly_finished)
+            self.all_lines = self.finished_lines + render_markdown(self.source[self.finished_length :], width)
         return self.all_lines
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:

@@ -19,12 +19,12 @@ class Timeline(Label):
     ALLOW_SELECT = False
 
     @dataclass
-    class Sought(Message):
+    class SeekRequested(Message):
         """The track was clicked. `progress` runs from 0 at its start to 1 at its end."""
 
         progress: float
 
-    def show_reel(self, playback: Playback, playing: bool, speed: float) -> None:
+    def show_playback(self, playback: Playback, playing: bool, speed: float) -> None:
         """Draw where the playback stands."""
         self.playback = playback
         self.playing = playing
@@ -55,7 +55,7 @@ class Timeline(Label):
     def on_click(self, click: Click) -> None:
         offset = click.get_content_offset(self)
         if offset:
-            self.post_message(self.Sought(offset.x / max(self.content_size.width - 1, 1)))
+            self.post_message(self.SeekRequested(offset.x / max(self.content_size.width - 1, 1)))
 
 
 def track(playback: Playback, width: int) -> Content:

@@ -228,7 +228,7 @@ def test_markdown_drawn_as_it_streams_is_the_same_as_drawn_whole():
     for end in range(1, len(source) + 1):
         prose.show(source[:end])
         drawn = prose.lines(40)
-    assert (drawn, prose.taken > 100) == (render_markdown(source, 40), True)
+    assert (drawn, prose.finished_length > 100) == (render_markdown(source, 40), True)
 
 
 async def test_a_reply_can_be_selected_with_the_mouse(using, server):
@@ -271,7 +271,7 @@ async def test_escape_is_not_offered_once_the_model_is_ready(using):
 
 
 async def test_a_reply_is_still_drawn_while_someone_types_without_a_pause(using, server, monkeypatch):
-    monkeypatch.setattr(Typing, "under_way", lambda: True)
+    monkeypatch.setattr(Typing, "in_progress", lambda: True)
     server.script(server.stalls("The fee is"))
     async with using("single") as user:
         await user.types(QUESTION)
