@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import ClassVar
 
+from textual import on
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
+from textual.widget import Widget
 
 from ..agents.config import remember
 from ..agents.engine.conversation import Conversation
@@ -17,12 +19,15 @@ from .compat.frames import TracksTyping
 from .compat.keyboard import OneKeyAtATime
 from .compat.mouse_buttons import LeftButtonOnly
 from .compat.patches import patch_textual
+from .compat.screen_wide_keys import ScreenWideKeys
 from .compat.simulated_keys import SendsSimulatedKeys
 from .dialogs.help import Help
 from .dialogs.palette import Command, Palette
 from .errors import report_errors
 from .screens.chat import ChatScreen
+from .screens.inspector import Inspector
 from .theme import DARK, LIGHT, team_variables
+from .widgets.session_view import SessionView
 
 
 class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys, SystemClipboard):
@@ -67,10 +72,10 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
         if self.start_callback:
             self.start_callback(self.chat)
         else:
-            self.call_after_refresh(self.chat.warm_up)
+            self.call_after_refresh(self.chat.live.warm_up)
 
     async def on_unmount(self) -> None:
-        await self.chat.stop()
+        await self.chat.live.stop()
         await self.workspace.close()
 
     def save_theme(self, theme: Theme) -> None:
@@ -86,9 +91,19 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
     def toggle_light_and_dark(self) -> None:
         self.set_theme(LIGHT.name if self.current_theme.dark else DARK.name)
 
+    @on(SessionView.InspectRequested)
+    def open_inspector(self, request: SessionView.InspectRequested) -> None:
+        view = request.view
+        with report_errors(view):
+            self.push_screen(Inspector(view.session.history.archive, lambda: view.state, view.load_turns, view.clock))
+
+    def key_owners(self) -> list[Widget | App[None]]:
+        """Return what binds the keys of the current screen, in the order that the help and the palette list them."""
+        return [self.screen, *self.screen.query(ScreenWideKeys), self]
+
     def action_help(self) -> None:
-        bindings = [*documented_bindings(self.screen), *documented_bindings(self)]
-        self.push_screen(Help(bindings, typing=self.screen is self.chat))
+        bindings = [binding for owner in self.key_owners() for binding in documented_bindings(owner)]
+        self.push_screen(Help(bindings, with_chat_keys=self.screen is self.chat))
 
     def action_commands(self) -> None:
         if not isinstance(self.screen, Palette):
@@ -105,26 +120,24 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
 
     def commands(self) -> Iterator[Command]:
         """Yield the palette's commands for the current screen."""
-        yield from self.key_commands(self.screen)
-        yield from self.key_commands(self)
+        for owner in self.key_owners():
+            yield from self.key_commands(owner)
         yield Command("Light or dark", "Change between Kestrel's two themes", self.toggle_light_and_dark)
         themes = [Command(name, "", partial(self.set_theme, name)) for name in sorted(self.available_themes)]
         yield Command("Theme", "Choose among all themes", partial(self.open_palette, "Themes", themes))
         if self.screen is self.chat:
             yield from self.chat.commands()
 
-    def key_commands(self, node: Screen[object] | App[None]) -> Iterator[Command]:
+    def key_commands(self, owner: Widget | App[None]) -> Iterator[Command]:
         """Yield a command for each enabled key that has a tooltip, so that the palette cannot fall behind the keys."""
-        for binding in documented_bindings(node):
-            if binding.action != "commands" and node.check_action(binding.action, ()):
+        for binding in documented_bindings(owner):
+            if binding.action != "commands" and owner.check_action(binding.action, ()):
                 first_key = binding.key.split(",")[0]
                 key_label = self.get_key_display(Binding(first_key, binding.action))
-                run = partial(node.run_action, binding.action)
+                run = partial(owner.run_action, binding.action)
                 yield Command(binding.description.capitalize(), binding.tooltip, run, key_label)
 
 
-def documented_bindings(node: Screen[object] | App[None]) -> list[Binding]:
-    """Return the key bindings with a tooltip that Kestrel's own classes give to a screen or to the app."""
-    kestrel_classes = [cls for cls in type(node).__mro__ if cls.__module__.startswith("kestrel.")]
-    bindings = [binding for cls in kestrel_classes for binding in vars(cls).get("BINDINGS", ())]
-    return [binding for binding in bindings if binding.tooltip]
+def documented_bindings(owner: Widget | App[None]) -> list[Binding]:
+    """Return the key bindings that have a tooltip, which are the ones to list in the help and the palette."""
+    return [binding for binding in owner.BINDINGS if isinstance(binding, Binding) and binding.tooltip]

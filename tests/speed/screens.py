@@ -43,8 +43,8 @@ async def long_session(url):
     chat = workspace.start(parse_architecture("swarm"), settings=ChatSettings("avocet"))
     async with KestrelApp(workspace, chat).run_test(size=SIZE) as pilot:
         for number in range(1, 1001):
-            pilot.app.chat.take(f"And what about {number} kg?")
-            while pilot.app.chat.job.running or pilot.app.chat.stale:
+            pilot.app.chat.live.send(f"And what about {number} kg?")
+            while pilot.app.chat.live.turn_task.running or pilot.app.chat.live.needs_redraw:
                 await asyncio.sleep(0.01)
             assert (chat.state.turns, chat.state.turn.stop) == (number, "answered")
             if number in (10, 100, 1000):
@@ -59,7 +59,7 @@ async def long_session(url):
 
 
 async def open_and_seek(pilot, workspace, id):
-    opening = await cpu_for(pilot, *[lambda: pilot.app.chat.open(workspace.resume(id))] * TRIES)
+    opening = await cpu_for(pilot, *[lambda: pilot.app.chat.live.open(workspace.resume(id))] * TRIES)
     await pilot.app.push_screen(replay := ReplayScreen(Session.resume(workspace.log, id)))
 
     async def seek(place):

@@ -11,11 +11,21 @@ class User:
     """Drives the real app, and reads what is on its screen."""
 
     def __init__(self, pilot):
-        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+        self.pilot = pilot
+        self.app = pilot.app
+        self.press = pilot.press
 
     @property
     def chat(self):
         return self.app.chat
+
+    @property
+    def live(self):
+        return self.chat.live
+
+    @property
+    def composer(self):
+        return self.live.composer
 
     @property
     def screen(self):
@@ -28,15 +38,14 @@ class User:
             pytest.fail(f"{texts} never showed:\n{self.screen}")
 
     async def types(self, text):
-        self.chat.composer.insert(text)
+        self.composer.insert(text)
         await self.press("enter")
 
     async def asks(self, text):
         turns = self.chat.conversation.state.turns
         await self.types(text)
-        await until(
-            lambda: self.chat.conversation.state.turns > turns and not self.chat.job.running and not self.chat.stale
-        )
+        await until(lambda: self.chat.conversation.state.turns > turns)
+        await until(lambda: not self.live.turn_task.running and not self.live.needs_redraw)
         await self.pilot.pause()
 
     async def commands(self, words):

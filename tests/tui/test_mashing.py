@@ -37,11 +37,11 @@ async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, 
     async with app.run_test(size=SIZES[0]) as pilot:
         for _ in range(STEPS):
             offered = sorted(set(app.screen.active_bindings) - {"ctrl+q", "ctrl+c", "super+c"})
-            ours = [key for key in offered if app.screen.active_bindings[key].node in (app, app.screen)]
+            ours = [key for key in offered if app.screen.active_bindings[key].node in app.key_owners()]
             in_a_dialog = isinstance(app.screen, ModalScreen) and dice.random() < 0.6
             key = dice.choice(ANYWHERE if in_a_dialog or not ours else ours)
             if app.screen is app.chat and dice.random() < 0.3:
-                app.chat.composer.insert(dice.choice(MESSAGES))
+                app.chat.live.composer.insert(dice.choice(MESSAGES))
                 key = dice.choice(["enter", "enter", "enter", "ctrl+g"])
             elif dice.random() < 0.03:
                 await pilot.resize_terminal(*dice.choice(SIZES))
@@ -55,6 +55,6 @@ async def test_a_burst_of_keys_does_what_they_would_do_one_by_one(using, workspa
         await user.asks("hello")
         for key in ["ctrl+o", *"hel", "f2", *"Hi", "enter", "escape", "ctrl+p", *"router", "enter", *"ok"]:
             user.app.post_message(Key(key, key if len(key) == 1 else None))
-        await until(lambda: user.chat.composer.text == "ok")
+        await until(lambda: user.composer.text == "ok")
         await user.sees("Switched to router")
         assert [entry.title for entry in workspace.log.sessions.search()] == ["Hi"]

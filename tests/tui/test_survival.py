@@ -80,7 +80,7 @@ def test_a_file_that_cannot_be_written_whole_leaves_its_folder_as_it_was(tmp_pat
 async def test_the_terminal_shrinks_to_almost_nothing_in_mid_stream_and_back(using, server, key):
     server.improvise = lambda body: server.stalls("| a | b |\n| - | - |\n| 1 | 2 |\n\nThe fee is")
     async with using("groupchat" if key == "ctrl+g" else "single") as user:
-        user.chat.composer.insert(QUESTION)
+        user.composer.insert(QUESTION)
         await user.press(key)
         await user.sees("The fee is")
         for size in ((20, 5), (1, 1), (120, 40)):
@@ -94,12 +94,14 @@ async def test_every_key_of_the_chat_during_a_turn_leaves_it_running(using, serv
     async with using("single") as user:
         await user.types(QUESTION)
         await user.sees("The fee is")
-        for key in (one.key for one in documented_bindings(user.chat) if one.key not in ("escape", "ctrl+n")):
+        keys = [binding.key for owner in user.app.key_owners() for binding in documented_bindings(owner)]
+        assert {"ctrl+t", "ctrl+r", "f4"} < set(keys)
+        for key in (key for key in keys if key not in ("escape", "ctrl+n", "ctrl+q")):
             await user.press(key)
             if user.app.screen is not user.chat:
                 await user.press("escape")
                 await until(lambda: user.app.screen is user.chat)
-            assert user.chat.job.running, key
+            assert user.live.turn_task.running, key
 
 
 @pytest.mark.parametrize("going", ["removed", "quitting"])
@@ -109,7 +111,7 @@ async def test_a_turn_that_goes_before_it_is_drawn_is_no_crash(using, start, goi
     async with using() as user:
         if going == "quitting":
             user.app.exit()
-        user.chat.stage.show(chat.state)
-        user.chat.stage.transcript.clear()
+        user.live.view.show(chat.state)
+        user.live.view.transcript.clear()
         await asyncio.sleep(0.05)
     assert not user.app.return_code

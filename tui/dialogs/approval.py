@@ -10,61 +10,81 @@ from textual.widgets.option_list import Option
 from ...agents.agent import Words
 from ...transcripts.display import text
 from ...transcripts.events import RefundRequested
+from ...transcripts.values import Refund
 from ..paged import PagedScreen
 from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
-from .dialog import Dialog, Line
+from .dialog import Dialog, LineInput
 
 
-class Approval(Dialog[bool], PagedScreen[bool | None]):
-    """It opens by itself, perhaps under someone's fingers, so no letter decides and Enter alone only puts it off."""
+class RefundApproval(Dialog[bool], PagedScreen[bool | None]):
+    """Shows a refund beside the calculator's working. It closes with whether to approve it, or None to decide later.
+
+    It opens by itself, perhaps while the user is typing, so no letter decides and enter alone means "later".
+    """
 
     def __init__(self, request: RefundRequested, paid_elsewhere: bool) -> None:
         super().__init__()
-        self.request, self.paid_elsewhere = request, paid_elsewhere
+        self.request = request
+        self.paid_elsewhere = paid_elsewhere
         working = lines(*(quiet(step.text) for step in request.steps))
         self.page = VerticalScroll(Label(working), classes="reading", can_focus=False)
 
     def compose(self) -> ComposeResult:
-        request, refund = self.request, self.request.refund
-        agree = refund.amount == refund.calculated
-        amounts = Content.assemble(
-            "The agent asks for ",
-            (f"${refund.amount:,.2f}", "bold"),
-            "      The calculator gives ",
-            (f"${refund.calculated:,.2f}", "bold"),
-            ("      ✓ same", "$text-success") if agree else ("      ✗ they differ", "bold $text-error"),
-        )
-        told = ", ".join(f"{name.replace('_', ' ')}: {'yes' if so else 'no'}" for name, so in request.told.items())
-        keys = "↑↓ choose · enter confirm · pgdn scroll · esc later"
-        with self.frame(f"Refund for {refund.order}, {request.item}", keys):
-            yield Label(lines(amounts, Content(text.safe(f"By the agent's account, {told}."))))
+        title = f"Refund for {self.request.refund.order}, {self.request.item}"
+        with self.frame(title, "↑↓ choose · enter confirm · pgdn scroll · esc later"):
+            yield Label(lines(compare_amounts(self.request.refund), stated_facts(self.request)))
             yield Label(Content.styled(text.REFUNDED_ELSEWHERE, "$text-warning") if self.paid_elsewhere else "")
             yield self.page
             yield OptionList(Option("Decide later"), Option("Approve", id="approve"), Option("Decline", id="decline"))
 
     @on(OptionList.OptionSelected)
-    def decide(self, chosen: OptionList.OptionSelected) -> None:
-        self.dismiss(chosen.option_id == "approve" if chosen.option_id else None)
+    def decide(self, event: OptionList.OptionSelected) -> None:
+        if event.option_id:
+            self.dismiss(event.option_id == "approve")
+        else:
+            self.dismiss(None)
 
 
-class Review(Dialog[str], PagedScreen[str | None]):
-    """It closes with a note, with an empty one to let the reply go, or with None to cancel the turn."""
+def compare_amounts(refund: Refund) -> Content:
+    """Return a line with the agent's amount and the calculator's, and whether they agree."""
+    agree = refund.amount == refund.calculated
+    return Content.assemble(
+        "The agent asks for ",
+        (f"${refund.amount:,.2f}", "bold"),
+        "      The calculator gives ",
+        (f"${refund.calculated:,.2f}", "bold"),
+        ("      ✓ same", "$text-success") if agree else ("      ✗ they differ", "bold $text-error"),
+    )
+
+
+def stated_facts(request: RefundRequested) -> Content:
+    """Return a sentence with what the agent says about the return, such as whether the item was opened."""
+    facts = [f"{name.replace('_', ' ')}: {'yes' if is_true else 'no'}" for name, is_true in request.told.items()]
+    return Content(text.safe(f"By the agent's account, {', '.join(facts)}."))
+
+
+class ReplyReview(Dialog[str], PagedScreen[str | None]):
+    """Shows a reply before it is sent.
+
+    It closes with a note to send the reply back with, with an empty one to let it go, or with None to cancel the turn.
+    """
 
     def __init__(self, draft: Words) -> None:
         super().__init__()
-        self.draft, self.prose = draft, Prose()
+        self.draft = draft
+        self.prose = Prose()
         self.page = VerticalScroll(self.prose, classes="reading", can_focus=False)
 
     def compose(self) -> ComposeResult:
         speaker = text.agent_name(self.draft.agent)
         with self.frame(f"Review the reply from {speaker}", "pgdn scroll · esc cancel the turn"):
             yield self.page
-            yield Line(placeholder="Enter sends it on. Type a note first to send it back.")
+            yield LineInput(placeholder="Enter sends it on. Type a note first to send it back.")
 
     def on_mount(self) -> None:
         self.prose.show(self.draft.text)
 
     @on(Input.Submitted)
-    def decide(self, submitted: Input.Submitted) -> None:
-        self.dismiss(submitted.value.strip())
+    def decide(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip())

@@ -1,4 +1,4 @@
-"""Pick an architecture, or several to compare, beside a picture of each and when to choose it."""
+"""Pick an architecture, or several to compare, beside a picture of each and advice on when to choose it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, TypeVar
@@ -22,107 +22,160 @@ from ..widgets.team import team
 from .dialog import Dialog, Prompt
 
 T = TypeVar("T")
-OWN = "Yours"
+USER_GROUP = "Yours"
 
 
-class Gallery(Dialog[T]):
-    """`rows` has the architecture on each line of the list, with the options set so far, or else a heading."""
+class ArchitectureList(Dialog[T]):
+    """Lists the architectures in groups, and describes the highlighted one. A digit key changes one of its options.
 
+    Those in `current` start out marked. `rows` holds what is on each line of the list: a group's title, or an
+    architecture with the options that have been set so far.
+    """
+
+    HEADING: ClassVar[str]
+    KEY_HINTS: ClassVar[str]
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(str(place + 1), f"option({place})", "option") for place in range(9)
+        Binding(str(index + 1), f"change_option({index})", "option") for index in range(9)
     ]
-    heading, keys = "", ""
 
-    def __init__(self, store: Store, marked: Sequence[Architecture], own: Iterable[Architecture] = ()) -> None:
+    def __init__(
+        self, store: Store, current: Sequence[Architecture], user_architectures: Iterable[Architecture] = ()
+    ) -> None:
         super().__init__()
-        self.store, self.given = store, marked
-        groups = {title: [ARCHITECTURES[name] for name in names] for title, names in GROUPS.items()}
-        groups[OWN] = list({one.name: one for one in (*own, *marked) if one.file}.values())
-        self.rows: list[Architecture | str] = []
-        for title, members in groups.items():
-            variants = ([one for one in marked if one.name == member.name] or [member] for member in members)
-            self.rows += [title, *(one for group in variants for one in group)] if members else []
-        self.marked = {place for place, one in enumerate(self.rows) if one in marked}
-        self.choices, self.about = OptionList(*map(self.option, range(len(self.rows)))), Label()
+        self.store = store
+        self.current = current
+        self.rows = list(grouped_rows(current, user_architectures))
+        self.marked = {index for index, row in enumerate(self.rows) if row in current}
+        self.choices = OptionList(*map(self.list_item, range(len(self.rows))))
         self.choices.highlighted = min(self.marked, default=1)
+        self.description = Label()
 
     def compose(self) -> ComposeResult:
-        with self.frame(self.heading, self.keys), Horizontal():
-            yield from (self.choices, VerticalScroll(self.about, can_focus=False))
+        with self.frame(self.HEADING, self.KEY_HINTS), Horizontal():
+            yield self.choices
+            yield VerticalScroll(self.description, can_focus=False)
 
     @property
-    def place(self) -> int:
-        return self.choices.highlighted or 1
+    def highlighted_index(self) -> int:
+        return self.choices.highlighted or 1  # The first row is a title.
 
     @property
-    def chosen(self) -> Architecture:
-        chosen = self.rows[self.place]
-        assert isinstance(chosen, Architecture)
-        return chosen
+    def highlighted_architecture(self) -> Architecture:
+        row = self.rows[self.highlighted_index]
+        assert isinstance(row, Architecture)
+        return row
 
-    def option(self, place: int) -> Option:
-        if isinstance(one := self.rows[place], str):
-            return Option(quiet(one), disabled=True)
-        mark = "●" if place in self.marked else " "
-        return Option(Content.styled(f"{mark} {one_line(one.name)}{'*' * bool(one.overrides)}", "bold"))
+    def list_item(self, index: int) -> Option:
+        """Return a row as it is drawn, with a dot if it is marked and a star if any of its options is changed."""
+        row = self.rows[index]
+        if isinstance(row, str):
+            return Option(quiet(row), disabled=True)
+        dot = "●" if index in self.marked else " "
+        star = "*" if row.overrides else ""
+        return Option(Content.styled(f"{dot} {one_line(row.name)}{star}", "bold"))
+
+    def draw_row(self, index: int) -> None:
+        self.choices.replace_option_prompt_at_index(index, self.list_item(index).prompt)
 
     @on(OptionList.OptionHighlighted)
-    def redraw(self) -> None:
-        self.choices.replace_option_prompt_at_index(self.place, self.option(self.place).prompt)
-        self.about.show(lines(*described(self.chosen, self.store)))
+    def draw_highlighted(self) -> None:
+        self.draw_row(self.highlighted_index)
+        self.description.show(lines(*describe_architecture(self.highlighted_architecture, self.store)))
 
     @work
-    async def action_option(self, place: int) -> None:
-        """Move an option on to its next value, or ask for the name of a model."""
-        for option, value in [*self.chosen.settings.items()][place : place + 1]:
-            values = self.chosen.options[option]
-            if values == MODEL_OPTION:
-                typed = await self.app.push_screen_wait(Prompt(f"The {option}'s model, or same", value))
-                value = typed or value
-            else:
-                value = values[(values.index(value) + 1) % len(values)]
-            self.rows[self.place] = self.chosen.with_settings({option: value})
-            self.redraw()
+    async def action_change_option(self, index: int) -> None:
+        """Move an option on to its next value or, if it names a model, ask for the name."""
+        architecture = self.highlighted_architecture
+        settings = list(architecture.settings.items())
+        if index >= len(settings):
+            return
+        option, value = settings[index]
+        values = architecture.options[option]
+        if values == MODEL_OPTION:
+            model = await self.app.push_screen_wait(Prompt(f"The {option}'s model, or same", value))
+            new_value = model or value
+        else:
+            new_value = values[(values.index(value) + 1) % len(values)]
+        self.rows[self.highlighted_index] = architecture.with_settings({option: new_value})
+        self.draw_highlighted()
 
 
-def described(architecture: Architecture, store: Store) -> Iterator[Content]:
-    yield from (Content.styled(one_line(architecture.summary), "bold"), quiet(architecture.when_to_choose), Content())
-    for key, (option, value) in enumerate(architecture.settings.items(), 1):
-        values = (value,) if architecture.options[option] == MODEL_OPTION else architecture.options[option]
-        shown = (Content.styled(one_line(f"[{one}]"), "bold") if one == value else quiet(one) for one in values)
-        yield Content.assemble(key_hint(str(key), str(key), f"{option}: ", KEY_STYLE), Content(" ").join(shown))
-    yield from [quiet("An option's number changes it."), Content()] if architecture.options else []
-    yield from team(fold(State(policies=dict.fromkeys(store.teams, 0)), architecture.switch_event(store)))
+class ArchitecturePicker(ArchitectureList[Architecture]):
+    """Closes with the architecture to switch to, or with None if that is the current one."""
 
-
-class ArchitecturePicker(Gallery[Architecture]):
-    heading, keys = "Architecture", "enter switch, keeping only the dialogue · esc close"
+    HEADING = "Architecture"
+    KEY_HINTS = "enter switch, keeping only the dialogue · esc close"
 
     @on(OptionList.OptionSelected)
     def pick(self) -> None:
-        self.dismiss(None if self.chosen in self.given else self.chosen)
+        architecture = self.highlighted_architecture
+        self.dismiss(None if architecture in self.current else architecture)
 
 
-class LanePicker(Gallery[list[Architecture]]):
+class LanePicker(ArchitectureList[list[Architecture]]):
+    """Closes with the architectures to compare, of which there must be at least one."""
+
+    HEADING = "Lanes"
+    KEY_HINTS = "space tick · a all or none · enter accept · esc close"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "tick", "tick", priority=True),
         Binding("a", "all", "all", priority=True),
         Binding("enter", "accept", "accept", priority=True),
     ]
-    heading, keys = "Lanes", "space tick · a all or none · enter accept · esc close"
 
     @on(OptionList.OptionSelected)
     def action_tick(self) -> None:
-        self.marked ^= {self.place}
-        self.redraw()
+        self.marked ^= {self.highlighted_index}
+        self.draw_highlighted()
 
     def action_all(self) -> None:
-        everyone = {place for place, one in enumerate(self.rows) if not isinstance(one, str)}
-        self.marked = set() if self.marked == everyone else everyone
-        for place in everyone:
-            self.choices.replace_option_prompt_at_index(place, self.option(place).prompt)
+        every_index = {index for index, row in enumerate(self.rows) if isinstance(row, Architecture)}
+        self.marked = set() if self.marked == every_index else every_index
+        for index in every_index:
+            self.draw_row(index)
 
     def action_accept(self) -> None:
-        ticked = (self.rows[place] for place in sorted(self.marked))
-        if self.marked:
-            self.dismiss([one for one in ticked if not isinstance(one, str)])
+        marked_rows = [self.rows[index] for index in sorted(self.marked)]
+        if marked_rows:
+            self.dismiss([row for row in marked_rows if isinstance(row, Architecture)])
+
+
+def grouped_rows(
+    current: Sequence[Architecture], user_architectures: Iterable[Architecture]
+) -> Iterator[Architecture | str]:
+    """Yield each group's title and then its architectures. One that is in `current` keeps the options it has there."""
+    groups = {title: [ARCHITECTURES[name] for name in names] for title, names in GROUPS.items()}
+    from_files = {design.name: design for design in (*user_architectures, *current) if design.file}
+    if from_files:
+        groups[USER_GROUP] = list(from_files.values())
+    for title, members in groups.items():
+        yield title
+        for member in members:
+            variants = [variant for variant in current if variant.name == member.name]
+            yield from variants or [member]
+
+
+def describe_architecture(architecture: Architecture, store: Store) -> Iterator[Content]:
+    """Yield an architecture's summary, when to choose it, its options and a picture of its team."""
+    yield Content.styled(one_line(architecture.summary), "bold")
+    yield quiet(architecture.when_to_choose)
+    yield Content()
+    for number, option in enumerate(architecture.settings, 1):
+        key = str(number)
+        yield key_hint(key, key, f"{option}: ", KEY_STYLE) + option_values(architecture, option)
+    if architecture.options:
+        yield quiet("An option's number changes it.")
+        yield Content()
+    # The picture is drawn from a state, so make the one that a switch to this architecture would give.
+    empty_state = State(policies=dict.fromkeys(store.teams, 0))
+    yield from team(fold(empty_state, architecture.switch_event(store)))
+
+
+def option_values(architecture: Architecture, option: str) -> Content:
+    """Return the values that an option can take, with the current one in brackets."""
+    current = architecture.settings[option]
+    bracketed = Content.styled(one_line(f"[{current}]"), "bold")
+    values = architecture.options[option]
+    if values == MODEL_OPTION:
+        return bracketed
+    return Content(" ").join(bracketed if value == current else quiet(value) for value in values)

@@ -1,4 +1,4 @@
-"""The frame that every dialog shares, and two small ones: confirm, and ask for a line."""
+"""What the dialogs are built from, and the two simplest: one asks yes or no, and one asks for a line of text."""
 
 from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
@@ -14,7 +14,7 @@ from textual.widgets import Input, OptionList
 
 from ...transcripts.display.text import one_line
 from ..compat.closable import Closable
-from ..widgets.keys import border_hints
+from ..widgets.keys import BORDER_MARGIN, border_hints
 from ..widgets.label import Label
 
 T = TypeVar("T")
@@ -22,30 +22,30 @@ Item = TypeVar("Item")
 
 
 class Dialog(ModalScreen[T | None], Closable[T | None]):
-    """Esc closes it with None."""
+    """A modal screen that closes with the user's choice, or with None on esc."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "close")]
 
-    def frame(self, title: str, keys: str) -> Vertical:
+    def frame(self, title: str, key_hints: str) -> Vertical:
+        """Return the box to compose the dialog in, with a title on its top border and key hints on the bottom one."""
         frame = Vertical(classes="dialog")
-        frame.border_title, frame.border_subtitle = (
-            Content(one_line(title)),
-            border_hints(keys, self.app.size.width - 6),
-        )
+        frame.border_title = Content(one_line(title))
+        frame.border_subtitle = border_hints(key_hints, self.app.size.width - BORDER_MARGIN)
         return frame
 
 
-class Line(Input):
-    """A one-line box that takes the whole of a paste, as text."""
+class LineInput(Input):
+    """A dialog's one-line text box."""
 
     def on_paste(self, event: Paste) -> None:
+        """Insert the whole paste as one harmless line. Textual's `Input` would keep only its first line."""
         event.stop()
         event.prevent_default()
         self.replace(one_line(event.text), *self.selection)
 
 
-class Searching(Dialog[T]):
-    """A box to type in above a list, which the arrow keys move in without leaving the box."""
+class SearchDialog(Dialog[T]):
+    """A dialog with a search box above a list. The focus stays in the box while the arrow keys move in the list."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move('cursor_up')", "up"),
@@ -56,32 +56,37 @@ class Searching(Dialog[T]):
 
     def __init__(self, placeholder: str) -> None:
         super().__init__()
-        self.search, self.list = Line(placeholder=placeholder), OptionList()
-        self.list.can_focus = False
+        self.search = LineInput(placeholder=placeholder)
+        self.choices = OptionList()
+        self.choices.can_focus = False
 
     def matching(self, items: Iterable[Item], name: Callable[[Item], str], text: Callable[[Item], str]) -> list[Item]:
-        """Those whose text has every word typed. Those whose name alone has them come first."""
+        """Return the items whose text has every word in the search box. Those whose name has them all come first."""
         words = self.search.value.lower().split()
 
-        def fits(passage: str) -> bool:
+        def has_every_word(passage: str) -> bool:
             return all(word in passage.lower() for word in words)
 
-        return sorted((item for item in items if fits(text(item))), key=lambda item: not fits(name(item)))
+        matches = [item for item in items if has_every_word(text(item))]
+        return sorted(matches, key=lambda item: not has_every_word(name(item)))
 
-    def show_rows(self, rows: Iterable[Content], place: int = 0) -> None:
-        self.list.set_options(rows)
-        self.list.highlighted = place if self.list.option_count else None
+    def show_rows(self, rows: Iterable[Content], highlighted: int = 0) -> None:
+        self.choices.set_options(rows)
+        self.choices.highlighted = highlighted if self.choices.option_count else None
 
     async def action_move(self, action: str) -> None:
-        await self.list.run_action(action)
+        await self.choices.run_action(action)
 
 
 class Confirm(Dialog[bool]):
+    """Asks a question to be answered with y or n."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)", "yes"), Binding("n", "dismiss(False)", "no")]
 
     def __init__(self, title: str, question: str) -> None:
         super().__init__()
-        self.heading, self.question = title, question
+        self.heading = title
+        self.question = question
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "y yes · n no"):
@@ -89,14 +94,17 @@ class Confirm(Dialog[bool]):
 
 
 class Prompt(Dialog[str]):
-    def __init__(self, title: str, value: str) -> None:
+    """Asks for a line of text, starting from `default`. An empty line closes it with None."""
+
+    def __init__(self, title: str, default: str) -> None:
         super().__init__()
-        self.heading, self.value = title, value
+        self.heading = title
+        self.default = default
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "enter accept · esc cancel"):
-            yield Line(one_line(self.value))
+            yield LineInput(one_line(self.default))
 
     @on(Input.Submitted)
-    def save(self, submitted: Input.Submitted) -> None:
-        self.dismiss(submitted.value.strip() or None)
+    def accept(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip() or None)

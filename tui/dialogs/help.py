@@ -1,4 +1,4 @@
-"""The keys, how to read the panel, and how to connect a real model."""
+"""The help: the keys, how to read the panel, and how to connect a real model."""
 
 from collections.abc import Iterable
 
@@ -11,12 +11,13 @@ from ..widgets.label import Label, lines
 from ..widgets.panel import POLICY_MARKS
 from .dialog import Dialog
 
-TYPING = (
+# The keys of the chat that are not bindings.
+CHAT_KEYS = (
     ("enter", "Send the message"),
     ("ctrl+j", "Start a new line"),
     ("shift+tab", "Go up to the team's steps; enter opens one"),
 )
-STANDINGS = {
+POLICY_STATUS_MEANINGS = {
     "loaded": "Loaded as a skill, and still in view",
     "in view": "Whole, in the request of an agent that is speaking",
     "quoted": "The speaker has only passages that a colleague quoted",
@@ -24,8 +25,8 @@ STANDINGS = {
     "lost": "An earlier speaker had it, and this one does not",
     "unseen": "Nobody has seen it",
 }
-ESTIMATE = ("~1,200", "An estimate; without the ~ it is the server's count")
-REAL_MODEL = """\
+ESTIMATE_MEANING = ("~1,200", "An estimate; without the ~ it is the server's count")
+REAL_MODEL_ADVICE = """\
 Press F5, or start Kestrel with one of these:
   kestrel --model local
   kestrel --model ollama/NAME
@@ -34,20 +35,22 @@ Press F5, or start Kestrel with one of these:
 
 
 class Help(Dialog[None]):
-    def __init__(self, bindings: Iterable[Binding], typing: bool) -> None:
+    """Shows the help, with the tooltip of each binding as the meaning of its first key."""
+
+    def __init__(self, bindings: Iterable[Binding], with_chat_keys: bool) -> None:
         super().__init__()
-        self.keys = [
-            *(TYPING if typing else ()),
-            *((binding.key.split(",")[0], binding.tooltip) for binding in bindings),
-        ]
+        self.keys = list(CHAT_KEYS) if with_chat_keys else []
+        for binding in bindings:
+            first_key = binding.key.split(",")[0]
+            self.keys.append((first_key, binding.tooltip))
         self.keys.append(("pgup, pgdn", "Scroll"))
 
     def compose(self) -> ComposeResult:
-        marks = [(f"{mark} {standing}", STANDINGS[standing]) for standing, mark in POLICY_MARKS.items()]
+        marks = [(f"{mark} {status}", POLICY_STATUS_MEANINGS[status]) for status, mark in POLICY_MARKS.items()]
         with self.frame("Help", "↑↓ scroll · esc close"), VerticalScroll():
             yield section("Keys", table(self.keys))
-            yield section("A real model", Content(REAL_MODEL))
-            yield section("The panel", table([*marks, ESTIMATE]))
+            yield section("A real model", Content(REAL_MODEL_ADVICE))
+            yield section("The panel", table([*marks, ESTIMATE_MEANING]))
 
 
 def section(title: str, body: Content) -> Label:
@@ -55,4 +58,5 @@ def section(title: str, body: Content) -> Label:
 
 
 def table(rows: Iterable[tuple[str, str]]) -> Content:
+    """Return two columns: names in bold, and their meanings."""
     return lines(*(Content.assemble((f"{name:<13}", "bold"), meaning) for name, meaning in rows))

@@ -1,6 +1,5 @@
-"""Pick a model: first where it is, and then which of that server's. No server is asked until it is chosen."""
+"""Pick a model: first its source, and then one of that server's models. No server is contacted until it is chosen."""
 
-import re
 from dataclasses import replace
 
 from textual import on, work
@@ -18,95 +17,139 @@ from ...agents.models.protocol import ModelError
 from ...agents.workspace import Workspace
 from ...transcripts.display.text import one_line
 from ..widgets.label import Label
-from .dialog import Dialog, Prompt, Searching
+from .dialog import Dialog, Prompt, SearchDialog
 
-ANOTHER, GGUF = "/another", "/gguf"
-BUILT_IN = {
+# The two sources that lead to a prompt. The slash keeps them apart from the names of profiles.
+ANOTHER_SERVER = "/another"
+GGUF_FILE = "/gguf"
+BUILT_IN_MODELS = {
     "offline": "The rule-based tour guide. No download, no key.",
     "local": "Qwen3.5-4B on this computer. Downloads 2.7 GB, once.",
 }
 
 
 async def pick_model(app: App[object], workspace: Workspace, current: Endpoint) -> Endpoint | None:
+    """Take the user through the dialogs that choose a model. Return None if they close any of them."""
     source = await app.push_screen_wait(SourcePicker(workspace, current))
-    if source is None or source in BUILT_IN:
-        return Endpoint(source) if source else None
-    if source == GGUF:
-        own = current.model.removeprefix("local/") if current.model.startswith("local/") else ""
-        where = await app.push_screen_wait(Prompt("A .gguf file, or OWNER/REPO/FILE on Hugging Face", own))
-        return Endpoint(f"local/{resolve_model_path(where)}") if where else None
-    server = Endpoint(source)
-    if source == ANOTHER:
-        usual = current.base_url or "http://localhost:8080/v1"
-        url = await app.push_screen_wait(Prompt("The server's base URL", usual))
-        if url is None:
-            return None
-        keyless = Endpoint("", checked_url(url), key_variable="")
-        server = replace(current, model="") if url == current.base_url else keyless
-    model = workspace.connect(server)
-    name = await app.push_screen_wait(ModelList(model)) if isinstance(model, Server) else None
+    if source is None:
+        return None
+    if source in BUILT_IN_MODELS:
+        return Endpoint(source)
+    if source == GGUF_FILE:
+        return await ask_for_file(app, current)
+    endpoint = await ask_for_server(app, current) if source == ANOTHER_SERVER else Endpoint(source)
+    if endpoint is None:
+        return None
+    server = workspace.connect(endpoint)
+    if not isinstance(server, Server):
+        return None
+    name = await app.push_screen_wait(ModelList(server))
     if name is None:
         return None
-    return replace(server, model=name if server.base_url else f"{source}/{name}")
+    return replace(endpoint, model=name if endpoint.base_url else f"{source}/{name}")
+
+
+async def ask_for_file(app: App[object], current: Endpoint) -> Endpoint | None:
+    """Ask for the file of a model to run on this computer."""
+    current_file = current.model.removeprefix("local/") if current.model.startswith("local/") else ""
+    file = await app.push_screen_wait(Prompt("A .gguf file, or OWNER/REPO/FILE on Hugging Face", current_file))
+    return Endpoint(f"local/{resolve_model_path(file)}") if file else None
+
+
+async def ask_for_server(app: App[object], current: Endpoint) -> Endpoint | None:
+    """Ask for a server's URL. The current server keeps its settings, and any other is sent no key."""
+    url = await app.push_screen_wait(Prompt("The server's base URL", current.base_url or "http://localhost:8080/v1"))
+    if url is None:
+        return None
+    base_url = checked_url(url)
+    if url == current.base_url:
+        return replace(current, model="")
+    return Endpoint("", base_url, key_variable="")
+
+
+def source_of(endpoint: Endpoint) -> str:
+    """Return the source that an endpoint is listed under."""
+    if endpoint.base_url:
+        return ANOTHER_SERVER
+    source, _, model = endpoint.model.partition("/")
+    if source == "local" and model:
+        return GGUF_FILE
+    return source or endpoint.model
 
 
 class SourcePicker(Dialog[str]):
+    """Lists where a model can come from: built in, a known server, a file or another server. It closes with one."""
+
     def __init__(self, workspace: Workspace, current: Endpoint) -> None:
         super().__init__()
         config = workspace.config
-        servers = {name: profile_named(name, config).base_url for name in (*config.profiles, *PRESETS)}
-        another = current.base_url or "Any OpenAI-compatible server that needs no key."
-        self.sources = BUILT_IN | servers | {GGUF: "Any other model on this computer, by its file.", ANOTHER: another}
-        self.current = ANOTHER if current.base_url else re.sub("^local/.+", GGUF, current.model)
-        self.current = self.current.partition("/")[0] or self.current
+        server_urls = {name: profile_named(name, config).base_url for name in (*config.profiles, *PRESETS)}
+        self.descriptions = {
+            **BUILT_IN_MODELS,
+            **server_urls,
+            GGUF_FILE: "Any other model on this computer, by its file.",
+            ANOTHER_SERVER: current.base_url or "Any OpenAI-compatible server that needs no key.",
+        }
+        self.current_source = source_of(current)
 
     def compose(self) -> ComposeResult:
-        choices = OptionList(*(Option(self.describe(name), id=name) for name in self.sources))
-        choices.highlighted = list(self.sources).index(self.current) if self.current in self.sources else 0
+        sources = list(self.descriptions)
+        choices = OptionList(*(Option(self.row(source), id=source) for source in sources))
+        choices.highlighted = sources.index(self.current_source) if self.current_source in sources else 0
         with self.frame("Model", "enter choose · esc close"):
             yield choices
 
-    def describe(self, name: str) -> Content:
-        title = f"{'●' if name == self.current else ' '} {one_line(name.removeprefix('/')):<11} "
-        return Content.assemble((title, "bold"), one_line(self.sources[name]))
+    def row(self, source: str) -> Content:
+        mark = "●" if source == self.current_source else " "
+        name = one_line(source.removeprefix("/"))
+        return Content.assemble((f"{mark} {name:<11} ", "bold"), one_line(self.descriptions[source]))
 
     @on(OptionList.OptionSelected)
-    def pick(self, chosen: OptionList.OptionSelected) -> None:
-        self.dismiss(chosen.option_id)
+    def pick(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_id)
 
 
-class ModelList(Searching[str]):
+class ModelList(SearchDialog[str]):
+    """Lists a server's models, and closes with the name of one. A name that is not listed can be typed in."""
+
     def __init__(self, server: Server) -> None:
         super().__init__("Search, or type a model's name")
         self.server = server
         self.note = Label("Asking the server…", classes="note")
-        self.names: list[str] = []
-        self.shown: list[str] = []
+        self.server_models: list[str] = []
+        self.matches: list[str] = []
 
     def compose(self) -> ComposeResult:
         with self.frame(self.server.profile.base_url, "enter use · esc close"):
-            yield from (self.search, self.list, self.note)
+            yield self.search
+            yield self.choices
+            yield self.note
 
     @work
     async def on_mount(self) -> None:
         try:
-            self.names = sorted(map(self.server.redact, await probe.list_models(self.server.client)))
-            self.note.show("" if self.names else "The server lists no model.")
+            names = await probe.list_models(self.server.client)
+            self.server_models = sorted(map(self.server.redact, names))
+            self.note.show("" if names else "The server lists no model.")
         except ModelError as error:
             self.note.show(str(error))
-        self.fill()
+        self.list_matches()
 
     @on(Input.Changed)
-    def fill(self) -> None:
-        typed = self.search.value.strip()
-        matches = [name for name in self.names if typed.lower() in name.lower()]
-        unlisted = [typed] if typed and typed not in matches else []
-        self.shown = sorted(matches, key=lambda name: name != typed) + unlisted
-        place = self.shown.index(self.server.model) if self.server.model in self.shown and not typed else 0
-        self.show_rows((Content(one_line(name) + "  (as typed)" * (name in unlisted)) for name in self.shown), place)
+    def list_matches(self) -> None:
+        """List the models that match the search, with an exact match first. If there is none, the search comes last."""
+        query = self.search.value.strip()
+        self.matches = [name for name in self.server_models if query.lower() in name.lower()]
+        self.matches.sort(key=lambda name: name != query)
+        rows = [Content(one_line(name)) for name in self.matches]
+        if query and query not in self.matches:
+            self.matches.append(query)
+            rows.append(Content(f"{one_line(query)}  (as typed)"))
+        start_on_current = not query and self.server.model in self.matches
+        self.show_rows(rows, self.matches.index(self.server.model) if start_on_current else 0)
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)
-    def use(self) -> None:
-        if self.list.highlighted is not None:
-            self.dismiss(self.shown[self.list.highlighted])
+    def pick(self) -> None:
+        if self.choices.highlighted is not None:
+            self.dismiss(self.matches[self.choices.highlighted])

@@ -1,4 +1,4 @@
-"""Pick a scenario, to take yourself or to watch an architecture take."""
+"""Pick a scenario, to play as the agent or to watch an architecture play."""
 
 from typing import ClassVar, Literal
 
@@ -18,27 +18,31 @@ Role = Literal["train", "watch"]
 
 
 class ScenarioPicker(Dialog[tuple[Role, Scenario]]):
+    """Lists the scenarios with the user's record on each. It closes with the user's role and the scenario."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("w", "pick('watch')", "watch")]
 
     def __init__(self, simulator: Simulator) -> None:
         super().__init__()
-        self.simulator, self.scores = simulator, [card for _, _, card in simulator.scores()]
-        self.list = OptionList(*map(self.describe, simulator.scenarios.values()), "A new one, generated")
+        self.simulator = simulator
+        self.scorecards = [card for _, _, card in simulator.scores()]
+        self.choices = OptionList(*map(self.row, simulator.scenarios.values()), "A new one, generated")
 
     def compose(self) -> ComposeResult:
         with self.frame("Scenarios", "enter take the agent's seat · w watch · esc close"):
-            yield self.list
+            yield self.choices
 
-    def describe(self, scenario: Scenario) -> Content:
-        tries = [card.outcome == "right" for card in self.scores if card.scenario == scenario.id]
-        about = f"level {scenario.level} · {one_line(scenario.persona):<10}"
-        record = f"{sum(tries)} of {len(tries)} right" if tries else ""
-        return Content.assemble((f"{one_line(scenario.title):<34}", "bold"), quiet(about), record)
+    def row(self, scenario: Scenario) -> Content:
+        outcomes = [card.outcome for card in self.scorecards if card.scenario == scenario.id]
+        details = f"level {scenario.level} · {one_line(scenario.persona):<10}"
+        record = f"{outcomes.count('right')} of {len(outcomes)} right" if outcomes else ""
+        return Content.assemble((f"{one_line(scenario.title):<34}", "bold"), quiet(details), record)
 
     @on(OptionList.OptionSelected)
     def train(self) -> None:
         self.action_pick("train")
 
     def action_pick(self, role: Role) -> None:
-        names = [*self.simulator.scenarios, None]
-        self.dismiss((role, self.simulator.scenario(names[self.list.highlighted or 0])))
+        names = [*self.simulator.scenarios, None]  # With no name, a scenario is generated.
+        scenario = self.simulator.scenario(names[self.choices.highlighted or 0])
+        self.dismiss((role, scenario))

@@ -1,5 +1,6 @@
-"""What a trainee has to hand: the policies to search, a refund form, and colleagues to transfer to."""
+"""The tools of a trainee in the agent's seat: the policies to search, a refund form, and colleagues to transfer to."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from textual import on
@@ -15,58 +16,72 @@ from ...policies.store import Section, Store
 from ..paged import PagedScreen
 from ..widgets.label import Label, quiet
 from ..widgets.prose import Prose
-from .dialog import Dialog, Line, Searching
+from .dialog import Dialog, LineInput, SearchDialog
 
-FLAGS = {"opened": "opened", "defective": "defective", "drop_off": "dropped off"}
+# The label of each yes-or-no argument of the refund tool.
+FLAG_LABELS = {"opened": "opened", "defective": "defective", "drop_off": "dropped off"}
 
 
-class Library(Searching[None], PagedScreen[None]):
-    """`opened` gathers the policies whose passages were read."""
+class PolicyLibrary(SearchDialog[None], PagedScreen[None]):
+    """Searches the sections of the store's policies, and shows one to read. `policies_read` records whose they were."""
 
     BINDINGS = PagedScreen.BINDINGS  # The page keys are for the passage, and not for the list.
 
     def __init__(self, store: Store) -> None:
         super().__init__("Search the policies")
-        self.store, self.opened = store, dict[str, None]()
+        self.store = store
+        self.policies_read: set[str] = set()
+        self.matches: list[Section] = []
         self.passage = Prose()
         self.page = VerticalScroll(self.passage, can_focus=False)
-        self.found: list[Section] = []
 
     def compose(self) -> ComposeResult:
         with self.frame("Policies", "enter read · pgdn scroll · esc close"):
-            yield from (self.search, self.list, self.page)
+            yield self.search
+            yield self.choices
+            yield self.page
 
     def on_mount(self) -> None:
-        self.fill()
+        self.list_matches()
 
     @on(Input.Changed)
-    def fill(self) -> None:
-        self.found = self.matching(self.store.sections.values(), lambda one: one.id, lambda one: one.id + one.text)
-        self.show_rows(quiet(f"{one.policy:<12}") + Content(one.heading) for one in self.found)
+    def list_matches(self) -> None:
+        self.matches = self.matching(
+            self.store.sections.values(),
+            name=lambda section: section.id,
+            text=lambda section: section.id + section.text,
+        )
+        self.show_rows(quiet(f"{section.policy:<12}") + Content(section.heading) for section in self.matches)
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)
     def read(self) -> None:
-        if self.list.highlighted is not None:
-            section = self.found[self.list.highlighted]
-            self.opened[section.policy] = None
+        if self.choices.highlighted is not None:
+            section = self.matches[self.choices.highlighted]
+            self.policies_read.add(section.policy)
             self.passage.show(section.text)
             self.page.scroll_home(animate=False)
 
 
 class RefundForm(Dialog[dict[str, object]]):
+    """Asks for the details of a refund, and closes with them as the arguments of the refund tool."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "request", "request")]
 
-    def __init__(self, order: str, choices: str) -> None:
+    def __init__(self, current_order: str, orders: Iterable[str]) -> None:
         super().__init__()
-        self.order, self.amount = Line(order, placeholder=choices, compact=True), Line(placeholder="0.00", compact=True)
-        self.flags = {name: Select([("no", False), ("yes", True)], allow_blank=False, compact=True) for name in FLAGS}
+        self.order = LineInput(current_order, placeholder=" or ".join(orders), compact=True)
+        self.amount = LineInput(placeholder="0.00", compact=True)
+        no_or_yes = [("no", False), ("yes", True)]
+        self.flags = {name: Select(no_or_yes, allow_blank=False, compact=True) for name in FLAG_LABELS}
         self.note = Label(classes="note")
 
     def compose(self) -> ComposeResult:
         with self.frame("Request a refund", "tab next · ^s request · esc close"):
-            fields = {"order": self.order, "amount": self.amount, **{FLAGS[n]: box for n, box in self.flags.items()}}
-            yield from (HorizontalGroup(Label(label), box) for label, box in fields.items())
+            yield HorizontalGroup(Label("order"), self.order)
+            yield HorizontalGroup(Label("amount"), self.amount)
+            for name, select in self.flags.items():
+                yield HorizontalGroup(Label(FLAG_LABELS[name]), select)
             yield self.note
 
     @on(Input.Submitted)
@@ -75,24 +90,26 @@ class RefundForm(Dialog[dict[str, object]]):
         if not self.order.value.strip():
             self.note.show("Give the order's number.")
         elif amount is not None and amount > 0:
-            flags = {name: bool(box.selection) for name, box in self.flags.items()}
+            flags = {name: bool(select.selection) for name, select in self.flags.items()}
             self.dismiss({"order_id": self.order.value, "amount": amount, **flags})
         else:
             self.note.show("The amount must be a number of dollars, such as 28.40.")
 
 
-class Transfer(Dialog[str]):
-    """It closes with a team's name, or with an empty one for a human agent."""
+class TransferPicker(Dialog[str]):
+    """Closes with the name of the team to transfer to, or with `HUMAN` to escalate."""
+
+    HUMAN = ""  # No team has an empty name.
 
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store = store
 
     def compose(self) -> ComposeResult:
-        teams = (Option(f"The {team} specialist, who finishes the chat", id=team) for team in self.store.teams)
+        teams = [Option(f"The {team} specialist, who finishes the chat", id=team) for team in self.store.teams]
         with self.frame("Transfer", "enter transfer · esc close"):
             yield OptionList(*teams, Option("Escalate to a senior human agent"))
 
     @on(OptionList.OptionSelected)
-    def pick(self, chosen: OptionList.OptionSelected) -> None:
-        self.dismiss(chosen.option_id or "")
+    def pick(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_id or self.HUMAN)

@@ -1,12 +1,13 @@
-"""The main screen: the live conversation, and the ways from it to every other screen."""
+"""The main screen: the live chat, and the ways from it to every other screen and dialog."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on, work
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import OptionList
+from textual.events import Key, Paste
 
 from ...agents.architectures import ARCHITECTURES, STANDARD
 from ...agents.comparison import Comparison
@@ -17,30 +18,38 @@ from ...agents.engine.expected import case_of
 from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
+from ...transcripts.display.text import safe
 from ...transcripts.formats.sources import open_source
 from ...transcripts.storage.runs import Run
 from ...transcripts.storage.session import Session
+from ..chat.live import LiveChat
+from ..compat.closable import Closable
 from ..dialogs.architectures import ArchitecturePicker, LanePicker
 from ..dialogs.cases import CasePicker
 from ..dialogs.customers import CustomerPicker
-from ..dialogs.export import export
+from ..dialogs.export import export_session
 from ..dialogs.facts import ask_for_answer
 from ..dialogs.models import pick_model
 from ..dialogs.palette import Command
 from ..dialogs.sessions import SessionList
 from ..errors import report_errors
-from ..widgets.welcome import EXAMPLES
+from ..widgets.keys import KeyFooter
+from ..widgets.welcome import Welcome
 from .compare import CompareScreen
-from .overseen import Overseen
 from .replay import Fork, ReplayScreen
 
-if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened, for the first frame's sake.
+if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened, to keep the first frame quick.
     from ...agents.simulation.simulator import Simulator
     from ...policies.scenarios import Scenario
     from ..dialogs.scenarios import Role
 
+MAX_WARNINGS = 3  # The store's other warnings are on standard error, where they can be read on leaving the app.
 
-class ChatScreen(Overseen):
+
+class ChatScreen(Closable[None]):
+    """Holds the live chat. Each of its commands opens a dialog or a screen, and applies the result to that chat."""
+
+    AUTO_FOCUS = "Composer"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+t", "architecture", "architecture", tooltip="Switch architecture, keeping the dialogue"),
         Binding("ctrl+g", "compare", "compare", tooltip="Run your draft, or the last message, in lanes"),
@@ -54,50 +63,59 @@ class ChatScreen(Overseen):
     ]
 
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
-        super().__init__(workspace, conversation)
-        self.lanes = [ARCHITECTURES[name] for name in STANDARD]
+        super().__init__()
+        self.workspace = workspace
+        self.footer = KeyFooter()
+        self.live = LiveChat(conversation, self.footer)
+        self.lane_architectures = [ARCHITECTURES[name] for name in STANDARD]
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.live.conversation
+
+    @property
+    def session(self) -> Session:
+        return self.live.session
+
+    def compose(self) -> ComposeResult:
+        yield self.live
+        yield self.footer
+
+    def on_mount(self) -> None:
+        for warning in self.conversation.store.warnings[:MAX_WARNINGS]:
+            self.notify(safe(warning), severity="warning", markup=False, timeout=15)
+
+    @on(Key)
+    @on(Paste)
+    def type_in_composer(self, event: Key | Paste) -> None:
+        self.live.composer.capture(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        store = self.conversation.store
-        offered = {"customer": bool(store.customers), "scenarios": bool(store.scenario_files)}
-        return offered[action] if action in offered else super().check_action(action, parameters)
+        if action == "customer":
+            return bool(self.conversation.store.customers)
+        if action == "scenarios":
+            return bool(self.conversation.store.scenario_files)
+        return True
 
     def commands(self) -> Iterator[Command]:
-        """Those that have no key."""
-        yield Command("Replay", "Play this session back", self.replay_this)
+        """Yield the palette's commands that have no key."""
+        overseer = self.live.overseer
+        yield Command("Replay", "Play this session back", self.replay_this_session)
         yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
-        yield Command("Last comparison", "Open its lanes again", self.last_comparison)
+        yield Command("Last comparison", "Open its lanes again", self.reopen_comparison)
         yield Command("Lanes", "Choose the architectures to compare", self.choose_lanes)
         yield Command("Benchmarks", "Open a run, and replay any attempt", self.benchmarks)
-        yield Command("Approvals", "Decide the refunds that are waiting", self.approvals)
-        yield Command("Step through", "Pause before each call, or stop pausing", self.toggle_stepping)
-        yield Command("Review replies", "See each reply first, or stop", self.toggle_reviewing)
+        yield Command("Approvals", "Decide the refunds that are waiting", overseer.start_approvals)
+        yield Command("Step through", "Pause before each call, or stop pausing", overseer.toggle_stepping)
+        yield Command("Review replies", "See each reply first, or stop", overseer.toggle_reviewing)
         for architecture in ARCHITECTURES.values():
             yield Command(f"Switch to {architecture}", architecture.summary, partial(self.switch, architecture))
 
-    @on(OptionList.OptionSelected, "#samples")
-    def try_sample(self, chosen: OptionList.OptionSelected) -> None:
-        if (sample := chosen.option_id or "") in EXAMPLES:
-            self.replay(open_source(self.workspace.log, sample)[0])
-        else:
-            self.send(sample)
-
-    @work
-    async def action_model(self) -> None:
-        if self.busy():
-            return
-        with report_errors(self):
-            if endpoint := await pick_model(
-                self.app, self.workspace, Endpoint.from_json(self.session.entry.endpoint) or Endpoint()
-            ):
-                await self.warming.stop()
-                await self.workspace.change_model(self.conversation, endpoint)
-                self.warm_up()
+    # The architecture and the model
 
     def action_architecture(self) -> None:
-        picker = ArchitecturePicker(
-            self.conversation.store, [self.conversation.architecture], self.workspace.user_architectures
-        )
+        current = self.conversation.architecture
+        picker = ArchitecturePicker(self.conversation.store, [current], self.workspace.user_architectures)
         self.app.push_screen(picker, self.switch)
 
     def switch(self, architecture: Architecture | None) -> None:
@@ -105,21 +123,173 @@ class ChatScreen(Overseen):
             with report_errors(self):
                 self.conversation.switch(architecture)
 
+    @work
+    async def action_model(self) -> None:
+        if self.live.warn_if_busy():
+            return
+        with report_errors(self):
+            current = Endpoint.from_json(self.session.entry.endpoint) or Endpoint()
+            endpoint = await pick_model(self.app, self.workspace, current)
+            if endpoint:
+                await self.live.warm_up_task.stop()
+                await self.workspace.change_model(self.conversation, endpoint)
+                self.live.warm_up()
+
+    # Sessions
+
     @property
     def customer(self) -> str:
-        return account.customer if (account := self.conversation.state.account) else "guest"
+        account = self.conversation.state.account
+        return account.customer if account else "guest"
 
-    def fresh(self, customer: str | None = None) -> Conversation:
-        settings = ChatSettings(customer or self.customer)
-        return self.workspace.open(Session.new(self.workspace.log), self.conversation.variant, settings)
+    async def start_session(self, customer: str) -> None:
+        """Change to a new session, with the same architecture and model."""
+        session = Session.new(self.workspace.log)
+        await self.live.open(self.workspace.open(session, self.conversation.variant, ChatSettings(customer)))
+
+    async def resume_session(self, session_id: str) -> None:
+        await self.live.open(self.workspace.resume(session_id))
+
+    async def action_new(self) -> None:
+        with report_errors(self):
+            await self.start_session(self.customer)
 
     @work
     async def action_customer(self) -> None:
-        if customer := await self.app.push_screen_wait(
-            CustomerPicker(self.conversation.store.customers, self.customer)
-        ):
+        customer = await self.app.push_screen_wait(CustomerPicker(self.conversation.store.customers, self.customer))
+        if customer:
             with report_errors(self):
-                await self.open(self.fresh(customer))
+                await self.start_session(customer)
+
+    @work
+    async def action_sessions(self) -> None:
+        catalogue = self.workspace.log.sessions
+        choice = await self.app.push_screen_wait(SessionList(catalogue, self.session.id))
+        with report_errors(self):
+            if self.session.saved and not catalogue.exists(self.session.id):  # It was deleted from the list.
+                await self.start_session(self.customer)
+            match choice:
+                case _, session_id if not catalogue.find(session_id).turns:  # It holds only a comparison.
+                    await self.resume_session(session_id)
+                    self.reopen_comparison()
+                case "replay", session_id:
+                    self.replay(Session.resume(self.workspace.log, session_id))
+                case "open", session_id if session_id != self.session.id:
+                    await self.resume_session(session_id)
+
+    @work
+    async def export(self) -> None:
+        await export_session(self, self.session)
+
+    # Questions whose answer is known
+
+    @work
+    async def action_cases(self) -> None:
+        """Ask a case in a new session, as a guest, because anything already known could change its answer."""
+        cases = self.conversation.store.cases
+        if not cases:
+            self.notify("This store has no questions. Add a questions.csv to its folder, and name it with --store.")
+            return
+        choice = await self.app.push_screen_wait(CasePicker(cases))
+        if not choice:
+            return
+        action, case = choice
+        with report_errors(self):
+            await self.start_session("guest")
+            if action == "compare":
+                self.compare(case)
+            else:
+                self.live.send(case)
+
+    @work
+    async def action_check(self) -> None:
+        if not self.session.state.turn:
+            self.notify("Ask something first, or press ctrl+l for a question whose answer is known.")
+        elif not self.live.warn_if_busy():
+            with report_errors(self):
+                case = await ask_for_answer(self.app, self.conversation)
+                if case:
+                    self.conversation.grade(case)
+
+    # Comparisons
+
+    def action_compare(self) -> None:
+        if self.live.warn_if_busy():
+            return
+        draft = self.live.composer.draft
+        if draft.strip():
+            self.compare(self.live.question_for(draft))
+        elif self.session.state.turn:
+            self.compare(None)
+        else:
+            self.reopen_comparison()
+
+    def compare(self, question: str | Case | None) -> None:
+        """Have several architectures answer a question or, with None, the last message."""
+        with report_errors(self):
+            self.show_comparison(Comparison(self.workspace, self.conversation, question))
+
+    def reopen_comparison(self) -> None:
+        with report_errors(self):
+            self.show_comparison(Comparison.reopened(self.workspace, self.conversation))
+
+    @work
+    async def show_comparison(self, comparison: Comparison) -> None:
+        """Show the lanes, and carry on from the one that the user adopts, if any."""
+        screen = CompareScreen(comparison, self.lane_architectures)
+        adopted_id = await self.app.push_screen_wait(screen)
+        self.lane_architectures = screen.architectures
+        if adopted_id:
+            with report_errors(self):
+                await self.resume_session(adopted_id)
+            if self.live.composer.draft.strip() == comparison.message:
+                self.live.composer.clear()
+
+    @work
+    async def choose_lanes(self) -> None:
+        picker = LanePicker(self.conversation.store, self.lane_architectures, self.workspace.user_architectures)
+        architectures = await self.app.push_screen_wait(picker)
+        if architectures:
+            self.lane_architectures = architectures
+
+    # Replays, benchmarks and role-play
+
+    @on(Welcome.ExampleChosen)
+    def replay_example(self, example: Welcome.ExampleChosen) -> None:
+        self.replay(open_source(self.workspace.log, example.name)[0])
+
+    def replay_this_session(self) -> None:
+        if self.session.saved:
+            self.replay(Session.resume(self.workspace.log, self.session.id))
+        else:
+            self.notify("There is nothing to replay yet.")
+
+    @work
+    async def replay(self, session: Session) -> None:
+        """Play a session back, and carry on from it if the user forks it."""
+        with report_errors(self):
+            fork = await self.app.push_screen_wait(ReplayScreen(session))
+            if fork:
+                await self.open_fork(fork)
+
+    async def open_fork(self, fork: Fork) -> None:
+        await self.live.open(self.workspace.fork(fork.session, fork.point))
+        if fork.turn_to_repeat:
+            self.live.set_draft(fork.turn_to_repeat.message, case_of(fork.turn_to_repeat, self.conversation.store))
+
+    @work
+    async def benchmarks(self, run: Run | None = None) -> None:
+        """Show the results of a benchmark run. With no run, let the user choose one."""
+        from ..dialogs.runs import RunList
+        from .run import RunScreen
+
+        with report_errors(self):
+            run = run or await self.app.push_screen_wait(RunList(self.workspace.log))
+            if not run:
+                return
+            fork = await self.app.push_screen_wait(RunScreen(self.workspace.log, run))
+            if fork:
+                await self.open_fork(fork)
 
     def action_scenarios(self) -> None:
         from ...agents.simulation.simulator import Simulator
@@ -130,109 +300,12 @@ class ChatScreen(Overseen):
     async def role_play(
         self, simulator: "Simulator", role: "Role" = "train", scenario: "Scenario | None" = None
     ) -> None:
-        from .role_play import role_play
+        """Play scenarios, starting with the one given, until the user leaves or chooses a session to replay."""
+        from .scenario import play_scenarios
 
+        first = (role, scenario) if scenario else None
+        architecture = self.conversation.architecture
         with report_errors(self):
-            if id := await role_play(self.app, simulator, role, scenario, self.conversation.architecture, self.lanes):
-                self.replay(Session.resume(self.workspace.log, id))
-
-    async def action_new(self) -> None:
-        with report_errors(self):
-            await self.open(self.fresh())
-
-    @work
-    async def action_sessions(self) -> None:
-        chosen = await self.app.push_screen_wait(SessionList(self.workspace.log.sessions, self.session.id))
-        with report_errors(self):
-            if self.session.saved and not self.workspace.log.sessions.exists(self.session.id):
-                await self.open(self.fresh())
-            match chosen:
-                case _, id if not self.workspace.log.sessions.find(id).turns:
-                    await self.open(self.workspace.resume(id))
-                    self.last_comparison()
-                case "replay", id:
-                    self.replay(Session.resume(self.workspace.log, id))
-                case "open", id if id != self.session.id:
-                    await self.open(self.workspace.resume(id))
-
-    @work
-    async def action_cases(self) -> None:
-        """A case gets a new session, as a guest, because anything already known could change its answer."""
-        if not (cases := self.conversation.store.cases):
-            self.notify("This store has no questions. Add a questions.csv to its folder, and name it with --store.")
-        elif chosen := await self.app.push_screen_wait(CasePicker(cases)):
-            with report_errors(self):
-                await self.open(self.fresh("guest"))
-                (self.compare if chosen[0] == "compare" else self.send)(chosen[1])
-
-    @work
-    async def action_check(self) -> None:
-        if not self.session.state.turn:
-            self.notify("Ask something first, or press ctrl+l for a question whose answer is known.")
-        elif not self.busy():
-            with report_errors(self):
-                if case := await ask_for_answer(self.app, self.conversation):
-                    self.conversation.grade(case)
-
-    def action_compare(self) -> None:
-        if not self.busy():
-            self.compare(self.question(self.composer.draft) if self.composer.text.strip() else None)
-
-    def compare(self, question: str | Case | None) -> None:
-        if question is None and not self.session.state.turn:
-            self.last_comparison()
-            return
-        with report_errors(self):
-            self.show_lanes(Comparison(self.workspace, self.conversation, question))
-
-    def last_comparison(self) -> None:
-        with report_errors(self):
-            self.show_lanes(Comparison.reopened(self.workspace, self.conversation))
-
-    @work
-    async def show_lanes(self, comparison: Comparison) -> None:
-        screen = CompareScreen(comparison, self.lanes)
-        adopted = await self.app.push_screen_wait(screen)
-        self.lanes = screen.architectures
-        if adopted:
-            with report_errors(self):
-                await self.open(self.workspace.resume(adopted))
-            if self.composer.draft.strip() == comparison.message:
-                self.composer.clear()
-
-    @work
-    async def choose_lanes(self) -> None:
-        picker = LanePicker(self.conversation.store, self.lanes, self.workspace.user_architectures)
-        if chosen := await self.app.push_screen_wait(picker):
-            self.lanes = chosen
-
-    def replay_this(self) -> None:
-        if self.session.saved:
-            self.replay(Session.resume(self.workspace.log, self.session.id))
-        else:
-            self.notify("There is nothing to replay yet.")
-
-    @work
-    async def replay(self, session: Session) -> None:
-        with report_errors(self):
-            if fork := await self.app.push_screen_wait(ReplayScreen(session)):
-                await self.go_on_from(session, fork)
-
-    async def go_on_from(self, session: Session, fork: Fork) -> None:
-        await self.open(self.workspace.fork(session, fork.point))
-        if fork.again:
-            self.composer.restore(fork.again.message)
-            self.drafted = case_of(fork.again, self.conversation.store)
-
-    @work
-    async def benchmarks(self, run: Run | None = None) -> None:
-        from .runs import GridScreen, RunList
-
-        with report_errors(self):
-            run = run or await self.app.push_screen_wait(RunList(self.workspace.log))
-            if run and (forked := await self.app.push_screen_wait(GridScreen(self.workspace.log, run))):
-                await self.go_on_from(*forked)
-
-    @work
-    async def export(self) -> None:
-        await export(self, self.session)
+            session_id = await play_scenarios(self.app, simulator, first, architecture, self.lane_architectures)
+            if session_id:
+                self.replay(Session.resume(self.workspace.log, session_id))

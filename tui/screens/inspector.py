@@ -1,4 +1,4 @@
-"""A turn as a waterfall of its calls, and any one of them in full."""
+"""The inspector: a turn's model calls on a time axis (a waterfall), and any one of them in full."""
 
 from collections.abc import Callable, Iterator
 from typing import ClassVar
@@ -25,11 +25,19 @@ from ..widgets.session_view import heading
 from ..widgets.step import step_headline
 from ..widgets.transcript import TurnLoader
 
-FRAME_SECONDS = 0.25
+REFRESH_SECONDS = 0.25
+# The waterfall's columns, in cells.
+WATERFALL_MARGIN = 7
+MAX_NAME_WIDTH = 38
+FIGURES_WIDTH = 20
 
 
 class Inspector(PagedScreen[None]):
-    """`latest` is the state on show, which may be moving. Earlier turns come from `pages`."""
+    """Shows one turn at a time, starting with the latest.
+
+    `get_latest` returns the state of the screen underneath, whose turn may still be running. Earlier turns come from
+    `load_turns`. `clock` returns the time that running calls are measured against.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "turn(-1)", "earlier turn", show=False, priority=True, tooltip="Go to the turn before"),
@@ -43,85 +51,126 @@ class Inspector(PagedScreen[None]):
     ]
 
     def __init__(
-        self, archive: RequestArchive, latest: Callable[[], State], pages: TurnLoader, clock: Callable[[], float] = now
+        self,
+        archive: RequestArchive,
+        get_latest: Callable[[], State],
+        load_turns: TurnLoader,
+        clock: Callable[[], float] = now,
     ) -> None:
         super().__init__()
-        self.archive, self.latest, self.pages, self.clock = archive, latest, pages, clock
-        self.state = latest()
-        self.heading, self.waterfall, self.body = Label(id="heading"), OptionList(id="waterfall"), Label()
+        self.archive = archive
+        self.get_latest = get_latest
+        self.load_turns = load_turns
+        self.clock = clock
+        self.state = get_latest()
+        self.heading = Label(id="heading")
+        self.waterfall = OptionList(id="waterfall")
         self.tabs = Tabs(*(Tab(name, id=name) for name in VIEWS))
-        self.page = VerticalScroll(self.body, id="call", can_focus=False)
         self.tabs.can_focus = False
-        self.drawn: tuple[Call, str] | None = None
+        self.body = Label()
+        self.page = VerticalScroll(self.body, id="call", can_focus=False)
+        self.shown_call: Call | None = None
+        self.shown_view = ""
+
+    @property
+    def call_index(self) -> int:
+        return self.waterfall.highlighted or 0
+
+    @property
+    def view_name(self) -> str:
+        return self.tabs.active or "Overview"
 
     def compose(self) -> ComposeResult:
-        yield from (self.heading, self.waterfall, self.tabs, self.page)
+        yield self.heading
+        yield self.waterfall
+        yield self.tabs
+        yield self.page
         yield KeyFooter()
 
     def on_mount(self) -> None:
-        self.set_interval(FRAME_SECONDS, self.follow)
+        self.set_interval(REFRESH_SECONDS, self.follow_running_turn)
 
     def on_resize(self) -> None:
-        self.draw(self.waterfall.highlighted or 0)
+        self.draw(self.call_index)
 
-    def follow(self) -> None:
-        if self.state.mid_turn and self.state.turns == self.latest().turns:
-            self.state = self.latest()
-            self.draw(self.waterfall.highlighted or 0)
+    def follow_running_turn(self) -> None:
+        if self.state.mid_turn and self.state.turns == self.get_latest().turns:
+            self.state = self.get_latest()
+            self.draw(self.call_index)
 
-    def draw(self, place: int) -> None:
+    def draw(self, call_index: int) -> None:
+        """Draw the turn, with one of its calls highlighted."""
         turn = self.state.latest
-        where = f"turn {turn.number} of {self.latest().turns} · {turn.architecture}"
-        self.heading.show(heading(self.state, "inspect", where))
+        position = f"turn {turn.number} of {self.get_latest().turns} · {turn.architecture}"
+        self.heading.show(heading(self.state, "inspect", position))
         self.waterfall.border_title = Content(text.one_line(turn.message))
         self.waterfall.border_subtitle = text.describe_cost(turn) if turn.ended else "running"
-        self.waterfall.set_options(waterfall(self.state, self.clock(), self.size.width - 7))
-        self.waterfall.highlighted = place if turn.calls else None
+        self.waterfall.set_options(waterfall_rows(self.state, self.clock(), self.size.width - WATERFALL_MARGIN))
+        self.waterfall.highlighted = call_index if turn.calls else None
         self.draw_call()
 
     @on(OptionList.OptionHighlighted)
     @on(Tabs.TabActivated)
     def draw_call(self) -> None:
-        calls, view = list(self.state.latest.calls.values()), self.tabs.active or "Overview"
+        """Draw the highlighted call in the current view. A call that is only streaming keeps its scroll position."""
+        calls = list(self.state.latest.calls.values())
         if not calls:
-            self.drawn = None
+            self.shown_call = None
             self.body.show(quiet("This turn made no call."))
             return
-        call = calls[self.waterfall.highlighted or 0]
-        if self.drawn != (call, view):
-            if self.drawn and (self.drawn[0].id, self.drawn[1]) != (call.id, view):
-                self.page.scroll_home(animate=False)
-            self.drawn = (call, view)
-            self.body.show(lines(*VIEWS[view](call, self.archive.request(call.id), self.state)))
+        call = calls[self.call_index]
+        same_view = self.view_name == self.shown_view
+        if same_view and call == self.shown_call:
+            return
+        if self.shown_call and not (same_view and call.id == self.shown_call.id):
+            self.page.scroll_home(animate=False)
+        self.shown_call = call
+        self.shown_view = self.view_name
+        view = VIEWS[self.view_name]
+        self.body.show(lines(*view(call, self.archive.request(call.id), self.state)))
 
     def action_turn(self, by: int) -> None:
-        number, latest = self.state.turns + by, self.latest()
-        if 1 <= number <= latest.turns:
-            self.state = latest if number == latest.turns else next(iter(self.pages(number, number)), self.state)
-            self.draw(0)
+        number = self.state.turns + by
+        latest = self.get_latest()
+        if not 1 <= number <= latest.turns:
+            return
+        states = [latest] if number == latest.turns else self.load_turns(number, number)
+        if states:
+            self.state = states[0]
+        self.draw(call_index=0)
 
     def action_next_call(self) -> None:
         self.waterfall.action_cursor_down()
 
     def action_view(self, by: int) -> None:
         names = list(VIEWS)
-        self.tabs.active = names[(names.index(self.tabs.active or "Overview") + by) % len(names)]
+        index = names.index(self.view_name) + by
+        self.tabs.active = names[index % len(names)]
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self.get_selected_text() or str(self.body.shown))
         self.notify("Copied.")
 
 
-def waterfall(state: State, moment: float, width: int) -> Iterator[Content]:
+def waterfall_rows(state: State, current_time: float, width: int) -> Iterator[Content]:
+    """Yield a row for each call of the latest turn: what it did, a bar for when it ran, its tokens and its duration."""
     turn = state.latest
-    names = min(38, width // 2 - 4)
-    track = max(width - names - 20, 1)
-    for number, (call, (start, end)) in enumerate(zip(turn.calls.values(), call_spans(turn, moment), strict=True), 1):
-        name = quiet(f"{number:>2} {'  ' * depth(call, turn)}") + step_headline(call, state)
-        offset = min(round(start * track), track - 1)
-        span = Content(" " * offset) + bar(
-            1, max(round(end * track) - offset, 1), agent_colour(call.agent, state.policies)
-        )
-        took = f"{call.ended.at - call.began.at:.1f} s" if call.ended and call.began.at else ""
-        cost = quiet(f"{text.total_tokens(call.usage):>9}{took:>9}")
-        yield name.truncate(names, ellipsis=True, pad=True) + " " + span.truncate(track, pad=True) + cost
+    name_width = min(MAX_NAME_WIDTH, width // 2 - 4)
+    track_width = max(width - name_width - FIGURES_WIDTH, 1)
+    spans = call_spans(turn, current_time)
+    for number, (call, span) in enumerate(zip(turn.calls.values(), spans, strict=True), 1):
+        indent = "  " * depth(call, turn)
+        name = quiet(f"{number:>2} {indent}") + step_headline(call, state)
+        track = time_bar(span, track_width, agent_colour(call.agent, state.policies))
+        duration = f"{call.ended.at - call.began.at:.1f} s" if call.ended and call.began.at else ""
+        figures = quiet(f"{text.total_tokens(call.usage):>9}{duration:>9}")
+        yield name.truncate(name_width, ellipsis=True, pad=True) + " " + track + figures
+
+
+def time_bar(span: tuple[float, float], width: int, colour: str) -> Content:
+    """Return a track with a bar, at least one cell long, over a span whose ends are shares (0 to 1) of the turn."""
+    start, end = span
+    offset = min(round(start * width), width - 1)
+    length = max(round(end * width) - offset, 1)
+    track = Content(" " * offset) + bar(1, length, colour)
+    return track.truncate(width, pad=True)

@@ -1,4 +1,4 @@
-"""Play a saved session back on the same stage as a live one. It closes with a fork, if one is asked for."""
+"""Play a saved session back, in the same view as a live one."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,23 +11,29 @@ from textual.timer import Timer
 from ...transcripts.storage.playback import Playback
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
-from ..dialogs.export import export
+from ..compat.closable import Closable
+from ..dialogs.export import export_session
 from ..errors import report_errors
 from ..widgets.keys import KeyFooter, border_hints
 from ..widgets.session_view import SessionView
 from ..widgets.timeline import Timeline
-from .staged import Staged
 
-SLOWEST, FASTEST = 0.25, 16
+MIN_SPEED = 0.25
+MAX_SPEED = 16
 
 
 @dataclass(frozen=True)
 class Fork:
-    point: int
-    again: TurnRecord | None = None
+    """A request to carry on, live, from a point in a saved session."""
+
+    session: Session
+    point: int  # The sequence number of the last event to keep.
+    turn_to_repeat: TurnRecord | None = None  # The turn whose message goes back in the box, if any.
 
 
-class ReplayScreen(Staged[Fork | None]):
+class ReplayScreen(Closable[Fork | None]):
+    """Plays a session event by event, above a timeline. It closes with a fork if the user asks for one."""
+
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "play", tooltip="Play or pause"),
@@ -47,82 +53,95 @@ class ReplayScreen(Staged[Fork | None]):
 
     def __init__(self, session: Session, from_the_end: bool = False) -> None:
         super().__init__()
-        self.reel, self.timeline, self.foot = Playback(session), Timeline(), KeyFooter()
-        self.stage = SessionView(self.pages, above=[], below=[self.timeline])
-        self.speed = 1.0
+        self.session = session
+        self.playback = Playback(session)
         if from_the_end:
-            self.reel.seek(self.reel.turns, share=1)
-        self.timer: Timer | None = None
+            self.playback.seek(self.playback.turns, share=1)
+        self.timeline = Timeline()
+        self.view = SessionView(session, below=[self.timeline], clock=lambda: self.playback.frame.event.at)
+        self.footer = KeyFooter()
+        self.speed = 1.0
+        self.next_frame_timer: Timer | None = None
 
     @property
-    def session(self) -> Session:
-        return self.reel.session
-
-    def clock(self) -> float:
-        return self.reel.frame.event.at
+    def playing(self) -> bool:
+        return self.next_frame_timer is not None
 
     def compose(self) -> ComposeResult:
-        yield from (self.stage, self.foot)
+        yield self.view
+        yield self.footer
 
     def on_mount(self) -> None:
         self.timeline.border_subtitle = border_hints("f4 inspect · e export · f2 panel")
-        self.settle(playing=True)
+        self.show_frame(play=True)
 
     def on_screen_suspend(self) -> None:
-        self.settle(playing=False)
+        self.show_frame(play=False)
 
-    def settle(self, playing: bool) -> None:
-        """Draw the present frame and, if playing, arrange for the next."""
-        if self.timer:
-            self.timer.stop()
-        playing = playing and not self.reel.at_end
-        self.timer = self.set_timer(self.reel.gap / self.speed, self.advance) if playing else None
-        self.stage.show(self.reel.frame.state, f"replay · {self.session.entry.title}")
-        self.timeline.show_playback(self.reel, playing, self.speed)
-        self.foot.set_descriptions(play="pause" if playing else "play")
+    def show_frame(self, play: bool) -> None:
+        """Draw the current frame. Then schedule the next one if `play` is true, and otherwise pause."""
+        if self.next_frame_timer:
+            self.next_frame_timer.stop()
+            self.next_frame_timer = None
+        if play and not self.playback.at_end:
+            self.next_frame_timer = self.set_timer(self.playback.gap / self.speed, self.advance)
+        self.view.show(self.playback.frame.state, f"replay · {self.session.entry.title}")
+        self.timeline.show_playback(self.playback, self.playing, self.speed)
+        self.footer.set_descriptions(play="pause" if self.playing else "play")
 
     def advance(self) -> None:
-        if self.timer:
-            self.action_step(1, playing=True)
+        if self.playing:  # A timer may have fired just before a pause.
+            self.action_step(1, play=True)
 
     def action_play(self) -> None:
-        if self.reel.at_end:
+        if self.playback.at_end:
             self.action_seek(0)
-        self.settle(playing=self.timer is None)
+        self.show_frame(play=not self.playing)
 
-    def action_step(self, by: int, playing: bool = False) -> None:
+    def action_step(self, by: int, play: bool = False) -> None:
         with report_errors(self):
-            self.reel.step(by)
-            self.settle(playing)
+            self.playback.step(by)
+            self.show_frame(play)
 
     def action_jump(self, by: int) -> None:
-        """Turn ends are where the verdicts are, so those are the stops."""
-        reel = self.reel
-        turn = reel.turn if by > 0 and reel.index < len(reel.frames) - 1 else reel.turn + by
-        self.go_to(turn, share=turn > 0)
+        """Go to the end of the next turn (1) or the one before (-1), because a turn's verdict is at its end."""
+        playback = self.playback
+        mid_turn = playback.index < len(playback.frames) - 1
+        turn = playback.turn if by > 0 and mid_turn else playback.turn + by
+        if turn > 0:
+            self.go_to(turn, share=1)
+        else:
+            self.go_to(1, share=0)
 
     def action_seek(self, progress: float) -> None:
-        turn = min(int(progress * self.reel.turns), self.reel.turns - 1)
-        self.go_to(turn + 1, share=progress * self.reel.turns - turn)
+        """Go to a point between the start of the session (0) and its end (1)."""
+        position = progress * self.playback.turns
+        whole_turns = min(int(position), self.playback.turns - 1)
+        self.go_to(whole_turns + 1, share=position - whole_turns)
 
     @on(Timeline.SeekRequested)
-    def seek_to_click(self, sought: Timeline.SeekRequested) -> None:
-        self.action_seek(sought.progress)
+    def seek_to_click(self, request: Timeline.SeekRequested) -> None:
+        self.action_seek(request.progress)
 
     def go_to(self, turn: int, share: float) -> None:
+        """Pause in a turn. `share` is how far through it, from 0 to 1."""
         with report_errors(self):
-            self.reel.seek(turn, share)
-            self.stage.transcript.anchor()
-            self.settle(playing=False)
+            self.playback.seek(turn, share)
+            self.view.transcript.anchor()
+            self.show_frame(play=False)
 
-    def action_speed(self, times: float) -> None:
-        self.speed = min(max(self.speed * times, SLOWEST), FASTEST)
-        self.settle(playing=self.timer is not None)
+    def action_speed(self, factor: float) -> None:
+        self.speed = min(max(self.speed * factor, MIN_SPEED), MAX_SPEED)
+        self.show_frame(play=self.playing)
 
-    def action_fork(self, again: bool) -> None:
-        last = self.reel.frames[-1].state
-        self.dismiss(Fork(last.turn.began.seq - 1, last.turn) if again and last.turn else Fork(last.seq))
+    def action_fork(self, ask_again: bool) -> None:
+        """Close with a fork from the end of the current turn or, to ask its message again, from just before it."""
+        state = self.playback.frames[-1].state
+        if ask_again and state.turn:
+            self.dismiss(Fork(self.session, state.turn.began.seq - 1, state.turn))
+        else:
+            self.dismiss(Fork(self.session, state.seq))
 
     @work
     async def action_export(self) -> None:
-        await export(self, self.session)
+        await export_session(self, self.session)

@@ -1,7 +1,7 @@
-"""How a scenario went, with a debrief, beside how chosen architectures do on it."""
+"""The scorecard and debrief of a scenario, beside those of any architectures that play it too."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual import on, work
@@ -24,12 +24,15 @@ from ..widgets.label import Label, lines, quiet
 from ..widgets.prose import Prose
 from ..widgets.session_view import heading
 
-WIDTHS = (14, 19, 8, 10, 7, 9, 0)
-TONES = {"right": "$text-success", "wrong": "$text-error"}
+COLUMN_WIDTHS = (14, 19, 8, 10, 7, 9, 0)  # One for each of `scorecard.COLUMNS`.
+OUTCOME_COLOURS = {"right": "$text-success", "wrong": "$text-error"}
 
 
 class ScorecardScreen(PagedScreen[str | None]):
-    """It closes with the id of a session to replay, if one is chosen."""
+    """A table with a row for each player of a scenario, above the debrief of the highlighted one.
+
+    It closes with the id of a session to replay, if one is chosen.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+g", "compare", "compare", tooltip="Have the chosen architectures take it too"),
@@ -38,68 +41,98 @@ class ScorecardScreen(PagedScreen[str | None]):
         Binding("escape", "dismiss", "back"),
     ]
 
-    def __init__(self, simulator: Simulator, first: Simulation, architectures: list[Architecture]) -> None:
+    def __init__(self, simulator: Simulator, played: Simulation, architectures: list[Architecture]) -> None:
         super().__init__()
-        self.simulator, self.runs, self.architectures, self.job = simulator, [first], architectures, Background()
-        self.table, self.debrief, self.passages = OptionList(id="players"), Label(), Prose()
+        self.simulator = simulator
+        self.played = played
+        self.architectures = architectures
+        self.rivals: list[Simulation] = []  # The same scenario, played by each of `architectures`.
+        self.rivals_task = Background()
+        self.table = OptionList(id="players")
+        self.debrief = Label()
+        self.passages = Prose()
         self.page = VerticalScroll(self.debrief, self.passages, id="debrief", can_focus=False)
 
+    @property
+    def simulations(self) -> list[Simulation]:
+        return [self.played, *self.rivals]
+
+    @property
+    def highlighted_simulation(self) -> Simulation:
+        return self.simulations[self.table.highlighted or 0]
+
     def compose(self) -> ComposeResult:
-        first = self.runs[0]
-        yield Label(heading(first.chat.state, "scorecard", first.scenario.title), id="heading")
-        yield Label(quiet("".join(map(str.ljust, scorecard.COLUMNS, WIDTHS))), id="columns")
-        yield from (self.table, self.page, KeyFooter())
+        yield Label(heading(self.played.chat.state, "scorecard", self.played.scenario.title), id="heading")
+        yield Label(quiet("".join(pad_cells(scorecard.COLUMNS))), id="columns")
+        yield self.table
+        yield self.page
+        yield KeyFooter()
 
     def on_mount(self) -> None:
         self.draw()
 
     async def on_unmount(self) -> None:
-        await self.job.stop()
+        await self.rivals_task.stop()
 
     def draw(self) -> None:
-        place = self.table.highlighted or 0
-        self.table.set_options(map(row, self.runs))
-        self.table.highlighted = min(place, len(self.runs) - 1)
-        self.explain()
+        highlighted = self.table.highlighted or 0
+        self.table.set_options(map(table_row, self.simulations))
+        self.table.highlighted = min(highlighted, len(self.simulations) - 1)
+        self.draw_debrief()
 
     @on(OptionList.OptionHighlighted)
-    def explain(self) -> None:
-        card = self.runs[self.table.highlighted or 0].card
-        self.debrief.show(lines(*(Content(line) for line in scorecard.debrief(card)), Content()) if card else "")
-        self.passages.show("\n\n".join(card.passages.values()) if card else "")
+    def draw_debrief(self) -> None:
+        card = self.highlighted_simulation.card
+        if card:
+            self.debrief.show(lines(*map(Content, scorecard.debrief(card)), Content()))
+            self.passages.show("\n\n".join(card.passages.values()))
+        else:
+            self.debrief.show("")
+            self.passages.show("")
 
     async def action_compare(self) -> None:
-        async def play(run: Simulation) -> None:
+        await self.rivals_task.stop()
+        scenario = self.played.scenario
+        with report_errors(self):
+            self.rivals = [self.simulator.simulation(scenario, architecture) for architecture in self.architectures]
+            self.rivals_task.start(self.run_rivals())
+        self.draw()
+
+    async def run_rivals(self) -> None:
+        """Run the rivals all at once, and redraw as each one ends."""
+
+        async def run(simulation: Simulation) -> None:
             with report_errors(self):
-                await run.run()
+                await simulation.run()
             self.draw()
 
-        async def play_all() -> None:
-            await asyncio.gather(*map(play, self.runs[1:]))
-
-        await self.job.stop()
-        with report_errors(self):
-            self.runs[1:] = [self.simulator.simulation(self.runs[0].scenario, one) for one in self.architectures]
-            self.job.start(play_all())
-        self.draw()
+        await asyncio.gather(*map(run, self.rivals))
 
     @work
     async def action_lanes(self) -> None:
         workspace = self.simulator.workspace
-        if chosen := await self.app.push_screen_wait(
-            LanePicker(workspace.store, self.architectures, workspace.user_architectures)
-        ):
-            self.architectures = chosen
+        picker = LanePicker(workspace.store, self.architectures, workspace.user_architectures)
+        architectures = await self.app.push_screen_wait(picker)
+        if architectures:
+            self.architectures = architectures
 
     @on(OptionList.OptionSelected)
     def action_replay(self) -> None:
-        if (run := self.runs[self.table.highlighted or 0]).card:
-            self.dismiss(run.chat.session.id)
+        simulation = self.highlighted_simulation
+        if simulation.card:
+            self.dismiss(simulation.chat.session.id)
 
 
-def row(run: Simulation) -> Content:
-    if run.card is None:
-        return Content.styled(text.one_line(str(run.chat.architecture)).ljust(WIDTHS[0]), "bold") + quiet("working…")
-    styles = ("bold", TONES.get(run.card.outcome, "$text-warning"), *[""] * len(WIDTHS))
-    cells: Iterator[str] = map(str.ljust, scorecard.cells(run.card, run.chat.state.usage), WIDTHS)
-    return Content.assemble(*zip(cells, styles, strict=False))
+def pad_cells(cells: Sequence[str]) -> list[str]:
+    """Return a row's cells, each padded to the width of its column."""
+    return [cell.ljust(width) for cell, width in zip(cells, COLUMN_WIDTHS, strict=False)]
+
+
+def table_row(simulation: Simulation) -> Content:
+    """Return a player's name and scores, or "working…" if there are none yet."""
+    card = simulation.card
+    if card is None:
+        name = text.one_line(str(simulation.chat.architecture))
+        return Content.styled(name.ljust(COLUMN_WIDTHS[0]), "bold") + quiet("working…")
+    player, outcome, *figures = pad_cells(scorecard.cells(card, simulation.chat.state.usage))
+    return Content.assemble((player, "bold"), (outcome, OUTCOME_COLOURS.get(card.outcome, "$text-warning")), *figures)

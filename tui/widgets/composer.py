@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 from rich.text import Text
-from textual.events import Key
+from textual.events import Key, Paste
 from textual.message import Message
 from textual.widgets import TextArea
 
 from ...transcripts.display.text import safe
-from .keys import border_hints
-
-BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
+from .keys import BORDER_MARGIN, border_hints
 
 
 class Composer(TextArea):
@@ -43,6 +41,16 @@ class Composer(TextArea):
             self.clear()
         else:
             self.post_message(self.EmptyEnter())
+
+    def capture(self, event: Key | Paste) -> None:
+        """Take the focus and the text of a key or a paste that went elsewhere, so that typing always lands here."""
+        if isinstance(event, Paste):
+            text = None if self.screen.focused is self else event.text  # A paste bubbles up even once it is inserted.
+        else:
+            text = event.character if event.is_printable else None
+        if text and self.display:
+            self.screen.set_focus(self)
+            self.insert(text)
 
     @property
     def draft(self) -> str:

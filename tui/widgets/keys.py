@@ -8,6 +8,7 @@ from textual.style import Style
 
 from .label import Label
 
+BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
 KEY_STYLE = "bold $text-primary"  # The style of a key's name in the footer.
 TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down"}
 

@@ -1,42 +1,87 @@
 """The main view of a session, live or replayed: a heading, the chat and the side panel."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 
 from ...transcripts.display import text
 from ...transcripts.state import State
+from ...transcripts.storage.session import Session, now
+from ..compat.screen_wide_keys import ScreenWideKeys
+from ..errors import report_errors
 from .label import QUIET, Label
 from .panel import Panel, summary
-from .transcript import Transcript, TurnLoader
+from .transcript import Transcript
 
 
-class SessionView(Vertical):
-    """Draws a whole session from one state. A screen adds its own widgets `above` and `below` the chat."""
+class SessionView(ScreenWideKeys):
+    """Draws a whole session from one state, and has the keys for reading it.
 
-    def __init__(self, pages: TurnLoader, above: list[Widget], below: list[Widget]) -> None:
+    A screen adds its own widgets `above` and `below` the chat. `clock` returns the time that running calls are measured
+    against, which in a replay is not the present.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f2", "panel", "panel", show=False, tooltip="Show or hide the side panel"),
+        Binding("f3", "copy", "copy", show=False, tooltip="Copy the selection, or else the last reply"),
+        Binding("f4", "inspect", "inspect", show=False, tooltip="See each call's request, response and timing"),
+        Binding("pageup", "page(-1)", "page up", show=False, priority=True),
+        Binding("pagedown", "page(1)", "page down", show=False, priority=True),
+    ]
+
+    @dataclass
+    class InspectRequested(Message):
+        """The user asked to see the calls of the state on show. The app answers by opening the inspector."""
+
+        view: "SessionView"
+
+    def __init__(
+        self,
+        session: Session,
+        above: Sequence[Widget] = (),
+        below: Sequence[Widget] = (),
+        clock: Callable[[], float] = now,
+    ) -> None:
         super().__init__()
+        self.session = session
         self.above = above
         self.below = below
+        self.clock = clock
         self.state = State()
         self.heading = Label(id="heading")
-        self.transcript = Transcript(pages)
+        self.transcript = Transcript(self.load_turns)
         self.summary = Label(id="summary")
         self.panel = Panel()
 
     def compose(self) -> ComposeResult:
         yield self.heading
-        with Horizontal():
-            with Vertical(id="chat"):
-                yield from self.above
-                yield self.transcript
-                yield self.summary
-                yield from self.below
-            yield self.panel
+        with Vertical(id="chat"):
+            yield from self.above
+            yield self.transcript
+            yield self.summary
+            yield from self.below
+        yield self.panel
 
     def on_mount(self) -> None:
         self.transcript.anchor()
+
+    def set_session(self, session: Session) -> None:
+        """Change to another session. The chat is empty until the next `show`."""
+        self.session = session
+        self.transcript.clear()
+
+    def load_turns(self, first: int, last: int) -> list[State]:
+        """Return the state at the end of each turn in a range, or nothing if the log cannot be read."""
+        with report_errors(self):
+            return self.session.log.turns(self.session.id, first, last)
+        return []
 
     def show(self, state: State, remark: str = "") -> None:
         """Draw a state, with `remark` at the end of the heading."""
@@ -47,6 +92,32 @@ class SessionView(Vertical):
         self.transcript.show(state)
         self.summary.show(summary(state))
         self.panel.show(state)
+
+    def action_panel(self) -> None:
+        self.toggle_class("flipped")
+
+    def action_page(self, direction: int) -> None:
+        self.transcript.turn_page(direction)
+
+    def action_inspect(self) -> None:
+        if self.state.turn:
+            # If the message bubbled up from here, the next key could overtake it.
+            self.app.post_message(self.InspectRequested(self))
+        else:
+            self.notify("There is no call to inspect yet.")
+
+    def action_copy(self) -> None:
+        # A text box keeps its own selection, which the screen does not know of.
+        selection = self.screen.get_selected_text() or getattr(self.screen.focused, "selected_text", "")
+        last_turn = self.state.turn
+        if selection:
+            self.app.copy_to_clipboard(selection)
+            self.notify("Copied the selection.")
+        elif last_turn and last_turn.reply:
+            self.app.copy_to_clipboard(last_turn.reply)
+            self.notify("Copied the last reply.")
+        else:
+            self.notify("Nothing to copy.")
 
 
 def heading(state: State, subject: str, remark: str) -> Content:

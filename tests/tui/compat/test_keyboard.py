@@ -37,7 +37,7 @@ class ButtonApp(OneKeyAtATime):
 async def test_a_dialog_that_a_worker_opens_gets_the_very_next_key(using, keys):
     async with using() as user:
         post_keys(user.app, *keys, "escape", *"ok")
-        await until(lambda: user.chat.composer.text == "ok")
+        await until(lambda: user.composer.text == "ok")
         await user.pilot.pause()
         assert user.app.screen is user.chat
 

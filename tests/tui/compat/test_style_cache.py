@@ -6,7 +6,7 @@ from kestrel.tui.widgets.label import Label
 
 async def test_the_painted_lines_of_a_removed_widget_are_freed(using):
     async with using() as user:
-        await user.chat.stage.mount(Label("Here for a moment", id="brief"), before=0)
+        await user.live.view.mount(Label("Here for a moment", id="brief"), before=0)
         await user.sees("Here for a moment")
         painted_lines = weakref.ref(user.chat.query_one("#brief")._styles_cache)
         await user.chat.query_one("#brief").remove()

@@ -98,7 +98,7 @@ async def test_an_outgrown_context_offers_to_leave_out_the_oldest_turns(using, s
         await user.sees("Leave the turns before turn 2")
         await user.press("y")
         await user.sees("Turns before 2 are left out", "You're welcome")
-        await until(lambda: not user.chat.job.running)
+        await until(lambda: not user.live.turn_task.running)
 
 
 def test_the_commands_say_what_they_wait_for_and_what_to_fix(kestrel, server, configure, home):

@@ -80,11 +80,11 @@ async def test_a_failed_turn_is_retried_without_retyping(using, server):
 async def test_an_empty_message_sends_nothing_and_a_huge_one_keeps_its_draft(using, server):
     async with using() as user:
         await user.press("enter", "space", "ctrl+j", "enter")
-        user.chat.composer.clear()
+        user.composer.clear()
         huge = ("word " * 20 + "\n") * 1000
         await user.types(huge)
         await user.sees("over the limit")
-        assert (user.chat.composer.text, server.requests) == (huge, [])
+        assert (user.composer.text, server.requests) == (huge, [])
 
 
 async def test_awkward_text_arrives_whole_and_shows_as_text_everywhere(using, server):
@@ -145,7 +145,7 @@ async def test_a_turn_in_another_process_is_followed_and_the_draft_is_kept(using
     async with using(chat=elsewhere.resume(running.session.id)) as user:
         await user.sees("running in another Kestrel", "The fee is")
         await user.types("me too")
-        await until(lambda: user.chat.composer.text == "me too")
+        await until(lambda: user.composer.text == "me too")
         sending.cancel()
         await user.sees("Cancelled.")
     await elsewhere.close()
@@ -249,9 +249,9 @@ def test_a_list_keeps_its_dots_and_a_table_with_no_room_lists_its_rows():
 
 async def test_a_session_of_nothing_but_lanes_opens_on_them(using):
     async with using() as user:
-        user.chat.composer.insert("hello")
+        user.composer.insert("hello")
         await user.press("ctrl+g")
-        await until(lambda: user.screen.count("answered") == 10 and not user.app.screen.job.running)
+        await until(lambda: user.screen.count("answered") == 10 and not user.app.screen.lanes_task.running)
         await user.press("escape", "ctrl+n", "ctrl+o", "enter")
         await user.sees("compare", "You  hello", "answered")
 
@@ -261,12 +261,12 @@ async def test_alt_and_up_as_a_terminal_sends_it_recalls_the_last_message(using,
     async with using() as user:
         await user.asks("hello")
         await user.press(*(event.key for event in InputParser().feed("\x1b[1;3A")))
-        await until(lambda: user.chat.composer.text == "hello")
+        await until(lambda: user.composer.text == "hello")
 
 
 async def test_escape_is_not_offered_once_the_model_is_ready(using):
     async with using() as user:
-        await until(lambda: user.chat.conversation.model.info and not user.chat.warming.running)
+        await until(lambda: user.chat.conversation.model.info and not user.live.warm_up_task.running)
         await until(lambda: "esc" not in user.screen.split("\n")[-1])
 
 
@@ -278,4 +278,4 @@ async def test_a_reply_is_still_drawn_while_someone_types_without_a_pause(using,
         async with asyncio.timeout(30):
             while "The fee is" not in user.screen:
                 await user.press("a")
-        assert user.chat.job.running
+        assert user.live.turn_task.running

@@ -15,9 +15,9 @@ async def test_compare_a_draft_give_its_facts_and_adopt_a_lane(using, server):
     server.script(calls(transfer("shipping"), to="You are the front desk"))
     server.script(says("The fee is $32.00.", to="You are the shipping specialist, and"))
     async with using() as user:
-        user.chat.composer.insert(QUESTION)
+        user.composer.insert(QUESTION)
         await user.press("ctrl+g")
-        await until(lambda: user.screen.count("answered ") >= 10 and not user.app.screen.job.running)
+        await until(lambda: user.screen.count("answered ") >= 10 and not user.app.screen.lanes_task.running)
         await user.press("ctrl+s")
         await user.sees("The policy gives $28.40.")
         await user.press("ctrl+s")
@@ -28,13 +28,13 @@ async def test_compare_a_draft_give_its_facts_and_adopt_a_lane(using, server):
         await user.sees("$32.00 is the fee without the Silver discount.")
         await user.press("enter")
         await user.sees("● shipping", "compared lanes", "No agent saw the membership policy")
-        assert user.chat.composer.text == ""
+        assert user.composer.text == ""
 
 
 async def test_narrow_lanes_slide_and_escape_stops_before_it_leaves(using, server):
     server.script(server.stalls("Thinking", to="You route messages"))
     async with using(size=(80, 24)) as user:
-        user.chat.composer.insert(AWKWARD)
+        user.composer.insert(AWKWARD)
         await user.press("ctrl+g")
         await until(lambda: not server.steps)
         await user.sees("─ subagents 2›")
@@ -44,11 +44,11 @@ async def test_narrow_lanes_slide_and_escape_stops_before_it_leaves(using, serve
         await user.press("escape")
         await user.sees("cancelled")
         await user.press("l", "space", "enter")
-        await until(lambda: len(user.app.screen.views) == 4 and not user.app.screen.job.running)
+        await until(lambda: len(user.app.screen.views) == 4 and not user.app.screen.lanes_task.running)
         await user.press("escape")
         await user.sees("Try one")
-        assert user.chat.composer.draft == AWKWARD
-        user.chat.composer.clear()
+        assert user.composer.draft == AWKWARD
+        user.composer.clear()
         made = len(server.requests)
         await user.press("ctrl+g")
         await user.sees("━ skills", "answered")
@@ -104,7 +104,7 @@ async def test_an_example_replays_steps_back_and_forks_into_a_live_session(using
         await user.sees("Your total", "call ended")
         assert (server.requests, workspace.log.sessions.search()) == ([], [])
         await user.press("a")
-        await until(lambda: "Silver member" in user.chat.composer.text)
+        await until(lambda: "Silver member" in user.composer.text)
         await user.asks("")
         await user.sees("✓ Right")
 
@@ -133,7 +133,7 @@ async def test_export_asks_before_it_overwrites(using, tmp_path):
         for answer, kept in (("n", True), ("y", False)):
             await user.commands("export")
             await user.sees("Export as")
-            user.app.screen.query_one("Line").value = str(page)
+            user.app.screen.query_one("LineInput").value = str(page)
             await user.press("enter")
             await user.sees("Overwrite")
             await user.press(answer)
@@ -141,7 +141,7 @@ async def test_export_asks_before_it_overwrites(using, tmp_path):
             assert (page.read_text() == "mine") == kept
         await user.commands("export")
         await user.sees("Export as")
-        user.app.screen.query_one("Line").value = "nowhere/a.md"
+        user.app.screen.query_one("LineInput").value = "nowhere/a.md"
         await user.press("enter")
         await user.sees("No such file", "Export as", "│ nowhere/a.md")
 

@@ -51,7 +51,7 @@ async def test_stepping_call_by_call_and_sending_a_reply_back(using, server):
         await user.press("enter")
         await user.sees("Review the reply", "Short.")
         await user.press("enter")
-        await until(lambda: user.chat.session.state.turn.reply == "Short." and not user.chat.job.running)
+        await until(lambda: user.chat.session.state.turn.reply == "Short." and not user.live.turn_task.running)
         await user.types("more")
         await user.sees("Paused before")
         await user.press("enter")
@@ -71,7 +71,7 @@ async def test_training_from_the_first_message_to_the_architectures_scores(using
 
     async with using() as user:
         await user.press("f9")
-        names = [str(option.prompt) for option in user.app.screen.list.options]
+        names = [str(option.prompt) for option in user.app.screen.choices.options]
         await user.press(*["down"] * next(n for n, name in enumerate(names) if "camera" in name), "enter")
         await user.sees("return my camera", "Reply to the customer")
         await user.press("ctrl+o", "enter")
@@ -139,7 +139,7 @@ async def test_a_fork_is_told_when_its_parent_has_already_paid(using, start, wor
 async def test_a_long_reply_can_be_read_to_its_end_before_it_is_passed(using, server):
     server.script(says("\n".join(f"Line {number}." for number in range(1, 25))))
     async with using(size=(80, 24)) as user:
-        user.chat.toggle_reviewing()
+        user.live.overseer.toggle_reviewing()
         await user.types("hi")
         await user.sees("Review the reply")
         reading = user.app.screen.query_one(".reading")

@@ -1,0 +1,251 @@
+"""The live chat: one conversation, drawn as it streams, above a box to type in."""
+
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from ...agents.engine.conversation import Conversation
+from ...agents.engine.trimming import trim_event
+from ...agents.models.protocol import ModelError
+from ...policies.cases import Case
+from ...transcripts.display.text import safe
+from ...transcripts.storage.database import LogError
+from ...transcripts.storage.session import Session
+from ..background import Background
+from ..compat.frames import each_frame
+from ..compat.screen_wide_keys import ScreenWideKeys
+from ..dialogs.dialog import Confirm
+from ..errors import report_errors
+from ..widgets.composer import Composer
+from ..widgets.keys import KeyFooter
+from ..widgets.session_view import SessionView
+from ..widgets.status import Status
+from ..widgets.welcome import Welcome
+from .labels import composer_labels, key_hints
+from .overseer import Overseer
+
+POLL_SECONDS = 0.5
+
+
+class LiveChat(ScreenWideKeys):
+    """Sends, cancels and retries the turns of a conversation, and keeps a `SessionView` of it up to date."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "cancel", "cancel", tooltip="Stop the turn, keeping what it has said"),
+        Binding("ctrl+r", "retry", "retry", tooltip="Send the unanswered message again"),
+        Binding("alt+up", "recall", "recall", show=False, tooltip="Put your last message back in the box"),
+    ]
+
+    def __init__(self, conversation: Conversation, footer: KeyFooter) -> None:
+        super().__init__()
+        self.conversation = conversation
+        self.footer = footer
+        self.welcome = Welcome()
+        self.status = Status()
+        self.composer = Composer()
+        self.view = SessionView(conversation.session, above=[self.welcome], below=[self.status, self.composer])
+        self.overseer = Overseer(self, conversation, on_change=self.request_redraw)
+        self.turn_task = Background()
+        self.warm_up_task = Background()
+        self.draft_case: Case | None = None  # The known answer to a message that a replay put back in the box.
+        self.needs_redraw = False
+        self.log_failed = False
+        self.enabled_actions: set[str] = set()
+
+    @property
+    def session(self) -> Session:
+        return self.conversation.session
+
+    def compose(self) -> ComposeResult:
+        yield self.view
+
+    async def on_mount(self) -> None:
+        await self.open(self.conversation)
+        each_frame(self, self.tick)
+        self.set_interval(POLL_SECONDS, self.poll_log)
+
+    async def open(self, conversation: Conversation) -> None:
+        """Stop any running turn, and change to another conversation."""
+        await self.turn_task.stop()
+        self.conversation = conversation
+        self.draft_case = None
+        conversation.recorder.on_change = self.request_redraw
+        self.overseer.set_conversation(conversation)
+        self.view.set_session(conversation.session)
+        self.draw()
+        self.composer.focus()
+
+    def warm_up(self) -> None:
+        """Start a download, or learn the model's name and context, while the first message is being typed."""
+
+        async def prepare_model() -> None:
+            try:
+                await self.conversation.model.prepare()
+            except ModelError as error:
+                self.notify(safe(str(error)), severity="error", markup=False, timeout=15)
+            self.request_redraw()
+
+        self.warm_up_task.start(prepare_model())
+        self.draw()
+
+    # Drawing
+
+    def request_redraw(self) -> None:
+        self.needs_redraw = True
+
+    def tick(self) -> None:
+        """Draw a frame if anything may have changed. Between turns, bring up any new refund for approval."""
+        self.status.draw(self.conversation.model.progress)
+        if self.needs_redraw or self.turn_task.running:
+            self.draw()
+        if self.screen.is_active and not self.turn_task.running:
+            self.overseer.offer_new_refunds()
+
+    def poll_log(self) -> None:
+        """Pick up what another process has written to the session, and close a turn that a failed write left open."""
+        if self.turn_task.running:
+            return
+        before = (self.session.state, self.log_failed)
+        try:
+            self.session.refresh()
+            self.log_failed = False
+        except LogError:
+            self.log_failed = True
+        if (self.session.state, self.log_failed) != before:
+            self.request_redraw()
+
+    def draw(self) -> None:
+        self.needs_redraw = False
+        state = self.conversation.state
+        store = self.conversation.store
+        self.view.show(state, self.turn_remark() or self.overseer.describe_modes())
+        self.view.transcript.display = bool(state.turns)
+        self.welcome.show(state, store)
+        title, placeholder = composer_labels(store, self.overseer.paused_agent, self.awaits_human_reply)
+        self.composer.set_labels(title, placeholder, key_hints(state, store))
+        self.update_footer()
+
+    def turn_remark(self) -> str:
+        """Return a note for the heading if there is something unusual about the current turn."""
+        if self.turn_task.running:
+            if self.conversation.is_switch_pending:
+                return f"{self.conversation.architecture} takes over after this turn"
+            return ""
+        if self.log_failed:
+            return "stopped: nothing can be saved"
+        return "running in another Kestrel" if self.session.state.mid_turn else ""
+
+    def update_footer(self) -> None:
+        self.footer.set_descriptions(cancel="cancel" if self.can_stop else "back")
+        enabled_actions = {action for action in ("retry", "cancel") if self.check_action(action, ())}
+        if enabled_actions != self.enabled_actions:
+            self.enabled_actions = enabled_actions
+            self.screen.refresh_bindings()
+
+    # Sending
+
+    @property
+    def awaits_human_reply(self) -> bool:
+        """Whether the team has escalated, so that what the user types next is the human agent's reply."""
+        return self.session.state.escalated is not None and not self.turn_task.running
+
+    @on(Composer.Sent)
+    def submit_draft(self, draft: Composer.Sent) -> None:
+        """Send what was typed, or put it back in the box if it cannot be sent."""
+        if self.awaits_human_reply:
+            if not self.overseer.reply_as_human(draft.text):
+                self.composer.restore(draft.text)
+        elif self.warn_if_busy():
+            self.composer.restore(draft.text)
+        else:
+            self.send(self.question_for(draft.text))
+
+    @on(Welcome.QuestionChosen)
+    def send_sample(self, sample: Welcome.QuestionChosen) -> None:
+        self.send(sample.question)
+
+    @on(Composer.EmptyEnter)
+    def make_paused_call(self) -> None:
+        self.overseer.resume_next_call()
+
+    def set_draft(self, message: str, case: Case | None) -> None:
+        """Put a message in the box. If it is sent as it stands, its reply is graded against `case`."""
+        self.composer.restore(message)
+        self.draft_case = case
+
+    def question_for(self, message: str) -> str | Case:
+        """Return the draft's case if the message has not been reworded, and otherwise the message."""
+        if self.draft_case and self.draft_case.messages == (message,):
+            return self.draft_case
+        return message
+
+    def warn_if_busy(self) -> bool:
+        """Return whether a turn is running, and tell the user if it is."""
+        if self.turn_task.running:
+            self.app.clear_notifications()
+            self.notify("The team is still answering. Esc stops it.")
+        return self.turn_task.running
+
+    def send(self, question: str | Case) -> None:
+        """Start a turn. A message that the conversation refuses goes back in the box."""
+
+        async def run_turn() -> None:
+            with report_errors(self):
+                await self.conversation.ask(question)
+                return
+            if isinstance(question, str):
+                self.composer.restore(question)
+
+        self.turn_task.start(run_turn())
+        self.composer.focus()
+        self.view.transcript.anchor()
+
+    # Cancelling, retrying and recalling
+
+    @property
+    def can_stop(self) -> bool:
+        return self.turn_task.running or self.warm_up_task.running
+
+    async def stop(self) -> None:
+        """Cancel the turn and the model's warm-up, and wait for both to end."""
+        await self.turn_task.stop()
+        await self.warm_up_task.stop()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "retry":
+            last_turn = self.session.state.turn
+            unanswered = last_turn is not None and last_turn.stop not in (None, "answered")
+            return unanswered and not self.turn_task.running
+        if action == "cancel":  # With nothing to stop, the key takes the focus back to the box.
+            return self.can_stop or self.screen.focused is not self.composer
+        return True
+
+    async def action_cancel(self) -> None:
+        await self.stop()
+        self.request_redraw()
+        self.composer.focus()
+
+    @work
+    async def action_retry(self) -> None:
+        """Send the last message again. If it outgrew the context, first offer to leave out the oldest turns."""
+        last_turn = self.session.state.latest
+        too_long = last_turn.problem and last_turn.problem.cause == "too_long"
+        trim = trim_event(self.session) if too_long else None
+        if trim:
+            offer = f"Leave the turns before turn {trim.first} out of what the agents see?"
+            if trim.unloaded:
+                offer += f" The {' and '.join(trim.unloaded)} policy would go with them."
+            agreed = await self.app.push_screen_wait(Confirm("Too long for the context", offer))
+            if agreed is None:
+                return
+            if agreed:
+                with report_errors(self):
+                    self.conversation.trim()
+        self.send(last_turn.message)
+
+    def action_recall(self) -> None:
+        last_turn = self.session.state.turn
+        if last_turn and not self.composer.text:
+            self.composer.restore(last_turn.message)
