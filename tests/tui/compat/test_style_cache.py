@@ -1,15 +1,18 @@
 import gc
 import weakref
 
-from kestrel.tui.widgets.label import Label
+from textual._styles_cache import StylesCache
+from textual.color import Color
+
+from kestrel.tui.compat.patches import patch_textual
 
 
-async def test_the_painted_lines_of_a_removed_widget_are_freed(using):
-    async with using() as user:
-        await user.live.view.mount(Label("Here for a moment", id="brief"), before=0)
-        await user.sees("Here for a moment")
-        painted_lines = weakref.ref(user.chat.query_one("#brief")._styles_cache)
-        await user.chat.query_one("#brief").remove()
-    del user
+def test_painting_does_not_keep_a_widgets_lines_alive():
+    """No app runs here, because a screen holds on to a removed widget until its next layout, whenever that comes."""
+    patch_textual()
+    painted_lines = StylesCache()
+    painted_lines.get_inner_outer(Color(0, 0, 0), Color(1, 2, 3))  # Textual calls this for each line that it paints.
+    reference = weakref.ref(painted_lines)
+    del painted_lines
     gc.collect()
-    assert painted_lines() is None
+    assert reference() is None

@@ -279,3 +279,15 @@ async def test_a_reply_is_still_drawn_while_someone_types_without_a_pause(using,
             while "The fee is" not in user.screen:
                 await user.press("a")
         assert user.live.turn_task.running
+
+
+async def test_the_help_and_the_palette_list_the_keys_of_the_screen_then_its_widgets_then_the_app(using):
+    async with using() as user:
+        await user.press("f1")
+        await user.sees("Send the message")
+        help_keys = [key for key, _ in user.app.screen.keys]
+        await user.press("escape")
+        palette_keys = [command.key for command in user.app.commands()]
+    assert help_keys.index("f9") < help_keys.index("ctrl+r") < help_keys.index("f2") < help_keys.index("ctrl+q")
+    assert palette_keys.index("f9") < palette_keys.index("alt+↑") < palette_keys.index("f2") < palette_keys.index("^q")
+    assert "^r" not in palette_keys, "there is nothing to retry"

@@ -1,0 +1,52 @@
+"""A user of the app, for the tests of its screens."""
+
+import pytest
+
+from support.reading import until
+
+
+class User:
+    """Drives the real app, and reads what is on its screen."""
+
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+        self.press = pilot.press
+
+    @property
+    def chat(self):
+        return self.app.chat
+
+    @property
+    def live(self):
+        return self.chat.live
+
+    @property
+    def composer(self):
+        return self.live.composer
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def sees(self, *texts):
+        try:
+            await until(lambda: all(text in self.screen for text in texts))
+        except TimeoutError:
+            pytest.fail(f"{texts} never showed:\n{self.screen}")
+
+    async def types(self, text):
+        self.composer.insert(text)
+        await self.press("enter")
+
+    async def asks(self, text):
+        turns = self.chat.conversation.state.turns
+        await self.types(text)
+        await until(lambda: self.chat.conversation.state.turns > turns)
+        await until(lambda: not self.live.turn_task.running and not self.live.needs_redraw)
+        await self.pilot.pause()
+
+    async def commands(self, words):
+        await self.press("ctrl+p")
+        self.app.screen.search.value = words
+        await self.press("enter")
