@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 from rich.text import Text
-from textual.events import Key
+from textual.events import Key, Paste
 from textual.message import Message
 from textual.widgets import TextArea
 
 from ...transcripts.display.text import safe
-from .keys import border_hints
-
-BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
+from .keys import BORDER_MARGIN, border_hints
 
 
 class Composer(TextArea):
@@ -22,7 +20,7 @@ class Composer(TextArea):
 
         text: str
 
-    class Nudged(Message):
+    class EmptyEnter(Message):
         """Enter was pressed in an empty box."""
 
     def __init__(self) -> None:
@@ -42,14 +40,24 @@ class Composer(TextArea):
             self.post_message(self.Sent(self.draft))
             self.clear()
         else:
-            self.post_message(self.Nudged())
+            self.post_message(self.EmptyEnter())
+
+    def capture(self, event: Key | Paste) -> None:
+        """Take the focus and the text of a key or a paste that went elsewhere, so that typing always lands here."""
+        if isinstance(event, Paste):
+            text = None if self.screen.focused is self else event.text  # A paste bubbles up even once it is inserted.
+        else:
+            text = event.character if event.is_printable else None
+        if text and self.display:
+            self.screen.set_focus(self)
+            self.insert(text)
 
     @property
     def draft(self) -> str:
         """The text in the box, with its lines joined by line feeds whatever line endings were pasted."""
         return "\n".join(self.document.lines)
 
-    def label(self, title: str, placeholder: str, key_hints: str) -> None:
+    def set_labels(self, title: str, placeholder: str, key_hints: str) -> None:
         """Set the top border's title, the placeholder, and the key hints on the bottom border."""
         if (title, placeholder, key_hints) == (self.title_text, self.placeholder, self.key_hints):
             return  # Setting a border's title repaints the box, even when the title is the same.

@@ -8,6 +8,7 @@ from textual.style import Style
 
 from .label import Label
 
+BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
 KEY_STYLE = "bold $text-primary"  # The style of a key's name in the footer.
 TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down"}
 
@@ -63,8 +64,8 @@ class KeyFooter(Label):
     def on_resize(self) -> None:
         self.draw()
 
-    def reword(self, **descriptions: str) -> None:
-        """Override the descriptions of actions whose meaning depends on the moment, as in `reword(play="pause")`."""
+    def set_descriptions(self, **descriptions: str) -> None:
+        """Override the descriptions of actions whose meaning depends on the moment, as with `play="pause"`."""
         if descriptions != self.descriptions:
             self.descriptions = descriptions
             self.draw()
