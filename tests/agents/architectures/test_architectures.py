@@ -6,7 +6,7 @@ import pytest
 
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.engine.architecture import ArchitectureError
-from kestrel.transcripts.display.steps import spans
+from kestrel.transcripts.display.steps import call_spans
 from support import QUESTION
 from support.reading import dialogue, policies_in, results, text_of, tools_of
 from support.server import calls, load, says, transfer
@@ -61,7 +61,7 @@ async def test_subagents_work_at_once_and_see_only_their_policy_and_the_request(
     first, *inner, _ = turn.calls.values()
     assert [call.began.parent for call in inner] == [first.id, first.id]
     assert chat.state.policy_status("shipping") == "consulted"
-    asking, first, second, answering = spans(turn, now=0)
+    asking, first, second, answering = call_spans(turn, now=0)
     assert asking[1] <= max(first[0], second[0]) < min(first[1], second[1]) <= answering[0]
 
 
