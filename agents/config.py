@@ -104,7 +104,7 @@ def parse_config_file() -> tomlkit.TOMLDocument:
         raise ConfigError(f"{config_file()} is not valid TOML: {error}.") from None
 
 
-def remember(**values: str | None) -> None:
+def update_config(**values: str | None) -> None:
     """Set or remove top-level keys, leaving the rest of the file, comments and all, as it is."""
     document = parse_config_file()
     for key, value in values.items():

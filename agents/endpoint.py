@@ -10,7 +10,7 @@ from ..transcripts.events import storable
 from .config import Config
 from .errors import InputError
 from .models.local import Local, resolve_model_path
-from .models.offline import Offline
+from .models.offline import OfflineModel
 from .models.openai.server import Server
 from .models.profiles import PRESETS, Profile, Settings, ToolSetting, check_base_url
 from .models.protocol import Model
@@ -42,7 +42,7 @@ class Endpoint:
         """Read the endpoint that a session or a run has saved, if it has one."""
         return cls(**json.loads(saved)) if saved else None
 
-    def json(self) -> str:
+    def to_json(self) -> str:
         """Return the endpoint as it is saved. `tools` is left out unless it is set."""
         fields = asdict(self)
         if not self.tools:
@@ -57,7 +57,7 @@ class Endpoint:
             return Server(merge_settings(config.defaults, profile, overrides))
         provider, _, name = self.model.partition("/")
         if provider == "offline":
-            return Offline(pace)
+            return OfflineModel(pace)
         if provider == "local":
             return Local(name, merge_settings(config.defaults, overrides))
         return Server(merge_settings(profile_named(provider, config, name), overrides), provider)
@@ -80,7 +80,7 @@ def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint 
     default_name = resumed_server.model if resumed_server else os.environ.get("KESTREL_MODEL", "")
     name = storable(model or default_name).strip()
     if base_url:
-        return Endpoint(name, checked_url(base_url))
+        return Endpoint(name, validate_base_url(base_url))
     if not name and config.base_url:
         return Endpoint(config.model or "", config.base_url, config.key_variable)
 
@@ -131,7 +131,7 @@ def preset_named(name: str) -> Profile:
         return merge_settings(preset, Profile(base_url=openai_url(), hosted=False))
     llama_port = os.environ.get("LLAMA_ARG_PORT", "").strip()
     if name == "llamacpp" and llama_port:
-        return merge_settings(preset, Profile(base_url=checked_url(f"http://localhost:{llama_port}/v1")))
+        return merge_settings(preset, Profile(base_url=validate_base_url(f"http://localhost:{llama_port}/v1")))
     ollama_host = os.environ.get("OLLAMA_HOST", "").strip(" \t\"'")
     if name == "ollama" and ollama_host:
         return merge_settings(preset, Profile(base_url=ollama_url(ollama_host)))
@@ -147,7 +147,7 @@ def ollama_url(host: str) -> str:
     url = host if has_scheme else f"http://{host}"
     # The variable is also where the server listens, so "every address" means this computer.
     url = EVERY_IPV4_ADDRESS.sub("://127.0.0.1", url).replace("://[::]", "://[::1]")
-    address = urlsplit(checked_url(url))
+    address = urlsplit(validate_base_url(url))
     default_port = "" if address.port or has_scheme else f":{OLLAMA_PORT}"
     return f"{address.scheme}://{address.netloc}{default_port}{address.path.removesuffix('/v1')}/v1"
 
@@ -159,10 +159,10 @@ def merge_settings(*layers: Settings) -> Profile:
 
 def openai_url() -> str:
     """Return the address that OPENAI_API_KEY is meant for."""
-    return checked_url(os.environ.get("OPENAI_BASE_URL") or PRESETS["openai"].base_url)
+    return validate_base_url(os.environ.get("OPENAI_BASE_URL") or PRESETS["openai"].base_url)
 
 
-def checked_url(base_url: str) -> str:
+def validate_base_url(base_url: str) -> str:
     """Return a base URL without a trailing slash, or raise EndpointError if it is not valid."""
     try:
         return check_base_url(base_url)

@@ -12,8 +12,8 @@ from ..policies.store import Policy, Store
 from ..transcripts.formats.sources import import_if_needed
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
-from .architectures import ARCHITECTURES, DEFAULT, recorded_architecture, reserved_names
-from .config import Config, data_folder, read_config, remember
+from .architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, recorded_architecture, reserved_names
+from .config import Config, data_folder, read_config, update_config
 from .endpoint import Endpoint, resolve_endpoint
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation
@@ -51,7 +51,7 @@ class Workspace:
         settings: ChatSettings | None = None,
     ) -> Conversation:
         """Start a new session. It has the model and the store of the session that it is `like`, if any."""
-        variant = self.variant(architecture or ARCHITECTURES[DEFAULT], like)
+        variant = self.variant(architecture or ARCHITECTURES[DEFAULT_ARCHITECTURE], like)
         return self.open(Session.new(self.log), variant, settings)
 
     def resume(
@@ -93,7 +93,7 @@ class Workspace:
         """Return an architecture with the model and the store that the options give, or else those of a session."""
         endpoint = self.choose_endpoint(like.entry.endpoint if like else None)
         store = self.store_of(like) if like else self.store
-        return Variant(architecture, self.connect(endpoint).for_store(store), store, endpoint=endpoint.json())
+        return Variant(architecture, self.connect(endpoint).for_store(store), store, endpoint=endpoint.to_json())
 
     def choose_endpoint(self, saved: str | None) -> Endpoint:
         """Return the endpoint that the options name, or else the one that a session or a run has saved."""
@@ -137,7 +137,7 @@ class Workspace:
         except ArchitectureError:
             if label in specs:
                 raise  # The user's own file no longer loads.
-            return ARCHITECTURES[DEFAULT]
+            return ARCHITECTURES[DEFAULT_ARCHITECTURE]
 
     def find_model(self, name: str | None, variant: Variant) -> Model:
         """Return a second model for a variant. A bare name is looked for on the variant's own server."""
@@ -161,14 +161,14 @@ class Workspace:
     async def change_model(self, conversation: Conversation, endpoint: Endpoint) -> None:
         """Change a conversation's model. The choice replaces the command line's, and is saved in the config."""
         previous = conversation.model
-        conversation.change_model(self.connect(endpoint).for_store(conversation.store), endpoint.json())
+        conversation.change_model(self.connect(endpoint).for_store(conversation.store), endpoint.to_json())
         self.model = None
         self.base_url = None
         self.tools = None
         if previous is not conversation.model:
             await previous.close()
         key_variable = endpoint.key_variable if endpoint.base_url else None
-        remember(model=endpoint.model, base_url=endpoint.base_url, key_variable=key_variable)
+        update_config(model=endpoint.model, base_url=endpoint.base_url, key_variable=key_variable)
 
     async def disconnect(self) -> None:
         """Close the connection to every model. The database stays open."""

@@ -13,7 +13,7 @@ from kestrel.agents.engine.variant import Variant
 from kestrel.agents.models.protocol import Delta, Done, Model
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.cases import Case
-from kestrel.policies.supply.cases import STANDARD
+from kestrel.policies.supply.cases import STANDARD_CASES
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.requests import Request, ToolCall
@@ -23,7 +23,7 @@ from kestrel.transcripts.storage.session import Session
 ROOT = Path(__file__).parents[1]
 Line = str | list[tuple[str, dict[str, str]]]
 
-SILVER = next(case for case in STANDARD if case.id == "silver-remote")
+SILVER = next(case for case in STANDARD_CASES if case.id == "silver-remote")
 GOLD = Case(None, ("And if I upgrade to Gold?",), SILVER.function, {**SILVER.facts, "tier": "gold"}, SILVER.calculate)
 BY_SKILLS: list[Line] = [
     [("load_skill", {"name": "shipping"}), ("load_skill", {"name": "membership"})],

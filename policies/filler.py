@@ -39,10 +39,10 @@ CLAUSES_PER_SECTION = 4
 # The allowance for the blank line between two sections.
 SEPARATOR_TOKENS = 2
 # Each filler policy takes its title from a subject and a region, so there can be only this many.
-MOST_POLICIES = len(SUBJECTS) * len(REGIONS)
+MAX_FILLER_POLICIES = len(SUBJECTS) * len(REGIONS)
 
 
-def lengthened(store: Store, tokens: int, count_tokens: Callable[[str], int]) -> Store:
+def with_longer_policies(store: Store, tokens: int, count_tokens: Callable[[str], int]) -> Store:
     """Return the store with each policy padded to about `tokens` tokens. A policy that is long enough is unchanged."""
     policies = tuple(pad_policy(policy, tokens, count_tokens) for policy in store.policies)
     return replace(store, policies=policies)
@@ -60,7 +60,7 @@ def pad_policy(policy: Policy, tokens: int, count_tokens: Callable[[str], int]) 
     return replace(policy, text="\n\n".join(parts))
 
 
-def crowded(store: Store, count: int) -> Store:
+def with_more_policies(store: Store, count: int) -> Store:
     """Return the store with `count` filler policies added, each about as long as the shortest of Kestrel Supply's."""
     if not count:
         return store

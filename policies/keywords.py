@@ -27,7 +27,7 @@ def stem_of(word: str) -> str:
     return SUFFIX.sub("", word)[:STEM_LENGTH]
 
 
-def teams_for(message: str, store: Store) -> list[str]:
+def matching_teams(message: str, store: Store) -> list[str]:
     """Return the names of the policies that have a keyword in the message.
 
     A policy's keywords are its name, and the words of its description that are in no other policy's description.

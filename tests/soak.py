@@ -19,7 +19,7 @@ from pathlib import Path
 
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.workspace import Workspace
-from kestrel.policies.supply.generator import generated
+from kestrel.policies.supply.generator import generate_case
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.formats.json_values import parse_json_values
 from kestrel.transcripts.storage.catalogue import BusyError
@@ -44,7 +44,7 @@ async def chat_for_ever(seed, receipts):
         taking_over = others and dice.random() < 0.5
         chat = workspace.resume(dice.choice(others).id, architecture) if taking_over else workspace.start(architecture)
         with suppress(BusyError):
-            await chat.send(generated(seed, number).messages[0])
+            await chat.send(generate_case(seed, number).messages[0])
 
 
 def spawn(seed, folder):

@@ -9,7 +9,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from kestrel.tui.cli import app
-from kestrel.tui.cli.output import WrongCallError
+from kestrel.tui.cli.output import UsageError
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,7 +36,7 @@ def test_each_command_runs(page, server, tmp_path, monkeypatch):
         words += ["--repeats", "1"] * (words[:2] in (["bench", kind] for kind in ("questions", "coding", "sweep")))
         words += ["--case", "band-limit"] * (words[:2] in (["bench", "questions"], ["bench", "sweep"]))
         done = CliRunner().invoke(app, words)
-        opens_the_app = isinstance(done.exception, WrongCallError) and "needs a terminal" in str(done.exception)
+        opens_the_app = isinstance(done.exception, UsageError) and "needs a terminal" in str(done.exception)
         checked_up = words[:1] == ["doctor"] and "streaming" in done.stdout.lower()
         assert done.exit_code == 0 or opens_the_app or checked_up, (words, done.output, done.exception)
 

@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
 
-from ..agents.config import remember
+from ..agents.config import update_config
 from ..agents.engine.conversation import Conversation
 from ..agents.workspace import Workspace
 from .compat.clipboard import SystemClipboard
@@ -83,7 +83,7 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
         if theme.name != self.saved_theme:
             self.saved_theme = theme.name
             with report_errors(self.screen):
-                remember(theme=theme.name)
+                update_config(theme=theme.name)
 
     def set_theme(self, name: str) -> None:
         self.theme = name

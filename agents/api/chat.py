@@ -5,7 +5,7 @@ from typing import Unpack
 
 from ...policies.cases import Case
 from ...transcripts.formats.results import RefundResult, TurnResult
-from ..architectures import STANDARD
+from ..architectures import DEFAULT_LANES
 from ..comparison import Comparison, Lane
 from ..engine.conversation import validate_message
 from ..engine.settings import ChatSettings
@@ -76,7 +76,7 @@ class Chat(Client):
         """
         if isinstance(archs, str):
             archs = [archs]
-        architectures = [as_architecture(arch) for arch in archs or STANDARD]
+        architectures = [as_architecture(arch) for arch in archs or DEFAULT_LANES]
         self.comparison = Comparison(self.workspace, self.conversation, self.question(message, case))
         await self.comparison.run(architectures)
         return [lane.result for lane in self.lanes]

@@ -10,7 +10,7 @@ from ...transcripts.formats.results import TurnResult
 from ...transcripts.requests import Json
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Outcome, Scorecard
-from ..architectures import DEFAULT
+from ..architectures import DEFAULT_ARCHITECTURE
 from ..simulation.simulator import Simulator
 from .client import Client, Options, StrPath, as_architecture
 
@@ -86,7 +86,7 @@ class ScenarioRun(Client):
 
 async def simulate(
     scenario: StrPath | None = None,
-    arch: StrPath = DEFAULT,
+    arch: StrPath = DEFAULT_ARCHITECTURE,
     *,
     persona: str | None = None,
     customer_model: str | None = None,

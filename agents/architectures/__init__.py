@@ -41,9 +41,9 @@ GROUPS: dict[str, dict[str, Design]] = {
     "Code decides": {"crew": crew, "flow": flow},
 }
 ARCHITECTURES = {name: Architecture(name, design) for group in GROUPS.values() for name, design in group.items()}
-DEFAULT = "skills"
+DEFAULT_ARCHITECTURE = "skills"
 # The lanes of a comparison, unless others are chosen.
-STANDARD = ("single", "skills", "subagents", "handoffs", "router")
+DEFAULT_LANES = ("single", "skills", "subagents", "handoffs", "router")
 
 
 def parse_architecture(spec: str) -> Architecture:

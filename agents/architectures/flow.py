@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from ...policies.keywords import teams_for
+from ...policies.keywords import matching_teams
 from ...policies.store import Store
 from ..agent import Agent, Words
 from ..engine.limits import limit_error
@@ -58,12 +58,12 @@ def match_keywords(turn: Turn) -> list[str]:
     matched, but does not count as a match by itself.
     """
     dialogue = "\n".join(turn.messages)
-    if not teams_for(dialogue, turn.store):
+    if not matching_teams(dialogue, turn.store):
         turn.report("keyword_match", "found nothing, so it goes to", turn.store.teams)
         return list(turn.store.teams)
     account = turn.state.account
     tier = account.tier if account and account.tier != "none" else ""
-    teams = teams_for(f"{dialogue}\n{tier}", turn.store)
+    teams = matching_teams(f"{dialogue}\n{tier}", turn.store)
     turn.report("keyword_match", "found", teams)
     return teams
 

@@ -1,5 +1,5 @@
 """Benchmarks: run many questions through several architectures, then grade and compare the answers.
 
 A `Plan` lists the trials of a run. A `Runner` works through them, and a `Bench` makes and grades an attempt at each.
-A `Tally` adds up the saved results, and the reports are made from it.
+A `RunSummary` adds up the saved results, and the reports are made from it.
 """

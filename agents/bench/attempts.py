@@ -52,12 +52,12 @@ class Bench:
     def store_at(self, level: int) -> Store:
         """Return the store padded for a sweep: to `level` tokens a policy, or with `level` irrelevant policies."""
         if self.plan.vary == "size":
-            return filler.lengthened(self.workspace.store, level, estimate_tokens)
-        return filler.crowded(self.workspace.store, level)
+            return filler.with_longer_policies(self.workspace.store, level, estimate_tokens)
+        return filler.with_more_policies(self.workspace.store, level)
 
     def variant(self, architecture: Architecture, store: Store) -> Variant:
         """Return an architecture combined with a store and the run's model. Only the offline model varies by store."""
-        return Variant(architecture, self.model.for_store(store), store, endpoint=self.endpoint.json())
+        return Variant(architecture, self.model.for_store(store), store, endpoint=self.endpoint.to_json())
 
     def find_question(self, question_id: str) -> Case | Scenario:
         if question_id.startswith(SCENARIO_PREFIX):
@@ -78,7 +78,7 @@ class Bench:
             await model.prepare()
         return replace(
             self.plan,
-            endpoint=self.endpoint.json(),
+            endpoint=self.endpoint.to_json(),
             store=self.workspace.store.name,
             digest=digest,
             model=self.model.name,

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from ...transcripts.display.text import count
-from .results import Row, Tally
+from .results import Row, RunSummary
 from .statistics import SIGNIFICANCE_LEVEL, sign_test, wins_and_losses
 
 OFFLINE_NOTE = (
@@ -20,19 +20,19 @@ CODING_NOTE = "This is one task, so it shows how each team went about it and can
 LEVEL_UNITS = {"size": "tokens a policy", "policies": "irrelevant policies"}
 
 
-def conclusions(tally: Tally) -> list[str]:
+def conclusions(summary: RunSummary) -> list[str]:
     """Return the sentences that end a report: what the run shows, and then any caveats."""
-    plan = tally.plan
+    plan = summary.plan
     sentences = []
     if plan.rule_based:
         sentences.append(OFFLINE_CODING_NOTE if plan.kind == "coding" else OFFLINE_NOTE)
     if plan.vary:
-        sentences.extend(describe_sweep(tally, LEVEL_UNITS[plan.vary]))
+        sentences.extend(describe_sweep(summary, LEVEL_UNITS[plan.vary]))
     elif plan.kind == "coding" and not plan.rule_based:
         sentences.append(CODING_NOTE)
-    elif not plan.rule_based and len(tally.rows) > 1 and tally.graded_count:
-        sentences.extend(describe_ranking(tally.rows))
-    sentences.extend(caveats(tally))
+    elif not plan.rule_based and len(summary.rows) > 1 and summary.graded_count:
+        sentences.extend(describe_ranking(summary.rows))
+    sentences.extend(caveats(summary))
     return sentences
 
 
@@ -99,27 +99,27 @@ def cheapest_of(rows: Sequence[Row]) -> Row | None:
     return min(rows, key=lambda row: row.mean_tokens) if comparable else None
 
 
-def cheapest_at(tally: Tally, level: int) -> Row | None:
+def cheapest_at(summary: RunSummary, level: int) -> Row | None:
     """Return the row with the fewest tokens at one level of a sweep, or None if its rows cannot be compared."""
-    return cheapest_of([row for row in tally.rows if row.level == level])
+    return cheapest_of([row for row in summary.rows if row.level == level])
 
 
-def cheapest_by_level(tally: Tally) -> dict[int, Row]:
+def cheapest_by_level(summary: RunSummary) -> dict[int, Row]:
     """Return the cheapest row at each level where the rows can be compared."""
-    return {level: row for level in tally.plan.levels if (row := cheapest_at(tally, level))}
+    return {level: row for level in summary.plan.levels if (row := cheapest_at(summary, level))}
 
 
-def crossovers(tally: Tally) -> list[tuple[Row, Row]]:
+def crossovers(summary: RunSummary) -> list[tuple[Row, Row]]:
     """Return the cheapest rows before and after each point of a sweep where the cheapest architecture changes."""
-    neighbours = pairwise(cheapest_by_level(tally).values())
+    neighbours = pairwise(cheapest_by_level(summary).values())
     return [(before, after) for before, after in neighbours if before.architecture != after.architecture]
 
 
-def describe_sweep(tally: Tally, unit: str) -> Iterator[str]:
+def describe_sweep(summary: RunSummary, unit: str) -> Iterator[str]:
     """Yield which architecture is the cheapest across a sweep's levels, and which levels could not be compared."""
-    cheapest = cheapest_by_level(tally)
-    skipped_levels = [f"{level:,}" for level in tally.plan.levels if level not in cheapest]
-    changes = crossovers(tally)
+    cheapest = cheapest_by_level(summary)
+    skipped_levels = [f"{level:,}" for level in summary.plan.levels if level not in cheapest]
+    changes = crossovers(summary)
     for before, after in changes:
         between = f"between {before.level:,} and {after.level:,} {unit}"
         yield f"The fewest tokens (*): {before.architecture} gives way to {after.architecture} {between}."
@@ -132,9 +132,9 @@ def describe_sweep(tally: Tally, unit: str) -> Iterator[str]:
         yield f"Not compared at {levels} {unit}, where they were not all graded on the same questions."
 
 
-def caveats(tally: Tally) -> Iterator[str]:
+def caveats(summary: RunSummary) -> Iterator[str]:
     """Yield a sentence each about errors, unclear answers, cached calls and remaining attempts, if there are any."""
-    results = tally.results.values()
+    results = summary.results.values()
     errors = Counter(result.remark for result in results if result.outcome == "error")
     if errors:
         [(commonest, _)] = errors.most_common(1)
@@ -148,7 +148,7 @@ def caveats(tally: Tally) -> Iterator[str]:
     if cached:
         yield f"{count(cached, 'call')} came from the cache: their tokens are as first counted, and they took no time."
 
-    total = tally.plan.trial_count
-    remaining = total - tally.graded_count
+    total = summary.plan.trial_count
+    remaining = total - summary.graded_count
     if remaining:
-        yield f"{remaining:,} of {total:,} attempts are still to make: `kestrel bench resume {tally.run.id}`."
+        yield f"{remaining:,} of {total:,} attempts are still to make: `kestrel bench resume {summary.run.id}`."

@@ -10,20 +10,20 @@ from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result
 from .conclusions import conclusions
 from .reports import Table, heading, plots, tables
-from .results import Tally
+from .results import RunSummary
 
 FORMULA_PREFIXES = ("=", "+", "-", "@")
 
 
-def as_json(tally: Tally) -> str:
+def as_json(summary: RunSummary) -> str:
     report = {
-        **tally.provenance,
-        "planned": tally.plan.trial_count,
-        "graded": tally.graded_count,
-        "spent": {"tokens": tally.spent.total, "dollars": tally.spent.dollars},
-        "rows": [row.figures(tally.plan) for row in tally.rows],
-        "conclusions": conclusions(tally),
-        "attempts": [attempt_json(result) for result in tally.results.values()],
+        **summary.provenance,
+        "planned": summary.plan.trial_count,
+        "graded": summary.graded_count,
+        "spent": {"tokens": summary.spent.total, "dollars": summary.spent.dollars},
+        "rows": [row.figures(summary.plan) for row in summary.rows],
+        "conclusions": conclusions(summary),
+        "attempts": [attempt_json(result) for result in summary.results.values()],
     }
     return json.dumps(report, indent=2) + "\n"
 
@@ -41,12 +41,12 @@ def attempt_json(result: Result) -> Json:
     }
 
 
-def as_csv(tally: Tally) -> str:
+def as_csv(summary: RunSummary) -> str:
     """Return a line for each attempt. Every line ends with the columns that say how the run was made."""
-    provenance = tally.provenance
+    provenance = summary.provenance
     provenance["settings"] = json.dumps(provenance["settings"])
     rows = []
-    for result in tally.results.values():
+    for result in summary.results.values():
         row = attempt_json(result)
         row["findings"] = " ".join(result.findings)
         row["repairs"] = " ".join(result.repairs)
@@ -69,12 +69,12 @@ def escape_csv_cell(cell: object) -> object:
     return f"'{line}" if line.startswith(FORMULA_PREFIXES) else line
 
 
-def as_markdown(tally: Tally) -> str:
-    blocks = [f"# Kestrel benchmark: {tally.plan.kind}"]
-    blocks += [escape_markdown(line) for line in heading(tally)]
-    blocks += [markdown_table(table) for table in tables(tally)]
-    blocks += [f"```text\n{plot}\n```" for plot in plots(tally)]
-    blocks.append("\n".join(f"- {escape_markdown(sentence)}" for sentence in conclusions(tally)))
+def as_markdown(summary: RunSummary) -> str:
+    blocks = [f"# Kestrel benchmark: {summary.plan.kind}"]
+    blocks += [escape_markdown(line) for line in heading(summary)]
+    blocks += [markdown_table(table) for table in tables(summary)]
+    blocks += [f"```text\n{plot}\n```" for plot in plots(summary)]
+    blocks.append("\n".join(f"- {escape_markdown(sentence)}" for sentence in conclusions(summary)))
     return "\n\n".join(blocks).strip() + "\n"
 
 

@@ -8,7 +8,7 @@ from ...transcripts.requests import Json
 from .conclusions import LEVEL_UNITS, cheapest_at, crossovers
 from .plan import FIRST_SEED
 from .plot import Point, scatter_plot
-from .results import Row, Tally
+from .results import Row, RunSummary
 
 Table = list[list[str]]  # The first row holds the column headings.
 Cells = dict[str, str]  # The text of one row's cells, by column heading.
@@ -18,22 +18,22 @@ FINDINGS_SHOWN = 3
 LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
-def heading(tally: Tally) -> list[str]:
+def heading(summary: RunSummary) -> list[str]:
     """Return a report's first two lines: what was run, and with which settings."""
-    plan = tally.plan
+    plan = summary.plan
     model = f"{plan.model} (rule-based)" if plan.rule_based else plan.model
     return [
-        f"{model} · {plan.store} ({plan.digest}) · Kestrel {plan.version} · run {tally.run.id}",
-        ", ".join(describe_settings(tally)),
+        f"{model} · {plan.store} ({plan.digest}) · Kestrel {plan.version} · run {summary.run.id}",
+        ", ".join(describe_settings(summary)),
     ]
 
 
-def describe_settings(tally: Tally) -> Iterator[str]:
-    plan = tally.plan
+def describe_settings(summary: RunSummary) -> Iterator[str]:
+    plan = summary.plan
     yield "the coding task" if plan.kind == "coding" else text.count(len(plan.questions), "question")
     yield text.count(plan.repeats, "repeat")
     yield f"replies of up to {plan.max_tokens:,} tokens"
-    yield describe_temperature(tally)
+    yield describe_temperature(summary)
     if plan.tools == "schema":
         yield "tools by schema"
     yield f"seeds from {FIRST_SEED}" if plan.seeded else "no seed"
@@ -43,37 +43,43 @@ def describe_settings(tally: Tally) -> Iterator[str]:
         yield f"customers by {plan.customer_model}"
 
 
-def describe_temperature(tally: Tally) -> str:
-    temperature = tally.plan.temperature
+def describe_temperature(summary: RunSummary) -> str:
+    temperature = summary.plan.temperature
     if temperature is None:
         return "the server's temperature"
-    if tally.dropped_temperature:
+    if summary.dropped_temperature:
         return f"the server's temperature (it refused temperature {temperature:g}, which was dropped)"
     return f"temperature {temperature:g}"
 
 
-def listing(tally: Tally) -> list[str]:
+def listing(summary: RunSummary) -> list[str]:
     """Return a run's row in a list of runs: its id, kind, model, progress and age."""
-    progress = f"{tally.graded_count:,}/{tally.plan.trial_count:,}"
-    return [tally.run.id, tally.plan.kind, text.one_line(tally.plan.model), progress, text.ago(tally.run.created)]
+    progress = f"{summary.graded_count:,}/{summary.plan.trial_count:,}"
+    return [
+        summary.run.id,
+        summary.plan.kind,
+        text.one_line(summary.plan.model),
+        progress,
+        text.ago(summary.run.created),
+    ]
 
 
-def tables(tally: Tally) -> list[Table]:
+def tables(summary: RunSummary) -> list[Table]:
     """Return the tables of answers, of costs and, except for a sweep, of findings.
 
     The offline model's answers mean nothing, so it has only the table of costs.
     """
-    if tally.plan.rule_based:
-        return [build_table(tally, cost_cells)]
-    report_tables = [build_table(tally, answer_cells), build_table(tally, cost_cells)]
-    if not tally.plan.vary:
-        report_tables.append(build_table(tally, finding_cells))
+    if summary.plan.rule_based:
+        return [build_table(summary, cost_cells)]
+    report_tables = [build_table(summary, answer_cells), build_table(summary, cost_cells)]
+    if not summary.plan.vary:
+        report_tables.append(build_table(summary, finding_cells))
     return report_tables
 
 
-def build_table(tally: Tally, cells_for: Callable[[Tally, Row, Json], Cells]) -> Table:
+def build_table(summary: RunSummary, cells_for: Callable[[RunSummary, Row, Json], Cells]) -> Table:
     """Return a table with a line for each row. `cells_for` is given a row and its figures, and returns its cells."""
-    lines = [label_cells(tally, row) | cells_for(tally, row, row.figures(tally.plan)) for row in tally.rows]
+    lines = [label_cells(summary, row) | cells_for(summary, row, row.figures(summary.plan)) for row in summary.rows]
     # A line may lack some cells, so the fullest line sets the order of the columns.
     fullest_first = sorted(lines, key=len, reverse=True)
     columns = list(dict.fromkeys(column for line in fullest_first for column in line))
@@ -83,21 +89,21 @@ def build_table(tally: Tally, cells_for: Callable[[Tally, Row, Json], Cells]) ->
     return table
 
 
-def label_cells(tally: Tally, row: Row) -> Cells:
+def label_cells(summary: RunSummary, row: Row) -> Cells:
     """Return the cells that begin a row in every table: a sweep's level, and the architecture with its letter."""
     cells: Cells = {}
-    variable = tally.plan.vary
+    variable = summary.plan.vary
     if variable:
         is_original_size = variable == "size" and row.level == 0
         cells[variable] = "as is" if is_original_size else f"{row.level:,}"
-    cells["architecture"] = f"{letter_of(tally, row)} {row.architecture}"
+    cells["architecture"] = f"{letter_of(summary, row)} {row.architecture}"
     return cells
 
 
-def answer_cells(tally: Tally, row: Row, figures: Json) -> Cells:
+def answer_cells(summary: RunSummary, row: Row, figures: Json) -> Cells:
     """Return the cells that say how many answers were right."""
     cells = {}
-    if row.graded and tally.plan.kind == "coding":
+    if row.graded and summary.plan.kind == "coding":
         scores = ", ".join(str(result.points) for result in row.graded)
         cells["hidden tests"] = f"{scores} of {row.graded[0].out_of}"
         cells["written by"] = ", ".join(figures["authors"])
@@ -109,20 +115,20 @@ def answer_cells(tally: Tally, row: Row, figures: Json) -> Cells:
             column = f"needs {group}" if group.isdigit() else group
             cells[column] = f"{correct}/{total}"
 
-    repeats = tally.plan.repeats
+    repeats = summary.plan.repeats
     pass_k = figures["pass_k"][repeats]
     if repeats > 1 and pass_k is not None:
         cells[f"pass^{repeats}"] = f"{pass_k:.0%}"
     return cells
 
 
-def cost_cells(tally: Tally, row: Row, figures: Json) -> Cells:
+def cost_cells(summary: RunSummary, row: Row, figures: Json) -> Cells:
     """Return the cells for tokens, calls, time and errors. In a sweep, * marks the cheapest row at each level."""
-    plan = tally.plan
+    plan = summary.plan
     cells = {}
     if row.graded:
         cells["tokens"] = text.tokens(round(row.mean_tokens), figures["estimated"])
-        if plan.vary and cheapest_at(tally, row.level) is row:
+        if plan.vary and cheapest_at(summary, row.level) is row:
             cells["tokens"] += " *"
         cells["calls"] = f"{figures['mean_calls']:.1f}"
     if row.graded and not plan.rule_based:
@@ -143,7 +149,7 @@ def cost_per_right_answer(figures: Json) -> str:
     return NO_VALUE
 
 
-def finding_cells(tally: Tally, row: Row, figures: Json) -> Cells:
+def finding_cells(summary: RunSummary, row: Row, figures: Json) -> Cells:
     """Return the cells for the commonest diagnosed mistakes, and for the repairs made to malformed responses."""
     findings = describe_counts(figures["findings"])[:FINDINGS_SHOWN]
     cells = {"commonest findings": ", ".join(findings) or "none"}
@@ -157,37 +163,37 @@ def describe_counts(counts: Mapping[str, int]) -> list[str]:
     return [f"{kind.replace('_', ' ')} ×{count}" for kind, count in counts.items()]
 
 
-def letter_of(tally: Tally, row: Row) -> str:
+def letter_of(summary: RunSummary, row: Row) -> str:
     """Return the letter that stands for a row's architecture in tables and plots."""
-    index = tally.plan.architectures.index(row.architecture)
+    index = summary.plan.architectures.index(row.architecture)
     return LETTERS[index % len(LETTERS)]
 
 
-def plots(tally: Tally) -> list[str]:
+def plots(summary: RunSummary) -> list[str]:
     """Return the plots that suit the kind of run. There are none until an attempt has been graded."""
-    plan = tally.plan
-    rows = [row for row in tally.rows if row.graded]
+    plan = summary.plan
+    rows = [row for row in summary.rows if row.graded]
     if not rows:
         return []
     if plan.vary:
-        return list(sweep_plots(tally, rows, LEVEL_UNITS[plan.vary]))
+        return list(sweep_plots(summary, rows, LEVEL_UNITS[plan.vary]))
     if plan.rule_based:
-        points = [Point(row.mean_tokens, row.cost_figures()["mean_calls"], letter_of(tally, row)) for row in rows]
+        points = [Point(row.mean_tokens, row.cost_figures()["mean_calls"], letter_of(summary, row)) for row in rows]
         return [scatter_plot("Calls, against tokens for an attempt", points, "{:.1f}".format)]
     measure = "Hidden tests passed" if plan.kind == "coding" else "Right answers"
-    points = [Point(row.mean_tokens, row.score, letter_of(tally, row)) for row in rows]
+    points = [Point(row.mean_tokens, row.score, letter_of(summary, row)) for row in rows]
     return [scatter_plot(f"{measure}, against tokens for an attempt", points, "{:.0%}".format, y_max=1)]
 
 
-def sweep_plots(tally: Tally, rows: list[Row], unit: str) -> Iterator[str]:
+def sweep_plots(summary: RunSummary, rows: list[Row], unit: str) -> Iterator[str]:
     """Yield a plot of tokens by level and, except for the offline model, one of right answers by level."""
-    crossover_levels = [after.level for _, after in crossovers(tally)]
+    crossover_levels = [after.level for _, after in crossovers(summary)]
     title = f"Tokens for an attempt, against {unit}"
     if crossover_levels:
         title += " (▲ the cheapest has changed)"
-    token_points = [Point(row.level, row.mean_tokens, letter_of(tally, row)) for row in rows]
+    token_points = [Point(row.level, row.mean_tokens, letter_of(summary, row)) for row in rows]
     yield scatter_plot(title, token_points, "{:,.0f}".format, flagged_x=crossover_levels)
 
-    if not tally.plan.rule_based:
-        score_points = [Point(row.level, row.score, letter_of(tally, row)) for row in rows]
+    if not summary.plan.rule_based:
+        score_points = [Point(row.level, row.score, letter_of(summary, row)) for row in rows]
         yield scatter_plot(f"Right answers, against {unit}", score_points, "{:.0%}".format, y_max=1)

@@ -102,7 +102,7 @@ class Row:
         }
 
 
-class Tally:
+class RunSummary:
     """A run's saved results, grouped into a row for each level and architecture.
 
     If a trial was attempted more than once, only its last result counts, but `spent` includes every attempt.

@@ -50,7 +50,7 @@ class Runner:
         self.consecutive_errors = 0
         self.stop_reason = ""
 
-    async def work(self, concurrency: int) -> None:
+    async def run_trials(self, concurrency: int) -> None:
         """Attempt the remaining trials, `concurrency` at a time. The run is locked against other processes."""
         try:
             with self.runs.sessions.locked(self.run.id):

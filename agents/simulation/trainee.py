@@ -48,7 +48,7 @@ class Person(Model):
         """Queue a reply to the customer."""
         self.moves.put_nowait(text)
 
-    def use(self, tool: str, **arguments: object) -> None:
+    def call_tool(self, tool: str, **arguments: object) -> None:
         """Queue a tool call."""
         self.moves.put_nowait(ToolCall("", tool, json.dumps(arguments)))
 

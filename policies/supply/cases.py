@@ -11,7 +11,7 @@ def case(name: str, function: FunctionName, *messages: str, **facts: Value) -> C
 
 
 # fmt: off
-STANDARD = (
+STANDARD_CASES = (
     # One policy.
     case("band-limit", "shipping_fee",
          "What does it cost to ship a parcel of exactly 5 kg to zone 2 by express?",

@@ -4,7 +4,7 @@ from functools import cache
 
 from ..calculation import FunctionName
 from ..cases import Case, CodingTask
-from .cases import STANDARD
+from .cases import STANDARD_CASES
 from .generator import generate
 
 FILE = "kestrel.py"
@@ -25,14 +25,14 @@ electronics, furniture or perishable. `order_hour` is from 0 to 23. The last fou
 parcel that is posted back when `drop_off` is false. No test passes a parcel that cannot ship."""
 
 PUBLIC_IDS = ("band-limit", "silver-remote", "late-remote", "opened-camera", "posted-tent")
-PUBLIC = tuple(case for case in STANDARD if case.id in PUBLIC_IDS)
+PUBLIC_CASES = tuple(case for case in STANDARD_CASES if case.id in PUBLIC_IDS)
 HIDDEN_CASE_COUNTS: dict[FunctionName, int] = {"shipping_fee": 20, "delivery_days": 14, "refund": 26}
 # This seed's cases catch each of the mistakes that Kestrel's own tests put into a solution.
 SEED = 163
 
 
 @cache
-def hidden() -> tuple[Case, ...]:
+def hidden_cases() -> tuple[Case, ...]:
     """Return the cases that a solution is graded on. They are generated, and each tests a rule or a boundary."""
     candidates = list(generate(200, SEED))
     cases: list[Case] = []
@@ -42,4 +42,4 @@ def hidden() -> tuple[Case, ...]:
     return tuple(cases)
 
 
-CODING_TASK = CodingTask(FILE, TASK, PUBLIC, hidden, typical_case="silver-laptop")
+CODING_TASK = CodingTask(FILE, TASK, PUBLIC_CASES, hidden_cases, typical_case="silver-laptop")

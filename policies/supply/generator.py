@@ -20,16 +20,16 @@ WRONG_TIER_RATE = 0.25
 
 def generate(count: int, seed: int) -> Iterator[Case]:
     """Yield the first `count` cases of a seed."""
-    return (generated(seed, number) for number in range(1, count + 1))
+    return (generate_case(seed, number) for number in range(1, count + 1))
 
 
 def generated_case(id: str) -> Case | None:
     """Return the case with an id such as `s0-17`, which is case 17 of seed 0."""
     match = GENERATED_ID.fullmatch(id)
-    return generated(int(match[1]), int(match[2])) if match else None
+    return generate_case(int(match[1]), int(match[2])) if match else None
 
 
-def generated(seed: int, number: int) -> Case:
+def generate_case(seed: int, number: int) -> Case:
     """Return one case of a seed. It depends on the seed and the number alone, so its id is enough to make it again."""
     targets = shuffled_targets(seed)
     function, target = targets[number % len(targets)]

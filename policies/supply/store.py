@@ -11,7 +11,7 @@ from ..loading.files import toml_files
 from ..store import Store, StoreTool
 from . import generator, phrasebook
 from .calculator import calculate
-from .cases import STANDARD
+from .cases import STANDARD_CASES
 from .coding_task import CODING_TASK
 from .customers import read_customer
 from .facts import FACTS, FUNCTIONS
@@ -44,7 +44,7 @@ def kestrel_supply() -> Store:
         name=NAME,
         records=records,
         customers={id: read_customer(records, id) for id in records["customers"]},
-        cases=STANDARD,
+        cases=STANDARD_CASES,
         case_generator=generator,
         coding_task=CODING_TASK,
         scenario_files=toml_files(FOLDER / "scenarios"),

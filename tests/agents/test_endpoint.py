@@ -2,7 +2,7 @@
 
 import pytest
 
-from kestrel.agents.config import Config, ConfigError, read_config, remember
+from kestrel.agents.config import Config, ConfigError, read_config, update_config
 from kestrel.agents.endpoint import Endpoint, EndpointError, resolve_endpoint
 from kestrel.agents.models.openai import prices
 from kestrel.agents.models.profiles import PRESETS
@@ -148,7 +148,7 @@ def test_a_bad_config_names_the_file_and_the_key_but_no_value(configure, text, c
 
 def test_remembering_keeps_the_rest_of_the_file_however_it_was_saved(configure, home):
     configure("\ufeff# mine\r\n\r\n[defaults]\r\nretries = 1 # why\r\n")
-    remember(model="local", base_url=None)
+    update_config(model="local", base_url=None)
     assert (read_config().model, read_config().defaults.retries) == ("local", 1)
     assert all(comment in (home / "config.toml").read_text() for comment in ("# mine", "# why"))
 

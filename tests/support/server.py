@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from kestrel.agents.engine.planning import GREETING_OR_REQUEST
 from kestrel.agents.models.offline.replies import reply
-from kestrel.agents.models.offline.view import View
+from kestrel.agents.models.offline.view import RequestView
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import Message, Part, Request, ToolCall, ToolSpec
 
@@ -121,7 +121,7 @@ def by_rule(body, store=None):
     )
     tools = tuple(ToolSpec(**tool["function"]) for tool in body.get("tools", []))
     text, uses = reply(
-        View(Request((Part("instructions", system["content"]),), tools, messages, 0), store or kestrel_supply())
+        RequestView(Request((Part("instructions", system["content"]),), tools, messages, 0), store or kestrel_supply())
     )
     return Step(text, [(use.name, use.arguments) for use in uses])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kestrel.agents.bench.results import Tally
+from kestrel.agents.bench.results import RunSummary
 from kestrel.agents.workspace import Workspace
 from kestrel.transcripts import wire
 from kestrel.transcripts.formats import files
@@ -59,5 +59,5 @@ def test_a_database_keeps_its_lane_its_scorecard_and_its_run(stored):
     [run] = log.runs.all()
     assert log.turns(lane.id)[-1].turn.message == "thanks"
     assert log.events(simulation.id)[-1].card.outcome == "right"
-    [result] = Tally(log.runs, run).results.values()
+    [result] = RunSummary(log.runs, run).results.values()
     assert (result.trial.question, result.outcome, result.calls) == ("silver-remote", "right", 4)

@@ -21,7 +21,7 @@ from .options import (
     StoreFolder,
     Tools,
 )
-from .output import WrongCallError, print_error, print_json, print_note, print_text
+from .output import UsageError, print_error, print_json, print_note, print_text
 from .turn_text import grading_lines
 from .turns import exit_if_failed, handle_pending_refunds, read_message, run_with_progress
 
@@ -47,7 +47,7 @@ def ask(
 ) -> None:
     """Send one message and print the reply, without opening the app."""
     if message is None and case is None:
-        raise WrongCallError("Give a message, or --case ID.")
+        raise UsageError("Give a message, or --case ID.")
     chat = Chat(
         arch,
         session=session,

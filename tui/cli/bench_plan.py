@@ -17,10 +17,10 @@ from ...agents.bench.plan import (
 from ...agents.simulation.simulator import Simulator
 from ...agents.workspace import Workspace
 from ...policies import filler
-from .output import WrongCallError
+from .output import UsageError
 
 DEFAULT_LEVELS: dict[SweepVariable, str] = {"size": "0,2000,4000,8000", "policies": "0,5,10,20"}
-MAX_LEVEL: dict[SweepVariable, int] = {"size": 100_000, "policies": filler.MOST_POLICIES}
+MAX_LEVEL: dict[SweepVariable, int] = {"size": 100_000, "policies": filler.MAX_FILLER_POLICIES}
 
 WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
 NUMBER_FROM_0_TO_2 = re.compile(r"[01]?\.[0-9]+|[012]|2\.0+")
@@ -57,7 +57,7 @@ def build_plan(
         folder=str(store.expanduser().resolve()) if store else None,
     )
     if plan.trial_count > MAX_ATTEMPTS:
-        raise WrongCallError(
+        raise UsageError(
             f"This run would have {plan.trial_count:,} attempts, and the limit is {MAX_ATTEMPTS:,}. "
             "Use fewer questions, repeats or architectures."
         )
@@ -69,10 +69,10 @@ def select_questions(
 ) -> list[str]:
     """Return the ids of the questions that the options ask for, each once. The default is the store's own cases."""
     if seed is not None and count is None:
-        raise WrongCallError("--seed is for generated cases: add --count N.")
+        raise UsageError("--seed is for generated cases: add --count N.")
     store = workspace.store
     if (count and not store.case_generator) or (scenarios and not store.scenario_files):
-        raise WrongCallError(
+        raise UsageError(
             f"The store '{store.name}' has no generated cases or scenarios. "
             "Leave out --count and --scenario to use its questions.csv."
         )
@@ -85,7 +85,7 @@ def select_questions(
     if not question_ids:
         question_ids = [str(case.id) for case in store.cases]
     if not question_ids:
-        raise WrongCallError("This store has no questions. Add a questions.csv to its folder.")
+        raise UsageError("This store has no questions. Add a questions.csv to its folder.")
     return list(dict.fromkeys(question_ids))
 
 
@@ -93,7 +93,7 @@ def select_scenarios(workspace: Workspace, scenarios: Sequence[str]) -> list[str
     """Return the question ids for the values of --scenario, where `all` stands for every scenario."""
     names = [name.strip().lower() for name in scenarios]
     if any(name.endswith(".toml") for name in names):
-        raise WrongCallError(
+        raise UsageError(
             "--scenario takes an id, not a file. Put the file in the scenarios folder beside your config, "
             "and give its id."
         )
@@ -110,7 +110,7 @@ def parse_temperature(option: str | None) -> float | None:
     if value == "none":
         return None
     if not NUMBER_FROM_0_TO_2.fullmatch(value):
-        raise WrongCallError("--temperature takes a number from 0 to 2, or none.")
+        raise UsageError("--temperature takes a number from 0 to 2, or none.")
     return float(value)
 
 
@@ -120,5 +120,5 @@ def parse_levels(option: str | None, vary: SweepVariable) -> tuple[int, ...]:
         option = DEFAULT_LEVELS[vary]
     numbers = re.split(r"[,\s]+", option.strip(", "))
     if not all(WHOLE_NUMBER.fullmatch(number) and int(number) <= MAX_LEVEL[vary] for number in numbers):
-        raise WrongCallError(f"--levels takes whole numbers up to {MAX_LEVEL[vary]}, such as {DEFAULT_LEVELS[vary]}.")
+        raise UsageError(f"--levels takes whole numbers up to {MAX_LEVEL[vary]}, such as {DEFAULT_LEVELS[vary]}.")
     return tuple(sorted({int(number) for number in numbers}))

@@ -11,7 +11,7 @@ from ...agents.bench.attempts import Bench
 from ...agents.bench.cache import ResponseCache
 from ...agents.bench.estimate import estimate_attempt_usage
 from ...agents.bench.plan import BenchError, Plan
-from ...agents.bench.results import Tally
+from ...agents.bench.results import RunSummary
 from ...agents.bench.runner import Budget, Runner, find_unfinished_run
 from ...agents.models.protocol import Model
 from ...agents.workspace import Workspace
@@ -91,7 +91,7 @@ class BenchmarkCommand:
             set_concurrency_limit(self.workspace, bench.model, self.concurrency)
         progress_task = asyncio.create_task(show_run_progress(self.runner))
         try:
-            await self.runner.work(self.concurrency or bench.model.parallel)
+            await self.runner.run_trials(self.concurrency or bench.model.parallel)
         finally:
             progress_task.cancel()
             await asyncio.wait([progress_task])
@@ -100,13 +100,13 @@ class BenchmarkCommand:
         """Print the run's report. Exit with 1 if attempts remain, unless the budget is the only reason."""
         if self.runner is None:  # The user pressed ctrl+c before the run began.
             raise typer.Exit(EXIT_FAILURE)
-        tally = Tally(self.workspace.log.runs, self.runner.run)
-        print_report(tally, "json" if self.as_json else None)
-        note = f"{self.runner.stop_reason} `kestrel bench open {tally.run.id}` replays any attempt."
+        summary = RunSummary(self.workspace.log.runs, self.runner.run)
+        print_report(summary, "json" if self.as_json else None)
+        note = f"{self.runner.stop_reason} `kestrel bench open {summary.run.id}` replays any attempt."
         print_note("\n" + note.strip())
 
-        is_complete = tally.graded_count >= tally.plan.trial_count
-        has_errors = any(row.errors for row in tally.rows)
+        is_complete = summary.graded_count >= summary.plan.trial_count
+        has_errors = any(row.errors for row in summary.rows)
         only_out_of_budget = self.budget.is_used_up_by(self.runner.spent) and not has_errors
         if not (is_complete or only_out_of_budget):
             raise typer.Exit(EXIT_FAILURE)

@@ -27,7 +27,7 @@ from .options import (
     StoreFolder,
     Tools,
 )
-from .output import WrongCallError, print_json, print_note, print_table, print_text
+from .output import UsageError, print_json, print_note, print_table, print_text
 from .sessions import open_session
 from .turn_text import describe_turn
 from .turns import exit_if_failed, read_message, run_with_progress
@@ -51,7 +51,7 @@ def compare(
     With --session and no message, the session's last message is sent again.
     """
     if message is None and case is None and session is None:
-        raise WrongCallError("Give a message, --case ID or --session ID.")
+        raise UsageError("Give a message, --case ID or --session ID.")
     chat = Chat(
         session=session,
         customer=customer,
@@ -109,7 +109,7 @@ def rerun(
 
     run_with_progress(workspace, rerun_turns(), second_run.conversation)
     if not new_session.saved:
-        raise WrongCallError(f"Session {original.id} has no message to send again.")
+        raise UsageError(f"Session {original.id} has no message to send again.")
     if as_json:
         turns = [
             {

@@ -13,7 +13,7 @@ from ...transcripts.formats.registry import format_named, format_names
 from ...transcripts.formats.transcript import FormatError
 from ...transcripts.storage.log import Log
 from .options import AsJson, Force, OutputFile, SessionSource
-from .output import WrongCallError, print_json, print_note, print_table
+from .output import UsageError, print_json, print_note, print_table
 from .sessions import open_session
 
 ExportFormat = Annotated[
@@ -46,7 +46,7 @@ def choose_format(format: str | None, output: Path | None) -> str:
             return format_named(format.lower()).name
         return files.format_of(output) if output else "jsonl"
     except FormatError as error:
-        raise WrongCallError(error) from None
+        raise UsageError(error) from None
 
 
 def write_file(content: str, path: Path, force: bool) -> None:

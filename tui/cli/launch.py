@@ -22,7 +22,7 @@ from .options import (
     StoreFolder,
     Tools,
 )
-from .output import WrongCallError, print_text
+from .output import UsageError, print_text
 from .sessions import open_session, print_session
 from .turns import open_conversation
 
@@ -65,10 +65,10 @@ def open_app(
     # Typer calls this function before any subcommand too.
     if context.invoked_subcommand:
         if any([continue_latest, session, arch, model, base_url, tools, max_tokens, store, customer]):
-            raise WrongCallError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
+            raise UsageError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
         return
     if continue_latest and session:
-        raise WrongCallError("Give either -c or --session, not both.")
+        raise UsageError("Give either -c or --session, not both.")
 
     workspace = Workspace(
         model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store, pace=APP_PACE
@@ -112,7 +112,7 @@ def launch(
 ) -> NoReturn:
     """Run the app on a conversation, and exit when it closes. `on_start` is called with the app's main screen."""
     if not is_interactive():
-        raise WrongCallError("The app needs a terminal. In a script, use `kestrel ask` or `kestrel simulate`.")
+        raise UsageError("The app needs a terminal. In a script, use `kestrel ask` or `kestrel simulate`.")
     # Under the kitty keyboard protocol, words from an input method arrive as escape codes. Textual reads this variable
     # when it is imported.
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")

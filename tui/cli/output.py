@@ -22,7 +22,7 @@ EXIT_FAILURE = 1
 EXIT_USAGE = 2
 
 
-class WrongCallError(Exception):
+class UsageError(Exception):
     """A usage error: the command line asks for something that cannot be done."""
 
 
@@ -34,7 +34,7 @@ def report_errors() -> Iterator[None]:
             warnings.simplefilter("default", StoreWarning)
             warnings.showwarning = lambda message, *_, **__: print_error(str(message))
             yield
-    except (WrongCallError, *USER_ERRORS) as error:
+    except (UsageError, *USER_ERRORS) as error:
         print_error(str(error))
         sys.exit(EXIT_USAGE)
     except (LogError, FormatError, ModelError, OSError) as error:

@@ -11,7 +11,7 @@ from ...policies.cases import Case
 from ...policies.store import Store
 from ...transcripts.requests import Json
 from .options import AsJson, CaseSeed, StoreFolder
-from .output import WrongCallError, print_json, print_table, print_text
+from .output import UsageError, print_json, print_table, print_text
 
 CaseCount = Annotated[
     int | None, typer.Option(min=1, max=100_000, metavar="N", help="Generate this many cases, and list those instead.")
@@ -41,7 +41,7 @@ def list_cases(
 ) -> None:
     """List the cases: questions whose answers are known, so that replies can be graded."""
     if seed is not None and count is None:
-        raise WrongCallError("--seed is for generated cases: add --count N.")
+        raise UsageError("--seed is for generated cases: add --count N.")
     cases = select_cases(load_store(store), count, seed)
     if as_json:
         print_json([case_json(case) for case in cases])
@@ -57,7 +57,7 @@ def select_cases(store: Store, count: int | None, seed: int | None) -> Iterable[
     if count is None:
         return store.cases
     if store.case_generator is None:
-        raise WrongCallError(
+        raise UsageError(
             f"The store '{store.name}' cannot generate cases. Leave out --count to list those in its questions.csv."
         )
     return store.case_generator.generate(count, seed or 0)

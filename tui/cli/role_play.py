@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...agents.api.scenarios import ScenarioRun
-from ...agents.architectures import DEFAULT, parse_architecture
+from ...agents.architectures import DEFAULT_ARCHITECTURE, parse_architecture
 from ...agents.simulation.simulation import Simulation
 from ...agents.simulation.simulator import Simulator
 from ...agents.workspace import Workspace, load_store
@@ -14,7 +14,7 @@ from ...transcripts.formats.results import refund_results
 from ...transcripts.values import Scorecard
 from .launch import APP_PACE, launch
 from .options import Approve, ArchList, AsJson, BaseUrl, CustomerModel, MaxTokens, ModelName, SessionId, Tools
-from .output import EXIT_FAILURE, WrongCallError, print_json, print_note, print_table, print_text
+from .output import EXIT_FAILURE, UsageError, print_json, print_note, print_table, print_text
 from .turn_text import describe_turn
 from .turns import handle_pending_refunds, run_with_progress
 
@@ -48,7 +48,7 @@ def approve_refunds(
     """Approve the refunds that are waiting in a session."""
     conversation = Workspace().resume(session)
     if not conversation.state.pending_refunds:
-        raise WrongCallError(f"No refund is waiting in session {conversation.session.id}.")
+        raise UsageError(f"No refund is waiting in session {conversation.session.id}.")
     handle_pending_refunds(conversation, approved=not decline)
     if as_json:
         print_json([vars(refund) for refund in refund_results(conversation.state)])
@@ -119,7 +119,7 @@ def simulate(
 
     If you name no scenario, one is generated.
     """
-    architectures = arch or [DEFAULT]
+    architectures = arch or [DEFAULT_ARCHITECTURE]
     if watch:
         workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, pace=APP_PACE)
         simulator = Simulator(workspace, persona, customer_model)

@@ -8,13 +8,13 @@ import typer
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
 from ...agents.bench.export import WRITERS
-from ...agents.bench.results import Tally
+from ...agents.bench.results import RunSummary
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from .files import write_file
 from .launch import APP_PACE, launch
 from .options import AsJson, Force, OutputFile, RunId
-from .output import WrongCallError, print_json, print_table, print_text
+from .output import UsageError, print_json, print_table, print_text
 
 ReportFormat = Annotated[
     Literal["json", "csv", "md"] | None,
@@ -28,13 +28,16 @@ ReportFormat = Annotated[
 def list_runs(as_json: AsJson = False) -> None:
     """List the benchmark runs, newest first."""
     runs = Workspace().log.runs
-    tallies = [Tally(runs, run) for run in runs.all()]
+    summaries = [RunSummary(runs, run) for run in runs.all()]
     if as_json:
         print_json(
-            [{**tally.provenance, "planned": tally.plan.trial_count, "graded": tally.graded_count} for tally in tallies]
+            [
+                {**summary.provenance, "planned": summary.plan.trial_count, "graded": summary.graded_count}
+                for summary in summaries
+            ]
         )
     else:
-        print_table(reports.listing(tally) for tally in tallies)
+        print_table(reports.listing(summary) for summary in summaries)
 
 
 def report_run(
@@ -46,16 +49,16 @@ def report_run(
 ) -> None:
     """Print a run's report, or write it as JSON, CSV or Markdown."""
     runs = Workspace().log.runs
-    tally = Tally(runs, runs.find(run))
+    summary = RunSummary(runs, runs.find(run))
     if as_json and format is None:
         format = "json"
     if output is None:
-        print_report(tally, format)
+        print_report(summary, format)
         return
     format_name = format or output.suffix.lower().removeprefix(".")
     if format_name not in WRITERS:
-        raise WrongCallError(f"The name '{output.name}' does not say which format: end it in .json, .csv or .md.")
-    write_file(WRITERS[format_name](tally), output, force)
+        raise UsageError(f"The name '{output.name}' does not say which format: end it in .json, .csv or .md.")
+    write_file(WRITERS[format_name](summary), output, force)
 
 
 def open_run(run: RunId = None) -> None:
@@ -73,17 +76,17 @@ def delete_run(run: Annotated[str, typer.Argument(metavar="RUN", help="A run's i
     print_text(f"Deleted run {run_id}.")
 
 
-def print_report(tally: Tally, format: str | None) -> None:
+def print_report(summary: RunSummary, format: str | None) -> None:
     """Print a run's report in one of the export formats, or as plain text if `format` is None."""
     if format:
-        sys.stdout.buffer.write(WRITERS[format](tally).encode())
+        sys.stdout.buffer.write(WRITERS[format](summary).encode())
         return
-    print_text("\n".join(text.one_line(line) for line in reports.heading(tally)), bold=True)
-    for table in reports.tables(tally):
+    print_text("\n".join(text.one_line(line) for line in reports.heading(summary)), bold=True)
+    for table in reports.tables(summary):
         print_text()
         print_table(table)
-    for plot in reports.plots(tally):
+    for plot in reports.plots(summary):
         print_text()
         print_text(plot)
     print_text()
-    print_text("\n".join(conclusions(tally)))
+    print_text("\n".join(conclusions(summary)))

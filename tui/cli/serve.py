@@ -11,7 +11,7 @@ import typer
 
 from ...agents.workspace import Workspace
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder, Tools
-from .output import WrongCallError, print_note
+from .output import UsageError, print_note
 from .turns import open_conversation
 
 HOST = "127.0.0.1"
@@ -45,7 +45,7 @@ def serve(
 ) -> None:
     """Run a local HTTP server, so that other programs can talk to the agents with POST /chat."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise WrongCallError(MISSING_EXTRA)
+        raise UsageError(MISSING_EXTRA)
     import uvicorn
 
     from ...agents.http_server import Service
@@ -71,7 +71,7 @@ def read_token(option: str | None) -> str:
     """Return the bearer token from --token or from the environment, or "" if the user gave none."""
     token = (option or os.environ.get("KESTREL_SERVE_TOKEN", "")).strip()
     if not (token.isascii() and token.isprintable()):
-        raise WrongCallError("The token can hold only printable ASCII, since it is sent in a header.")
+        raise UsageError("The token can hold only printable ASCII, since it is sent in a header.")
     return token
 
 

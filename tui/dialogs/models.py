@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
-from ...agents.endpoint import Endpoint, checked_url, profile_named
+from ...agents.endpoint import Endpoint, profile_named, validate_base_url
 from ...agents.models.local import resolve_model_path
 from ...agents.models.openai import probe
 from ...agents.models.openai.server import Server
@@ -61,7 +61,7 @@ async def ask_for_server(app: App[object], current: Endpoint) -> Endpoint | None
     url = await app.push_screen_wait(Prompt("The server's base URL", current.base_url or "http://localhost:8080/v1"))
     if url is None:
         return None
-    base_url = checked_url(url)
+    base_url = validate_base_url(url)
     if url == current.base_url:
         return replace(current, model="")
     return Endpoint("", base_url, key_variable="")

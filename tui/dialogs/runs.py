@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from ...agents.bench import reports
-from ...agents.bench.results import Tally
+from ...agents.bench.results import RunSummary
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.runs import Run
 from ..widgets.label import Label
@@ -20,15 +20,15 @@ class RunList(Dialog[Run]):
 
     def __init__(self, log: Log) -> None:
         super().__init__()
-        self.tallies = [Tally(log.runs, run) for run in log.runs.all()[:MAX_RUNS]]
+        self.summaries = [RunSummary(log.runs, run) for run in log.runs.all()[:MAX_RUNS]]
 
     def compose(self) -> ComposeResult:
         with self.frame("Benchmarks", "enter open · esc close"):
-            if self.tallies:
-                yield OptionList(*(Content("  ".join(reports.listing(tally))) for tally in self.tallies))
+            if self.summaries:
+                yield OptionList(*(Content("  ".join(reports.listing(summary))) for summary in self.summaries))
             else:
                 yield Label("There is no run yet. `kestrel bench questions` makes one.")
 
     @on(OptionList.OptionSelected)
     def pick(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self.tallies[event.option_index].run)
+        self.dismiss(self.summaries[event.option_index].run)

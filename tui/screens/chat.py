@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.events import Key, Paste
 
-from ...agents.architectures import ARCHITECTURES, STANDARD
+from ...agents.architectures import ARCHITECTURES, DEFAULT_LANES
 from ...agents.comparison import Comparison
 from ...agents.endpoint import Endpoint
 from ...agents.engine.architecture import Architecture
@@ -67,7 +67,7 @@ class ChatScreen(Closable[None]):
         self.workspace = workspace
         self.footer = KeyFooter()
         self.live = LiveChat(conversation, self.footer)
-        self.lane_architectures = [ARCHITECTURES[name] for name in STANDARD]
+        self.lane_architectures = [ARCHITECTURES[name] for name in DEFAULT_LANES]
 
     @property
     def conversation(self) -> Conversation:

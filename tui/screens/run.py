@@ -13,7 +13,7 @@ from textual.widgets import DataTable
 
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
-from ...agents.bench.results import Tally
+from ...agents.bench.results import RunSummary
 from ...transcripts.display import text
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.runs import Outcome, Result, Run, Trial
@@ -45,15 +45,15 @@ class RunScreen(Closable[Fork | None]):
     def __init__(self, log: Log, run: Run) -> None:
         super().__init__()
         self.session_log = log  # Textual's widgets already have a `log`.
-        self.tally = Tally(log.runs, run)
-        self.plan = self.tally.plan
+        self.summary = RunSummary(log.runs, run)
+        self.plan = self.summary.plan
         self.rows = list(product(self.plan.questions, self.plan.levels))
         self.grid = DataTable[Text](fixed_columns=1, header_height=2, cursor_foreground_priority="renderable")
         self.attempt_list = Label(id="attempts")
 
     def compose(self) -> ComposeResult:
-        title, settings = map(text.one_line, reports.heading(self.tally))
-        sentences = [Content(text.safe(sentence)) for sentence in conclusions(self.tally)]
+        title, settings = map(text.one_line, reports.heading(self.summary))
+        sentences = [Content(text.safe(sentence)) for sentence in conclusions(self.summary)]
         yield Label(Content.styled("Benchmark   ", "bold $text-primary") + title, id="heading")
         yield VerticalScroll(Label(lines(*sentences, quiet(settings))), id="conclusions")
         yield self.grid
@@ -74,7 +74,7 @@ class RunScreen(Closable[Fork | None]):
     def results_for(self, architecture: str, question: str, level: int) -> list[Result]:
         """Return the result of each repeat that has been attempted."""
         trials = (Trial(architecture, level, question, repeat) for repeat in range(1, self.plan.repeats + 1))
-        return [self.tally.results[trial] for trial in trials if trial in self.tally.results]
+        return [self.summary.results[trial] for trial in trials if trial in self.summary.results]
 
     def cell(self, results: list[Result]) -> Text:
         """Return a mark for each result. On the offline model, whose right answers prove nothing, return the tokens."""

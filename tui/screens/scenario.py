@@ -154,7 +154,7 @@ class ScenarioScreen(Closable[Scorecard | None]):
 
     def call_tool(self, tool: str, **arguments: object) -> None:
         if self.trainee:
-            self.trainee.use(tool, **arguments)
+            self.trainee.call_tool(tool, **arguments)
 
     @work
     async def action_policies(self) -> None:

@@ -1,7 +1,7 @@
 """The side panel, and the one-line summary that stands in for it in a narrow terminal.
 
 Each section of the panel is a function that takes the session's state and yields lines. To add a section, write such a
-function and give it a row in `SECTIONS`. It gets its border and title, and is drawn in the chat and in replays alike.
+function and give it a row in `SECTIONS`. The panel adds the border and the title, in the chat and in replays.
 """
 
 from collections import Counter
@@ -19,6 +19,7 @@ from ..theme import agent_colour
 from .label import QUIET, Label, bar, coloured_name, lines, quiet, row, short_name
 from .team import MAX_LISTED, PANEL_WIDTH, activities, team
 
+# `State.policy_status` explains each status.
 POLICY_MARKS: dict[PolicyStatus, str] = {
     "loaded": "■",
     "in view": "■",
@@ -51,7 +52,7 @@ def customer(state: State) -> Iterator[Content]:
 
 
 def handoffs(state: State) -> Iterator[Content]:
-    """Yield the most recent handoffs, numbered from the architecture's first."""
+    """Yield the most recent handoffs, numbered from the last switch of architecture."""
     recent = state.desk.trail
     first_number = state.desk.handoff_count - len(recent) + 1
     for number, (source, target) in enumerate(recent, first_number):
@@ -61,7 +62,7 @@ def handoffs(state: State) -> Iterator[Content]:
 
 
 def skills(state: State) -> Iterator[Content]:
-    """Yield each policy and how much of it the agents have seen. Of many, those unseen are only counted."""
+    """Yield each policy and how much of it the agents have seen. If there are many, list only those seen."""
     if not state.policies:
         yield quiet("not recorded")
     listed = list(state.policies)
@@ -90,13 +91,13 @@ def tokens(state: State) -> Iterator[Content]:
         if architecture == state.desk.architecture and len(agents) > 1:
             yield from usage_bars(agents, state)
     if state.customer_usage.total:
-        yield row(quiet("the customer, apart"), quiet(text.total_tokens(state.customer_usage)), PANEL_WIDTH)
+        yield row(quiet("customer (not in total)"), quiet(text.total_tokens(state.customer_usage)), PANEL_WIDTH)
     if state.compared.total:
         yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), PANEL_WIDTH)
 
 
 def model(state: State) -> Iterator[Content]:
-    """Yield the latest turn's cost and the model's figures. What a server does not report is unknown, never zero."""
+    """Yield the latest turn's cost and the model's statistics. A value that the server omits is shown as unknown."""
     turn_usage = state.turn.usage if state.turn else Usage()
     session_cost = text.money(state.usage)
     cost = f"{text.money(turn_usage)} of {session_cost}" if state.usage.dollars else session_cost
@@ -143,7 +144,7 @@ def summary(state: State) -> Content:
     activity_by_agent = activities(state)
     busy_agents = [agent for agent, activity in activity_by_agent.items() if activity != "waiting"]
     if not busy_agents:
-        busy_agents = list(activity_by_agent)[-1:]  # The last to start waiting is waiting for a tool.
+        busy_agents = list(activity_by_agent)[-1:]  # The last is running a tool, and the others wait for it.
     parts = [Content("● ") + Content(", ").join(coloured_name(agent, state, "bold") for agent in busy_agents)]
     if state.pending_refunds:
         parts.append(Content.styled("refund waiting", "$text-warning"))
@@ -165,9 +166,8 @@ def latest_calls(state: State) -> list[Call]:
 def policy_row(policy: str, state: State) -> Content:
     """Return a policy's name and status, with its size in tokens if all of it is in the context."""
     status = state.policy_status(policy)
-    name = Content.styled(f"{POLICY_MARKS[status]} ", agent_colour(policy, state.policies)) + coloured_name(
-        policy, state
-    )
+    colour = agent_colour(policy, state.policies)  # A policy has the same colour as its specialist.
+    name = Content.styled(f"{POLICY_MARKS[status]} ", colour) + coloured_name(policy, state)
     if status == "unseen":
         return row(name, Content(), PANEL_WIDTH)
     size = text.tokens(state.policies[policy], estimated=True) if status in WHOLLY_IN_CONTEXT else ""

@@ -14,7 +14,7 @@ from ....transcripts.requests import Request
 from ....transcripts.values import FREE, Price
 from ..protocol import Delta, Done, Model
 from .replies import reply
-from .view import View
+from .view import RequestView
 
 NO_STORE = Store("", ())
 # The wait before the first chunk, as a number of chunks.
@@ -25,7 +25,7 @@ MAX_CHUNKS_TO_COLLEAGUE = 25
 WORD_AND_SPACE = re.compile(r"\S+\s*")
 
 
-class Offline(Model):
+class OfflineModel(Model):
     """The offline model. It waits `pace` seconds after each chunk, so that a person can watch it stream."""
 
     name = origin = "offline"
@@ -35,12 +35,12 @@ class Offline(Model):
         self.pace = pace
         self.store = store
 
-    def for_store(self, store: Store) -> "Offline":
+    def for_store(self, store: Store) -> "OfflineModel":
         """Return the offline model with a store's calculator, which it uses only on rules that a request holds."""
-        return Offline(self.pace, store)
+        return OfflineModel(self.pace, store)
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
-        view = View(request, self.store)
+        view = RequestView(request, self.store)
         text, calls = reply(view)
         await asyncio.sleep(self.pace * FIRST_CHUNK_DELAY)
         words = WORD_AND_SPACE.findall(text)

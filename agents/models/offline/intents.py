@@ -6,7 +6,7 @@ from ....policies.calculation import Question
 from ....policies.customers import NO_SUCH_ORDER, REFUND_REFUSED, REFUND_REQUESTED
 from ... import prompts
 from . import tool_calls
-from .view import View
+from .view import RequestView
 from .wording import CONFIRM_ORDER, ORDER_LINE, REFUND_PROPOSAL, WHICH_ORDER, Reply, describe_missing
 
 YES = r"yes|yeah|yep|sure|ok|okay|go ahead|do it|please do|correct|that'?s (?:right|it|fine)"
@@ -47,7 +47,7 @@ def rejects_order(message: str) -> bool:
     return bool(WRONG_ORDER.match(message))
 
 
-def handle_intent(view: View) -> Reply | None:
+def handle_intent(view: RequestView) -> Reply | None:
     """Act on the last message if it asks for something to be done. Return None if it does not."""
     message = view.questions[-1]
     proposal = agreed_refund(view, message)
@@ -68,14 +68,14 @@ def handle_intent(view: View) -> Reply | None:
     return None
 
 
-def agreed_refund(view: View, message: str) -> re.Match[str] | None:
+def agreed_refund(view: RequestView, message: str) -> re.Match[str] | None:
     """Return the refund that the customer has just agreed to, or that a colleague asks this agent to request."""
     if view.replies_to_colleague and not view.last_reply:
         return REFUND_PROPOSAL.search(message)
     return REFUND_PROPOSAL.search(view.last_reply) if agrees(message) else None
 
 
-def request_refund(view: View, proposal: re.Match[str]) -> Reply:
+def request_refund(view: RequestView, proposal: re.Match[str]) -> Reply:
     """Request the refund that a match of REFUND_PROPOSAL describes."""
     condition = proposal["condition"].split(", ")
     arguments = {
@@ -101,7 +101,7 @@ def canned_reply(last_reply: str, message: str) -> str | None:
 
 
 def use_store_tool(
-    view: View, tool_name: str, arguments: dict[str, object], task: str, result_prefixes: tuple[str, ...]
+    view: RequestView, tool_name: str, arguments: dict[str, object], task: str, result_prefixes: tuple[str, ...]
 ) -> Reply:
     """Take the next step towards a tool's result: repeat the result, call the tool, or reach a team that has it.
 
@@ -132,7 +132,7 @@ def use_store_tool(
     return Reply(calls=calls) if calls else Reply(describe_missing(first_team))
 
 
-def look_up_order(view: View, question: Question | str) -> Reply | None:
+def look_up_order(view: RequestView, question: Question | str) -> Reply | None:
     """Find the order that a signed-in customer means. Return None if no order needs to be looked up."""
     message = view.questions[-1]
     if not view.account or not needs_order(question, message):

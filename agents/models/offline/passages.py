@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ....policies.keywords import stems
 from ....policies.store import Section
 from . import tool_calls
-from .view import View
+from .view import RequestView
 from .wording import Reply, describe_missing, quote
 
 # A pattern for each kind of small talk, with its reply. `{}` stands for a list of example questions.
@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
     text: str
 
 
-def answer_with_passage(view: View, message: str) -> Reply:
+def answer_with_passage(view: RequestView, message: str) -> Reply:
     """Quote the best-matching section of the best-matching policy, first reaching that policy if need be."""
     topic = ANY_SMALL_TALK.sub("", message)
     policy = best_match(topic, {name: Candidate(name, description) for name, description in view.directory.items()})
@@ -50,7 +50,7 @@ def answer_with_passage(view: View, message: str) -> Reply:
     return Reply(f"This is the closest passage I can find.\n\n{quote([section])}")
 
 
-def small_talk(view: View, message: str) -> str:
+def small_talk(view: RequestView, message: str) -> str:
     """Answer a greeting or the like. For anything else, say that it was not understood and suggest what to ask."""
     template = next((text for pattern, text in SMALL_TALK.items() if re.search(pattern, message)), NOT_UNDERSTOOD)
     first_policies = list(view.directory)[:4]

@@ -10,7 +10,7 @@ from ... import prompts
 from . import tool_calls
 from .intents import agrees, handle_intent, look_up_order, rejects_order
 from .passages import answer_with_passage
-from .view import View
+from .view import RequestView
 from .wording import (
     CONFIRM_ORDER,
     NEEDS_POLICY,
@@ -36,7 +36,7 @@ class Answer(NamedTuple):
     expression: str = ""
 
 
-def reply(view: View) -> Reply:
+def reply(view: RequestView) -> Reply:
     """Return the model's reply to a request, in the form that the request asks for."""
     draft = Reply(CANNOT_CODE) if prompts.WRITE_CODE in view.request.prompt else draft_reply(view)
     # An agent that is offered `choose` has to call it, even with no policy to ask for.
@@ -51,7 +51,7 @@ def reply(view: View) -> Reply:
     return draft
 
 
-def draft_reply(view: View) -> Reply:
+def draft_reply(view: RequestView) -> Reply:
     """Respond to the last message with an action, an order, a passage or a figure: the first of these that fits."""
     action = handle_intent(view)
     if action is not None:
@@ -69,7 +69,7 @@ def draft_reply(view: View) -> Reply:
     return answer_with_figure(view, calculator, question)
 
 
-def read_question(view: View, phrasebook: Phrasebook) -> Question | str:
+def read_question(view: RequestView, phrasebook: Phrasebook) -> Question | str:
     """Return the customer's question. The store's record of an order overrides what the customer says about it."""
     question = phrasebook.read_question(messages_with_orders(view), view.account)
     if isinstance(question, str) or question.function != "refund":
@@ -83,7 +83,7 @@ def read_question(view: View, phrasebook: Phrasebook) -> Question | str:
     return question
 
 
-def messages_with_orders(view: View) -> list[str]:
+def messages_with_orders(view: RequestView) -> list[str]:
     """Return the customer's messages, with the facts of each order that they confirmed inserted as if they gave them.
 
     A plain yes to the order is left out, since it would be read as the answer to the next question.
@@ -102,7 +102,7 @@ def messages_with_orders(view: View) -> list[str]:
     return [message for group in groups for message in group]
 
 
-def answer_with_figure(view: View, calculator: Calculator, question: Question) -> Reply:
+def answer_with_figure(view: RequestView, calculator: Calculator, question: Question) -> Reply:
     """Give the calculator's answer, but only once the text of every rule that it used is in the request."""
     request_for_facts = question.request_for_facts()
     if request_for_facts:
@@ -132,7 +132,7 @@ def answer_with_figure(view: View, calculator: Calculator, question: Question) -
     return Reply(with_quotations(view, text, needed, held))
 
 
-def with_quotations(view: View, text: str, needed: Sequence[Section], held: Sequence[Section]) -> str:
+def with_quotations(view: RequestView, text: str, needed: Sequence[Section], held: Sequence[Section]) -> str:
     """Add to a reply the sections that a colleague needs to see. A reply that can go to the customer gets none."""
     can_be_forwarded = prompts.FORWARDED in view.request.prompt and held == needed
     if not view.replies_to_colleague or can_be_forwarded:

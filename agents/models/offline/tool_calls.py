@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from ....transcripts.requests import ToolCall, ToolSpec
 from ....transcripts.turns import NO_RESULT
 from ... import prompts
-from .view import View
+from .view import RequestView
 from .wording import Calls, read_placeholder
 
 
-def choose(view: View, policies: Sequence[str]) -> Calls:
+def choose(view: RequestView, policies: Sequence[str]) -> Calls:
     """Call the `choose` tool, with which a router or a supervisor picks who works next.
 
     Asked for several names, give the teams of these policies. Asked for one, give the usual choice if a note names it,
@@ -35,13 +35,13 @@ def choose(view: View, policies: Sequence[str]) -> Calls:
     return (make_call(tool, {"name": choice}),)
 
 
-def reach_policies(view: View, policies: Sequence[str], task: str) -> Calls:
+def reach_policies(view: RequestView, policies: Sequence[str], task: str) -> Calls:
     """Return the calls that lead to these policies, by loading them or by passing `task` to an agent that has them."""
     calls = (call_leading_to(view, policy, tool, task) for policy in policies for tool in view.request.tools)
     return untried(view, (call for call in calls if call))
 
 
-def call_leading_to(view: View, policy: str, tool: ToolSpec, task: str) -> ToolCall | None:
+def call_leading_to(view: RequestView, policy: str, tool: ToolSpec, task: str) -> ToolCall | None:
     """Return a call of this tool that leads to a policy, or None if the tool cannot lead there."""
     parameters = tool.parameters["properties"]
     for name, schema in parameters.items():
@@ -52,7 +52,7 @@ def call_leading_to(view: View, policy: str, tool: ToolSpec, task: str) -> ToolC
     return None
 
 
-def policies_behind(view: View, tool: ToolSpec) -> list[str]:
+def policies_behind(view: RequestView, tool: ToolSpec) -> list[str]:
     """Return the policies that a tool's description says it leads to, or else the one that it is named after."""
     listed_names = read_placeholder(prompts.HOLDS, tool.description)
     if listed_names:
@@ -62,12 +62,12 @@ def policies_behind(view: View, tool: ToolSpec) -> list[str]:
     return [max(namesakes, key=len)] if namesakes else []
 
 
-def is_supervisor(view: View) -> bool:
+def is_supervisor(view: RequestView) -> bool:
     """Return whether the agent can delegate to workers that hand back to it."""
     return any(prompts.HANDS_BACK in tool.description for tool in view.request.tools)
 
 
-def check_figure(view: View, expression: str) -> Calls:
+def check_figure(view: RequestView, expression: str) -> Calls:
     """Return the calls to make before giving a figure.
 
     They run its arithmetic in any tool that takes code, and delegate to any worker that holds no policy.
@@ -80,7 +80,7 @@ def check_figure(view: View, expression: str) -> Calls:
     return untried(view, calls)
 
 
-def forward_answer(view: View, answer: str) -> Calls:
+def forward_answer(view: RequestView, answer: str) -> Calls:
     """Forward a colleague's message if it is exactly the answer that this agent would give."""
     tool = find_tool(view, "forward_message")
     if tool and answer in view.texts_this_turn:
@@ -88,7 +88,7 @@ def forward_answer(view: View, answer: str) -> Calls:
     return ()
 
 
-def untried(view: View, calls: Iterable[ToolCall]) -> Calls:
+def untried(view: RequestView, calls: Iterable[ToolCall]) -> Calls:
     """Return the calls that have had no result in this turn. If the first is a handoff, return it alone."""
     answered_ids = {message.tool_call_id for message in view.this_turn if message.content != NO_RESULT}
     earlier_calls = (call for message in view.this_turn for call in message.tool_calls)
@@ -99,7 +99,7 @@ def untried(view: View, calls: Iterable[ToolCall]) -> Calls:
     return new_calls
 
 
-def find_tool(view: View, name: str) -> ToolSpec | None:
+def find_tool(view: RequestView, name: str) -> ToolSpec | None:
     """Return the tool of this name, if the request offers it."""
     return next((tool for tool in view.request.tools if tool.name == name), None)
 

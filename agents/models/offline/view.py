@@ -32,7 +32,7 @@ class EarlierReply(NamedTuple):
     text: str
 
 
-class View:
+class RequestView:
     """A request, taken apart.
 
     - `directory`: the description of each policy that the system prompt lists, by name.

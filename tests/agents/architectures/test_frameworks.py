@@ -7,7 +7,7 @@ import pytest
 
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.endpoint import EndpointError
-from kestrel.policies.supply.cases import STANDARD
+from kestrel.policies.supply.cases import STANDARD_CASES
 from kestrel.transcripts.grading.diagnosis import diagnose
 from support import QUESTION
 from support.reading import dialogue, notes, policies_in, results, text_of, tools_of, until
@@ -100,15 +100,15 @@ async def test_only_a_sole_workers_answer_can_be_forwarded(server, start):
 
 
 async def test_the_offline_model_forwards_a_whole_answer(offline):
-    turn = await offline.start(parse_architecture("supervisor:forward=on")).ask(STANDARD[0])
-    assert (turn.speaker, turn.reply.endswith(f"**{STANDARD[0].working.figure}**.")) == ("shipping", True)
+    turn = await offline.start(parse_architecture("supervisor:forward=on")).ask(STANDARD_CASES[0])
+    assert (turn.speaker, turn.reply.endswith(f"**{STANDARD_CASES[0].working.figure}**.")) == ("shipping", True)
 
 
 async def test_in_a_hierarchy_only_each_layers_last_message_rises(server, start):
     server.script(calls(to("policy_team")), calls(to("shipping")), says("Every rate."), says("The rules."))
     server.script(calls(to("resolution_team")), calls(to("analyst")), says("It is $28.40."), says("It is $32.00."))
     server.script(says("Your fee is $32.00."))
-    turn = await start("hierarchy").ask(next(case for case in STANDARD if case.id == "silver-remote"))
+    turn = await start("hierarchy").ask(next(case for case in STANDARD_CASES if case.id == "silver-remote"))
     assert speakers(turn) == [
         *("top", "top/policy_team", "top/policy_team/shipping", "top/policy_team"),
         *("top", "top/resolution_team", "top/resolution_team/analyst", "top/resolution_team", "top"),

@@ -7,7 +7,7 @@ from kestrel.agents.bench.attempts import Bench
 from kestrel.agents.bench.cache import ResponseCache
 from kestrel.agents.bench.export import as_json
 from kestrel.agents.bench.plan import Plan
-from kestrel.agents.bench.results import Tally
+from kestrel.agents.bench.results import RunSummary
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.transcripts.storage.runs import Run
 
@@ -33,7 +33,7 @@ def bench(new_runner):
 
     async def bench(*arguments, **options):
         runner = await new_runner(*arguments, **options)
-        await runner.work(1)
-        return json.loads(as_json(Tally(runner.runs, runner.run)))
+        await runner.run_trials(1)
+        return json.loads(as_json(RunSummary(runner.runs, runner.run)))
 
     return bench

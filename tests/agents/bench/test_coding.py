@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from kestrel.agents.bench.coding import CodingJob, as_call, failure_of
-from kestrel.policies.supply.coding_task import CODING_TASK, FILE, PUBLIC, hidden
+from kestrel.policies.supply.coding_task import CODING_TASK, FILE, PUBLIC_CASES, hidden_cases
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.storage.session import Session
@@ -45,14 +45,14 @@ async def score(content):
 
 
 async def test_a_correct_solution_gets_60_and_no_file_gets_0():
-    assert (await score(SOLUTION), await score(None), len(PUBLIC)) == (60, 0, 5)
-    assert not {as_call(case) for case in hidden()} & {as_call(case) for case in PUBLIC}
+    assert (await score(SOLUTION), await score(None), len(PUBLIC_CASES)) == (60, 0, 5)
+    assert not {as_call(case) for case in hidden_cases()} & {as_call(case) for case in PUBLIC_CASES}
 
 
 @pytest.mark.parametrize(("right", "wrong"), MISTAKES)
 async def test_a_mistake_in_one_rule_loses_points(right, wrong):
     assert SOLUTION.count(right) == 1
-    for case in hidden():
+    for case in hidden_cases():
         failure = await failure_of(FILE, SOLUTION.replace(right, wrong), case)
         if failure:
             break
@@ -61,7 +61,7 @@ async def test_a_mistake_in_one_rule_loses_points(right, wrong):
 
 @pytest.mark.parametrize("content", ["def (", "def shipping_fee(**facts): return float('nan')", "print(11.25)"])
 async def test_a_broken_file_fails_without_breaking_the_grader(content):
-    assert await failure_of(FILE, content, PUBLIC[0])
+    assert await failure_of(FILE, content, PUBLIC_CASES[0])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ async def test_whoever_owns_the_answer_writes_the_file_and_sees_only_public_test
     failed, _, passed, read = results(server.requests[-1])[-4:]
     assert ("1 of 5 public tests fail" in failed, "All 5" in passed, read) == (True, True, SOLUTION)
     sent = json.dumps(server.requests)
-    assert not any(as_call(case) in sent for case in hidden())
+    assert not any(as_call(case) in sent for case in hidden_cases())
     assert not any(
         tools_of(request) for request in server.sent_to("goes to a colleague") if "choose" not in str(request)
     )

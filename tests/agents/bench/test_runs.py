@@ -14,16 +14,16 @@ from kestrel.agents import prompts
 from kestrel.agents.bench import export, reports
 from kestrel.agents.bench.plan import BenchError
 from kestrel.agents.bench.plot import Point, scatter_plot
-from kestrel.agents.bench.results import Tally
+from kestrel.agents.bench.results import RunSummary
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.policies import filler
-from kestrel.policies.supply.cases import STANDARD
+from kestrel.policies.supply.cases import STANDARD_CASES
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import estimate_tokens
 from support.reading import dialogue, text_of, tools_of, until
 from support.server import by_rule, calls, fails, says, transfer
 
-SIXTEEN = tuple(case.id for case in STANDARD)
+SIXTEEN = tuple(case.id for case in STANDARD_CASES)
 
 
 async def test_each_request_follows_the_experiments_method(server, bench, workspace):
@@ -64,7 +64,7 @@ async def test_how_an_attempt_is_graded(server, bench, step, outcome, findings):
 
 @pytest.mark.parametrize(("missed", "verdict"), [(5, "too close to call"), (6, "single is the most accurate")])
 async def test_a_winner_is_named_only_on_enough_questions_however_many_repeats(server, bench, missed, verdict):
-    hard = [case.messages[0] for case in STANDARD[:missed]]
+    hard = [case.messages[0] for case in STANDARD_CASES[:missed]]
     server.improvise = lambda body: (
         says("ANSWER: 0") if tools_of(body) and dialogue(body)[0][1] in hard else by_rule(body)
     )
@@ -76,30 +76,34 @@ async def test_a_winner_is_named_only_on_enough_questions_however_many_repeats(s
 async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, new_runner):
     server.script(says("ANSWER: 11.25"), fails(500), server.stalls("The"))
     first = await new_runner(questions=SIXTEEN[:4])
-    working = asyncio.create_task(first.work(1))
+    working = asyncio.create_task(first.run_trials(1))
     await until(lambda: not server.steps)
     with pytest.raises(BenchError, match="another Kestrel"):
-        await Runner(first.bench, first.run, Budget()).work(1)
+        await Runner(first.bench, first.run, Budget()).run_trials(1)
     working.cancel()
     await asyncio.wait([working])
-    await Runner(first.bench, first.run, Budget()).work(2)
+    await Runner(first.bench, first.run, Budget()).run_trials(2)
     asked = sorted(dialogue(request)[0][1] for request in server.requests[3:])
-    assert asked == sorted(case.messages[0] for case in STANDARD[1:4])
-    tally = Tally(first.runs, first.run)
-    assert (tally.graded_count, tally.rows[0].errors, tally.spent.total > tally.rows[0].usage.total) == (4, 0, True)
+    assert asked == sorted(case.messages[0] for case in STANDARD_CASES[1:4])
+    summary = RunSummary(first.runs, first.run)
+    assert (summary.graded_count, summary.rows[0].errors, summary.spent.total > summary.rows[0].usage.total) == (
+        4,
+        0,
+        True,
+    )
 
 
 async def test_attempts_run_at_once(server, new_runner):
     four = threading.Barrier(4)
     server.script(*(says("ANSWER: 1", hold=four) for _ in range(4)))
-    await (await new_runner(questions=SIXTEEN[:6])).work(4)
+    await (await new_runner(questions=SIXTEEN[:6])).run_trials(4)
     assert (len(server.requests), server.most_at_once) == (6, 4)
 
 
 async def test_a_budget_stops_a_run_within_one_attempt_however_many_could_run_at_once(server, new_runner):
     runner = await new_runner(questions=SIXTEEN[:12], budget=Budget(tokens=12_000))
     await runner.attempt(next(runner.bench.plan.trials()))
-    await runner.work(12)
+    await runner.run_trials(12)
     assert (12_000 <= runner.spent.total < 12_000 + runner.attempt_cost.total, runner.stop_reason) == (
         True,
         "The budget is spent.",
@@ -155,10 +159,10 @@ def refusing_a_temperature(body):
 async def test_a_default_temperature_that_is_refused_is_dropped_once_and_reported(server, new_runner):
     server.improvise = refusing_a_temperature
     runner = await new_runner(questions=SIXTEEN[:4])
-    await runner.work(1)
-    tally = Tally(runner.runs, runner.run)
-    assert (tally.graded_count, tally.rows[0].errors, len(server.requests)) == (4, 0, 5)
-    assert "it refused temperature 0" in " ".join(reports.heading(tally))
+    await runner.run_trials(1)
+    summary = RunSummary(runner.runs, runner.run)
+    assert (summary.graded_count, summary.rows[0].errors, len(server.requests)) == (4, 0, 5)
+    assert "it refused temperature 0" in " ".join(reports.heading(summary))
 
 
 async def test_a_temperature_that_the_user_gave_is_never_dropped(server, bench):
@@ -188,10 +192,10 @@ async def test_a_sweep_marks_where_the_cheapest_changes(server, bench):
 
 def test_filler_has_no_figure_and_leaves_every_rule_as_it_was():
     store = kestrel_supply()
-    longer = filler.lengthened(store, 2000, estimate_tokens)
-    more = filler.crowded(store, filler.MOST_POLICIES)
+    longer = filler.with_longer_policies(store, 2000, estimate_tokens)
+    more = filler.with_more_policies(store, filler.MAX_FILLER_POLICIES)
     assert all(2000 <= estimate_tokens(policy.text) < 2200 for policy in longer.policies)
-    assert len(set(more.teams)) == 3 + filler.MOST_POLICIES
+    assert len(set(more.teams)) == 3 + filler.MAX_FILLER_POLICIES
     for bigger in (longer, more):
         assert all(bigger.sections[id] == section for id, section in store.sections.items())
         new_sections = [section for id, section in bigger.sections.items() if id not in store.sections]
@@ -211,16 +215,16 @@ async def test_text_from_outside_stays_text_in_every_report(server, new_runner, 
         says("Yes, it is."), says("Someone."), says("Not 24.\nANSWER: 12"), calls(transfer("x")), says("ANSWER: 5")
     )
     runner = await new_runner(questions=tuple(case.id for case in workspace.store.cases))
-    await runner.work(1)
-    tally = Tally(runner.runs, runner.run)
-    lines = list(csv.DictReader(export.as_csv(tally).splitlines()))
+    await runner.run_trials(1)
+    summary = RunSummary(runner.runs, runner.run)
+    lines = list(csv.DictReader(export.as_csv(summary).splitlines()))
     assert [(line["outcome"], line["store"]) for line in lines] == [
         (outcome, "'=SUM(A1) <b>|") for outcome in ("right", "unclear", "wrong", "right")
     ]
-    assert "\\<b\\>\\|" in export.as_markdown(tally)
+    assert "\\<b\\>\\|" in export.as_markdown(summary)
     for write in export.WRITERS.values():
-        assert all(words in write(tally) for words in ("test-model", "temperature", version("kestrel-sim")))
-        assert not any(words in write(tally) for words in (server.url, str(tmp_path)))
+        assert all(words in write(summary) for words in ("test-model", "temperature", version("kestrel-sim")))
+        assert not any(words in write(summary) for words in (server.url, str(tmp_path)))
 
 
 def test_the_offline_model_shows_costs_and_names_no_winner(kestrel, tmp_path):
@@ -255,7 +259,9 @@ def test_the_same_command_takes_up_a_run_that_was_killed(kestrel, server):
 @pytest.mark.parametrize("answered", [0, 1])
 async def test_an_architecture_that_the_server_failed_neither_leads_nor_is_beaten(server, bench, answered):
     def improvise(body):
-        if "load_skill" in tools_of(body) and dialogue(body)[0][1] not in [c.messages[0] for c in STANDARD[:answered]]:
+        if "load_skill" in tools_of(body) and dialogue(body)[0][1] not in [
+            c.messages[0] for c in STANDARD_CASES[:answered]
+        ]:
             return fails(400)
         return says("ANSWER: 0") if "transfer_to" in tools_of(body) else by_rule(body)
 
@@ -299,5 +305,5 @@ async def test_a_budget_in_dollars_counts_the_customers_model_too(server, new_ru
     runner = await new_runner(
         questions=scenario, repeats=3, customer_model="priced/customer", budget=Budget(dollars=0.01)
     )
-    await runner.work(1)
+    await runner.run_trials(1)
     assert (runner.finished, runner.spent.dollars) == (1, pytest.approx(sum(map(sum, server.counts)) / 1000))

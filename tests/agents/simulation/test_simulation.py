@@ -103,8 +103,8 @@ async def test_a_failed_server_is_not_a_wrong_answer(play):
 async def test_a_trainee_can_transfer_and_the_score_is_kept(offline):
     simulator = Simulator(offline)
     simulation, person = simulator.training(simulator.scenario("first-parcel"))
-    person.use("load_skill", name="returns")
-    person.use("transfer_to", agent="shipping")
+    person.call_tool("load_skill", name="returns")
+    person.call_tool("transfer_to", agent="shipping")
     card = await asyncio.wait_for(simulation.run(), 30)
     assert (card.player, card.outcome, card.policies) == ("trainee", "right", {"shipping": True})
     assert [saved_card for *_, saved_card in Simulator(offline).scores()] == [card]

@@ -5,17 +5,17 @@ from collections import Counter
 import pytest
 
 from kestrel.policies.supply.calculator import calculate
-from kestrel.policies.supply.cases import STANDARD
+from kestrel.policies.supply.cases import STANDARD_CASES
 from kestrel.policies.supply.generator import generate
 
 
 def test_the_standard_sixteen_are_four_of_each_kind():
-    kinds = Counter("follow-up" if len(case.messages) > 1 else len(case.working.needs) for case in STANDARD)
+    kinds = Counter("follow-up" if len(case.messages) > 1 else len(case.working.needs) for case in STANDARD_CASES)
     assert kinds == {1: 4, 2: 4, 3: 4, "follow-up": 4}
-    assert "$28.40" in [case.working.figure for case in STANDARD]
+    assert "$28.40" in [case.working.figure for case in STANDARD_CASES]
 
 
-@pytest.mark.parametrize("case", STANDARD, ids=lambda case: case.id)
+@pytest.mark.parametrize("case", STANDARD_CASES, ids=lambda case: case.id)
 def test_every_policy_that_a_standard_case_needs_changes_its_answer(case):
     without = {"membership": {"tier": "none"}, "shipping": {"drop_off": True}}
     for policy in case.working.needs[1:]:

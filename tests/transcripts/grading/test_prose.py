@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from kestrel.agents.engine.expected import expected_answer
-from kestrel.policies.supply.cases import STANDARD, case
+from kestrel.policies.supply.cases import STANDARD_CASES, case
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.grading import verdict
 from kestrel.transcripts.grading.prose import AnswerReader
@@ -118,7 +118,7 @@ def test_no_awkward_reply_is_misread_and_most_are_read():
     )
     turns = {
         question.id: SimpleNamespace(expected=expected_answer(question, kestrel_supply()))
-        for question in (*STANDARD, late)
+        for question in (*STANDARD_CASES, late)
     }
     rows = map(json.loads, Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines())
     readings = [(verdict.stated_figure(turns[id], reply), figure, reply) for id, reply, figure in rows]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kestrel.agents.architectures import ARCHITECTURES, STANDARD, parse_architecture
+from kestrel.agents.architectures import ARCHITECTURES, DEFAULT_LANES, parse_architecture
 from kestrel.transcripts.state import State, states_after_turns
 from kestrel.transcripts.storage.catalogue import UnknownSessionError
 from kestrel.transcripts.storage.database import LogError
@@ -90,10 +90,10 @@ async def test_deleting_removes_the_text_from_the_disk_and_leaves_other_sessions
 def test_processes_can_start_at_once_and_share_the_log(home):
     command = [sys.executable, "-m", "kestrel.tui", "ask", QUESTION, "--arch"]
     processes = [
-        subprocess.Popen([*command, name], stdout=subprocess.PIPE, stderr=subprocess.PIPE) for name in STANDARD
+        subprocess.Popen([*command, name], stdout=subprocess.PIPE, stderr=subprocess.PIPE) for name in DEFAULT_LANES
     ]
     assert all(b"$28.40" in process.communicate()[0] for process in processes)
-    assert len(Log(home).sessions.search()) == len(STANDARD)
+    assert len(Log(home).sessions.search()) == len(DEFAULT_LANES)
 
 
 def run_sql(path, sql):

@@ -8,10 +8,10 @@ from support.server import calls, says, transfer
 async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(using, server, workspace):
     server.script(says("ANSWER: 28.40"), calls(transfer("shipping")), says("ANSWER: 32"))
     both = ("single", "handoffs")
-    bench = Bench(workspace, Plan("questions", both, both, ("silver-remote",), repeats=2, max_tokens=99))
-    bench.plan = await bench.completed_plan()
+    draft = Plan("questions", both, both, ("silver-remote",), repeats=2, max_tokens=99)
+    bench = Bench(workspace, await Bench(workspace, draft).completed_plan())
     workspace.log.runs.add(run := Run(bench.plan.json()))
-    await Runner(bench, run, Budget()).work(1)
+    await Runner(bench, run, Budget()).run_trials(1)
     async with using(size=(80, 24)) as user:
         await user.commands("Bench")
         await user.sees("questions  test-model  4/4")

@@ -6,7 +6,7 @@ import pytest
 
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.models.offline.replies import reply
-from kestrel.agents.models.offline.view import View
+from kestrel.agents.models.offline.view import RequestView
 from kestrel.policies.supply.generator import generate
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.requests import Message, Part, Request
@@ -31,7 +31,7 @@ async def test_it_reaches_the_calculators_figure_with_the_rules_in_view(offline,
 
 def test_without_the_rules_in_its_request_it_gives_no_figure():
     request = Request((Part("instructions", "Help at Kestrel Supply."),), (), (Message("user", QUESTION),), 99)
-    text, calls = reply(View(request, kestrel_supply()))
+    text, calls = reply(RequestView(request, kestrel_supply()))
     assert (text, calls) == ("I need the shipping policy and the membership policy to finish this.", ())
 
 
