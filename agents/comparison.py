@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from ..policies.cases import Case
 from ..transcripts.events import LaneEnded
-from ..transcripts.formats.results import TurnResult
 from ..transcripts.storage.catalogue import as_title
 from ..transcripts.storage.session import Session
 from ..transcripts.values import Usage
@@ -31,11 +30,6 @@ class Lane:
     def begun(self) -> bool:
         """Whether the question has been sent in this lane."""
         return self.conversation.session.state.turns > self.inherited_turns
-
-    @property
-    def result(self) -> TurnResult:
-        """The lane's latest turn."""
-        return TurnResult.of(self.conversation.session.id, self.conversation.state)
 
     @property
     def spent(self) -> Usage:

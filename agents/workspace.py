@@ -9,7 +9,6 @@ from pathlib import Path
 from ..policies.default import DEFAULT_STORE_NAME, open_store
 from ..policies.loading.files import FileError
 from ..policies.store import Policy, Store
-from ..transcripts.formats.sources import import_if_needed
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
 from .architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, recorded_architecture, reserved_names
@@ -72,6 +71,8 @@ class Workspace:
 
     def fork(self, session: Session, point: int) -> Conversation:
         """Start a session that shares another's events up to the sequence number `point`."""
+        from ..transcripts.formats.sources import import_if_needed  # The file formats would slow every start.
+
         fork = import_if_needed(self.log, session).fork(point)
         return self.open(fork, self.variant(self.find_architecture(fork), fork), follows_session=True)
 

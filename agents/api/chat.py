@@ -52,6 +52,11 @@ class Chat(Client):
         """The lanes of the latest comparison, as far as they have begun."""
         return [lane for lane in self.comparison.lanes if lane.begun] if self.comparison else []
 
+    @property
+    def lane_turns(self) -> list[TurnResult]:
+        """The latest turn of each of those lanes."""
+        return [TurnResult.of(lane.conversation.session.id, lane.conversation.state) for lane in self.lanes]
+
     async def ask(self, message: str | None = None, *, case: str | None = None) -> TurnResult:
         """Send a message, or a case by its id, and return the turn.
 
@@ -79,7 +84,7 @@ class Chat(Client):
         architectures = [as_architecture(arch) for arch in archs or DEFAULT_LANES]
         self.comparison = Comparison(self.workspace, self.conversation, self.question(message, case))
         await self.comparison.run(architectures)
-        return [lane.result for lane in self.lanes]
+        return self.lane_turns
 
     async def approve(self, approved: bool = True) -> list[RefundResult]:
         """Approve, or decline, every refund that is waiting. Return those refunds as they now stand."""

@@ -63,7 +63,7 @@ def compare(
     )
     run_with_progress(chat.workspace, chat.compare(read_message(message), arch, case=case))
     if as_json:
-        print_json([lane.result.as_json() for lane in chat.lanes])
+        print_json([turn.as_json() for turn in chat.lane_turns])
     else:
         print_comparison(chat)
     exit_if_failed(lane.conversation.state.latest for lane in chat.lanes)

@@ -23,7 +23,6 @@ from .options import (
     Tools,
 )
 from .output import UsageError, print_text
-from .sessions import open_session, print_session
 from .turns import open_conversation
 
 if TYPE_CHECKING:
@@ -94,6 +93,8 @@ def replay(
 
     The model options apply only if you fork the session during the replay.
     """
+    from .sessions import open_session, print_session  # It imports the file formats, which the app starts without.
+
     workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=APP_PACE)
     session = open_session(workspace.log, source)
     if as_json or not is_interactive():

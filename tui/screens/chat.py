@@ -19,7 +19,6 @@ from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
 from ...transcripts.display.text import safe
-from ...transcripts.formats.sources import open_source
 from ...transcripts.storage.runs import Run
 from ...transcripts.storage.session import Session
 from ..chat.live import LiveChat
@@ -27,7 +26,6 @@ from ..compat.closable import Closable
 from ..dialogs.architectures import ArchitecturePicker, LanePicker
 from ..dialogs.cases import CasePicker
 from ..dialogs.customers import CustomerPicker
-from ..dialogs.export import export_session
 from ..dialogs.facts import ask_for_answer
 from ..dialogs.models import pick_model
 from ..dialogs.palette import Command
@@ -36,12 +34,13 @@ from ..errors import report_errors
 from ..widgets.keys import KeyFooter
 from ..widgets.welcome import Welcome
 from .compare import CompareScreen
-from .replay import Fork, ReplayScreen
 
-if TYPE_CHECKING:  # Role-play and benchmarks are imported when they are opened, to keep the first frame quick.
+# Replays, role-play, benchmarks and exports are imported when they are used, to keep the first frame quick.
+if TYPE_CHECKING:
     from ...agents.simulation.simulator import Simulator
     from ...policies.scenarios import Scenario
     from ..dialogs.scenarios import Role
+    from .replay import Fork
 
 MAX_WARNINGS = 3  # The store's other warnings are on standard error, where they can be read on leaving the app.
 
@@ -179,6 +178,8 @@ class ChatScreen(Closable[None]):
 
     @work
     async def export(self) -> None:
+        from ..dialogs.export import export_session
+
         await export_session(self, self.session)
 
     # Questions whose answer is known
@@ -256,6 +257,8 @@ class ChatScreen(Closable[None]):
 
     @on(Welcome.ExampleChosen)
     def replay_example(self, example: Welcome.ExampleChosen) -> None:
+        from ...transcripts.formats.sources import open_source
+
         self.replay(open_source(self.workspace.log, example.name)[0])
 
     def replay_this_session(self) -> None:
@@ -267,12 +270,14 @@ class ChatScreen(Closable[None]):
     @work
     async def replay(self, session: Session) -> None:
         """Play a session back, and carry on from it if the user forks it."""
+        from .replay import ReplayScreen
+
         with report_errors(self):
             fork = await self.app.push_screen_wait(ReplayScreen(session))
             if fork:
                 await self.open_fork(fork)
 
-    async def open_fork(self, fork: Fork) -> None:
+    async def open_fork(self, fork: "Fork") -> None:
         await self.live.open(self.workspace.fork(fork.session, fork.point))
         if fork.turn_to_repeat:
             self.live.set_draft(fork.turn_to_repeat.message, case_of(fork.turn_to_repeat, self.conversation.store))
