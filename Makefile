@@ -29,7 +29,7 @@ live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real ins
 
 soak: $(VENV)/.has-dev  ## Kill eight processes that share a database, 200 times; then the random tests, at length.
 	$(BIN)/python tests/soak.py
-	EXAMPLES=60 $(BIN)/pytest --numprocesses=auto tests/agents/test_anything.py tests/tui/test_mashing.py
+	EXAMPLES=60 $(BIN)/pytest --numprocesses=auto tests/agents/engine/test_anything.py tests/tui/test_mashing.py
 
 bench:  ## Measure speed, as ratios from one run, in environments of its own. ARGS may name measures.
 	@$(MAKE) --no-print-directory VENV=.venv-speed .venv-speed/.has-serve
