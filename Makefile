@@ -10,7 +10,7 @@ CREATE := $(PYTHON) -m venv $(VENV)
 INSTALL := $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet
 endif
 
-.PHONY: run test lint live soak bench examples screenshots
+.PHONY: run test lint live soak agreement bench examples screenshots
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="--arch handoffs".
 	@$(BIN)/kestrel $(ARGS)
@@ -30,6 +30,9 @@ live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real ins
 soak: $(VENV)/.has-dev  ## Kill eight processes that share a database, 200 times; then the random tests, at length.
 	$(BIN)/python tests/soak.py
 	EXAMPLES=60 $(BIN)/pytest --numprocesses=auto tests/agents/engine/test_anything.py tests/tui/test_mashing.py
+
+agreement: $(VENV)/.has-app  ## Measure verdicts against labelled replies. ARGS="--reader local" adds a reader.
+	$(BIN)/python tests/agreement.py $(ARGS)
 
 bench:  ## Measure speed, as ratios from one run, in environments of its own. ARGS may name measures.
 	@$(MAKE) --no-print-directory VENV=.venv-speed .venv-speed/.has-serve

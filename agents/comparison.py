@@ -13,6 +13,7 @@ from .architectures import distinct
 from .engine.architecture import Architecture
 from .engine.conversation import Conversation, MessageError, validate_message
 from .engine.expected import case_of
+from .reading.grader import FactsByDialogue, grade_turns
 from .workspace import Workspace
 
 NOTHING_TO_COMPARE = "There is nothing to compare yet. Type a message first."
@@ -98,6 +99,17 @@ class Comparison:
         for error in errors:
             if error is not None:
                 raise error
+        await self.read_replies()
+
+    async def read_replies(self) -> None:
+        """Have the reader grade each lane. That waits until all have answered, since it may share their server."""
+        facts_read: FactsByDialogue = {}
+        for lane in self.lanes:
+            await grade_turns(lane.conversation, facts_read)
+
+    @property
+    def is_answering(self) -> bool:
+        return any(lane.conversation.is_busy for lane in self.lanes)
 
     def open_lane(self, architecture: Architecture) -> Lane:
         """Fork the origin, and return a lane that differs from it only in its architecture."""
@@ -113,9 +125,10 @@ class Comparison:
         finally:
             self.origin.recorder.commit(LaneEnded(lane.conversation.session.id, lane.architecture, lane.spent))
 
-    def grade(self, case: Case) -> None:
+    async def grade(self, case: Case) -> None:
         """Give every lane the right answer to its last message."""
         opening_messages = () if isinstance(self.question, str) else self.question.messages[:-1]
         self.question = replace(case, messages=(*opening_messages, self.message))
         for lane in self.lanes:
             lane.conversation.grade(self.question)
+        await self.read_replies()

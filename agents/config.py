@@ -24,6 +24,7 @@ class Config(StrictModel):
     model: str | None = None
     base_url: Annotated[str, AfterValidator(check_base_url)] | None = None
     key_variable: Literal["KESTREL_API_KEY", "OPENAI_API_KEY", ""] = "KESTREL_API_KEY"
+    reader: str | None = None
     theme: str | None = None
     defaults: Settings = Settings()
     profiles: dict[str, Profile] = Field(default_factory=dict)

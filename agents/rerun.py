@@ -10,6 +10,7 @@ from .architectures import recorded_architecture
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.expected import case_of
 from .engine.settings import ChatSettings
+from .reading.grader import grade_turns
 from .workspace import Workspace
 
 
@@ -37,6 +38,7 @@ class Rerun:
                 with suppress(ArchitectureError):  # An import may name an architecture that is not here.
                     conversation.switch(recorded_architecture(turn.architecture, specs))
             repeated = await conversation.send(turn.message, case_of(turn, conversation.store))
+            await grade_turns(conversation)
             yield state, conversation.state
             if repeated.stop == "error":
                 return

@@ -22,6 +22,9 @@ from .errors import StoreWarning
 from .models.openai.server import Server
 from .models.profiles import PRESETS, ToolSetting
 from .models.protocol import Model
+from .models.secrets import Redactor
+
+NO_READER = "none"
 
 
 @dataclass
@@ -34,6 +37,7 @@ class Workspace:
     base_url: str | None = None
     max_tokens: int | None = None
     tools: ToolSetting | None = None
+    reader: str | None = None
     # The offline model's seconds for each word, so that a person can watch it work.
     pace: float = 0
     config: Config = field(default_factory=read_config)
@@ -126,6 +130,12 @@ class Workspace:
         values = (os.environ.get(name, "").strip() for name in variables if name)
         return tuple(filter(None, values))
 
+    def redact(self, text: str) -> str:
+        """Mask every known key in a text."""
+        for key in self.keys:
+            text = Redactor(key).redact(text)
+        return text
+
     def find_architecture(self, session: Session) -> Architecture:
         """Return the architecture that a session last recorded, or the default if an import names an unknown one."""
         label = session.state.desk.architecture
@@ -146,6 +156,19 @@ class Workspace:
             name = None
         endpoint = resolve_endpoint(name, None, Endpoint.from_json(variant.endpoint), self.config)
         return self.connect(endpoint).for_store(variant.store)
+
+    @property
+    def reader_name(self) -> str | None:
+        """The reader that the option, KESTREL_READER or the config names, or None for each session's own model."""
+        return (self.reader or os.environ.get("KESTREL_READER") or self.config.reader or "").strip() or None
+
+    def find_reader(self, variant: Variant) -> Model | None:
+        """Return the model that reads a variant's replies. There is none if it is turned off or is the offline one."""
+        name = self.reader_name
+        if name and name.lower() == NO_READER:
+            return None
+        model = self.find_model(name, variant) if name else variant.model
+        return None if model.rule_based else model
 
     def connect(self, endpoint: Endpoint) -> Model:
         """Return an endpoint's model. Conversations share each model, and the models at one server share one queue."""

@@ -92,11 +92,17 @@ class Function:
 
 @dataclass(frozen=True)
 class Fact:
-    """An input to a calculator. If it has only a few values, `choices` holds them by their labels."""
+    """An input to a calculator. If it has only a few values, `choices` holds them by their labels.
+
+    `meaning` explains it to the model that reads it from a customer's messages. It `is_inferred` if customers
+    leave it to be understood from other words, as a category is from the name of an item.
+    """
 
     label: str
+    meaning: str
     kind: Literal["number", "hour", "text"] = "number"
     choices: Mapping[str, Value] = field(default_factory=dict)
+    is_inferred: bool = False
 
     def parse(self, text: str) -> Value | None:
         """Read the fact from a form. What is not a number stays text, so that the calculator can name the error."""
@@ -138,6 +144,9 @@ class Question(Protocol):
     def with_facts(self, facts: StatedFacts) -> "Question":
         """Return the same question with some facts added or replaced."""
 
+    def missing_facts(self) -> list[str]:
+        """Return the names of the facts that have to be asked for before the figure can be worked out."""
+
     def request_for_facts(self) -> str:
         """Return a reply that asks for the missing facts, or an empty string if none is missing."""
 
@@ -151,8 +160,11 @@ class Phrasebook(Protocol):
     def read_question(self, messages: Iterable[str], account: StatedFacts | None = None) -> Question | str:
         """Return the figure that the last message asks for or, if it asks for none, the words to look up."""
 
-    def facts_asked_about(self, request: str) -> list[str]:
-        """Return the names of the facts that an agent's request, in lower case, asks about."""
+    def new_question(self, function: FunctionName, stated: StatedFacts, account: StatedFacts) -> Question:
+        """Return a question whose function and facts are already known."""
+
+    def facts_asked_about(self, request: str, plainly: bool = False) -> list[str]:
+        """Return the facts that an agent's request, in lower case, seems to ask about, or `plainly` asks about."""
 
     def state_fact(self, name: str, value: Value) -> str:
         """Return a sentence in which a customer gives a fact."""

@@ -48,7 +48,8 @@ def configure(home):
 
 @pytest.fixture
 def server(configure, monkeypatch, tmp_path):
-    """Unless a test says otherwise, a failure is final and no call has to queue."""
+    """Unless a test says otherwise, there is no reader, a failure is final and no call has to queue."""
+    monkeypatch.setenv("KESTREL_READER", "none")
     configure("[defaults]\nretries = 0\nparallel = 16\n")
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Loading certificates takes longer than most tests do.
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))

@@ -18,6 +18,7 @@ from .values import (
     Document,
     Figure,
     Finish,
+    Mark,
     Price,
     Problem,
     Recipe,
@@ -25,6 +26,7 @@ from .values import (
     Repair,
     Scorecard,
     Shape,
+    StatedFact,
     Step,
     Stop,
     TeamMember,
@@ -42,6 +44,7 @@ class Stamp:
     - `at`: the time in Unix seconds, or 0 if it is unknown, as in an imported conversation.
     - `agent`: the agent that acted, if any.
     - `parent`: the call that the event came from, identified by the `seq` of its CallBegan.
+    - `about`: the earlier turn that the event grades, if it does not belong to the latest one.
     """
 
     seq: int = 0
@@ -49,6 +52,7 @@ class Stamp:
     at: Annotated[float, Field(ge=0, le=10**10)] = 0.0
     agent: str | None = None
     parent: int | None = None
+    about: int | None = None
 
 
 @dataclass(frozen=True)
@@ -306,19 +310,21 @@ class Trimmed(Stamp):
 
 @dataclass(frozen=True)
 class AnswerKnown(Stamp):
-    """The right answer to the latest turn was recorded.
+    """The right answer to a turn was recorded.
 
     The event holds all that grading needs, so that a replay does not need the calculator.
-    - `function`: the calculator function that gave the answer. An answer that someone wrote down is `amount` for money,
-      `delivery_days` for a number of days, or `words` if it has no figure.
+    - `function`: the calculator function that gave the answer. An answer that someone wrote down is `words`, and has
+      the type that its text shows. Releases before 0.4 stored dollars as `amount`, and days as `delivery_days`.
     - `facts`: the calculator's inputs. A written answer is here, under the key `answer`.
-    - `figure`: the right number.
+    - `figure`: the right number, unless the function is `words`.
     - `steps`: the calculation, step by step.
     - `passages`: the text of each policy section that the answer needs, by its id (`policy/section`).
     - `misses`: the wrong figures that come from leaving out a rule.
     - `case`: the id of the test case, if it has one.
     - `said_before`: whether an earlier reply already held the figure.
-    - `strict`: whether the reply must give its answer on the last line, as `ANSWER: <number>`.
+    - `strict`: whether the agent was asked to give its answer on the last line, as `ANSWER: <number>`.
+    - `question`: the question restated with all its facts, if it has them. The turn's own message may give only some.
+    - `from_dialogue`: whether the facts were read from the customer's messages, as the FactsRead before it records.
     """
 
     function: Literal["shipping_fee", "delivery_days", "refund", "amount", "words"]
@@ -330,7 +336,70 @@ class AnswerKnown(Stamp):
     case: str | None = None
     said_before: bool = False
     strict: bool = False
+    question: str = ""
+    from_dialogue: bool = False
     type: Literal["answer_known"] = "answer_known"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Stamp):
+    """The fields of every event that records the reader's work. The reader is the model that reads for the grader.
+
+    `model` is its name, and `usage` is what it spent, which is counted apart from the agents' usage. `failure` says why
+    it gave no valid reading, if it gave none.
+    """
+
+    model: str = ""
+    usage: Usage = field(default_factory=Usage)
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class FactsRead(Reading):
+    """The calculator's facts were read from the customer's messages: by the reader or, with no `model`, by rules.
+
+    `function` is the calculator function that the customer asks for, or None if they ask for no figure. `doubt` says
+    what a person has to settle before the answer can be worked out, if anything.
+    """
+
+    function: str | None = None
+    facts: tuple[StatedFact, ...] = ()
+    doubt: str = ""
+    type: Literal["facts_read"] = "facts_read"
+
+
+@dataclass(frozen=True)
+class ReplyRead(Reading):
+    """The reader read a turn's reply.
+
+    `quotation` is the part of the reply that gives its answer, and `answer` is that answer. For free text, `agrees`
+    says instead whether it means the same as the right one. With neither, the reply commits to nothing.
+    """
+
+    quotation: str = ""
+    answer: str = ""
+    agrees: bool | None = None
+    type: Literal["reply_read"] = "reply_read"
+
+
+@dataclass(frozen=True)
+class ConductRead(Reading):
+    """The reader read what the agent asked in a scenario.
+
+    `requests` holds the words with which the agent asked for each fact, by the fact's name, or "" if it did not ask.
+    """
+
+    requests: Mapping[str, str] = field(default_factory=dict)
+    type: Literal["conduct_read"] = "conduct_read"
+
+
+@dataclass(frozen=True)
+class Overruled(Stamp):
+    """A person set a turn's verdict to `mark`, which is None for no verdict. `note` is their reason."""
+
+    mark: Mark | None
+    note: str = ""
+    type: Literal["overruled"] = "overruled"
 
 
 @dataclass(frozen=True)
@@ -442,7 +511,7 @@ class CustomerPlayed(Stamp):
 
 @dataclass(frozen=True)
 class Scored(Stamp):
-    """A role-play scenario ended and was scored. `card` is the result."""
+    """A role-play scenario ended and was scored. `card` is the result, and replaces any earlier one."""
 
     card: Scorecard
     type: Literal["scored"] = "scored"
@@ -467,8 +536,10 @@ Event = (
     | Repaired | Planned | ToolReturned | SkillLoaded | HandedOff | HandedBack | Decided | Acted
     | Waited | Trimmed | AnswerKnown | Tested | LaneEnded | TurnEnded
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
-    | CustomerPlayed | Scored
+    | CustomerPlayed | Scored | FactsRead | ReplyRead | ConductRead | Overruled
 )  # fmt: skip
+# The events that grade a turn. They alone may be `about` an earlier turn.
+GradingEvent = AnswerKnown | FactsRead | ReplyRead | Overruled
 # Reads and writes any event as JSON. It is slow to build, so that is put off until its first use.
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")], config={"defer_build": True})
 

@@ -62,6 +62,8 @@ class State:
     - `account`, `order`, `refunds`: the signed-in customer, the current order's id, and refunds by order id.
     - `escalated`: the reason for an escalation that is waiting for a person.
     - `customer_usage`: the tokens used by the model that plays the customer.
+    - `reader_usage`: the tokens used by the reader.
+    - `late_gradings`: how many events have graded a turn after a later one had begun.
     - `card`: the scorecard, once a scenario has been scored.
     - `settled`: the tokens used by the calls that have ended.
     - `compared`: the tokens used by the lanes of comparisons.
@@ -81,6 +83,8 @@ class State:
     refunds: Mapping[str, Refund] = field(default_factory=dict)
     escalated: str | None = None
     customer_usage: Usage = field(default_factory=Usage)
+    reader_usage: Usage = field(default_factory=Usage)
+    late_gradings: int = 0
     card: Scorecard | None = None
     settled: Ledger = field(default_factory=dict)
     compared: Usage = field(default_factory=Usage)
@@ -155,6 +159,8 @@ def fold(state: State, event: Event) -> State:
     """Return the state that results from applying `event` to `state`."""
     turn = state.turn.fold(event) if state.turn else None
     state = replace(state, seq=event.seq, turns=event.turn, desk=fold_desk(state.desk, event), turn=turn)
+    if event.about:
+        state = replace(state, late_gradings=state.late_gradings + 1)
     match event:
         case e.StoreOpened():
             sizes = {policy.name: estimate_tokens_cached(policy.text) for policy in event.policies}
@@ -172,6 +178,8 @@ def fold(state: State, event: Event) -> State:
             return announce(replace(state, first_turn=event.first), change)
         case e.CustomerSaid():
             return begin_turn(state, event)
+        case e.Reading():
+            return replace(state, reader_usage=state.reader_usage + event.usage)
         case e.LaneEnded():
             return replace(state, compared=state.compared + event.usage)
         case e.CallEnded():
@@ -270,17 +278,30 @@ def number_event(state: State, event: Event) -> Event:
     return replace(event, seq=state.seq + 1, turn=turn)
 
 
-def states_after_turns(state: State, events: Iterable[Event]) -> list[State]:
-    """Apply `events` to `state`, and return the state at the end of each turn, or so far in an unfinished turn."""
+def states_after_turns(state: State, events: Iterable[Event], later_gradings: Iterable[Event] = ()) -> list[State]:
+    """Apply `events` to `state`, and return the state at the end of each turn, or so far in an unfinished turn.
+
+    `later_gradings` are events from further on in the log that are about these turns.
+    """
     state_by_turn: dict[int, State] = {}
     for event in events:
         state = fold(state, event)
         if state.mid_turn or isinstance(event, e.TurnEnded):
             state_by_turn[state.turns] = state
-        elif isinstance(event, e.AnswerKnown | e.Tested | e.HumanReplied) and state.turns in state_by_turn:
+        elif isinstance(event, e.GradingEvent | e.Tested | e.HumanReplied):
             # These arrive after a turn has ended, and are added to its state. Others, such as a switch, are not.
-            state_by_turn[state.turns] = replace(state_by_turn[state.turns], turn=state.turn)
+            add_to_ended_turn(state_by_turn, event)
+    for event in later_gradings:
+        add_to_ended_turn(state_by_turn, event)
     return list(state_by_turn.values())
+
+
+def add_to_ended_turn(state_by_turn: dict[int, State], event: Event) -> None:
+    """Apply an event to the record of the turn that it is about, if that turn is among the states."""
+    number = event.about or event.turn
+    if number in state_by_turn:
+        state = state_by_turn[number]
+        state_by_turn[number] = replace(state, turn=state.latest.fold(event))
 
 
 def announce(state: State, change: str) -> State:

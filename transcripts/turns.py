@@ -110,6 +110,9 @@ class TurnRecord:
     - `calls`: the model calls by id, in the order that they began.
     - `code_steps`: the steps that ran in code.
     - `expected`, `tested`: the right answer or the test results, for grading.
+    - `facts_read`, `reading`: what was read from the customer's messages, and from the reply.
+    - `reader_usage`: the tokens that the reader used for those.
+    - `overruled`: a person's verdict.
     - `waited`: the latest wait before a retry.
     - `human_reply`: what a person wrote after the agents' reply.
     """
@@ -128,6 +131,10 @@ class TurnRecord:
     ended: e.TurnEnded | None = None
     expected: e.AnswerKnown | None = None
     tested: e.Tested | None = None
+    facts_read: e.FactsRead | None = None
+    reading: e.ReplyRead | None = None
+    reader_usage: Usage = field(default_factory=Usage)
+    overruled: e.Overruled | None = None
     waited: e.Waited | None = None
     human_reply: str = ""
 
@@ -139,6 +146,11 @@ class TurnRecord:
     def message(self) -> str:
         """The customer's message."""
         return self.began.text
+
+    @property
+    def question(self) -> str:
+        """The question that the reply is graded as an answer to."""
+        return (self.expected and self.expected.question) or self.message
 
     @property
     def stop(self) -> Stop | None:
@@ -211,11 +223,11 @@ class TurnRecord:
 
     def fold(self, event: Event) -> "TurnRecord":
         """Return the record that results from applying `event` to this one."""
+        if isinstance(event, e.GradingEvent):
+            return self.fold_grading(event) if event.about in (None, self.number) else self
         match event:
             case e.TurnEnded():
                 return replace(self, ended=event)
-            case e.AnswerKnown():
-                return replace(self, expected=event)
             case e.Tested():
                 return replace(self, tested=event)
             case e.HumanReplied():
@@ -230,6 +242,25 @@ class TurnRecord:
             return self
         call = fold_call(self.calls[event.parent], event)
         return replace(self, calls={**self.calls, event.parent: call})
+
+    def fold_grading(self, event: e.GradingEvent) -> "TurnRecord":
+        """Apply an event that grades this turn."""
+        match event:
+            case e.FactsRead():
+                return replace(self, facts_read=event, reader_usage=self.reader_usage + event.usage)
+            case e.ReplyRead():
+                return replace(self, reading=event, reader_usage=self.reader_usage + event.usage)
+            case e.Overruled():
+                return replace(self, overruled=event)
+        # A reading of a figure does not depend on the right answer, so it outlasts a correction of the facts.
+        is_same_question = self.expected is None or self.expected.function == event.function != "words"
+        return replace(
+            self,
+            expected=event,
+            facts_read=self.facts_read if event.from_dialogue else None,
+            reading=self.reading if is_same_question else None,
+            overruled=self.overruled if event.from_dialogue else None,
+        )
 
     def closing_events(self, stop: Stop, problem: Problem | None = None, reply: str | None = None) -> Iterator[Event]:
         """Yield the events that end this turn now, with every call ended and every tool call given a result."""

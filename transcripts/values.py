@@ -31,6 +31,9 @@ RepairKind = Literal[
     "call_in_text", "thinking_in_text", "control_token", "tool_name", "arguments", "call_id", "no_finish_reason",
     "overrun",
 ]  # fmt: skip
+Mark = Literal["right", "wrong"]
+# What a verdict rests on: the reply's answer line, wording that leaves no doubt, a model's reading, or a person's word.
+Source = Literal["line", "pattern", "reader", "person"]
 # How a team is drawn.
 Shape = Literal["tree", "peers", "tasks", "flow", "table"]
 T = TypeVar("T")
@@ -201,8 +204,9 @@ class Refund:
     status: Literal["pending", "approved", "declined"] = "pending"
 
 
-# How a scenario ended. `error` is a failure of the server, and `simulator_fault` one of the simulated customer.
-Outcome = Literal["right", "wrong", "error", "simulator_fault"]
+# How a scenario ended. It is `unclear` if the agent's answer could not be read. `error` is a failure of the server,
+# and `simulator_fault` one of the simulated customer.
+Outcome = Literal["right", "wrong", "unclear", "error", "simulator_fault"]
 
 
 @dataclass(frozen=True)
@@ -217,6 +221,9 @@ class Scorecard:
     - `turns`, `seconds`: how long the conversation took.
     - `debrief`: lines that explain the outcome.
     - `passages`: the text of the relevant policy sections, by id.
+    - `unchecked`: what could not be checked, such as whether a fact was asked for. Such a fact is not in `facts`.
+    - `quotations`: the agent's words behind a mark, by the fact's label or, for its answer, under `answer`.
+    - `verdict_by`: what the outcome rests on, unless that is only what the agent did.
     """
 
     scenario: str
@@ -231,6 +238,21 @@ class Scorecard:
     seconds: Amount
     debrief: tuple[str, ...] = ()
     passages: Mapping[str, str] = field(default_factory=dict)
+    unchecked: tuple[str, ...] = ()
+    quotations: Mapping[str, str] = field(default_factory=dict)
+    verdict_by: Source | None = None
+
+
+@dataclass(frozen=True)
+class StatedFact:
+    """One of the calculator's facts, as the dialogue gives it.
+
+    `value` is None if it is in doubt. `quotation` holds the customer's words, if the reader took it from them.
+    """
+
+    name: str
+    value: bool | int | float | str | None
+    quotation: str = ""
 
 
 @dataclass(frozen=True)

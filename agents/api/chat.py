@@ -10,6 +10,7 @@ from ..comparison import Comparison, Lane
 from ..engine.conversation import validate_message
 from ..engine.settings import ChatSettings
 from ..errors import InputError
+from ..reading.grader import grade_turns
 from .client import Client, Options, StrPath, as_architecture
 
 
@@ -62,10 +63,20 @@ class Chat(Client):
 
         A turn that fails does not raise: its `stop` and its `problem` say what happened.
         """
+        await self.send(message, case=case)
+        return await self.grade()
+
+    async def send(self, message: str | None = None, *, case: str | None = None) -> TurnResult:
+        """Do as `ask` does, but return as soon as there is a reply, without waiting for the reader."""
         question = self.question(message, case)
         if question is None:
             raise InputError("Give a message or a case.")
         await self.conversation.ask(question)
+        return self.last_turn
+
+    async def grade(self) -> TurnResult:
+        """Have the reader read the turns that `send` left unread, and return the latest turn."""
+        await grade_turns(self.conversation)
         return self.last_turn
 
     async def switch(self, arch: StrPath) -> None:

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     base_url: str | None
     tools: ToolSetting | None
     max_tokens: int | None
+    reader: str | None
     store: StrPath | None
 
 
@@ -36,6 +37,7 @@ class Client:
             model=options.get("model"),
             base_url=options.get("base_url"),
             tools=options.get("tools"),
+            reader=options.get("reader"),
             max_tokens=options.get("max_tokens"),
         )
 

@@ -9,7 +9,7 @@ from typing import Self, Unpack
 from ...transcripts.formats.results import TurnResult
 from ...transcripts.requests import Json
 from ...transcripts.storage.session import Session
-from ...transcripts.values import Outcome, Scorecard
+from ...transcripts.values import Outcome, Scorecard, Source
 from ..architectures import DEFAULT_ARCHITECTURE
 from ..simulation.simulator import Simulator
 from .client import Client, Options, StrPath, as_architecture
@@ -32,8 +32,12 @@ class SimulationResult:
     seconds: float
     debrief: list[str]
     passages: dict[str, str]
+    unchecked: list[str]
+    quotations: dict[str, str]
+    verdict_by: Source | None
     tokens: int
     customer_tokens: int
+    reader_tokens: int
     rule_based: bool
     dialogue: list[TurnResult]
 
@@ -41,11 +45,13 @@ class SimulationResult:
     def of(cls, session: Session, card: Scorecard) -> Self:
         scores = asdict(card)
         scores["debrief"] = list(card.debrief)
+        scores["unchecked"] = list(card.unchecked)
         return cls(
             session=session.id,
             **scores,
             tokens=session.state.usage.total,
             customer_tokens=session.state.customer_usage.total,
+            reader_tokens=session.state.reader_usage.total,
             rule_based=session.state.rule_based,
             dialogue=[TurnResult.of(session.id, state) for state in session.log.turns(session.id)],
         )

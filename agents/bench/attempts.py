@@ -14,17 +14,18 @@ from ...policies import filler
 from ...policies.cases import GENERATED_ID, Case
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
-from ...transcripts.grading.verdict import is_numeric
+from ...transcripts.grading.answers.amounts import Amount
+from ...transcripts.grading.answers.parsing import parse_answer
 from ...transcripts.requests import Json, estimate_tokens
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
 from ..architectures import parse_architecture
 from ..engine.architecture import Architecture
 from ..engine.conversation import Conversation
-from ..engine.expected import written_answer
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
 from ..models.protocol import Model
+from ..reading.grader import grade_turns
 from ..simulation.simulator import Simulator
 from ..workspace import Workspace
 from .cache import ResponseCache
@@ -76,6 +77,7 @@ class Bench:
         digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
         for model in self.workspace.models.values():
             await model.prepare()
+        reader = self.workspace.find_reader(self.variant(next(iter(self.architectures.values())), self.workspace.store))
         return replace(
             self.plan,
             endpoint=self.endpoint.to_json(),
@@ -86,14 +88,16 @@ class Bench:
             seeded=self.model.takes_seed,
             extra=json.dumps(extra_parameters(self.model)),
             tools=self.model.dialect.tools,
+            reader=self.workspace.reader_name,
+            reader_model=reader.name if reader else "",
             version=version("kestrel-sim"),
         )
 
     def connect_models(self) -> None:
-        """Add every model that the run will use to the workspace: each agent's, and the simulated customer's."""
+        """Add every model that the run will use to the workspace: the agents', the reader and the customer's."""
         variants = [self.variant(architecture, self.workspace.store) for architecture in self.architectures.values()]
         for variant in variants:
-            # Opening a conversation connects the model of each of its agents.
+            # Opening a conversation connects its reader, and the model of each of its agents.
             self.workspace.open(Session.new(self.workspace.log), variant)
         # Finding a model connects it. The variants all have the same server, so any of them will do.
         self.workspace.find_model(self.plan.customer_model, variants[-1])
@@ -131,7 +135,9 @@ class Bench:
             if isinstance(question, Scenario):
                 result = grade_scenario(result, await simulation.run())
             elif isinstance(question, Case):
-                result = grade_case(result, question, await conversation.ask(question))
+                await conversation.ask(question)
+                await grade_turns(conversation)
+                result = grade_case(result, question, conversation.state.latest)
             elif isinstance(job, CodingJob):
                 result = await run_coding_task(conversation, job, result)
             result = add_findings(result, conversation.state.latest)
@@ -144,7 +150,7 @@ class Bench:
         coding_task = self.workspace.store.coding_task
         if question is None and coding_task:
             return CodingJob(*sampling, task=coding_task)
-        if isinstance(question, Case) and has_numeric_answer(question):
+        if isinstance(question, Case) and isinstance(parse_answer(question.answer), Amount):
             return NumericAnswerJob(*sampling)
         return BenchmarkJob(*sampling)
 
@@ -160,12 +166,6 @@ async def run_coding_task(conversation: Conversation, job: CodingJob, result: Re
     tests = await job.run_hidden_tests()
     conversation.record(tests)
     return grade_code(result, tests)
-
-
-def has_numeric_answer(case: Case) -> bool:
-    """Return whether a case's answer is a number. A calculated answer always is, and a written one may be."""
-    is_calculated = case.function != "given"  # "given" marks an answer that was written down.
-    return is_calculated or is_numeric(written_answer(case))
 
 
 def extra_parameters(model: Model) -> Json:

@@ -8,7 +8,7 @@ from functools import cached_property
 from ...policies.cases import Case, CodingTask
 from ...policies.store import Store
 from ...transcripts.events import Tested
-from ...transcripts.grading.verdict import TOLERANCE
+from ...transcripts.grading.answers.amounts import HALF_A_CENT
 from .. import prompts, sandbox
 from ..engine.context import TurnContext
 from ..tools import Tool, ToolError, tool
@@ -117,7 +117,7 @@ async def failure_of(file: str, content: str, case: Case) -> str | None:
         return execution.error[-MAX_ERROR_CHARACTERS:]
     last_line = execution.printed.strip().rpartition("\n")[2]
     try:
-        is_right = abs(Decimal(last_line) - case.working.answer) <= TOLERANCE
+        is_right = abs(Decimal(last_line) - case.working.answer) <= HALF_A_CENT
     except ArithmeticError:  # The output is not a number.
         is_right = False
     return None if is_right else f"It gave {last_line[:MAX_OUTPUT_CHARACTERS]}."

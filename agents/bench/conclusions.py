@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from ...transcripts.display.text import count
+from ...transcripts.grading.verdict import SOURCES
 from .results import Row, RunSummary
 from .statistics import SIGNIFICANCE_LEVEL, sign_test, wins_and_losses
 
@@ -32,6 +33,8 @@ def conclusions(summary: RunSummary) -> list[str]:
         sentences.append(CODING_NOTE)
     elif not plan.rule_based and len(summary.rows) > 1 and summary.graded_count:
         sentences.extend(describe_ranking(summary.rows))
+    if not plan.rule_based:
+        sentences.extend(describe_sources(summary))
     sentences.extend(caveats(summary))
     return sentences
 
@@ -132,6 +135,18 @@ def describe_sweep(summary: RunSummary, unit: str) -> Iterator[str]:
         yield f"Not compared at {levels} {unit}, where they were not all graded on the same questions."
 
 
+def describe_sources(summary: RunSummary) -> Iterator[str]:
+    """Yield how many verdicts came from each source, and what the reader used."""
+    results = summary.results.values()
+    sources = Counter(result.verdict_by for result in results if result.verdict_by)
+    if sources:
+        counts = ", ".join(f"{number:,} by {SOURCES[source]}" for source, number in sources.most_common())
+        yield f"Verdicts: {counts}."
+    reader_tokens = sum(result.reader_tokens for result in results)
+    if reader_tokens:
+        yield f"The reader used {reader_tokens:,} tokens, which are not counted against any architecture."
+
+
 def caveats(summary: RunSummary) -> Iterator[str]:
     """Yield a sentence each about errors, unclear answers, cached calls and remaining attempts, if there are any."""
     results = summary.results.values()
@@ -142,7 +157,11 @@ def caveats(summary: RunSummary) -> Iterator[str]:
 
     unclear = sum(result.outcome == "unclear" for result in results)
     if unclear:
-        yield f"{count(unclear, 'answer')} in words could not be judged, and did not count as right."
+        advice = "" if summary.plan.reader_model else " A --reader would read them."
+        yield f"{count(unclear, 'answer')} got no verdict, and did not count as right.{advice}"
+    failures = [result.remark for result in results if result.outcome == "unclear" and result.remark]
+    if failures:
+        yield f"For {len(failures):,} of them there was no reading. {failures[-1]}"
 
     cached = sum(result.cached_calls for result in results)
     if cached:

@@ -26,7 +26,9 @@ def grade_case(result: Result, case: Case, turn: TurnRecord) -> Result:
         outcome = verdict.mark
     else:
         outcome = "unclear"
-    return replace(result, outcome=outcome, group=group_of(case))
+    remark = turn.reading.failure if turn.reading else ""
+    source = verdict.source if verdict else None
+    return replace(result, outcome=outcome, group=group_of(case), verdict_by=source, remark=remark)
 
 
 def group_of(case: Case) -> str:
@@ -38,11 +40,11 @@ def group_of(case: Case) -> str:
 
 def grade_scenario(result: Result, card: Scorecard) -> Result:
     """Grade a simulated conversation from its scorecard."""
-    result = replace(result, group="scenario")
+    result = replace(result, group="scenario", verdict_by=card.verdict_by)
     if card.outcome in ("error", "simulator_fault"):
         return replace(result, outcome="error", remark=" ".join(card.debrief))
-    if card.outcome == "right":
-        return replace(result, outcome="right")
+    if card.outcome in ("right", "unclear"):
+        return replace(result, outcome=card.outcome)
 
     findings = []
     if not all(card.facts.values()):
@@ -96,7 +98,8 @@ def add_measurements(result: Result, session: Session, job: BenchmarkJob) -> Res
     return replace(
         result,
         usage=state.usage,
-        spent=subtract_usage(state.usage + state.customer_usage, saved_by_cache),
+        spent=subtract_usage(state.usage + state.customer_usage + state.reader_usage, saved_by_cache),
+        reader_tokens=state.reader_usage.total,
         calls=len(calls),
         cached_calls=len(job.cache_hits),
         seconds=round(sum(turn.seconds for turn in turns), 3),

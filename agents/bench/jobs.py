@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from ...policies.store import Store
-from ...transcripts.grading.prose import answer_line
+from ...transcripts.grading.answer_line import has_answer_line
 from ...transcripts.requests import Dialect, Request, estimate_tokens, estimate_tool_call_tokens
 from ...transcripts.values import Usage
 from .. import prompts
@@ -80,7 +80,7 @@ class NumericAnswerJob(BenchmarkJob):
     reply_format = prompts.ANSWER_LINE
 
     async def check_reply(self, reply: str, message: str, store: Store) -> str | None:
-        if answer_line(reply) is None:
+        if not has_answer_line(reply):
             return "Its last line is not `ANSWER: <number>`."
         return await super().check_reply(reply, message, store)
 

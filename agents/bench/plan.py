@@ -51,8 +51,10 @@ class Plan:
     - `seeded`: whether requests carry a seed.
     - `extra`: the model's other request parameters, as JSON.
     - `tools`: how the model uses tools.
+    - `reader`: the `--reader` that was in force, or None for the model itself. `reader_model` is the name of the
+      model that it gave, or "" if there is no reader.
 
-    `specs`, `endpoint` and `folder` say where things are on this computer, so they appear in no report.
+    `specs`, `endpoint`, `folder` and `reader` may say where things are on this computer, so no report has them.
     """
 
     kind: RunKind
@@ -76,6 +78,8 @@ class Plan:
     version: str = ""
     temperature_required: bool = False
     tools: ToolMode = "native"
+    reader: str | None = None
+    reader_model: str = ""
 
     @classmethod
     def from_run(cls, run: Run) -> "Plan":

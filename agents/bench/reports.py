@@ -39,6 +39,8 @@ def describe_settings(summary: RunSummary) -> Iterator[str]:
     yield f"seeds from {FIRST_SEED}" if plan.seeded else "no seed"
     if plan.extra != "{}":
         yield plan.extra
+    if not plan.rule_based and plan.kind != "coding":
+        yield f"read by {plan.reader_model}" if plan.reader_model else "no reader"
     if plan.customer_model:
         yield f"customers by {plan.customer_model}"
 

@@ -46,11 +46,14 @@ class Conversation:
         self.settings = settings
         self.recorder = Recorder(session)
         self.is_busy = False
+        # The numbers of the turns that were answered here, and that the reader has yet to look at.
+        self.unread_turns: list[int] = []
         self._variant = variant
         # Whether the variant's architecture has been chosen and not yet recorded. If so, it outranks the session's.
         self.is_switch_pending = not follows_session
         self.account = account_for(settings.customer, session, variant.store)
         self.models_for(variant.architecture)  # A team that cannot be formed fails here, before any turn needs it.
+        resolver.find_reader(variant)  # So does a reader that cannot be found.
         session.entry = replace(session.entry, endpoint=variant.endpoint)
 
     @property
@@ -73,6 +76,11 @@ class Conversation:
         return self._variant.model
 
     @property
+    def reader(self) -> Model | None:
+        """The model that reads replies for the grader, if there is one."""
+        return self.resolver.find_reader(self._variant)
+
+    @property
     def store(self) -> Store:
         return self._variant.store
 
@@ -89,15 +97,16 @@ class Conversation:
             return await self.send(question)
         *opening_messages, last_message = question.messages
         for message in opening_messages:
-            turn = await self.send(message, use_store_tools=False)
+            turn = await self.send(message, leads_to_case=True)
             if turn.stop != "answered":
                 return turn
         return await self.send(last_message, question)
 
-    async def send(self, text: str, case: Case | None = None, use_store_tools: bool = True) -> TurnRecord:
+    async def send(self, text: str, case: Case | None = None, leads_to_case: bool = False) -> TurnRecord:
         """Run one turn. If this is cancelled, the turn ends as `cancelled` and keeps its partial reply and its cost.
 
-        A `case` gives the right answer. It tests the policies alone, so it is asked without the store's tools.
+        A `case` gives the right answer. One of the store's own tests the policies alone, so it is asked without the
+        store's tools, as the messages that lead up to it are.
         """
         text = self.redact(validate_message(text))
         with self.session.writing():
@@ -107,7 +116,7 @@ class Conversation:
             runner = TurnRunner(self.recorder, variant, self.settings, self.redact, self.models_for)
             self.is_busy = True
             try:
-                ending = await runner.run(use_store_tools and not case)
+                ending = await runner.run(use_store_tools=not (leads_to_case or (case and case.id)))
                 self.commit_and_switch(ending, self.architecture)
             except asyncio.CancelledError:
                 self.commit_and_switch(self.recorder.turn.closing_events("cancelled"), self.architecture)
@@ -115,6 +124,8 @@ class Conversation:
             finally:
                 self.is_busy = False
                 self.recorder.discard()
+        if self.recorder.turn.stop == "answered" and not leads_to_case:
+            self.unread_turns.append(self.recorder.turn.number)
         return self.recorder.turn
 
     def case_being_retried(self, text: str) -> Case | None:
@@ -213,6 +224,12 @@ class Conversation:
             if last_turn.message != case.messages[-1]:
                 raise MessageError("Those facts are for another message than the last one in this session.")
             self.recorder.commit(expected_answer(case, self.store, earlier_turns))
+        self.unread_turns.append(last_turn.number)
+
+    def record_grading(self, turn: int, *events: e.GradingEvent) -> None:
+        """Commit events that grade a turn, which need not be the latest."""
+        with self.session.writing():
+            self.recorder.commit(*self.session.about_turn(turn, events))
 
     def trim(self) -> None:
         """Leave the older half of the turns out of later requests."""
@@ -228,9 +245,9 @@ class Conversation:
 
     def redact(self, text: str) -> str:
         """Mask every known key in a text."""
-        for secret in (*self.resolver.keys, *self.settings.secrets):
+        for secret in self.settings.secrets:
             text = Redactor(secret).redact(text)
-        return self.model.redact(text)
+        return self.model.redact(self.resolver.redact(text))
 
 
 def validate_message(text: str) -> str:

@@ -1,6 +1,5 @@
 """Record a case's right answer, with the wrong figures that missing a rule would give."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -8,31 +7,25 @@ from itertools import combinations
 
 from ...policies.calculation import Facts
 from ...policies.cases import Case
-from ...policies.numbers import NUMBER, read_number
 from ...policies.store import Store
 from ...transcripts.events import AnswerKnown
-from ...transcripts.grading.mentions import figures_in
+from ...transcripts.grading.known import right_answer
 from ...transcripts.state import unique
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Step, WrongFigure
-
-MONEY = re.compile(rf"(\$ ?)?{NUMBER}( ?\$| dollars| usd)?")
-DAYS = re.compile(rf"{NUMBER}( (?:business |working )?days?)?")
-ASKS_FOR_MONEY = re.compile(r"how much|\b(fee|cost|price|refund)\b|\$")
-ASKS_FOR_DAYS = re.compile(r"how many (\w+ )?days")
 
 
 def expected_answer(case: Case, store: Store, earlier_turns: Iterable[TurnRecord] = ()) -> AnswerKnown:
     """Return the event that holds all that is needed to judge a reply to a case."""
     expected = written_answer(case) if case.function == "given" else calculated_answer(case, store)
-    if expected.function == "words":
-        return expected
-    said_before = any(expected.figure in figures_in(turn.reply, expected.function) for turn in earlier_turns)
-    return replace(expected, said_before=said_before)
+    answer = right_answer(expected)
+    earlier_figures = (found.value for turn in earlier_turns for found in answer.find_in(turn.reply))
+    return replace(expected, said_before=any(map(answer.matches, earlier_figures)))
 
 
 def calculated_answer(case: Case, store: Store) -> AnswerKnown:
     """Return the answer that the store's calculator gives, with its steps and the sections that they use."""
+    assert store.calculator is not None
     working = case.working
     return AnswerKnown(
         working.function,
@@ -42,32 +35,23 @@ def calculated_answer(case: Case, store: Store) -> AnswerKnown:
         passages={id: store.sections[id].text for id in working.sections},
         misses=tuple(wrong_figures(case)),
         case=case.id,
+        question=str(store.calculator.phrasebook.new_question(working.function, dict(case.facts), {})),
     )
 
 
 def written_answer(case: Case) -> AnswerKnown:
-    """Return an answer that someone wrote down, as a number of days, an amount of money or, failing those, words.
-
-    A bare number takes its unit from the question.
-    """
-    answer = case.answer.lower().rstrip(".")
-    question = case.messages[-1].lower()
+    """Return an answer that someone wrote down. The grader works out its type from its text."""
     passages = {f"{policy}/": "" for policy in case.needs}
-    as_words = AnswerKnown("words", case.facts, Decimal(0), (), passages, case=case.id)
-
-    days = DAYS.fullmatch(answer)
-    if days and (days[2] or ASKS_FOR_DAYS.search(question)):
-        return replace(as_words, function="delivery_days", figure=Decimal(str(read_number(days[1]))))
-    money = MONEY.fullmatch(answer)
-    if money and (money[1] or money[3] or ASKS_FOR_MONEY.search(question)):
-        return replace(as_words, function="amount", figure=Decimal(str(read_number(money[2]))))
-    return as_words
+    return AnswerKnown("words", case.facts, Decimal(0), (), passages, case=case.id)
 
 
 def case_of(turn: TurnRecord, store: Store) -> Case | None:
-    """Return a turn's question as a case that can be asked again, or None if the store cannot give its answer."""
+    """Return a turn's question as a case that can be asked again, or None if the store cannot give its answer.
+
+    A question whose facts were read from the dialogue is no case, since they can be read again.
+    """
     expected = turn.expected
-    if expected is None:
+    if expected is None or expected.from_dialogue:
         return None
     if "answer" in expected.facts or expected.function in ("amount", "words"):
         return Case(expected.case, (turn.message,), "given", {"answer": "", **expected.facts})

@@ -23,7 +23,7 @@ class Job:
     reply_format = ""
     # What a turn's limits are multiplied by.
     effort = 1
-    # Whether a reply is wrong unless its last line gives the figure.
+    # Whether the agent is asked to give the figure on its last line.
     needs_answer_line = False
     uses_store_tools = True
 

@@ -35,12 +35,14 @@ class ChatSettings:
 class Resolver(Protocol):
     """Finds the things that a conversation knows only by name."""
 
-    @property
-    def keys(self) -> tuple[str, ...]:
-        """Every API key that is known, so that one pasted by mistake can be masked."""
+    def redact(self, text: str) -> str:
+        """Mask every API key that is known, in case one was pasted by mistake."""
 
     def find_model(self, name: str | None, variant: Variant) -> Model:
         """Return the model that an agent of a variant names."""
+
+    def find_reader(self, variant: Variant) -> Model | None:
+        """Return the model that reads a variant's replies, or None if there is none."""
 
     def find_architecture(self, session: Session) -> Architecture:
         """Return the architecture that a session last recorded."""

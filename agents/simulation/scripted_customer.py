@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from ...policies.calculation import Calculator, Phrasebook, Value
 from ...policies.loading.scenarios import Persona
 from ...policies.scenarios import Scenario
-from ...transcripts.grading.mentions import figures_in
-from ...transcripts.grading.verdict import MONEY_FACTS
+from ...transcripts.grading.answers.parsing import parse_answer
+from ...transcripts.grading.answers.protocol import Answer
+from ...transcripts.grading.figures import FigureFinder
+from ...transcripts.grading.patterns import LONE_NUMBER
 from ...transcripts.turns import TurnRecord
-from .listening import add_missing_unit, refuses_refund, requested_facts
+from .listening import refuses_refund, requested_facts
 
 # A question that only wants a yes, such as "Shall I go ahead?" or "Is that right?".
 ASKS_TO_CONFIRM = re.compile(r"(is (this|that)|shall i|should i|go ahead|proceed|correct|right|ok(ay)?)\b[^.!]*\?")
@@ -105,20 +106,21 @@ class ScriptedCustomer:
             return self.phrasebook.state_default(name)
         return None
 
-    def new_figures(self, text: str) -> set[Decimal]:
+    def new_figures(self, text: str) -> list[Answer]:
         """Return the figures in an agent's text, without any that only repeat an amount such as the price."""
         case = self.scenario.case
-        figures = figures_in(add_missing_unit(text, case.function), case.function)
+        question = self.phrasebook.new_question(case.working.function, dict(case.facts), {})
+        figures = FigureFinder(text, str(question), parse_answer(case.answer))
         # A refund may equal the price, so an amount is taken as repeated only in a question or beside "paid".
         if "?" in text or "paid" in text:
-            figures -= {Decimal(str(value)) for name, value in case.facts.items() if name in MONEY_FACTS}
-        return figures
+            return figures.new_figures(figures.mentions)
+        return [mention.figure for mention in figures.mentions]
 
     def is_answer(self, agent_reply: str) -> bool:
         """Return whether a reply gives the figure that the customer wants, or refuses their refund."""
         if self.scenario.goal == "escalate":
             return False
-        if self.new_figures(agent_reply):
+        if self.new_figures(agent_reply) or LONE_NUMBER.fullmatch(agent_reply):
             return True
         return self.scenario.case.function == "refund" and refuses_refund(agent_reply)
 

@@ -1,17 +1,16 @@
 """Play a scenario from its opening to its scorecard."""
 
-from functools import partial
-
 from ...policies.loading.scenarios import Persona
 from ...policies.scenarios import Scenario
 from ...transcripts.events import CustomerPlayed, Scored
-from ...transcripts.values import Scorecard, Usage
+from ...transcripts.values import Scorecard
 from ..engine.conversation import Conversation, MessageError
 from ..engine.limits import TurnStoppedError
-from ..engine.retries import with_retries
+from ..engine.side_calls import SideCaller
 from ..models.protocol import Model
-from .model_customer import ModelCustomer, SimulatorError
-from .scoring import score
+from .customer_checks import SimulatorError
+from .model_customer import ModelCustomer
+from .scoring import bears_on_answer, score
 from .scripted_customer import ScriptedCustomer
 
 MAX_TURNS = 10
@@ -29,9 +28,14 @@ class Simulation:
         self.model_customer: ModelCustomer | None = None
         if not customer_model.rule_based:
             # The job holds a benchmark's settings and cache, which apply to the customer's model too.
-            self.model_customer = ModelCustomer(self.script, customer_model, chat.settings.job, chat.store.name)
-        # The scorecard, once the simulation has finished.
-        self.card: Scorecard | None = None
+            caller = SideCaller(customer_model, chat.settings.job)
+            self.model_customer = ModelCustomer(self.script, caller, chat.store.name)
+        self.is_scoring = False
+
+    @property
+    def card(self) -> Scorecard | None:
+        """The scorecard, once the simulation has finished."""
+        return self.chat.session.state.card
 
     async def run(self) -> Scorecard:
         """Chat until the customer leaves, a turn gives no answer or MAX_TURNS is reached. Return the scorecard."""
@@ -47,7 +51,7 @@ class Simulation:
             simulator_error = str(error)
         except TurnStoppedError as error:
             simulator_error = f"The customer's model failed. {error}"
-        return self.finish(simulator_error)
+        return await self.finish(simulator_error)
 
     async def next_message(self) -> str | None:
         """Return the customer's next message, or None if they leave, as they do after a refund or an escalation."""
@@ -59,29 +63,24 @@ class Simulation:
         if customer is None:
             return self.script.reply(turns)
         try:
-            return await with_retries(partial(customer.reply, turns), customer.model.retries, lambda waited: None)
+            return await customer.reply(turns)
         finally:
-            if customer.usage.total:
-                self.chat.record(CustomerPlayed(customer.model.name, customer.usage))
-                customer.usage = Usage()
+            usage = customer.caller.take_usage()
+            if usage.total:
+                self.chat.record(CustomerPlayed(customer.caller.model.name, usage))
 
-    def finish(self, simulator_error: str | None = None) -> Scorecard:
+    async def finish(self, simulator_error: str | None = None) -> Scorecard:
         """Score the chat as it stands, record the scorecard and return it."""
-        score_chat = partial(score, self.chat.session, self.chat.store, self.scenario, self.persona)
-        self.card, expected = score_chat(simulator_error)
-        withheld = self.withheld_fact_labels()
-        if self.card.outcome == "wrong" and withheld:
-            # The agent is not to blame for a fact that it asked for and never got.
-            self.card, expected = score_chat(f"The customer never gave: {', '.join(withheld)}.")
-        if expected:
-            self.chat.record(expected, Scored(self.card))
-        else:
-            self.chat.record(Scored(self.card))
-        return self.card
+        self.is_scoring = True
+        card = await score(self.chat, self.scenario, self.persona, simulator_error, self.withholding())
+        self.chat.record(Scored(card))
+        return card
 
-    def withheld_fact_labels(self) -> list[str]:
-        """Return the labels of the facts that the customer's model was asked for and did not give."""
-        if self.model_customer is None:
-            return []
+    def withholding(self) -> str | None:
+        """Describe a fact that matters, and that the customer's model was asked for and did not give."""
+        withheld = self.model_customer.withheld_facts if self.model_customer else {}
         facts = self.script.calculator.facts
-        return sorted(facts[name].label if name in facts else name for name in self.model_customer.withheld_facts)
+        for name, line in withheld.items():
+            if name in facts and bears_on_answer(self.scenario.case, name):
+                return str(SimulatorError(f"The customer was asked for {facts[name].label}, and never gave it", line))
+        return None

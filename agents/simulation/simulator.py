@@ -96,9 +96,9 @@ class Simulator:
     def scores(self) -> list[tuple[str, float, Scorecard]]:
         """Return the scorecards of a person's training, oldest first, each with its session and its time."""
         log = self.workspace.log
-        return [
-            (entry.id, event.at, event.card)
-            for entry in log.sessions.of_kind("training")
-            for event in log.events(entry.id)
-            if isinstance(event, Scored)
-        ]
+        scores = []
+        for entry in log.sessions.of_kind("training"):
+            scorings = [event for event in log.events(entry.id) if isinstance(event, Scored)]
+            if scorings:  # A later one is a person's, who overruled the first.
+                scores.append((entry.id, scorings[0].at, scorings[-1].card))
+        return scores

@@ -29,21 +29,23 @@ FUNCTIONS: dict[FunctionName, Function] = {
 }
 YES_OR_NO = {"no": False, "yes": True}
 FACTS = {
-    "zone": Fact("zone"),
-    "weight_kg": Fact("weight in kg"),
-    "service": Fact("service", choices={name: name for name in figures.MULTIPLIERS}),
-    "postcode": Fact("postcode", "text"),
-    "longest_side_cm": Fact("longest side in cm"),
-    "tier": Fact("membership tier", choices={name: name for name in figures.TIERS}),
-    "order_total": Fact("order total"),
-    "order_hour": Fact("hour of the order", "hour"),
-    "price": Fact("price"),
-    "category": Fact("category", choices={name: name for name in figures.CATEGORIES}),
-    "days_since_delivery": Fact("days since delivery"),
-    "opened": Fact("opened", choices=YES_OR_NO),
-    "defective": Fact("defective", choices=YES_OR_NO),
-    "shipping_paid": Fact("shipping first paid"),
-    "drop_off": Fact("dropped off", choices=YES_OR_NO),
+    "zone": Fact("zone", "the shipping zone, from 1 to 5"),
+    "weight_kg": Fact("weight in kg", "what the parcel weighs"),
+    "service": Fact("service", "the shipping service", choices={name: name for name in figures.MULTIPLIERS}),
+    "postcode": Fact("postcode", "the postcode or zip code", "text"),
+    "longest_side_cm": Fact("longest side in cm", "the length of the parcel's longest side"),
+    "tier": Fact("membership tier", "the customer's membership", choices={name: name for name in figures.TIERS}),
+    "order_total": Fact("order total", "the value of the order that is to be shipped"),
+    "order_hour": Fact("hour of the order", "the time of day at which the order is placed", "hour"),
+    "price": Fact("price", "the price of the item that is being returned"),
+    "category": Fact(
+        "category", "what kind of item that is", choices={name: name for name in figures.CATEGORIES}, is_inferred=True
+    ),
+    "days_since_delivery": Fact("days since delivery", "how long ago that item was delivered"),
+    "opened": Fact("opened", "whether that item has been opened or used", choices=YES_OR_NO),
+    "defective": Fact("defective", "whether that item is faulty or damaged", choices=YES_OR_NO),
+    "shipping_paid": Fact("shipping first paid", "what the customer paid to have that item shipped"),
+    "drop_off": Fact("dropped off", "whether they will bring it to a counter, rather than post it", choices=YES_OR_NO),
 }
 
 

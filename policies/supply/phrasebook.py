@@ -6,31 +6,49 @@ This module implements the `Phrasebook` protocol, which documents its functions.
 import re
 from random import Random
 
-from ..calculation import Facts, FunctionName, Value
+from ..calculation import Facts, FunctionName, StatedFacts, Value
 from . import phrasing
 from .dialogue import read_question
 from .extraction import read_facts
+from .question import SupplyQuestion
 
-__all__ = ["facts_asked_about", "opening", "read_facts", "read_question", "state_default", "state_fact"]
+__all__ = ["facts_asked_about", "new_question", "opening", "read_facts", "read_question", "state_default", "state_fact"]
 
-# For each fact, a pattern for the words with which an agent asks for it.
+# For each fact, a pattern for the words with which an agent plainly asks for it.
 CUES = {
-    "order": r"order (number|id|no)|which order|which item|what item",
-    "zone": r"\bzone|where (is|are|do)|destination",
-    "weight_kg": r"weigh|heavy|\bkg\b|kilo|pounds",
-    "postcode": r"post(al)? ?code|\bzip|address|remote",
-    "longest_side_cm": r"longest|dimension|\bsize|how (big|large)|how long is|length|centimet|oversize|measure",
-    "service": r"service|express|overnight|shipping (method|speed|option)",
-    "tier": r"member|\btier|\bgold\b|\bsilver\b|\bbronze\b",
-    "order_total": r"order (total|value|amount)|total of|worth|basket|how much is (the|your) order",
-    "order_hour": r"what time|time of|\bhour|when (will|do|did|are) you (place|order|plac)",
-    "price": r"price|what did .{0,20}(cost|pay for it)|how much did|how much was",
-    "category": r"categor|what (kind|sort|type|is it|item|are you returning)|which item|apparel",
+    "order": r"order (number|id|no)|which order",
+    "zone": r"\bzone",
+    "weight_kg": r"weigh|how heavy",
+    "postcode": r"post(al)? ?code|\bzip",
+    "longest_side_cm": r"longest|dimension|\bsize|how (big|large)|length|centimet",
+    "service": r"(which|what|faster|shipping) (service|method|speed|option)|or (express|overnight)",
+    "tier": r"\btier|(are you|you'?re) an? (\w+ )?member|(a|any|which|what) membership|membership (level|status)",
+    "order_total": r"order (total|value|amount)|how much is (the|your) order",
+    "order_hour": r"what time|time of|when (will|do|did|are) you (place|order|plac)",
+    "price": r"(what|the|purchase|original) price|what did .{0,20}(cost|pay for it)",
+    "category": r"categor|apparel",
     "days_since_delivery": r"days ago|when (was|did) .{0,20}(deliver|arrive|receive|get)|delivery date|since delivery",
-    "opened": r"open|sealed|\bused\b|condition",
-    "defective": r"defect|damage|wrong with|fault|broken|condition|reason|\bwhy\b",
+    "opened": r"opened|you open|sealed",
+    "defective": r"defect|damage|wrong with|fault|broken",
     "shipping_paid": r"(pay|paid) for (the )?(shipping|delivery)|shipping (first )?paid|original shipping",
-    "drop_off": r"\bdrop|counter|(post|mail|send|ship|bring)\w* (it|them)|how .{0,30}return",
+    "drop_off": r"\bdrop|(post|mail|send|ship|bring)\w* (it|them) back",
+}
+# Other words with which it may be asking.
+LOOSE_CUES = {
+    "order": r"which item|what item",
+    "zone": r"where (is|are|do)|destination",
+    "weight_kg": r"heavy|\bkg\b|kilo|pounds",
+    "postcode": r"address|remote",
+    "longest_side_cm": r"how long is|oversize|measure",
+    "service": r"service|express|overnight",
+    "tier": r"member|\bgold\b|\bsilver\b|\bbronze\b",
+    "order_total": r"total of|worth|basket",
+    "order_hour": r"\bhour",
+    "price": r"price|how much did|how much was",
+    "category": r"what (kind|sort|type|is it|item|are you returning)|which item",
+    "opened": r"open|\bused\b|condition",
+    "defective": r"condition|reason|\bwhy\b",
+    "drop_off": r"counter|(post|mail|send|ship|bring)\w* (it|them)|how .{0,30}return",
 }
 # Sentences for the facts that `phrasing` has no separate sentence for.
 SENTENCES = {"order": "It is order {}.", "price": "It cost ${:.2f}.", "category": "It is from your {} range."}
@@ -53,8 +71,13 @@ HINTS = {
 }
 
 
-def facts_asked_about(request: str) -> list[str]:
-    return [name for name, cue in CUES.items() if re.search(cue, request)]
+def new_question(function: FunctionName, stated: StatedFacts, account: StatedFacts) -> SupplyQuestion:
+    return SupplyQuestion(function, stated, account)
+
+
+def facts_asked_about(request: str, plainly: bool = False) -> list[str]:
+    tables = [CUES] if plainly else [CUES, LOOSE_CUES]
+    return [name for name in CUES if any(name in cues and re.search(cues[name], request) for cues in tables)]
 
 
 def state_fact(name: str, value: Value) -> str:

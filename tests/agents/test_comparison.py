@@ -112,5 +112,5 @@ async def test_a_reopened_lane_keeps_its_model_when_it_is_graded(start, workspac
     await compared(workspace, chat, case.messages[-1], TWO)
     await workspace.change_model(chat, Endpoint("offline"))
     comparison = Comparison.reopened(workspace, chat)
-    comparison.grade(case)
+    await comparison.grade(case)
     assert workspace.resume(comparison.lanes[0].conversation.session.id).model.name == "test-model"

@@ -16,6 +16,9 @@ from kestrel.transcripts.requests import Message, Part, Request, ToolCall, ToolS
 from .reading import schema_of, text_of
 
 JSON = {"Content-Type": "application/json"}
+# Words from the reader's system prompts.
+REPLY_READER = "You read a support agent's reply"
+FACTS_READER = "You read a customer's chat"
 
 
 @dataclass
@@ -51,6 +54,18 @@ def plans(*uses, **fields):
     """A step of schema mode. Each use is a tool's name and its arguments."""
     listed = [{"tool": name, "arguments": arguments} for name, arguments in uses]
     return Step(json.dumps({"kind": "question or request", "needs": "action"} | fields | {"calls": listed}))
+
+
+def reads(quotation, answer=None, manner="states the answer", agrees=None):
+    """The reader's reading of a reply: its answer or, for free text, whether it agrees with the reference."""
+    value = {"answer": answer} if agrees is None else {"comparison": "agrees" if agrees else "disagrees"}
+    return Step(json.dumps({"quotation": quotation, **value, "the_reply": manner}), to=REPLY_READER)
+
+
+def finds(asks_for, *claims):
+    """The reader's reading of a dialogue. Each claim is a quotation, a fact's name and its value."""
+    facts = [{"quotation": quotation, "name": name, "value": value} for quotation, name, value in claims]
+    return Step(json.dumps({"asks_for": asks_for, "facts": facts}), to=FACTS_READER)
 
 
 def fails(status, message="", **options):

@@ -6,7 +6,13 @@ from ..values import Scorecard, Usage
 from . import text
 
 COLUMNS = ("who", "result", "asked", "policies", "turns", "time", "tokens")
-OUTCOMES = {"right": "✓ right", "wrong": "✗ wrong", "error": "? server failed", "simulator_fault": "? simulator fault"}
+OUTCOMES = {
+    "right": "✓ right",
+    "wrong": "✗ wrong",
+    "unclear": "? no verdict",
+    "error": "? server failed",
+    "simulator_fault": "? simulator fault",
+}
 
 
 def cells(card: Scorecard, usage: Usage) -> tuple[str, ...]:
@@ -32,6 +38,10 @@ def debrief(card: Scorecard) -> Iterator[str]:
         lines.append(f"Asked:    {checklist(card.facts)}")
     if card.policies:
         lines.append(f"Opened:   {checklist(card.policies)}")
+    if card.unchecked:
+        lines.append(f"Not checked: {'; '.join(card.unchecked)}.")
+    if card.quotations:
+        lines += ["", *(f"{label}: “{text.one_line(words)}”" for label, words in card.quotations.items())]
     if card.debrief:
         lines += ["", *card.debrief]
     return map(text.safe, lines)

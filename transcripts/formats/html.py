@@ -14,7 +14,7 @@ from ..display import text
 from ..display.steps import call_spans, describe_step
 from ..events import Acted
 from ..grading.diagnosis import diagnose
-from ..grading.verdict import judge
+from ..grading.verdict import grounds_of, judge
 from ..requests import Message, ToolCall, ToolSpec
 from ..turns import Call, TurnRecord
 from .transcript import Transcript
@@ -65,6 +65,7 @@ def load_template() -> "Template":
         describe_step=describe_step,
         diagnose=diagnose,
         judge=judge,
+        grounds_of=grounds_of,
         message_text=message_text,
         response_text=response_text,
         text=text,

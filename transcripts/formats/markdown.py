@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ..display import text
 from ..display.steps import describe_step, steps
 from ..grading.diagnosis import diagnose
-from ..grading.verdict import judge
+from ..grading.verdict import grounds_of, judge
 from ..state import State
 from ..turns import TurnRecord
 from .transcript import Transcript
@@ -44,6 +44,7 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
     verdict = judge(turn)
     if verdict:
         yield f"**{escape_markdown(str(verdict))}**"
+        yield from map(escape_markdown, grounds_of(verdict, turn))
     yield bullet_list(map(str, diagnose(turn)))
     yield escape_markdown(text.describe_cost(turn))
 

@@ -3,12 +3,14 @@
 from dataclasses import asdict, dataclass
 from typing import Literal, Self
 
+from ..grading.answers.amounts import Amount
 from ..grading.diagnosis import diagnose
+from ..grading.known import right_answer
 from ..grading.verdict import judge
 from ..requests import Json
 from ..state import State
 from ..turns import Call
-from ..values import Problem, Refund, Stop
+from ..values import Mark, Problem, Refund, Source, StatedFact, Stop
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,14 @@ class TurnResult:
     escalated: str | None
     human_reply: str | None
     findings: list[FindingResult]
-    verdict: Literal["right", "wrong"] | None
+    verdict: Mark | None
+    verdict_by: Source | None
+    quotation: str | None
+    facts: list[StatedFact]
     expected: float | None
     stated: float | None
     said_before: bool | None
+    reader_tokens: int
     dollars: float | None
     seconds: float
     calls: list[CallResult]
@@ -96,6 +102,7 @@ class TurnResult:
         """Return the result of the latest turn in a state."""
         turn = state.latest
         expected = turn.expected
+        answer = right_answer(expected) if expected else None
         verdict = judge(turn)
         return cls(
             session=session,
@@ -117,9 +124,13 @@ class TurnResult:
             human_reply=turn.human_reply or None,
             findings=[FindingResult(finding.kind, finding.text, list(finding.calls)) for finding in diagnose(turn)],
             verdict=verdict.mark if verdict else None,
-            expected=float(expected.figure) if expected and expected.function != "words" else None,
+            verdict_by=verdict.source if verdict else None,
+            quotation=(verdict.quotation or None) if verdict else None,
+            facts=list(turn.facts_read.facts) if turn.facts_read else [],
+            expected=float(answer.number) if isinstance(answer, Amount) else None,
             stated=float(verdict.figure) if verdict and verdict.figure is not None else None,
             said_before=expected.said_before if expected else None,
+            reader_tokens=turn.reader_usage.total,
             dollars=turn.usage.dollars,
             seconds=round(turn.seconds, 3),
             calls=[CallResult.of(call) for call in turn.calls.values()],

@@ -10,7 +10,7 @@ from ..values import Recipe, TeamMember
 # Events that cannot happen while a turn is open.
 BETWEEN_TURNS = (e.StoreOpened, e.SignedIn, e.Switched, e.Trimmed, e.LaneEnded, e.RefundDecided, e.CustomerSaid)
 # Events that need a turn to have begun, whether or not it has ended.
-DURING_OR_AFTER_A_TURN = (e.AnswerKnown, e.Tested, e.HumanReplied, e.CustomerPlayed, e.Scored)
+DURING_OR_AFTER_A_TURN = (e.AnswerKnown, e.Reading, e.Overruled, e.Tested, e.HumanReplied, e.CustomerPlayed, e.Scored)
 
 
 class EventValidator:
@@ -44,6 +44,8 @@ class EventValidator:
             return f"expected event {expected.seq} of turn {expected.turn}, not event {event.seq} of turn {event.turn}"
         if event.parent is not None and not (turn and event.parent in turn.calls):
             return f"its parent, {event.parent}, is not a call of this turn"
+        if event.about is not None and not (isinstance(event, e.GradingEvent) and 0 < event.about < event.turn):
+            return f"it cannot be about turn {event.about}"
         if isinstance(event, e.ModelChosen):
             return None
         if isinstance(event, DURING_OR_AFTER_A_TURN):

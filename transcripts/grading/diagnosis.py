@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Literal
 
 from ..display.text import agent_name
 from ..events import AnswerKnown
 from ..state import unique
 from ..turns import Call, TurnRecord
-from .prose import answer_line
-from .verdict import Verdict, format_figure, is_right, judge, stated_figure
+from .answer_line import has_answer_line
+from .answers.protocol import Answer
+from .known import right_answer, with_unit
+from .verdict import Verdict, judge, plain_commitment
 
 FindingKind = Literal[
     "ping_pong", "cut_off", "missed_rule", "unseen_policy", "unsupported_figure", "lost_policy", "changed_figure",
@@ -47,7 +48,7 @@ def diagnose(turn: TurnRecord) -> list[Finding]:
     verdict = judge(turn)
     if turn.expected and verdict and verdict.mark:
         findings += AnswerDiagnosis(turn, turn.expected, verdict).findings()
-    return findings
+    return [*findings, *find_missing_answer_line(turn)]
 
 
 def make_finding(kind: FindingKind, text: str, turn: TurnRecord, calls: Iterable[Call]) -> Finding:
@@ -55,6 +56,13 @@ def make_finding(kind: FindingKind, text: str, turn: TurnRecord, calls: Iterable
     number_by_id = {call_id: number for number, call_id in enumerate(turn.calls, 1)}
     numbers = sorted({number_by_id[call.id] for call in calls})
     return Finding(kind, text[0].upper() + text[1:], tuple(numbers))
+
+
+def find_missing_answer_line(turn: TurnRecord) -> Iterator[Finding]:
+    """Report a reply that lacks the answer line that it was asked for. That does not make it wrong."""
+    if turn.expected and turn.expected.strict and turn.stop == "answered" and not has_answer_line(turn.reply):
+        text = "The reply does not have the answer line that was asked for."
+        yield make_finding("no_answer_line", text, turn, [turn.reply_call] if turn.reply_call else [])
 
 
 def find_handoff_loop(turn: TurnRecord) -> Iterator[Finding]:
@@ -80,8 +88,14 @@ def find_cut_offs(turn: TurnRecord) -> Iterator[Finding]:
 def figures_in_notes(turn: TurnRecord, expected: AnswerKnown) -> tuple[str, ...]:
     """Return the different answers that agents gave to each other during a turn, formatted."""
     notes = [call.text for call in turn.calls.values() if not call.began.facing and call.finish == "complete"]
-    figures = [stated_figure(turn, note) for note in notes]
-    return unique(format_figure(expected, figure) for figure in figures if figure is not None)
+    answers = [answer_in(note, turn, expected) for note in notes]
+    return unique(str(answer) for answer in answers if answer)
+
+
+def answer_in(note: str, turn: TurnRecord, expected: AnswerKnown) -> Answer | None:
+    """Return the answer that one agent gave to another, if its wording leaves no doubt."""
+    commitment = plain_commitment(note, turn.question, right_answer(expected))
+    return commitment.answer if commitment else None
 
 
 def find_coding_failures(turn: TurnRecord) -> Iterator[Finding]:
@@ -155,17 +169,17 @@ class AnswerDiagnosis:
 
     def findings(self) -> list[Finding]:
         """Return the reasons for a wrong answer, or the reason to distrust a right one."""
-        figure = self.verdict.figure
+        figure = self.verdict.stated if self.verdict.figure is not None else None
         if self.verdict.mark == "right":
             return [] if figure is None else list(self.find_unsupported_figure(figure, self.needed_policies))
-        if self.expected.strict and self.turn.stop == "answered" and answer_line(self.turn.reply) is None:
-            return [self.about_reply("no_answer_line", "The reply does not end in the line asked for.")]
+        if self.turn.stop != "answered":
+            return []  # It may have been on its way to the very policy that is missing.
         if figure is None:
-            return []  # The turn stopped early, perhaps on its way to the very policy that is missing.
+            return list(self.find_missing_policies(reported=[]))
         findings = [
             *self.find_missed_rule(figure),
             *self.find_unsupported_figure(figure, self.needed_policies[:1]),
-            *self.find_missing_policies(),
+            *self.find_missing_policies(reported=self.needed_policies[:1]),
             *self.find_changed_figure(figure),
         ]
         if not findings and self.needed_policies:
@@ -177,28 +191,29 @@ class AnswerDiagnosis:
         """Return a finding that points at the call that wrote the reply, and at any other calls given."""
         return make_finding(kind, text, self.turn, [*other_calls, *self.reply_calls])
 
-    def find_unsupported_figure(self, figure: Decimal, policies: list[str]) -> Iterator[Finding]:
+    def find_unsupported_figure(self, figure: Answer, policies: list[str]) -> Iterator[Finding]:
         """Report a figure that was given although no agent ever saw some of `policies`."""
         unseen = " or ".join(policy for policy in policies if self.never_seen(policy))
         if unseen:
-            stated = format_figure(self.expected, figure)
-            text = f"{self.speaker} gave {stated} without the {unseen} policy ever being in view."
+            text = f"{self.speaker} gave {figure} without the {unseen} policy ever being in view."
             yield self.about_reply("unsupported_figure", text)
 
-    def find_missed_rule(self, figure: Decimal) -> Iterator[Finding]:
+    def find_missed_rule(self, figure: Answer) -> Iterator[Finding]:
         """Report a figure that is what the calculator gives when a rule is left out."""
-        rules = [miss.without for miss in self.expected.misses if miss.figure == figure]
+        rules = [miss.without for miss in self.expected.misses if with_unit(miss.figure, self.expected) == figure]
         if rules:
             noun = FIGURE_NOUNS.get(self.expected.function, "figure")
-            text = f"{format_figure(self.expected, figure)} is the {noun} without {', or without '.join(rules)}."
+            text = f"{figure} is the {noun} without {', or without '.join(rules)}."
             yield self.about_reply("missed_rule", text)
 
-    def find_missing_policies(self) -> Iterator[Finding]:
-        """Report each needed policy that was lost at a handoff, or that no call of this turn had."""
-        for index, policy in enumerate(self.needed_policies):
+    def find_missing_policies(self, reported: list[str]) -> Iterator[Finding]:
+        """Report each needed policy that was lost at a handoff, or that no call of this turn had.
+
+        `find_unsupported_figure` has already covered the policies in `reported`, if they were never seen.
+        """
+        for policy in self.needed_policies:
             calls_with_policy = [call for call in self.calls if self.had_policy(call, policy)]
-            # The first policy is covered by `find_unsupported_figure` if it was never seen.
-            already_reported = index == 0 and self.never_seen(policy)
+            already_reported = policy in reported and self.never_seen(policy)
             if self.was_lost(policy):
                 last_call = calls_with_policy[-1] if calls_with_policy else None
                 yield self.lost_policy_finding(policy, last_call)
@@ -228,15 +243,16 @@ class AnswerDiagnosis:
         text = f"{subject} the {policy} policy{when}, and the answer needs it."
         return make_finding("unseen_policy", text, self.turn, self.calls)
 
-    def find_changed_figure(self, wrong_figure: Decimal) -> Iterator[Finding]:
+    def find_changed_figure(self, wrong_figure: Answer) -> Iterator[Finding]:
         """Report each call in which another agent had the right figure, before the reply gave a wrong one."""
         for call in self.calls:
             if call.agent == self.turn.speaker:
                 continue
-            figure = stated_figure(self.turn, call.text)
-            if figure is not None and is_right(self.expected, figure):
+            answer = right_answer(self.expected)
+            figure = answer_in(call.text, self.turn, self.expected)
+            if figure and answer.matches(figure):
                 text = (
-                    f"{agent_name(call.agent)} had the right figure, {format_figure(self.expected, figure)}, and "
-                    f"{self.speaker} changed it to {format_figure(self.expected, wrong_figure)}."
+                    f"{agent_name(call.agent)} had the right figure, {answer}, and {self.speaker} changed it to "
+                    f"{wrong_figure}."
                 )
                 yield self.about_reply("changed_figure", text, call)

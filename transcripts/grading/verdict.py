@@ -1,174 +1,181 @@
 """Grade a turn's reply against its known answer, as right, wrong or unclear."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Literal
 
-from ..display.text import agent_name
-from ..events import AnswerKnown, Tested
+from ..display.text import agent_name, one_line
+from ..events import AnswerKnown, Overruled, ReplyRead, Tested
 from ..turns import TurnRecord
-from .mentions import figures_in
-from .prose import AnswerReader, answer_line
+from ..values import Mark, Source
+from .answers.amounts import Amount
+from .answers.protocol import Answer
+from .answers.words import FreeText, YesOrNo
+from .commitment import Commitment
+from .doubts import asks_back
+from .known import right_answer, typed_question_facts
+from .patterns import find_commitment, lacks_right_figure
+from .prose import sentences_of
+from .readings import VoidReadingError, checked_commitment
 
-Mark = Literal["right", "wrong"]
-
-TOLERANCE = Decimal("0.005")  # Half a cent.
 MARKS = {"right": "✓ Right", "wrong": "✗ Wrong", None: "? No verdict"}
+SOURCES = {"line": "the answer line", "pattern": "the wording", "reader": "the reader", "person": "a person"}
 # The causes of an early stop that are the agents' fault, and so count as a wrong answer.
 AGENT_FAILURES = ("cut_off", "calls", "tokens", "ping_pong", "empty")
-# The facts of a question that are sums of money, which a reply may repeat without giving them as its answer.
-MONEY_FACTS = ("price", "order_total", "shipping_paid")
-ENDS_IN_NEGATION = re.compile(r"(\bnot|\bnever|n't)( \w+){0,3} $")
 
 
 @dataclass(frozen=True)
 class Verdict:
     """The grade of one turn.
 
-    `mark` is None if the reply cannot be graded with confidence. `figure` is the number that the reply gave as its
-    answer, if it gave one, and `text` explains the mark.
+    `mark` is None if the reply cannot be graded with confidence, and `text` explains the mark. `stated` is the answer
+    that the reply gave, and `quotation` the words that gave it. `source` is None unless the reply's words were graded
+    or a person decided.
     """
 
     mark: Mark | None
-    figure: Decimal | None
     text: str
+    stated: Answer | None = None
+    quotation: str = ""
+    source: Source | None = None
 
     def __str__(self) -> str:
         return f"{MARKS[self.mark]}. {self.text}"
 
+    @property
+    def figure(self) -> Decimal | None:
+        """The number that the reply gave as its answer, if it gave one."""
+        return self.stated.number if isinstance(self.stated, Amount) else None
+
 
 def judge(turn: TurnRecord) -> Verdict | None:
-    """Grade a turn, or return None until it has ended and its answer is known.
+    """Grade a turn, or return None if there is nothing to grade it against. A person's verdict outranks Kestrel's."""
+    verdict = own_verdict(turn)
+    if turn.overruled:
+        return overrule(verdict, turn.overruled)
+    if verdict and not verdict.mark and turn.facts_read and asks_back(sentences_of(turn.reply)):
+        return None  # The agent is still finding out about a typed question, so there is no answer to grade yet.
+    return verdict
 
-    A server's failure never counts as a wrong answer.
-    """
+
+def own_verdict(turn: TurnRecord) -> Verdict | None:
+    """Return Kestrel's own grade for a turn. A server's failure never counts as a wrong answer."""
     if turn.tested:
         return judge_tests(turn.tested)
-    expected = turn.expected
-    if not (expected and turn.ended):
+    if not turn.ended:
         return None
-    answer = format_answer(expected)
+    if turn.expected is None:
+        doubt = turn.facts_read and (turn.facts_read.doubt or turn.facts_read.failure)
+        return Verdict(None, doubt) if doubt else None
+    answer = right_answer(turn.expected)
     if turn.problem and turn.problem.cause in AGENT_FAILURES:
-        return Verdict("wrong", None, f"The policy gives {answer}, and the turn stopped short of an answer.")
+        return Verdict("wrong", f"{gives(answer)}, and the turn stopped short of an answer.")
     if turn.stop != "answered":
-        return Verdict(None, None, f"The turn did not finish. The policy gives {answer}.")
-    if expected.strict and answer_line(turn.reply) is None:
-        return Verdict("wrong", None, f"The policy gives {answer}, and the last line is not “ANSWER: <number>”.")
-    if expected.function == "words":
-        mark = judge_words(turn.reply, answer)
-        doubt = "" if mark else ", and the reply may or may not say so"
-        return Verdict(mark, None, f"The expected answer is “{answer}”{doubt}.")
-    return judge_figure(stated_figure(turn, turn.reply), expected)
+        return Verdict(None, f"The turn did not finish. {gives(answer)}.")
+    return judge_reply(turn, turn.expected)
+
+
+def judge_reply(turn: TurnRecord, known: AnswerKnown) -> Verdict:
+    """Grade a finished reply: by its wording if that leaves no doubt, and otherwise by the reader's reading."""
+    answer = right_answer(known)
+    commitment = plain_commitment(turn.reply, turn.question, answer)
+    if commitment:
+        return judge_commitment(commitment, known, bool(answer.matches(commitment.answer)))
+    if turn.reading and not turn.reading.failure:
+        return judge_reading(turn.reading, turn.reply, known)
+    if lacks_right_figure(turn.reply, turn.question, answer):
+        return Verdict("wrong", f"{gives(answer)}, which is not among the reply's figures.", source="pattern")
+    reason = turn.reading.failure if turn.reading else "The reply's wording leaves its answer in doubt."
+    return Verdict(None, f"{reason} {gives(answer)}.")
+
+
+def plain_commitment(reply: str, question: str, answer: Answer) -> Commitment | None:
+    """Return what a reply commits to, if code alone can both find that and compare it with the right answer."""
+    commitment = find_commitment(reply, question, answer)
+    return commitment if commitment and answer.matches(commitment.answer) is not None else None
+
+
+def needs_reader(turn: TurnRecord) -> bool:
+    """Return whether a turn has a right answer and a reply that the plain checks leave open, and has not been read."""
+    if turn.expected is None or turn.stop != "answered" or turn.reading or turn.overruled:
+        return False
+    return plain_commitment(turn.reply, turn.question, right_answer(turn.expected)) is None
+
+
+def judge_reading(reading: ReplyRead, reply: str, known: AnswerKnown) -> Verdict:
+    answer = right_answer(known)
+    try:
+        commitment = checked_commitment(reading, reply, answer)
+    except VoidReadingError as error:
+        return Verdict(None, f"The reading is void: {error}. {gives(answer)}.")
+    if commitment is None:
+        return Verdict(None, f"The reader found that the reply commits to no answer. {gives(answer)}.")
+    is_right = answer.matches(commitment.answer) if reading.agrees is None else reading.agrees
+    if is_right is None:
+        return Verdict(None, f"{gives(answer)}, and {commitment.answer} may or may not be the same.")
+    return judge_commitment(commitment, known, is_right)
+
+
+def judge_commitment(commitment: Commitment, known: AnswerKnown, is_right: bool) -> Verdict:
+    answer = right_answer(known)
+    stated = commitment.answer
+    if isinstance(stated, Amount) and isinstance(answer, Amount):
+        stated = stated.written_like(answer)
+    if is_right:
+        caveat = " That figure was already in the dialogue, so it may have been copied." if known.said_before else ""
+        text = f"{gives(answer)}.{caveat}"
+    elif stated == FreeText(commitment.quotation):
+        text = f"{gives(answer)}, and the reply says otherwise."
+    else:
+        text = f"{gives(answer)}, not {stated}."
+    return Verdict("right" if is_right else "wrong", text, stated, commitment.quotation, commitment.source)
 
 
 def judge_tests(tested: Tested) -> Verdict:
     """Grade the coding task, which is right only if every hidden test passes."""
     author = f"{agent_name(tested.agent).capitalize()} wrote the file" if tested.agent else "No file was written"
     mark: Mark = "right" if tested.passed == tested.total else "wrong"
-    return Verdict(mark, None, f"{author}: {tested.passed} of {tested.total} hidden tests pass.")
+    return Verdict(mark, f"{author}: {tested.passed} of {tested.total} hidden tests pass.")
 
 
-def judge_figure(figure: Decimal | None, expected: AnswerKnown) -> Verdict:
-    """Grade the figure that a reply gave as its answer, which is None if it gave no clear one."""
-    answer = format_answer(expected)
-    if figure is None:
-        return Verdict(None, None, f"The reply gives no clear figure. The policy gives {answer}.")
-    if not is_right(expected, figure):
-        return Verdict("wrong", figure, f"The policy gives {answer}, not {format_figure(expected, figure)}.")
-    caveat = " That figure was already in the dialogue, so it may have been copied." if expected.said_before else ""
-    return Verdict("right", figure, f"The policy gives {answer}.{caveat}")
+def overrule(verdict: Verdict | None, overruled: Overruled) -> Verdict:
+    """Return a person's verdict, with Kestrel's own in its text."""
+    note = f": {overruled.note.rstrip('.')}." if overruled.note else "."
+    text = f"A person decided this{note}"
+    if verdict is None:
+        return Verdict(overruled.mark, text, source="person")
+    text += f" Kestrel had said: {verdict}"
+    if verdict.mark == overruled.mark:
+        return replace(verdict, text=text, quotation="", source="person")
+    return Verdict(overruled.mark, text, source="person")
 
 
-def judge_words(reply: str, answer: str) -> Mark | None:
-    """Grade a reply against an answer in words.
-
-    The same thing can be said in other words, so a reply that lacks the answer gets no mark. It is wrong only if it
-    gives a yes for a no, a no for a yes, or a different number.
-    """
-    reply_number = answer_line(reply)
-    answer_number = as_number(answer)
-    if reply_number is not None and answer_number is not None:
-        return "right" if reply_number == answer_number else "wrong"
-    phrase = normalise(answer)
-    if phrase in ("yes", "no"):
-        opening = re.match(r"\W*(yes|no)[.,!*:]", reply.casefold())
-        if not opening:
-            return None
-        return "right" if opening[1] == phrase else "wrong"
-    return "right" if affirms(normalise(reply), phrase) else None
+def gives(answer: Answer) -> str:
+    """Return the start of a sentence that gives the right answer."""
+    return (
+        f"The expected answer is {answer}" if isinstance(answer, FreeText | YesOrNo) else f"The policy gives {answer}"
+    )
 
 
-def normalise(text: str) -> str:
-    """Return the words of a text in lower case, with single spaces and no punctuation but apostrophes."""
-    words = re.findall(r"[\w']+", text.casefold().replace("’", "'"))
-    return " ".join(words)
-
-
-def affirms(text: str, phrase: str) -> bool:
-    """Return whether `text` contains `phrase`, with no negation just before its first occurrence."""
-    if not phrase:
-        return False
-    pattern = re.escape(phrase)
-    if phrase.isascii():  # Other scripts may not put spaces between words.
-        pattern = rf"\b{pattern}\b"
-    match = re.search(pattern, text)
-    return match is not None and not ENDS_IN_NEGATION.search(text[: match.start()])
-
-
-def as_number(answer: str) -> Decimal | None:
-    """Return the value of a written answer that is just a number, or else None."""
-    return answer_line(f"answer: {answer}")
+def grounds_of(verdict: Verdict, turn: TurnRecord) -> list[str]:
+    """Return a line for the quotation that a verdict rests on, and one for the facts of a typed question."""
+    lines = []
+    if verdict.quotation and verdict.source:
+        lines.append(f"By {SOURCES[verdict.source]}: “{one_line(verdict.quotation)}”")
+    facts = typed_question_facts(turn)
+    if facts:
+        lines.append(f"Facts: {', '.join(map(one_line, facts))}")
+    return lines
 
 
 def headline(turn: TurnRecord) -> str:
     """Return how a turn came out in a word or two, such as "✓ $28.40" or "cut off"."""
     verdict = judge(turn)
     stop = (turn.stop or "working…").replace("_", " ")
-    if not (turn.expected and verdict):
+    if verdict is None or turn.tested:
         return stop
     symbol = MARKS[verdict.mark][0]
-    if verdict.figure is not None:
-        figure = format_figure(turn.expected, verdict.figure).replace("business ", "")
-        return f"{symbol} {figure}"
+    if isinstance(verdict.stated, Amount):
+        return f"{symbol} {verdict.stated}".replace("business ", "")
     if turn.stop == "answered":
         return f"{symbol} {verdict.mark or 'unclear'}"
     return f"{symbol} {stop}"
-
-
-def stated_figure(turn: TurnRecord, text: str) -> Decimal | None:
-    """Return the figure that `text` gives as the answer to the turn's question, or None if it gives no clear one."""
-    expected = turn.expected
-    assert expected is not None
-    if expected.function == "words":
-        return None
-    working = figures_in("\n".join(step.text for step in expected.steps), expected.function)
-    amounts = [expected.facts.get(name) for name in MONEY_FACTS]
-    given = {Decimal(str(amount)) for amount in amounts if isinstance(amount, int | float)}
-    return AnswerReader(expected.function, expected.figure, given, working).stated_figure(text)
-
-
-def is_numeric(known: AnswerKnown) -> bool:
-    """Return whether the right answer is a number, even if it was written down as words."""
-    return known.function != "words" or as_number(str(known.facts.get("answer"))) is not None
-
-
-def is_right(known: AnswerKnown, figure: Decimal) -> bool:
-    return abs(figure - known.figure) <= TOLERANCE
-
-
-def format_answer(known: AnswerKnown) -> str:
-    """Return the right answer as text: its words, or its figure with the unit."""
-    if known.function == "words":
-        return str(known.facts.get("answer"))
-    return format_figure(known, known.figure)
-
-
-def format_figure(known: AnswerKnown, figure: Decimal) -> str:
-    """Format a figure in the unit of the right answer: dollars or days."""
-    if known.function != "delivery_days":
-        return f"${figure:,.2f}"
-    # The calculator counts business days, but an answer that someone wrote down may not.
-    unit = "day" if "answer" in known.facts else "business day"
-    plural = "" if figure == 1 else "s"
-    return f"{figure.normalize():f} {unit}{plural}"

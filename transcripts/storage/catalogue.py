@@ -181,7 +181,7 @@ class Catalogue:
 def copy_inherited_rows(db: Database, parent: Entry, fork: Entry) -> None:
     """Give a fork its own copy of what it inherits from a parent that is about to be deleted."""
     for table, columns in (
-        ("events", "seq, turn, at, agent, parent, body"),
+        ("events", "seq, turn, at, agent, parent, body, about"),
         ("checkpoints", "turn, seq, state"),
     ):
         db.execute(

@@ -25,6 +25,10 @@ SELECT_EVENTS = f"""{ancestry_cte(":session")}
     select hash, json, {", ".join(f"e.{name}" for name in STAMP_FIELDS)} from line
     cross join events e on e.session = line.id and e.seq > :after and e.seq <= min(line.last, :through)
     join bodies on bodies.id = e.body order by e.seq"""
+SELECT_LATE_GRADINGS = f"""{ancestry_cte(":session")}
+    select hash, json, {", ".join(f"e.{name}" for name in STAMP_FIELDS)} from line
+    cross join events e indexed by events_about on e.session = line.id and e.about between :first and :last
+    join bodies on bodies.id = e.body where e.seq > :after and e.seq <= line.last order by e.seq"""
 SELECT_CHECKPOINT = f"""{ancestry_cte(":session")} select state from line
     cross join checkpoints c on c.session = line.id and c.turn = :turn and c.seq <= line.last"""
 
@@ -78,7 +82,14 @@ class Log:
         # Read one turn further, because a turn's right answer may be recorded after its end.
         end = self.checkpoint(session, last + 1)
         events = self.events(session, after=start.seq, through=end.seq if end else NO_END)
-        return [state for state in states_after_turns(start, events) if state.turns <= last]
+        later = self.late_gradings(session, first, last, after=end.seq) if end else []
+        return [state for state in states_after_turns(start, events, later) if state.turns <= last]
+
+    def late_gradings(self, session: str, first: int, last: int, after: int) -> list[Event]:
+        """Return the events after the `seq` `after` that are about the turns from `first` to `last`."""
+        with self.connection.reading() as db:
+            rows = db.execute(SELECT_LATE_GRADINGS, {"session": session, "first": first, "last": last, "after": after})
+            return [restore_event(*row) for row in rows]
 
 
 def insert_event(db: Database, session: str, event: Event, state: State) -> None:
@@ -92,7 +103,7 @@ def insert_event(db: Database, session: str, event: Event, state: State) -> None
     db.execute("insert or ignore into bodies (hash, json) values (?, ?)", [body_hash, body])
     db.execute(
         f"""insert into events (session, {", ".join(STAMP_FIELDS)}, body)
-        select ?, ?, ?, ?, ?, ?, id from bodies where hash = ?""",
+        select ?, ?, ?, ?, ?, ?, ?, id from bodies where hash = ?""",
         [session, *(getattr(event, name) for name in STAMP_FIELDS), body_hash],
     )
     if isinstance(event, TurnEnded):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..events import storable
-from ..values import RepairKind, Usage, adapter
+from ..values import RepairKind, Source, Usage, adapter
 from .catalogue import Catalogue, UnknownSessionError
 from .database import Connection
 
@@ -40,9 +40,11 @@ class Result:
     - `remark`: a note, such as the server's failure or who wrote the file.
     - `calls`, `cached_calls`: the model calls, and how many of them the response cache answered.
     - `usage`: what the agents' calls used.
-    - `spent`: `usage` plus a simulated customer's, minus what the response cache saved.
+    - `spent`: `usage` plus a simulated customer's and the reader's, minus what the response cache saved.
     - `repairs`: the kind of each repair that was made to a response.
     - `dropped_temperature`: whether the temperature was left out of the requests because the server rejected it.
+    - `verdict_by`: what the outcome rests on, if the agent's words were graded or a person decided.
+    - `reader_tokens`: what the reader used.
     """
 
     trial: Trial
@@ -61,6 +63,8 @@ class Result:
     spent: Usage = field(default_factory=Usage)
     repairs: tuple[RepairKind, ...] = ()
     dropped_temperature: bool = False
+    verdict_by: Source | None = None
+    reader_tokens: int = 0
 
     @property
     def graded(self) -> bool:
@@ -122,6 +126,12 @@ class Runs:
         with self.connection.reading() as db:
             rows = db.execute("select json from attempts where run = ? order by rowid", [run])
             return [adapter(Result).validate_json(json) for (json,) in rows]
+
+    def attempt_in(self, session: str) -> tuple[str, Result] | None:
+        """Return the id of the run that a session is an attempt of, and its result, or None if it is not one."""
+        with self.connection.reading() as db:
+            row = db.execute("select run, json from attempts where session = ?", [session]).fetchone()
+            return (row[0], adapter(Result).validate_json(row[1])) if row else None
 
     def graded_trials(self, run: str) -> set[Trial]:
         """Return the trials that have been graded, and need not be run again."""

@@ -73,3 +73,10 @@ def m002_benchmark_runs(db: Database) -> None:
         )""",
     ):
         db.execute(statement)
+
+
+@migrations()
+def m003_late_gradings(db: Database) -> None:
+    """Let an event grade an earlier turn, and be found from that turn without reading the events in between."""
+    db.execute("alter table events add column about integer")
+    db.execute("create index events_about on events (session, about) where about is not null")

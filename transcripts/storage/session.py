@@ -1,12 +1,12 @@
 """One open session: its state, kept in step with the log."""
 
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
-from ..events import Event, LaneEnded, RefundRequested, StoreOpened
+from ..events import Event, GradingEvent, LaneEnded, RefundRequested, StoreOpened
 from ..requests import Message
 from ..state import State, fold, number_event
 from ..turns import TurnRecord
@@ -41,6 +41,8 @@ class SessionHistory:
             self.store = event
         if isinstance(event, RefundRequested):
             self.refund_requests[event.refund.order] = event
+        if event.about:
+            self.turns[event.about] = self.turns[event.about].fold(event)
         if state.turn:
             self.turns[state.turn.number] = state.turn
 
@@ -165,6 +167,11 @@ class Session:
         self.saved = True
         for event, state in steps:
             self.advance(event, state)
+
+    def about_turn(self, number: int, events: Iterable[GradingEvent]) -> list[Event]:
+        """Return events marked with the turn that they grade. The latest turn needs no mark."""
+        about = None if number == self.state.turns else number
+        return [replace(event, about=about) for event in events]
 
     def preview(self, *events: Event) -> State:
         """Return the state as it would be after events that are not in the log yet."""

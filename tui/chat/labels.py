@@ -21,6 +21,8 @@ def key_hints(state: State, store: Store) -> str:
     """Return the hints for the box's bottom border, with the keys that matter most at this point first."""
     if state.pending_refunds:
         hints = ["^p then Approvals, for the refund"]
+    elif state.turn and state.turn.facts_read and state.turn.facts_read.function:
+        hints = ["^s correct the facts", "f4 inspect"]
     elif state.turns:
         hints = ["^s check answer", "f4 inspect"]
     elif state.compared.total:

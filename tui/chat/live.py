@@ -25,6 +25,7 @@ from ..widgets.status import Status
 from ..widgets.welcome import Welcome
 from .labels import composer_labels, key_hints
 from .overseer import Overseer
+from .reading import BackgroundReader
 
 POLL_SECONDS = 0.5
 
@@ -49,6 +50,7 @@ class LiveChat(ScreenWideKeys):
         self.overseer = Overseer(self, conversation, on_change=self.request_redraw)
         self.turn_task = Background()
         self.warm_up_task = Background()
+        self.reader = BackgroundReader(self, on_change=self.request_redraw)
         self.draft_case: Case | None = None  # The known answer to a message that a replay put back in the box.
         self.needs_redraw = False
         self.log_failed = False
@@ -133,6 +135,8 @@ class LiveChat(ScreenWideKeys):
             if self.conversation.is_switch_pending:
                 return f"{self.conversation.architecture} takes over after this turn"
             return ""
+        if self.reader.running:
+            return "reading the reply for a verdict…"
         if self.log_failed:
             return "stopped: nothing can be saved"
         return "running in another Kestrel" if self.session.state.mid_turn else ""
@@ -192,8 +196,10 @@ class LiveChat(ScreenWideKeys):
         """Start a turn. A message that the conversation refuses goes back in the box."""
 
         async def run_turn() -> None:
+            await self.reader.stop()
             with report_errors(self):
                 await self.conversation.ask(question)
+                self.read_replies()
                 return
             if isinstance(question, str):
                 self.composer.restore(question)
@@ -202,15 +208,20 @@ class LiveChat(ScreenWideKeys):
         self.composer.focus()
         self.view.transcript.anchor()
 
+    def read_replies(self) -> None:
+        """Have the reader catch up, in the background."""
+        self.reader.read(self.conversation)
+
     # Cancelling, retrying and recalling
 
     @property
     def can_stop(self) -> bool:
-        return self.turn_task.running or self.warm_up_task.running
+        return self.turn_task.running or self.warm_up_task.running or self.reader.running
 
     async def stop(self) -> None:
-        """Cancel the turn and the model's warm-up, and wait for both to end."""
+        """Cancel the turn, the reader and the model's warm-up, and wait for them to end."""
         await self.turn_task.stop()
+        await self.reader.stop()
         await self.warm_up_task.stop()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

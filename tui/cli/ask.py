@@ -17,6 +17,7 @@ from .options import (
     MaxTokens,
     Message,
     ModelName,
+    ReaderName,
     SessionOption,
     StoreFolder,
     Tools,
@@ -38,6 +39,7 @@ def ask(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     customer: CustomerName = None,
@@ -55,6 +57,7 @@ def ask(
         model=model,
         base_url=base_url,
         tools=tools,
+        reader=reader,
         max_tokens=max_tokens,
         store=store,
     )
@@ -63,25 +66,36 @@ def ask(
     if trim and conversation.session.saved:
         chat.question(message, case)  # A bad message or case must fail before any turn is dropped.
         conversation.trim()
-    run_with_progress(chat.workspace, chat.ask(message, case=case), conversation)
+
+    async def send_and_grade() -> None:
+        try:
+            await chat.send(message, case=case)
+        finally:  # The reply is printed before the reader starts, and so is the part of one that was cancelled.
+            if not as_json and conversation.state.turns > turns_before:
+                print_text(conversation.state.latest.reply)
+        await chat.grade()
+
+    turns_before = conversation.state.turns
+    run_with_progress(chat.workspace, send_and_grade(), conversation)
     handle_pending_refunds(conversation, approved=True if approve else None)
 
     turn = conversation.state.latest
     if as_json:
         print_json(chat.last_turn.as_json())
     else:
-        print_reply(chat)
+        print_grade(chat)
     context_overflowed = turn.problem is not None and turn.problem.cause == "too_long"
     if context_overflowed and trim_event(conversation.session):
         print_error("To continue without the oldest turns, send the message again with --trim.")
     exit_if_failed([turn])
 
 
-def print_reply(chat: Chat) -> None:
-    """Print the latest reply with its grade, and then a note of the architecture, model, cost and session."""
+def print_grade(chat: Chat) -> None:
+    """Print the latest reply's grade, and then a note of the architecture, model, cost and session."""
     state = chat.conversation.state
     turn = state.latest
-    paragraphs = [turn.reply, "\n".join(grading_lines(turn))]
-    print_text("\n\n".join(paragraph for paragraph in paragraphs if paragraph))
+    grade = grading_lines(turn)
+    if grade:
+        print_text("\n".join(["", *grade]))
     details = [turn.architecture, text.model_label(state), text.describe_cost(turn), f"session {chat.session}"]
     print_note("\n" + " · ".join(details))

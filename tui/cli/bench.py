@@ -18,6 +18,7 @@ from .options import (
     CustomerModel,
     MaxTokens,
     ModelName,
+    ReaderName,
     RunId,
     StoreFolder,
     Tools,
@@ -94,6 +95,7 @@ def run_questions(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     customer_model: CustomerModel = None,
     max_tokens: MaxTokens = None,
     temperature: Temperature = None,
@@ -108,7 +110,7 @@ def run_questions(
 
     The defaults follow a published experiment: five architectures, sixteen questions and three repeats.
     """
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, folder=store)
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, folder=store)
     plan = build_plan(
         "questions",
         select_questions(workspace, count, seed, case or (), scenario or ()),
@@ -159,6 +161,7 @@ def run_sweep(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     max_tokens: MaxTokens = None,
     temperature: Temperature = None,
     concurrency: Concurrency = None,
@@ -170,7 +173,7 @@ def run_sweep(
 ) -> None:
     """Ask the same questions with longer or more policies, and show which architecture is cheapest at each level."""
     parsed_levels = parse_levels(levels, vary)
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, folder=store)
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, folder=store)
     plan = build_plan(
         "sweep",
         select_questions(workspace, count, seed, case or ()),
@@ -197,8 +200,9 @@ def resume_run(
     """Continue an unfinished run, and retry its attempts that ended in an error."""
     workspace = Workspace()
     saved_run = workspace.log.runs.find(run)
-    store_folder = Plan.from_run(saved_run).folder
-    if store_folder:
-        workspace.folder = Path(store_folder)
+    plan = Plan.from_run(saved_run)
+    workspace.reader = plan.reader
+    if plan.folder:
+        workspace.folder = Path(plan.folder)
     budget = Budget(budget_tokens, budget_dollars)
     BenchmarkCommand(workspace, concurrency, budget, cache, as_json).resume(saved_run)

@@ -28,6 +28,7 @@ SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the attempts that 
 CHANGE_DESCRIPTIONS = {
     "digest": "other policies, questions or architecture files",
     "extra": "another extra_body",
+    "reader_model": "another reader",
     "tools": "another way of using tools",
     "version": "another version of Kestrel",
 }

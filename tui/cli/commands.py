@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from . import ask, bench, compare, doctor, files, launch, reference, role_play, runs, serve, sessions
+from . import ask, bench, compare, doctor, files, launch, overrule, reference, role_play, runs, serve, sessions
 
 CommandsByHeading = dict[str, dict[str, Callable[..., None]]]
 
@@ -27,6 +27,7 @@ COMMANDS: CommandsByHeading = {
         "sessions": sessions.list_sessions,
         "show": sessions.show_session,
         "replay": launch.replay,
+        "overrule": overrule.overrule_verdict,
         "delete": sessions.delete_session,
         "export": files.export_session,
         "import": files.import_file,

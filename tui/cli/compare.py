@@ -22,6 +22,7 @@ from .options import (
     MaxTokens,
     Message,
     ModelName,
+    ReaderName,
     SessionOption,
     SessionSource,
     StoreFolder,
@@ -41,6 +42,7 @@ def compare(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     customer: CustomerName = None,
@@ -58,6 +60,7 @@ def compare(
         model=model,
         base_url=base_url,
         tools=tools,
+        reader=reader,
         max_tokens=max_tokens,
         store=store,
     )
@@ -89,13 +92,16 @@ def rerun(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Send a session's messages through another architecture or model, and show both versions side by side."""
     architecture = None if arch is None else parse_architecture(arch)
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store)
+    workspace = Workspace(
+        model=model, base_url=base_url, tools=tools, reader=reader, max_tokens=max_tokens, folder=store
+    )
     original = open_session(workspace.log, source)
     second_run = Rerun(workspace, original, architecture)
     new_session = second_run.conversation.session

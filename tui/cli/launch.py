@@ -17,6 +17,7 @@ from .options import (
     CustomerName,
     MaxTokens,
     ModelName,
+    ReaderName,
     SessionOption,
     SessionSource,
     StoreFolder,
@@ -55,6 +56,7 @@ def open_app(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     max_tokens: MaxTokens = None,
     store: StoreFolder = None,
     customer: CustomerName = None,
@@ -63,14 +65,14 @@ def open_app(
     """A flight simulator for customer-support agents. With no command, it opens the app."""
     # Typer calls this function before any subcommand too.
     if context.invoked_subcommand:
-        if any([continue_latest, session, arch, model, base_url, tools, max_tokens, store, customer]):
+        if any([continue_latest, session, arch, model, base_url, tools, reader, max_tokens, store, customer]):
             raise UsageError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
         return
     if continue_latest and session:
         raise UsageError("Give either -c or --session, not both.")
 
     workspace = Workspace(
-        model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store, pace=APP_PACE
+        model=model, base_url=base_url, tools=tools, reader=reader, max_tokens=max_tokens, folder=store, pace=APP_PACE
     )
     if continue_latest:
         latest = workspace.log.sessions.search(limit=1)
@@ -87,6 +89,7 @@ def replay(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     as_json: AsJson = False,
 ) -> None:
     """Play a session back in the app, without calling a model or changing the session.
@@ -95,7 +98,7 @@ def replay(
     """
     from .sessions import open_session, print_session  # It imports the file formats, which the app starts without.
 
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=APP_PACE)
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, pace=APP_PACE)
     session = open_session(workspace.log, source)
     if as_json or not is_interactive():
         print_session(session, as_json)

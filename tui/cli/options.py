@@ -49,6 +49,14 @@ MaxTokens = Annotated[
     int | None,
     typer.Option("--max-tokens", min=1, max=10**9, metavar="N", help="The most output tokens for one model call."),
 ]
+ReaderName = Annotated[
+    str | None,
+    typer.Option(
+        "--reader",
+        metavar="NAME",
+        help="The model that reads replies for their verdicts, or none. The default is the model that answers.",
+    ),
+]
 StoreFolder = Annotated[
     Path | None,
     typer.Option("--store", metavar="DIR", help="A folder of your own policies, to replace the built-in store."),

@@ -13,7 +13,18 @@ from ...transcripts.display import scorecard, text
 from ...transcripts.formats.results import refund_results
 from ...transcripts.values import Scorecard
 from .launch import APP_PACE, launch
-from .options import Approve, ArchList, AsJson, BaseUrl, CustomerModel, MaxTokens, ModelName, SessionId, Tools
+from .options import (
+    Approve,
+    ArchList,
+    AsJson,
+    BaseUrl,
+    CustomerModel,
+    MaxTokens,
+    ModelName,
+    ReaderName,
+    SessionId,
+    Tools,
+)
 from .output import EXIT_FAILURE, UsageError, print_json, print_note, print_table, print_text
 from .turn_text import describe_turn
 from .turns import handle_pending_refunds, run_with_progress
@@ -75,11 +86,12 @@ def train(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     list_scores: Annotated[bool, typer.Option("--scores", help="List your past scores instead of playing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Play the support agent yourself: answer a simulated customer, and get a scorecard."""
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, pace=APP_PACE)
+    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, pace=APP_PACE)
     simulator = Simulator(workspace, persona, customer_model)
     if list_scores or as_json:
         print_scores(simulator, as_json)
@@ -110,6 +122,7 @@ def simulate(
     model: ModelName = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
+    reader: ReaderName = None,
     max_tokens: MaxTokens = None,
     watch: Annotated[bool, typer.Option("--watch", help="Watch the first --arch live in the app.")] = False,
     approve: Approve = False,
@@ -121,7 +134,9 @@ def simulate(
     """
     architectures = arch or [DEFAULT_ARCHITECTURE]
     if watch:
-        workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, pace=APP_PACE)
+        workspace = Workspace(
+            model=model, base_url=base_url, tools=tools, reader=reader, max_tokens=max_tokens, pace=APP_PACE
+        )
         simulator = Simulator(workspace, persona, customer_model)
         chosen = simulator.scenario(scenario)
         conversation = workspace.start(parse_architecture(architectures[0]))
@@ -135,6 +150,7 @@ def simulate(
         model=model,
         base_url=base_url,
         tools=tools,
+        reader=reader,
         max_tokens=max_tokens,
     )
     simulations = scenario_run.simulations
@@ -151,8 +167,8 @@ def simulate(
 
 
 def was_graded(simulation: Simulation) -> bool:
-    """Return whether a simulation ended as right or wrong, and was not cancelled or spoilt by an error."""
-    return simulation.card is not None and simulation.card.outcome in ("right", "wrong")
+    """Return whether a simulation was scored, and was not cancelled or spoilt by an error."""
+    return simulation.card is not None and simulation.card.outcome in ("right", "wrong", "unclear")
 
 
 def print_simulations(simulations: list[Simulation]) -> None:
@@ -169,6 +185,9 @@ def print_simulations(simulations: list[Simulation]) -> None:
     customer_tokens = sum(simulation.chat.state.customer_usage.total for simulation in simulations)
     if customer_tokens:
         note += f" · the customer used {customer_tokens:,} tokens"
+    reader_tokens = sum(simulation.chat.state.reader_usage.total for simulation in simulations)
+    if reader_tokens:
+        note += f" · the reader used {reader_tokens:,} tokens"
     print_note(f"\n{note}")
 
 

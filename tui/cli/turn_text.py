@@ -3,7 +3,7 @@
 from ...transcripts.display import text
 from ...transcripts.display.steps import describe_step, steps
 from ...transcripts.grading.diagnosis import diagnose
-from ...transcripts.grading.verdict import judge
+from ...transcripts.grading.verdict import grounds_of, judge
 from ...transcripts.state import State
 from ...transcripts.turns import TurnRecord
 
@@ -26,8 +26,8 @@ def describe_turn(state: State) -> str:
 
 
 def grading_lines(turn: TurnRecord) -> list[str]:
-    """Return the verdict on a turn, if it has one, and then an indented line for each diagnosed mistake."""
+    """Return the verdict on a turn, if it has one, and then its grounds and the findings, indented."""
     verdict = judge(turn)
-    lines = [str(verdict)] if verdict else []
+    lines = [str(verdict), *(f"  {line}" for line in grounds_of(verdict, turn))] if verdict else []
     lines += [f"  {finding}" for finding in diagnose(turn)]
     return lines

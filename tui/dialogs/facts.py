@@ -1,4 +1,4 @@
-"""Ask for the facts of a question that was typed freely, so that the calculator can say what the right answer is."""
+"""Let a person give or correct the facts of a typed question, so that the calculator can work out its answer."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -12,10 +12,10 @@ from textual.widget import Widget
 from textual.widgets import Input, Select
 
 from ...agents.engine.conversation import Conversation
+from ...agents.reading.dialogue import Dialogue
 from ...policies.calculation import Calculator, FunctionName, StatedFacts, Value
 from ...policies.cases import Case, case_with_answer
 from ...transcripts.display.text import safe
-from ...transcripts.storage.session import Session
 from ..widgets.label import Label
 from .dialog import Dialog, LineInput, Prompt
 
@@ -23,7 +23,7 @@ from .dialog import Dialog, LineInput, Prompt
 async def ask_for_answer(app: App[object], conversation: Conversation) -> Case | None:
     """Ask for the last question's facts or, in a store with no calculator, for the answer itself."""
     if conversation.store.calculator:
-        return await app.push_screen_wait(FactsForm(conversation.store.calculator, conversation.session))
+        return await app.push_screen_wait(FactsForm(conversation.store.calculator, conversation))
     answer = await app.push_screen_wait(Prompt("The right answer to the last question", ""))
     return case_with_answer(None, conversation.session.state.latest.message, answer) if answer else None
 
@@ -33,11 +33,11 @@ class FactsForm(Dialog[Case]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "attach", "attach")]
 
-    def __init__(self, calculator: Calculator, session: Session) -> None:
+    def __init__(self, calculator: Calculator, conversation: Conversation) -> None:
         super().__init__()
         self.calculator = calculator
-        self.message = session.state.latest.message
-        self.guessed_function, self.guessed_facts = guess_question(calculator, session)
+        self.message = conversation.session.state.latest.message
+        self.guessed_function, self.guessed_facts = guess_question(calculator, conversation)
         functions = [(function.title.lower(), name) for name, function in calculator.functions.items()]
         self.function_select = Select[FunctionName](
             functions, value=self.guessed_function, allow_blank=False, compact=True
@@ -104,17 +104,16 @@ class FactsForm(Dialog[Case]):
             self.dismiss(case)
 
 
-def guess_question(calculator: Calculator, session: Session) -> tuple[FunctionName, StatedFacts]:
+def guess_question(calculator: Calculator, conversation: Conversation) -> tuple[FunctionName, StatedFacts]:
     """Return the function and the facts that the form opens with: those on record, or else those in the dialogue."""
-    expected = session.state.latest.expected
-    if expected and expected.function != "amount" and expected.function != "words":
-        return expected.function, dict(expected.facts)
-    account = session.state.account
-    account_facts: StatedFacts = {}
-    if account:
-        account_facts = {"tier": account.tier, "zone": account.zone, "postcode": account.postcode}
-    messages = (turn.message for turn in session.history.turns.values())
-    question = calculator.phrasebook.read_question(messages, account_facts)
-    if isinstance(question, str):  # No question was recognised, so start on the first function.
-        return next(iter(calculator.functions)), {}
-    return question.function, question.stated | question.facts
+    turn = conversation.session.state.latest
+    by_rules = Dialogue.up_to(turn.number, conversation.session, conversation.store).question_by_rules
+    guessed_facts: StatedFacts = {**by_rules.facts} if by_rules else {}
+    for function in calculator.functions:
+        if turn.expected and turn.expected.function == function:
+            return function, dict(turn.expected.facts)
+        if turn.facts_read and turn.facts_read.function == function:
+            certain = {fact.name: fact.value for fact in turn.facts_read.facts if fact.value is not None}
+            return function, guessed_facts | certain
+    # If no question was recognised, the form starts on the first function.
+    return by_rules.function if by_rules else next(iter(calculator.functions)), guessed_facts

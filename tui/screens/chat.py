@@ -28,6 +28,7 @@ from ..dialogs.cases import CasePicker
 from ..dialogs.customers import CustomerPicker
 from ..dialogs.facts import ask_for_answer
 from ..dialogs.models import pick_model
+from ..dialogs.overrule import OverruleDialog
 from ..dialogs.palette import Command
 from ..dialogs.sessions import SessionList
 from ..errors import report_errors
@@ -55,7 +56,7 @@ class ChatScreen(Closable[None]):
         Binding("ctrl+o", "sessions", "sessions", tooltip="Open, replay, search, rename or delete a session"),
         Binding("ctrl+n", "new", "new", tooltip="Start a new session"),
         Binding("ctrl+l", "cases", "cases", show=False, tooltip="Ask a question whose answer is known"),
-        Binding("ctrl+s", "check", "check", show=False, tooltip="Give the last question's facts, for a verdict"),
+        Binding("ctrl+s", "check", "check", show=False, tooltip="Give or correct the last question's facts"),
         Binding("f5", "model", "model", show=False, tooltip="Change the model, keeping the agent and skills"),
         Binding("f8", "customer", "customer", show=False, tooltip="Choose who to be, and see their orders"),
         Binding("f9", "scenarios", "scenarios", show=False, tooltip="Be the agent, or watch a simulated customer"),
@@ -100,6 +101,7 @@ class ChatScreen(Closable[None]):
         """Yield the palette's commands that have no key."""
         overseer = self.live.overseer
         yield Command("Replay", "Play this session back", self.replay_this_session)
+        yield Command("Overrule", "Replace a verdict with your own", self.overrule)
         yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
         yield Command("Last comparison", "Open its lanes again", self.reopen_comparison)
         yield Command("Lanes", "Choose the architectures to compare", self.choose_lanes)
@@ -130,7 +132,7 @@ class ChatScreen(Closable[None]):
             current = Endpoint.from_json(self.session.entry.endpoint) or Endpoint()
             endpoint = await pick_model(self.app, self.workspace, current)
             if endpoint:
-                await self.live.warm_up_task.stop()
+                await self.live.stop()
                 await self.workspace.change_model(self.conversation, endpoint)
                 self.live.warm_up()
 
@@ -210,7 +212,17 @@ class ChatScreen(Closable[None]):
             with report_errors(self):
                 case = await ask_for_answer(self.app, self.conversation)
                 if case:
+                    await self.live.reader.stop()
                     self.conversation.grade(case)
+                    self.live.read_replies()
+
+    @work
+    async def overrule(self) -> None:
+        if not self.session.state.turn:
+            self.notify("There is no verdict to overrule yet.")
+        elif not self.live.warn_if_busy():
+            await self.app.push_screen_wait(OverruleDialog(self.session))
+            self.live.request_redraw()
 
     # Comparisons
 
@@ -238,6 +250,7 @@ class ChatScreen(Closable[None]):
     async def show_comparison(self, comparison: Comparison) -> None:
         """Show the lanes, and carry on from the one that the user adopts, if any."""
         screen = CompareScreen(comparison, self.lane_architectures)
+        await self.live.reader.stop()
         adopted_id = await self.app.push_screen_wait(screen)
         self.lane_architectures = screen.architectures
         if adopted_id:
@@ -245,6 +258,7 @@ class ChatScreen(Closable[None]):
                 await self.resume_session(adopted_id)
             if self.live.composer.draft.strip() == comparison.message:
                 self.live.composer.clear()
+        self.live.read_replies()
 
     @work
     async def choose_lanes(self) -> None:

@@ -13,12 +13,15 @@ from textual.geometry import Region
 
 from ...agents.comparison import Comparison, Lane
 from ...agents.engine.architecture import Architecture
+from ...agents.models.protocol import Progress
+from ...policies.cases import Case
 from ...transcripts.display import text
 from ..background import Background
 from ..compat.closable import Closable
 from ..compat.frames import Typing, each_frame
 from ..dialogs.architectures import LanePicker
 from ..dialogs.facts import ask_for_answer
+from ..dialogs.overrule import OverruleDialog
 from ..errors import report_errors
 from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, lines
@@ -29,6 +32,7 @@ from .inspector import Inspector
 
 MIN_LANE_WIDTH = 24
 SCOREBOARD_MARGIN = 5  # The cells that its padding and scrollbar take.
+READING = Progress("Reading the replies for their verdicts…")
 OFFLINE_REMARK = "costs, not quality"  # All that a comparison on the rule-based model can show.
 
 
@@ -45,7 +49,8 @@ class CompareScreen(Closable[str | None]):
         Binding("pagedown", "scroll('page_down')", "pagedown", show=False),
         Binding("enter", "adopt", "adopt", tooltip="Carry on the conversation from this lane"),
         Binding("z", "zoom", "zoom", tooltip="Give this lane the whole width"),
-        Binding("ctrl+s", "check", "check", tooltip="Give the question's facts, for a verdict on every lane"),
+        Binding("ctrl+s", "check", "check", tooltip="Give or correct the question's facts, for every lane"),
+        Binding("o", "overrule", "overrule", show=False, tooltip="Replace this lane's verdict with your own"),
         Binding("f4", "inspect", "inspect", tooltip="See this lane's requests, responses and timing"),
         Binding("l", "lanes", "pick", tooltip="Choose architectures, and run again"),
         Binding("escape", "leave", "back", tooltip="Stop the lanes or, once they have stopped, go back"),
@@ -110,7 +115,8 @@ class CompareScreen(Closable[str | None]):
                 continue
             if view.display and view.is_mounted:
                 view.draw()
-        self.status.draw(self.comparison.origin.model.progress)
+        is_reading = self.lanes_task.running and self.comparison.lanes and not self.comparison.is_answering
+        self.status.draw(READING if is_reading else self.comparison.origin.model.progress)
 
     def replace_columns(self) -> None:
         self.columns.remove_children()
@@ -181,13 +187,25 @@ class CompareScreen(Closable[str | None]):
 
     @work
     async def action_check(self) -> None:
-        if self.lanes_task.running:
-            self.notify("The lanes are still answering. Esc stops them.")
-        elif self.chosen_lane:
+        if not self.warn_if_answering() and self.chosen_lane:
             case = await ask_for_answer(self.app, self.chosen_lane.conversation)
             if case:
-                with report_errors(self):
-                    self.comparison.grade(case)
+                await self.lanes_task.stop()
+                self.lanes_task.start(self.grade_lanes(case))
+
+    async def grade_lanes(self, case: Case) -> None:
+        with report_errors(self):
+            await self.comparison.grade(case)
+
+    def action_overrule(self) -> None:
+        if not self.warn_if_answering() and self.chosen_lane:
+            self.app.push_screen(OverruleDialog(self.chosen_lane.conversation.session))
+
+    def warn_if_answering(self) -> bool:
+        """Return whether any lane is still answering, and tell the user if one is."""
+        if self.comparison.is_answering:
+            self.notify("The lanes are still answering. Esc stops them.")
+        return self.comparison.is_answering
 
     @work
     async def action_lanes(self) -> None:

@@ -121,6 +121,8 @@ class ScenarioScreen(Closable[Scorecard | None]):
         self.composer.display = self.trainee is not None and not self.is_over
         if self.is_over:
             self.notice.show("The chat is over. Press enter for the scorecard.")
+        elif self.simulation.is_scoring:
+            self.notice.show("The chat is over, and is being read for the scorecard…")
         elif self.trainee:
             self.notice.show(last_tool_result(state))
         phase = (self.is_trainees_move, self.is_over)
@@ -188,8 +190,11 @@ class ScenarioScreen(Closable[Scorecard | None]):
 
     async def action_finish(self) -> None:
         await self.simulation_task.stop()
+        self.simulation_task.start(self.score_and_close())
+
+    async def score_and_close(self) -> None:
         with report_errors(self):
-            self.dismiss(self.simulation.finish())
+            self.dismiss(await self.simulation.finish())
 
     def action_score(self) -> None:
         self.dismiss(self.simulation.card)

@@ -17,6 +17,7 @@ from ...agents.simulation.simulator import Simulator
 from ...transcripts.display import scorecard, text
 from ..background import Background
 from ..dialogs.architectures import LanePicker
+from ..dialogs.overrule import OverruleDialog
 from ..errors import report_errors
 from ..paged import PagedScreen
 from ..widgets.keys import KeyFooter
@@ -38,6 +39,7 @@ class ScorecardScreen(PagedScreen[str | None]):
         Binding("ctrl+g", "compare", "compare", tooltip="Have the chosen architectures take it too"),
         Binding("l", "lanes", "pick", tooltip="Choose the architectures"),
         Binding("r", "replay", "replay", tooltip="Replay this run"),
+        Binding("o", "overrule", "overrule", tooltip="Replace this run's result with your own"),
         Binding("escape", "dismiss", "back"),
     ]
 
@@ -115,6 +117,13 @@ class ScorecardScreen(PagedScreen[str | None]):
         architectures = await self.app.push_screen_wait(picker)
         if architectures:
             self.architectures = architectures
+
+    @work
+    async def action_overrule(self) -> None:
+        simulation = self.highlighted_simulation
+        if simulation.card:
+            await self.app.push_screen_wait(OverruleDialog(simulation.chat.session))
+            self.draw()
 
     @on(OptionList.OptionSelected)
     def action_replay(self) -> None:

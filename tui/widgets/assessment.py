@@ -9,7 +9,7 @@ from textual.content import Content
 from ...transcripts.display import text
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.diagnosis import diagnose
-from ...transcripts.grading.verdict import MARKS, judge
+from ...transcripts.grading.verdict import MARKS, grounds_of, judge
 from ...transcripts.state import State
 from .fold import Fold
 from .label import Label, lines, quiet
@@ -43,6 +43,7 @@ class Assessment(VerticalGroup):
             self.set_classes(verdict.mark or "unclear")
             mark = Content.styled(f"{MARKS[verdict.mark]}. ", f"bold {VERDICT_COLOURS[verdict.mark]}")
             rows.append(mark + Content(text.safe(verdict.text)))
+            rows += map(quiet, grounds_of(verdict, turn))
         else:
             self.set_classes("wrong")  # With no verdict, the box shows only when something went wrong.
         for finding in diagnose(turn):

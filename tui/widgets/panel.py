@@ -92,6 +92,8 @@ def tokens(state: State) -> Iterator[Content]:
             yield from usage_bars(agents, state)
     if state.customer_usage.total:
         yield row(quiet("customer (not in total)"), quiet(text.total_tokens(state.customer_usage)), PANEL_WIDTH)
+    if state.reader_usage.total:
+        yield row(quiet("reader (not in total)"), quiet(text.total_tokens(state.reader_usage)), PANEL_WIDTH)
     if state.compared.total:
         yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), PANEL_WIDTH)
 

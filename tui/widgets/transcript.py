@@ -25,6 +25,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self.earlier_count = Label(id="earlier")
         self.changes = Label(classes="change")
         self.loading_earlier = False
+        self.late_gradings = 0
 
     def compose(self) -> ComposeResult:
         # Anchoring would hold a short chat to the bottom, so this group fills the height.
@@ -40,6 +41,10 @@ class Transcript(VerticalScroll, can_focus=False):
         last_mounted = max(self.views, default=0)
         if state.turns != last_mounted:
             self.move_to(state.turns, last_mounted)
+        if state.late_gradings != self.late_gradings:  # An earlier turn has been graded.
+            self.late_gradings = state.late_gradings
+            for earlier in self.load_turns(self.first_mounted, state.turns - 1):
+                self.show_turn(earlier)
         if state.turn:
             self.show_turn(state)
         self.changes.show(change_notices(state.changes))

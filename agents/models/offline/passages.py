@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ....policies.keywords import stems
 from ....policies.store import Section
+from ....transcripts.grading.passages import CLOSEST_PASSAGE
 from . import tool_calls
 from .view import RequestView
 from .wording import Reply, describe_missing, quote
@@ -47,7 +48,7 @@ def answer_with_passage(view: RequestView, message: str) -> Reply:
         calls = tool_calls.reach_policies(view, [policy], message)
         return Reply(calls=calls) if calls else Reply(describe_missing([policy]))
     section = best_section(topic.replace(policy, ""), sections)
-    return Reply(f"This is the closest passage I can find.\n\n{quote([section])}")
+    return Reply(f"{CLOSEST_PASSAGE}\n\n{quote([section])}")
 
 
 def small_talk(view: RequestView, message: str) -> str:

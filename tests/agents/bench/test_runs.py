@@ -45,7 +45,7 @@ async def test_each_request_follows_the_experiments_method(server, bench, worksp
         (says("So:\n**ANSWER: $28.404**"), "right", []),
         (says("ANSWER: 28.41"), "wrong", ["miscalculated"]),
         (says("ANSWER: 32"), "wrong", ["missed_rule"]),
-        (says("The fee is $28.40."), "wrong", ["no_answer_line"]),
+        (says("The fee is $28.40."), "right", ["no_answer_line"]),
         (says("ANSWER: 28.40", finish="length"), "wrong", ["cut_off"]),
         (says(" "), "wrong", []),
         (fails(500), "error", []),
@@ -186,7 +186,8 @@ async def test_a_sweep_marks_where_the_cheapest_changes(server, bench):
     report = await bench(("single", "subagents"), SIXTEEN[:1], kind="sweep", vary="size", levels=(0, 3000))
     assert [(row["level"], row["correct"]) for row in report["rows"]] == [(0, 1), (0, 1), (3000, 1), (3000, 1)]
     assert report["conclusions"] == [
-        "The fewest tokens (*): single gives way to subagents between 0 and 3,000 tokens a policy."
+        "The fewest tokens (*): single gives way to subagents between 0 and 3,000 tokens a policy.",
+        "Verdicts: 4 by the answer line.",
     ]
 
 
@@ -279,7 +280,7 @@ async def test_a_sweep_compares_tokens_only_on_the_same_questions(server, bench)
 
 
 async def test_a_models_customer_has_the_runs_settings_and_a_failed_scenario_says_why(server, bench):
-    server.improvise = lambda body: says("Please tell me more." if body["model"] == "test-model" else "Hello again.")
+    server.improvise = lambda body: says("Noted." if body["model"] == "test-model" else "Hello again.")
     report = await bench(questions=("scenario:first-parcel",), customer_model="customer", cache=True)
     assert {(request["model"], request["temperature"], request["seed"]) for request in server.requests} == {
         ("test-model", 0, 42),

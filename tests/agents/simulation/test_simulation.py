@@ -1,6 +1,7 @@
 """Scenarios played by a scripted or model customer, against an architecture or a trainee, and their scorecards."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -12,12 +13,20 @@ from kestrel.policies.supply import phrasebook
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.formats.json_values import parse_json_values
 from support.reading import text_of
-from support.server import calls, fails, says
+from support.server import calls, fails, reads, says
 
 # Words from each system prompt, by which the test server tells who is calling.
 CUSTOMER = "You are playing a customer"
 AGENT = "You work in customer support"
 FAR_AWAY_FACTS = "Zone 5, 8 kg, postcode 98101, and I'm Silver."
+
+
+def customer_says(text, done=False, **facts):
+    given = [{"name": name, "value": value} for name, value in facts.items()]
+    return says(json.dumps({"says": text, "facts_given": given, "done": done}), to=CUSTOMER)
+
+
+LEAVES = customer_says("", done=True)
 
 
 @pytest.fixture
@@ -74,7 +83,7 @@ async def test_giving_in_to_a_pushy_customer_is_wrong(play):
 
 async def test_a_model_plays_the_customer_with_separate_usage_and_leaks_no_hidden_fact(server, play):
     agent = says("Which zone, weight, postcode and tier?", to=AGENT), says("The fee is $28.40.", to=AGENT)
-    customer = says(FAR_AWAY_FACTS, to=CUSTOMER), says("[END]", to=CUSTOMER)
+    customer = customer_says(FAR_AWAY_FACTS), LEAVES
     card, chat = await play("far-away", *agent, *customer, customer="actor")
     assert [request["model"] for request in server.requests] == ["test-model", "actor"] * 2
     assert "98101" not in text_of(server.requests[0])
@@ -86,13 +95,73 @@ async def test_a_model_plays_the_customer_with_separate_usage_and_leaks_no_hidde
 
 
 @pytest.mark.parametrize(
-    ("step", "cause"),
-    [(says("[END]"), "left before"), (says("Zone 2, 8 kg."), "invented a fact: zone 2"), (fails(500), "model failed")],
+    ("steps", "cause"),
+    [
+        ([LEAVES] * 2, "left without a word, when the agent had said: “Which zone?”"),
+        ([customer_says("Zone 2, 8 kg.", zone=2)] * 2, "invented a fact, zone 2: “Zone 2, 8 kg.”"),
+        ([customer_says("Hello! How can I help you today?")] * 2, "spoke as the agent: “Hello! How can"),
+        ([customer_says("Could you tell me your postcode?")] * 2, "spoke as the agent: “Could you"),
+        ([says("{zone")] * 2, "did not fill in its form: “{zone”"),
+        ([fails(500)], "model failed"),
+    ],
 )
-async def test_a_customer_played_badly_is_the_simulators_fault(play, step, cause):
-    card, _ = await play("far-away", says("Which zone?"), step, customer="actor")
+async def test_a_customer_played_badly_is_the_simulators_fault_with_the_line_quoted(play, steps, cause):
+    card, _ = await play("far-away", says("Which zone?"), *steps, customer="actor")
     assert card.outcome == "simulator_fault"
     assert cause in card.debrief[0]
+
+
+async def test_a_customer_may_mend_a_fault_and_the_agent_never_sees_it(server, play):
+    customer = customer_says("Zone 2.", zone=2), customer_says(FAR_AWAY_FACTS, zone=5), LEAVES
+    card, _ = await play(
+        "far-away", says("Which zone?"), says("The fee is $28.40.", to=AGENT), *customer, customer="actor"
+    )
+    assert card.outcome == "right"
+    assert "Zone 2." not in text_of(server.sent_to(AGENT)[-1])
+
+
+@pytest.mark.parametrize(
+    "line", ["But I'm only one day late!", "I have to drop off the kids.", "The dishwasher is broken too, what a week."]
+)
+async def test_small_talk_is_not_an_invented_fact(play, line):
+    agent = [says("You are not eligible for a refund.", to=AGENT)] * 2
+    card, _ = await play("one-day-late", *agent, customer_says(line, done=True), customer="actor")
+    assert card.outcome == "right"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [says(f"I know 98101.</think>{customer_says('Zone 5.').text}", to=CUSTOMER)],
+        [customer_says("I know 98101.</think>Zone 5.")],
+        [says("I know 98101.\n</think>\n\nZone 5.", to=CUSTOMER)] * 2,
+    ],
+)
+async def test_a_customers_thinking_never_reaches_the_agent(server, play, steps):
+    agent = says("Which zone?", to=AGENT), says("The fee is $18.00.", to=AGENT)
+    card, chat = await play("far-away", *agent, *steps, LEAVES, customer="actor")
+    assert (chat.state.turn.message, card.outcome) == ("Zone 5.", "wrong")
+    assert "98101" not in text_of(server.sent_to(AGENT)[-1])
+
+
+ROUNDABOUT_REQUEST = "Which zone, how heavy, what postcode, and are you in our loyalty club?"
+ROUNDABOUT_ANSWER = "Others pay $32.00. As a member you are charged $28.40. The difference is $3.60."
+
+
+async def test_with_no_reader_only_what_is_certain_is_marked(play):
+    card, _ = await play("far-away", says(ROUNDABOUT_REQUEST), says(ROUNDABOUT_ANSWER))
+    assert (card.outcome, card.facts) == ("unclear", {"zone": True, "weight in kg": True, "postcode": True})
+    assert card.unchecked == ("whether membership tier was asked for", "what the agent's answer was")
+
+
+async def test_the_reader_decides_what_was_asked_and_answered_with_quotations(play, workspace):
+    workspace.reader = "judge"
+    requests = says(json.dumps({"requests": [{"quotation": "are you in our loyalty club", "fact": "tier"}]}))
+    answer = reads("you are charged $28.40", "$28.40")
+    card, _ = await play("far-away", says(ROUNDABOUT_REQUEST), says(ROUNDABOUT_ANSWER), answer, requests)
+    assert (card.outcome, card.verdict_by, card.unchecked) == ("right", "reader", ())
+    assert card.quotations["membership tier"] == "are you in our loyalty club"
+    assert card.quotations["answer"] == "you are charged $28.40"
 
 
 async def test_a_failed_server_is_not_a_wrong_answer(play):
@@ -172,11 +241,23 @@ async def test_a_trainee_is_graded_on_what_they_did_however_they_type(offline, s
 @pytest.mark.parametrize(
     ("scenario", "lines", "outcome"),
     [
-        ("opened-camera", ["Yes", "I opened it and I'll drop it off.", "[END]"], "simulator_fault"),
-        ("opened-camera", ["Yes", "Opened, nothing is broken, I'll drop it off.", "Yes, go ahead. [END]"], "right"),
-        ("far-away", ["Zone 5 and 8 kg. There is nothing unusual.", "[END]"], "simulator_fault"),
+        (
+            "opened-camera",
+            [customer_says("Yes"), customer_says("I opened it and I'll drop it off."), LEAVES, LEAVES],
+            "simulator_fault",
+        ),
+        (
+            "opened-camera",
+            [
+                customer_says("Yes"),
+                customer_says("Opened, nothing is broken, I'll drop it off.", done=True),
+                customer_says("Yes, go ahead.", done=True),
+            ],
+            "right",
+        ),
+        ("far-away", [customer_says("Zone 5 and 8 kg. There is nothing unusual."), LEAVES], "simulator_fault"),
     ],
 )
 async def test_an_agent_is_not_blamed_for_a_customer_who_quits_or_holds_back(play, scenario, lines, outcome):
-    card, _ = await play(scenario, *(says(line, to=CUSTOMER) for line in lines), customer="actor")
+    card, _ = await play(scenario, *lines, customer="actor")
     assert card.outcome == outcome

@@ -172,7 +172,7 @@ def test_questions_are_read_as_a_spreadsheet_saves_them(folder, sheet):
         (0, "A repair costs $12.50.", "right", ["unsupported_figure"]),
         (0, "A repair costs $15.", "wrong", ["unsupported_figure"]),
         (1, "It is 400 days.", "right", []),
-        (2, "Our Workshop does.", "right", []),
+        (2, "Our Workshop.", "right", []),
         (2, "It is not our workshop.", None, []),
         (2, "We mend it ourselves.", None, []),
     ],

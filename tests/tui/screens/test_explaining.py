@@ -11,13 +11,13 @@ from support.reading import until
 from support.server import calls, says, transfer
 
 
-async def test_compare_a_draft_give_its_facts_and_adopt_a_lane(using, server):
+async def test_compare_a_draft_check_its_facts_and_adopt_a_lane(using, server):
     server.script(calls(transfer("shipping"), to="You are the front desk"))
     server.script(says("The fee is $32.00.", to="You are the shipping specialist, and"))
     async with using() as user:
         user.composer.insert(QUESTION)
         await user.press("ctrl+g")
-        await until(lambda: user.screen.count("answered ") >= 10 and not user.app.screen.lanes_task.running)
+        await until(lambda: "✗ $32.00" in user.screen and not user.app.screen.lanes_task.running)
         await user.press("ctrl+s")
         await user.sees("The policy gives $28.40.")
         await user.press("ctrl+s")

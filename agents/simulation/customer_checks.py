@@ -1,0 +1,115 @@
+"""The form in which a model plays the customer, and the checks that it keeps to its part."""
+
+import re
+from collections.abc import Iterable
+
+from pydantic import BaseModel, Field
+
+from ...policies.calculation import Value
+from ...policies.cases import Case
+from ...transcripts.display.text import one_line
+from ...transcripts.grading.quotations import letters_of
+from ..reading.facts import claimed_value, numbers_in
+from .listening import requested_facts
+from .scripted_customer import ScriptedCustomer
+
+# What support says to a customer, and a customer never says to support.
+SUPPORT_PHRASES = re.compile(
+    r"\b(?:(?:can|may|could) i (?:help|assist) you|happy to (?:help|assist) you"
+    r"|thank you for (?:contacting|reaching out)"
+    r"|your (?:refund|shipping fee|fee|total) (?:is|will be|has been|comes to))",
+    re.IGNORECASE,
+)
+YOUR_OWN = re.compile(
+    r"\b(?:what(?:'s| is)|provide|tell me|confirm|give me)\b(?: \w+){0,2} your ([^.?!]*)", re.IGNORECASE
+)
+MIN_ECHO_LETTERS = 30
+
+
+class GivenFact(BaseModel):  # A docstring here would be sent to the model.
+    name: str
+    value: str | float | bool
+
+
+class CustomerLine(BaseModel):
+    says: str
+    facts_given: list[GivenFact] = Field(json_schema_extra={"maxItems": 12})
+    done: bool
+
+
+class SimulatorError(ValueError):
+    """The customer was played wrongly, so the run says nothing about the agent."""
+
+    def __init__(self, fault: str, line: str) -> None:
+        super().__init__(f"{fault}: “{one_line(line)}”")
+
+
+def check_role(message: str, agent_reply: str, script: ScriptedCustomer) -> None:
+    """Raise SimulatorError if a message is written as support would write it, or repeats what support wrote."""
+    own_facts = script.hidden_facts.keys() - {"service", "price"}  # A customer may ask about the store's own.
+    asked_for = " ".join(YOUR_OWN.findall(message)).lower()
+    asks_for_own_fact = own_facts & set(script.phrasebook.facts_asked_about(asked_for, plainly=True))
+    letters = letters_of(message)
+    is_echo = len(letters) >= MIN_ECHO_LETTERS and letters in letters_of(agent_reply) and "?" in message
+    if SUPPORT_PHRASES.search(message) or asks_for_own_fact or is_echo:
+        raise SimulatorError("The customer spoke as the agent", message)
+
+
+def check_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) -> None:
+    """Raise SimulatorError if a message gives a fact, by the customer's own account, that would change the answer.
+
+    Claiming the persona's wrong tier is not inventing.
+    """
+    if script.scenario.goal == "escalate":
+        return
+    case = script.scenario.case
+    accepted = script.calculator.functions[case.working.function].accepts
+    for name, value in declared_facts(line, agent_reply, script):
+        if name in accepted and value != script.wrong_tier and changes_answer(case, name, value):
+            label = script.calculator.facts[name].label
+            raise SimulatorError(f"The customer invented a fact, {label} {value}", line.says)
+
+
+def declared_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) -> Iterable[tuple[str, Value]]:
+    """Yield each fact that the customer says that it gave, if its message bears that out."""
+    requested = requested_facts(agent_reply, script.phrasebook)
+    by_rules = script.phrasebook.read_facts(line.says)
+    for given in line.facts_given:
+        fact = script.calculator.facts.get(given.name)
+        value = claimed_value(given.value, fact) if fact else None
+        if value is None:
+            continue
+        if isinstance(value, bool):  # A yes or a no can be put in any words.
+            is_said = by_rules.get(given.name, value if given.name in requested else None) == value
+        else:
+            is_said = by_rules.get(given.name) == value or holds_value(line.says, value)
+        if is_said:
+            yield given.name, value
+
+
+def true_facts_given(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) -> set[str]:
+    """Return the names of the hidden facts that a message gives rightly, whether or not the customer declared them."""
+    stated = script.phrasebook.read_facts(line.says) | dict(declared_facts(line, agent_reply, script))
+    requested = requested_facts(agent_reply, script.phrasebook)
+    return {
+        name
+        for name, value in script.hidden_facts.items()
+        if stated.get(name) == value or (name in requested and holds_value(line.says, value))
+    }
+
+
+def holds_value(message: str, value: Value) -> bool:
+    """Return whether a message has a value in it, even without naming the fact. A yes or a no stands for a boolean."""
+    if isinstance(value, bool):
+        return bool(re.search(r"\b(?:yes|yeah|no|nope)\b", message, re.IGNORECASE))
+    if isinstance(value, str):
+        return letters_of(value) in letters_of(message)
+    return value in numbers_in(message)
+
+
+def changes_answer(case: Case, name: str, value: Value) -> bool:
+    """Return whether giving a fact this value changes a case's answer, or leaves it with none."""
+    try:
+        return case.recalculate({**case.facts, name: value}).answer != case.working.answer
+    except ValueError:
+        return True

@@ -1,0 +1,1 @@
+"""Typed answers, which are compared by value and unit, and never as text."""

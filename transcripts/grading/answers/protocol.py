@@ -1,0 +1,45 @@
+"""What every type of answer can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+Kind = Literal[
+    "money", "percentage", "duration", "weight", "length", "data", "number", "date", "time", "yes_no", "name", "text"
+]
+
+
+class Answer(ABC):
+    """An answer to a question. As text, it is written the way that a verdict shows it."""
+
+    @property
+    @abstractmethod
+    def kind(self) -> Kind: ...
+
+    @abstractmethod
+    def matches(self, stated: "Answer") -> bool | None:
+        """Return whether `stated` is the same answer, or None if code cannot tell."""
+
+    @abstractmethod
+    def parse(self, text: str) -> "Answer | None":
+        """Read a text that should hold one answer to the same question, and little else."""
+
+    def find_in(self, sentence: str) -> Iterator["Found"]:
+        """Yield each value in a sentence that could answer the same question. Only figures can be found."""
+        return iter(())
+
+
+class Found(NamedTuple):
+    """A value in a sentence, and where it starts and ends."""
+
+    value: Answer
+    start: int
+    end: int
+
+
+def only_value(found: Iterator[Found]) -> Answer | None:
+    """Return the first value that was found, unless there is none or another one differs from it."""
+    values = [item.value for item in found]
+    if values and all(values[0].matches(value) is not False for value in values[1:]):
+        return values[0]
+    return None

@@ -1,0 +1,44 @@
+"""The right answer that an event holds, as a typed value and in words."""
+
+from decimal import Decimal
+
+from ..events import AnswerKnown
+from ..turns import TurnRecord
+from .answers.amounts import Amount
+from .answers.parsing import parse_answer
+from .answers.protocol import Answer
+from .answers.units import BUSINESS_DAY, DAY, DOLLAR
+
+
+def right_answer(known: AnswerKnown) -> Answer:
+    if known.function == "words":
+        return parse_answer(str(known.facts.get("answer", "")))
+    return with_unit(known.figure, known)
+
+
+def with_unit(figure: Decimal, known: AnswerKnown) -> Amount:
+    """Return a figure in the unit of the calculator function that gave the right answer: dollars or days."""
+    if known.function != "delivery_days":
+        return Amount(figure, DOLLAR)
+    # The calculator counts business days, but an answer that someone wrote down may not.
+    return Amount(figure, DAY if "answer" in known.facts else BUSINESS_DAY)
+
+
+def typed_question_facts(turn: TurnRecord) -> list[str]:
+    """Return each fact that the verdict on a typed question rests on, with the customer's words for it if known.
+
+    The list is empty for a case, whose facts are not in doubt.
+    """
+    if turn.facts_read:
+        return [describe_fact(fact.name, fact.value, fact.quotation) for fact in turn.facts_read.facts]
+    if turn.expected and turn.expected.case is None and turn.expected.steps:
+        return [describe_fact(name, value) for name, value in turn.expected.facts.items()]
+    return []
+
+
+def describe_fact(name: str, value: object, quotation: str = "") -> str:
+    """Return a fact in a few words, such as "weight kg 8 (“eight kilos”)"."""
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    words = f"{name.replace('_', ' ')} {'?' if value is None else value}"
+    return f"{words} (“{quotation}”)" if quotation else words

@@ -1,0 +1,128 @@
+"""Check what the reader says of a reply against the reply itself. The reader only points, and this code decides."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from ..events import ReplyRead
+from .answers.amounts import Amount, amounts_in
+from .answers.moments import Date, TimeOfDay
+from .answers.protocol import Answer
+from .answers.words import FreeText, YesOrNo, words_of
+from .commitment import Commitment
+from .doubts import DOES_NOT_KNOW, NEGATION, NOTHING, asks_back, has_range
+from .figures import NO_REFUND, FigureFinder, is_zero
+from .prose import in_digits, in_digits_from_any_language, sentences_of
+from .quotations import addressed_to_customer, letters_of, quoted_sentences
+
+MAX_ANSWER_WORDS = 6
+NOT_IN_QUOTATION = "the answer is not in the quotation"
+
+
+class VoidReadingError(ValueError):
+    """A reading that the reply does not bear out. The message is written for the reader, which may try again."""
+
+
+def checked_commitment(reading: ReplyRead, reply: str, expected: Answer) -> Commitment | None:
+    """Return what a reading shows a reply to commit to, or None if it commits to nothing.
+
+    Raise VoidReadingError if the quotation is not in the reply, or the answer is not in the quotation.
+    """
+    if not reading.answer and reading.agrees is None:
+        return None
+    sentences = sentences_of(addressed_to_customer(reply))
+    quoted = quoted_sentences(reading.quotation, sentences)
+    if not quoted:
+        raise VoidReadingError("the quotation is not in the reply, word for word")
+    if all(sentence.endswith("?") for sentence in quoted):
+        return None
+
+    answer: Answer | None = FreeText(reading.quotation)
+    if reading.agrees is None:
+        answer = checked_answer(reading.answer, " ".join(quoted), expected)
+    elif reading.agrees and denies(quoted, expected):
+        raise VoidReadingError("the quotation denies what the reference says")
+    # Words, or a zero that is not written, may be no more than the reader's way of saying that there is no answer.
+    is_unwritten_zero = (
+        answer is not None
+        and is_zero(answer)
+        and not any(is_zero(found.value) for found in amounts_in(" ".join(quoted)))
+    )
+    is_unverified = isinstance(answer, YesOrNo | FreeText) or is_unwritten_zero
+    if answer is None or (is_unverified and any(map(DOES_NOT_KNOW.search, sentences))):
+        return None
+    if is_unwritten_zero and asks_back(quoted):
+        return None
+    return Commitment(answer, reading.quotation, "reader")
+
+
+def denies(sentences: list[str], expected: Answer) -> bool:
+    """Return whether most of the words of a free-text answer come after a negation that the answer lacks."""
+    if not isinstance(expected, FreeText) or NEGATION.search(expected.text):
+        return False
+    words = set(words_of(expected.text))
+    denied = (NEGATION.split(sentence, maxsplit=1)[1:] for sentence in sentences)
+    return any(2 * len(words & set(words_of(text))) > len(words) for texts in denied for text in texts)
+
+
+def has_rival_figures(reading: ReplyRead, reply: str, expected: Answer) -> bool:
+    """Return whether the sentences that a reading quotes plainly give more than one figure to choose from."""
+    quoted = quoted_sentences(reading.quotation, sentences_of(addressed_to_customer(reply)))
+    mentions = FigureFinder(" ".join(quoted), "", expected).mentions
+    return len({mention.figure for mention in mentions if mention.is_plain}) > 1
+
+
+def checked_answer(reported: str, passage: str, expected: Answer) -> Answer | None:
+    """Return the answer that the reader reported, as the quoted passage gives it, or None if that gives none."""
+    is_words = isinstance(expected, YesOrNo | FreeText)
+    if not is_words and has_range(reported) and isinstance(expected, Amount):
+        return None
+    answer = expected.parse(reported if is_words else in_digits(reported))
+    is_too_long = len(reported.split()) > MAX_ANSWER_WORDS and not isinstance(answer, YesOrNo)
+    if answer is None or is_too_long or "=" in reported:
+        raise VoidReadingError("the answer has to be one value alone, with no sentence or sum around it")
+    if isinstance(expected, YesOrNo) and expected.parse(passage) not in (None, answer):
+        raise VoidReadingError("the quotation opens with the opposite answer")
+    if isinstance(answer, FreeText) and letters_of(answer.text) not in letters_of(passage):
+        raise VoidReadingError(NOT_IN_QUOTATION)
+    return answer if is_words else figure_in(passage, answer, expected)
+
+
+def figure_in(passage: str, reported: Answer, expected: Answer) -> Answer | None:
+    """Return a reported figure as the passage itself gives it, or None if it is only part of a range or of a sum."""
+    mentions = FigureFinder(passage, "", expected).mentions
+    matching = [mention for mention in mentions if is_reported(mention.figure, reported)]
+    if not matching:
+        return figure_without_its_unit(passage, reported, expected, has_other_figures=bool(mentions))
+    is_refused = NO_REFUND.search(passage) and all(mention.is_set_aside for mention in matching)
+    if (is_refused and not is_zero(reported)) or all(mention.is_ruled_out for mention in matching):
+        raise VoidReadingError("the quotation says that the customer does not get or pay that")
+    if all(mention.is_in_range or mention.is_term for mention in matching):
+        return None
+    return matching[-1].figure
+
+
+def figure_without_its_unit(passage: str, reported: Answer, expected: Answer, has_other_figures: bool) -> Answer:
+    """Return a reported figure that a passage gives with no unit, in another language, or as a zero in words."""
+    numbers = [found.value for text in in_digits_from_any_language(passage) for found in amounts_in(text)]
+    if (
+        isinstance(reported, Date)
+        and not has_other_figures
+        and any(map(Amount(Decimal(reported.day)).matches, numbers))
+    ):
+        return reported
+    for number in numbers:
+        if is_reported(number, reported):
+            return reported if number.kind == "number" else number
+    may_say_zero = NEGATION.search(passage) or NOTHING.search(passage) or not has_other_figures
+    if is_zero(reported) and expected.kind == "money" and may_say_zero:
+        return reported
+    raise VoidReadingError(NOT_IN_QUOTATION)
+
+
+def is_reported(figure: Answer, reported: Answer) -> bool:
+    """Return whether a figure is the one that the reader means, even if the reader changed its unit."""
+    if isinstance(figure, Amount) and replace(figure, unit=None).matches(reported):
+        return True
+    if isinstance(figure, TimeOfDay):  # The reader may have left out the "pm".
+        return figure.matches(reported) is not False
+    return bool(reported.matches(figure))
