@@ -9,7 +9,7 @@ from ...policies.calculation import Value
 from ...policies.cases import Case
 from ...transcripts.display.text import one_line
 from ...transcripts.grading.quotations import letters_of
-from ..reading.facts import claimed_value, numbers_in
+from ..reading.claims import numbers_in, parse_value
 from .listening import requested_facts
 from .scripted_customer import ScriptedCustomer
 
@@ -76,7 +76,7 @@ def declared_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustome
     by_rules = script.phrasebook.read_facts(line.says)
     for given in line.facts_given:
         fact = script.calculator.facts.get(given.name)
-        value = claimed_value(given.value, fact) if fact else None
+        value = parse_value(given.value, fact) if fact else None
         if value is None:
             continue
         if isinstance(value, bool):  # A yes or a no can be put in any words.

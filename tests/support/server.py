@@ -62,10 +62,12 @@ def reads(quotation, answer=None, manner="states the answer", agrees=None):
     return Step(json.dumps({"quotation": quotation, **value, "the_reply": manner}), to=REPLY_READER)
 
 
-def finds(asks_for, *claims):
-    """The reader's reading of a dialogue. Each claim is a quotation, a fact's name and its value."""
-    facts = [{"quotation": quotation, "name": name, "value": value} for quotation, name, value in claims]
-    return Step(json.dumps({"asks_for": asks_for, "facts": facts}), to=FACTS_READER)
+def finds_fee(*claims):
+    """The reader's two steps for a question about a fee. Each claim is a quotation, a fact's name and its value."""
+    blank = {"quotation": "", "value": ""}
+    facts = dict.fromkeys(kestrel_supply().calculator.functions["shipping_fee"].accepts, blank)
+    facts |= {name: {"quotation": quotation, "value": value} for quotation, name, value in claims}
+    return Step(json.dumps({"asks_for": "shipping fee"}), to=FACTS_READER), Step(json.dumps(facts), to=FACTS_READER)
 
 
 def fails(status, message="", **options):

@@ -15,7 +15,7 @@ from kestrel.transcripts.storage.session import Session
 from support import QUESTION, find_case
 from support.labelled import HELD_OUT, rows_of, tally, verdict_on
 from support.reading import text_of
-from support.server import FACTS_READER, REPLY_READER, calls, fails, finds, reads, says
+from support.server import FACTS_READER, REPLY_READER, calls, fails, finds_fee, reads, says
 
 SILVER = find_case("silver-remote")
 TANGLED = "Others pay $32.00. As a member you are charged $28.40. The difference is $3.60."
@@ -143,7 +143,7 @@ async def test_recorded_readings_agree_with_the_labels(server, reader):
 
 
 async def test_a_typed_question_gets_its_facts_and_its_verdict_from_the_reader(ask):
-    chat = await ask(QUESTION, says("The fee is $32.00."), finds("shipping fee", *SILVER_FACTS, POSTCODE))
+    chat = await ask(QUESTION, says("The fee is $32.00."), *finds_fee(*SILVER_FACTS, POSTCODE))
     turn = chat.state.turn
     assert judge(turn).text == "The policy gives $28.40, not $32.00."
     assert {fact.name: fact.quotation for fact in turn.facts_read.facts}["tier"] == "im silver"
@@ -159,7 +159,7 @@ async def test_a_typed_question_gets_its_facts_and_its_verdict_from_the_reader(a
     ],
 )
 async def test_an_uncertain_fact_is_asked_about_and_gives_no_verdict(ask, claims, doubt):
-    chat = await ask(QUESTION, says("The fee is $28.40."), finds("shipping fee", *claims))
+    chat = await ask(QUESTION, says("The fee is $28.40."), *finds_fee(*claims))
     verdict = judge(chat.state.turn)
     assert verdict.mark is None
     assert verdict.text.endswith(f"not certain: {doubt}.")
@@ -171,10 +171,10 @@ async def test_the_reader_is_not_called_while_the_agent_is_still_asking(server, 
 
 
 async def test_lanes_share_one_reading_of_the_facts_which_waits_for_every_reply(server):
-    server.script(finds("shipping fee", *SILVER_FACTS, POSTCODE))
+    server.script(*finds_fee(*SILVER_FACTS, POSTCODE))
     turns = await api.compare(QUESTION, ["single", "skills"], model="test-model", base_url=server.url)
     assert [(turn.verdict, bool(turn.reader_tokens)) for turn in turns] == [("right", True), ("right", False)]
-    assert server.sent_to(FACTS_READER) == server.requests[-1:]
+    assert server.sent_to(FACTS_READER) == server.requests[-2:]
 
 
 async def test_a_reading_or_a_person_can_grade_a_turn_long_after_it(server, start, workspace):
