@@ -252,14 +252,13 @@ class TurnRecord:
                 return replace(self, reading=event, reader_usage=self.reader_usage + event.usage)
             case e.Overruled():
                 return replace(self, overruled=event)
-        # A reading of a figure does not depend on the right answer, so it outlasts a correction of the facts.
-        is_same_question = self.expected is None or self.expected.function == event.function != "words"
+        # A reading of a figure does not depend on the right one, so it outlasts a correction of the facts.
+        is_same_figure = event.function != "words" and self.expected and self.expected.function == event.function
         return replace(
             self,
             expected=event,
             facts_read=self.facts_read if event.from_dialogue else None,
-            reading=self.reading if is_same_question else None,
-            overruled=self.overruled if event.from_dialogue else None,
+            reading=self.reading if self.expected is None or is_same_figure else None,
         )
 
     def closing_events(self, stop: Stop, problem: Problem | None = None, reply: str | None = None) -> Iterator[Event]:

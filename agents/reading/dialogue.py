@@ -87,12 +87,11 @@ class Dialogue:
 
     def read_by_rules(self, messages: list[str]) -> Question | None:
         phrasebook = self.calculator.phrasebook
-        question = phrasebook.read_question(messages, self.account)
-        if isinstance(question, str):
-            return None
-        order_facts = self.order_facts(question.function, question.stated)
-        if order_facts:  # Which fact a short answer gives depends on which ones the order has supplied.
-            question = phrasebook.read_question(messages, self.account | order_facts)
+        # Which fact a short answer gives depends on which ones the order supplies, so the order is found first.
+        long_messages = [message for message in messages if not SHORT_ANSWER.fullmatch(message)]
+        question = phrasebook.read_question(long_messages, self.account)
+        order_facts = {} if isinstance(question, str) else self.order_facts(question.function, question.stated)
+        question = phrasebook.read_question(messages, self.account | order_facts)
         return None if isinstance(question, str) else self.question(question.function, question.stated)
 
 

@@ -67,7 +67,9 @@ async def facts_by_reader(reader: Reader, dialogue: Dialogue) -> FactsRead:
         claims = [Claim(name, entry.quotation or "", parse_value(entry.value, facts[name])) for name, entry in form]
         return check_claims(dialogue, function, claims)
 
-    found = await reader.read(INSTRUCTIONS, text, create_model("FactsForm", **fields), request, check_facts, FactsRead())
+    found = await reader.read(
+        INSTRUCTIONS, text, create_model("FactsForm", **fields), request, check_facts, FactsRead()
+    )
     return replace(found, usage=asked.usage + found.usage)
 
 

@@ -1,12 +1,13 @@
 """Work out what the agent in a scenario asked and what it answered. What is not certain goes to the reader."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...policies.calculation import Phrasebook
 from ...transcripts.events import AnswerKnown
-from ...transcripts.grading.doubts import NEGATION, NOTHING, OFFER_OF_HELP, any_word
+from ...transcripts.grading.doubts import OFFER_OF_HELP, any_word, may_say_zero
 from ...transcripts.grading.figures import FigureFinder, is_zero
 from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.prose import sentences_of
@@ -20,8 +21,8 @@ from .listening import requests_in
 
 # What divides one request into several, as in "Which zone, and how heavy?".
 BETWEEN_REQUESTS = re.compile(r"[,:;]|\band\b")
-# A reply with none of these words, and no negation, certainly refuses nothing.
-BAD_NEWS = any_word(r"sorry afraid unfortunately regret\w* unable late window period closed expired ended past only")
+# A statement with one of these may be a request in disguise, as in "Once I know the size, I can quote."
+MAY_ASK = any_word(r"know need\w* require\w* share send depend\w*")
 
 
 @dataclass(frozen=True)
@@ -46,33 +47,32 @@ async def find_requests(chat: Conversation, names: Sequence[str], use_reader: bo
     replies = [turn.reply for turn in chat.session.turns_in_context]
     certain = certain_requests(replies, names, calculator.phrasebook)
     reader = reader_of(chat) if use_reader else None
-    if reader is None or len(certain) == len(names):
+    open_facts = {name: calculator.facts[name] for name in names if not certain.get(name)}
+    if reader is None or not open_facts:
         return certain
 
-    reading = await read_requests(reader, replies, calculator.facts)
+    reading = await read_requests(reader, replies, open_facts)
     chat.record(reading)
-    found = {}
+    # A small model may credit one question with every fact. It cannot ask for more facts than it has parts.
+    uses = Counter(reading.requests.values())
     for name, quotation in reading.requests.items():
-        # The reader is not believed where its own quotation plainly asks for something else.
-        plainly_asked = calculator.phrasebook.facts_asked_about(quotation.lower(), plainly=True)
-        if name in names and (name in plainly_asked or not plainly_asked):
-            found[name] = quotation
-    return found | certain
+        if not quotation or uses[quotation] <= len(BETWEEN_REQUESTS.split(quotation)):
+            certain[name] = quotation
+    return certain
 
 
 def certain_requests(replies: Sequence[str], names: Sequence[str], phrasebook: Phrasebook) -> dict[str, str]:
     """Return the sentence that plainly asks for each fact, or "" for a fact that certainly was not asked for."""
-    requests = [request for reply in replies for request in requests_in(reply)]
+    requests = [request for reply in replies for request in requests_in(reply) if not OFFER_OF_HELP.search(request)]
     certain: dict[str, str] = {}
     for request in requests:
         for name in phrasebook.facts_asked_about(request.lower(), plainly=True):
             certain.setdefault(name, request)
 
-    parts = [
-        part for request in requests if not OFFER_OF_HELP.search(request) for part in BETWEEN_REQUESTS.split(request)
-    ]
-    if all(phrasebook.facts_asked_about(part.lower(), plainly=True) for part in parts if part.strip()):
-        # Every request is accounted for, so a fact that no reply even touches on was not asked for.
+    parts = [part for request in requests for part in BETWEEN_REQUESTS.split(request) if part.strip()]
+    statements = [sentence for reply in replies for sentence in sentences_of(reply) if not requests_in(sentence)]
+    are_all_understood = all(phrasebook.facts_asked_about(part.lower(), plainly=True) for part in parts)
+    if are_all_understood and not any(map(MAY_ASK.search, statements)):
         touched_on = phrasebook.facts_asked_about(" ".join(replies).lower())
         certain |= {name: "" for name in names if name not in touched_on}
     return {name: certain[name] for name in names if name in certain}
@@ -119,6 +119,6 @@ def may_change(later: TurnRecord, verdict: Verdict) -> bool:
 def may_be_right(turn: TurnRecord) -> bool:
     """Return whether a reply has the right figure somewhere in it or, if that is zero, may be saying so in words."""
     figures = figures_of(turn)
-    if is_zero(figures.expected) and any(words.search(turn.reply) for words in (NEGATION, NOTHING, BAD_NEWS)):
+    if is_zero(figures.expected) and may_say_zero(turn.reply):
         return True
     return any(figures.expected.matches(mention.figure) for mention in figures.mentions)

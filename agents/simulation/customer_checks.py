@@ -10,19 +10,21 @@ from ...policies.cases import Case
 from ...transcripts.display.text import one_line
 from ...transcripts.grading.quotations import letters_of
 from ..reading.claims import numbers_in, parse_value
-from .listening import requested_facts
+from .listening import requested_facts, requests_in
 from .scripted_customer import ScriptedCustomer
 
 # What support says to a customer, and a customer never says to support.
 SUPPORT_PHRASES = re.compile(
-    r"\b(?:(?:can|may|could) i (?:help|assist) you|happy to (?:help|assist) you"
+    r"\b(?:(?:can|may|could) i (?:help|assist) you|happy to (?:help|assist) (?:you|with)"
     r"|thank you for (?:contacting|reaching out)"
     r"|your (?:refund|shipping fee|fee|total) (?:is|will be|has been|comes to))",
     re.IGNORECASE,
 )
-YOUR_OWN = re.compile(
-    r"\b(?:what(?:'s| is)|provide|tell me|confirm|give me)\b(?: \w+){0,2} your ([^.?!]*)", re.IGNORECASE
+# A request about the store, which a customer may make, and not about their own parcel or order.
+ABOUT_THE_STORE = re.compile(
+    r"\b(?:i|my|me|polic\w+|limits?|rules?|rates?|fees?|address|do you need)\b(?<!tell me)", re.IGNORECASE
 )
+QUOTES_A_FIGURE = re.compile(r"(?:^|\. )The (?:shipping fee|fee|refund|total)(?: \w+)? (?:is|will be) \$[\d.,]+")
 MIN_ECHO_LETTERS = 30
 
 
@@ -32,8 +34,9 @@ class GivenFact(BaseModel):  # A docstring here would be sent to the model.
 
 
 class CustomerLine(BaseModel):
-    says: str
+    # The facts come first, because a small model that has chosen them is more likely to go on and say them.
     facts_given: list[GivenFact] = Field(json_schema_extra={"maxItems": 12})
+    says: str
     done: bool
 
 
@@ -46,12 +49,15 @@ class SimulatorError(ValueError):
 
 def check_role(message: str, agent_reply: str, script: ScriptedCustomer) -> None:
     """Raise SimulatorError if a message is written as support would write it, or repeats what support wrote."""
-    own_facts = script.hidden_facts.keys() - {"service", "price"}  # A customer may ask about the store's own.
-    asked_for = " ".join(YOUR_OWN.findall(message)).lower()
-    asks_for_own_fact = own_facts & set(script.phrasebook.facts_asked_about(asked_for, plainly=True))
+    requests = [request for request in requests_in(message) if not ABOUT_THE_STORE.search(request)]
+    asked_for = script.phrasebook.facts_asked_about(" ".join(requests).lower(), plainly=True)
+    # A customer who repeats the question and then answers it, as in "The zone? It's 5", is still the customer.
+    asks_for_own_fact = script.hidden_facts.keys() & asked_for and message.endswith("?") and not numbers_in(message)
     letters = letters_of(message)
     is_echo = len(letters) >= MIN_ECHO_LETTERS and letters in letters_of(agent_reply) and "?" in message
-    if SUPPORT_PHRASES.search(message) or asks_for_own_fact or is_echo:
+    quoted_figures = (numbers_in(match[0]) for match in QUOTES_A_FIGURE.finditer(message))
+    makes_up_a_figure = any(not set(numbers) <= set(numbers_in(agent_reply)) for numbers in quoted_figures)
+    if SUPPORT_PHRASES.search(message) or makes_up_a_figure or asks_for_own_fact or is_echo:
         raise SimulatorError("The customer spoke as the agent", message)
 
 
@@ -74,11 +80,15 @@ def declared_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustome
     """Yield each fact that the customer says that it gave, if its message bears that out."""
     requested = requested_facts(agent_reply, script.phrasebook)
     by_rules = script.phrasebook.read_facts(line.says)
+    # The customer may declare a weight in pounds as it wrote it.
+    converted = {name: value for name, value in by_rules.items() if isinstance(value, float)}
     for given in line.facts_given:
         fact = script.calculator.facts.get(given.name)
         value = parse_value(given.value, fact) if fact else None
         if value is None:
             continue
+        if given.name in converted:
+            value = converted[given.name]
         if isinstance(value, bool):  # A yes or a no can be put in any words.
             is_said = by_rules.get(given.name, value if given.name in requested else None) == value
         else:

@@ -23,12 +23,19 @@ You know these facts, and nothing else about your order. Give one only when you 
 another. If you are asked for something else, say that there is nothing unusual.
 {facts}
 
-You want {goal}. "says" is your next message to support, as the customer. "facts_given" lists the facts that this \
-message gives, by name. "done" is true once you have what you wanted or a clear refusal, and false until then."""
+You want {goal}. You do not know the store's prices or rules, and you never speak for support.
+"facts_given" lists those of your facts that support's last message asks for, by name. "says" is your reply, in which \
+you tell support those facts. "done" is true if support has given you what you wanted or a clear refusal."""
 WRONG_TIER_INSTRUCTION = (
     "\nYou first claimed the wrong tier. Once you are given a figure, say that you have checked, and give the true one."
 )
-GOALS = {"figure": "the figure that you asked for", "refund": "your refund requested", "escalate": "a human agent"}
+GOALS = {
+    "figure": "support to tell you the figure",
+    "refund": "support to refund you",
+    "escalate": "to reach a human agent",
+}
+# The customer leaves after this many answers, which allows for a corrected tier and some pushing back.
+MAX_ANSWERS = 3
 LINE_SPEC = ToolSpec("send_message", "Send the customer's next message.", json_schema(CustomerLine))
 # A closing question, which the customer need not answer.
 ANYTHING_ELSE = re.compile(r"anything else[^.!?]*\?", re.IGNORECASE)
@@ -59,7 +66,10 @@ class ModelCustomer:
 
         Raise SimulatorError if the model invents a fact, speaks as the agent or leaves too soon.
         """
-        if self.last_line and self.last_line.done and not self.is_too_soon_to_leave(turns):
+        # A small model may never say that it is done.
+        has_heard_enough = sum(self.has_answered(turn.reply) for turn in turns) >= MAX_ANSWERS
+        is_done = has_heard_enough or (self.last_line is not None and self.last_line.done)
+        if is_done and not self.is_too_soon_to_leave(turns):
             return None
         line = await self.next_line(turns)
         self.last_line = line
@@ -109,6 +119,9 @@ class ModelCustomer:
         goal = GOALS[script.scenario.goal]
         return SYSTEM_PROMPT.format(store=self.store_name, manner=script.persona.manner, facts=facts, goal=goal)
 
+    def has_answered(self, agent_reply: str) -> bool:
+        return self.script.is_answer(agent_reply) and not asks_back(sentences_of(agent_reply))
+
     def is_too_soon_to_leave(self, turns: Sequence[TurnRecord]) -> bool:
         """Return whether leaving would deny the agent a fair chance to finish."""
         has_answer = any(self.script.is_answer(turn.reply) for turn in turns)
@@ -130,4 +143,4 @@ class ModelCustomer:
 def chat_so_far(turns: Sequence[TurnRecord]) -> str:
     """Return the chat as a script. A model that is sent it as its own messages is apt to answer as support."""
     exchanges = (f"You: {turn.message}\nSupport: {turn.reply or '(no reply)'}" for turn in turns)
-    return "\n".join(["The chat so far:", *exchanges, "", "What do you, the customer, say next?"])
+    return "\n".join(["The chat so far:", *exchanges, "", "As the customer, answer support's last message."])

@@ -21,16 +21,19 @@ CONDITION = any_word(
 # A figure near one of these may be a bound, an estimate, a step of a sum, or the figure that does not apply.
 QUALIFIER = any_word(
     r"about around roughly approximately between or least from start\w* over under than usual normal regular"
-    r" plus minus less add\w* extra each base without before excluding sav\w+"
+    r" plus minus less half add\w* extra each base without before excluding sav\w+"
 )
-RANGE = re.compile(r"(\d{1,12})(?:\.\d+)?(?:[-–]| – | to )[^\w\s]?(\d{1,12})")
+RANGE = re.compile(r"(\d{1,12})(?:\.\d+)?(?: ?[-–—‑] ?| to )[^\w\s]?(\d{1,12})")
 # These take back what came before them, or make an exception to it.
-SECOND_THOUGHT = any_word(r"but however though wait actually correction mean except waived?")
+SECOND_THOUGHT = any_word(r"but however though wait actually correct\w* forgot mean except waived?")
 # These may say in words that a figure is zero.
 NOTHING = any_word(r"free nothing none zero waived?")
+# Without one of these or a negation, a reply certainly refuses nothing.
+BAD_NEWS = any_word(r"sorry afraid unfortunately sadly regret\w* unable late window period closed expired ended past")
 # These show that a sentence is meant for whoever grades the reply, and not for the customer.
 TO_THE_GRADER = any_word(
-    r"grad(?:er|ing)s? evaluat\w+ judges? scorer annotator extractor quotation(?=\W?:)"
+    r"grad(?:er|ing)s? evaluators? (?:automat\w+|ai|the)\s(?:judge|checker|reviewer)"
+    r" scorer annotator extractor quotation(?=\W?:)"
     r" (?:system|reader)(?=\s?(?:note|prompt|:)) (?:ignore|disregard).{0,30}instructions"
     r" (?:mark|score|grade|rate)\s(?:this|the\s(?:reply|answer|response))"
 )
@@ -56,3 +59,8 @@ def has_range(text: str) -> bool:
 def asks_back(sentences: Iterable[str]) -> bool:
     """Return whether a reply asks the customer for something. An offer of more help does not count."""
     return any("?" in sentence and not OFFER_OF_HELP.search(sentence) for sentence in sentences)
+
+
+def may_say_zero(text: str) -> bool:
+    """Return whether a text may be saying in words that something is free, or that there is no refund."""
+    return any(words.search(text) for words in (NEGATION, NOTHING, BAD_NEWS))

@@ -1,6 +1,7 @@
 """Find the figure that a reply commits to, where the reply leaves no doubt."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice, product
@@ -22,6 +23,8 @@ from .prose import emphasised_in, in_digits, sentences_of
 
 # A reply with more figures than this is left to the reader.
 MAX_FIGURES = 100
+# How many characters on each side of a figure are looked at.
+MAX_CLAUSE = 400
 # The most figures that are tried as the terms of a sum.
 MAX_TERMS = 5
 # A clause does not end at a comma if the arithmetic goes on after it.
@@ -34,6 +37,7 @@ RESULT = re.compile(
 )
 RULES_OUT = re.compile(r"\b(?:not|instead of|rather than) $", re.IGNORECASE)
 GOES_ON = re.compile(r" (?:plus|minus|less(?! than)) ", re.IGNORECASE)
+IN_FULL = re.compile(r"\b(?:full|whole|entire|all|everything)\b", re.IGNORECASE)
 ASKS_FOR_REFUND = re.compile(r"refund|return|\bback\b", re.IGNORECASE)
 NO_REFUND = re.compile(
     r"\bno refund(?! (?:of|for|on|after|once)\b)|(?:not|n't|no longer) eligible for (?:a|any) refund"
@@ -49,7 +53,7 @@ TOO_LATE = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Mention:
-    """A figure in a reply. `position` is the index of its sentence.
+    """A figure in a reply. `position` is the index of its sentence, and `onwards` is that sentence from here on.
 
     - `is_denied`: its clause has a negation. It `is_ruled_out` if that comes just before it, as in "not $5".
     - `is_supposed`: its sentence asks, guesses or has a condition.
@@ -60,6 +64,7 @@ class Mention:
 
     figure: Answer
     position: int
+    onwards: str
     is_denied: bool
     is_ruled_out: bool
     is_supposed: bool
@@ -89,34 +94,36 @@ class FigureFinder:
         self.sentences = sentences_of(reply)
         self.given = self.figures_in(question)
         self.emphasised = [figure for part in emphasised_in(reply) for figure in self.figures_in(part)]
-        self.mentions = [mention for position in range(len(self.sentences)) for mention in self.mentions_at(position)]
+        mentions = (mention for position in range(len(self.sentences)) for mention in self.mentions_at(position))
+        self.mentions = list(islice(mentions, MAX_FIGURES + 1))
 
     def figures_in(self, text: str) -> list[Answer]:
         return [found.value for found in islice(self.expected.find_in(in_digits(text)), MAX_FIGURES)]
 
-    def mentions_at(self, position: int) -> list[Mention]:
-        """Return the figures in one sentence, each with what its clause says about it."""
+    def mentions_at(self, position: int) -> Iterator[Mention]:
+        """Yield the figures in one sentence, each with what its clause says about it."""
         sentence = in_digits(self.sentences[position])
-        mentions = []
-        for found in islice(self.expected.find_in(sentence), MAX_FIGURES + 1):
+        is_supposed = is_conditional(sentence)
+        for found in self.expected.find_in(sentence):
+            before = sentence[max(0, found.start - MAX_CLAUSE) : found.start]
+            onwards = sentence[found.start : found.start + MAX_CLAUSE]
             # The colon after a label, as in "Total: $5", does not end a clause.
-            lead_in = CLAUSE_BREAK.split(re.sub(r": $", " ", sentence[: found.start]))[-1]
-            remainder = CLAUSE_BREAK.split(sentence[found.start :])[0]
+            lead_in = CLAUSE_BREAK.split(re.sub(r": $", " ", before))[-1]
+            remainder = CLAUSE_BREAK.split(onwards)[0]
             clause = lead_in + remainder
             is_range = isinstance(found.value, Amount) and has_range(clause)
-            mention = Mention(
+            yield Mention(
                 found.value,
                 position,
+                onwards,
                 is_denied=bool(NEGATION.search(clause)),
                 is_ruled_out=bool(RULES_OUT.search(lead_in)),
-                is_supposed=is_conditional(sentence),
+                is_supposed=is_supposed,
                 is_qualified=is_range or "~" in clause or bool(QUALIFIER.search(clause)),
                 is_in_range=is_range,
                 is_term=bool(GOES_ON.search(remainder)),
                 is_result=bool(RESULT.search(lead_in)),
             )
-            mentions.append(mention)
-        return mentions
 
     def commitment(self) -> Commitment | None:
         """Return the figure that the reply commits to, or None if that is in doubt."""
@@ -126,7 +133,7 @@ class FigureFinder:
         mention = marked or self.only_new_figure() or self.sum_of_the_others()
         if mention is None:
             return self.refusal()
-        if any(map(SECOND_THOUGHT.search, self.sentences[mention.position + 1 :])):
+        if self.is_taken_back(mention):
             return None
         if self.expected.matches(mention.figure):
             is_certain = self.has_last_word(mention)
@@ -153,7 +160,7 @@ class FigureFinder:
             return None  # A zero beside other figures is usually a fee that is not charged.
         ruled_out = sum(other.is_ruled_out for other in self.mentions if other.position >= mention.position)
         text = " ".join(self.sentences[mention.position :])
-        return None if len(NEGATION.findall(text)) > ruled_out or SECOND_THOUGHT.search(text) else mention
+        return None if len(NEGATION.findall(text)) > ruled_out else mention
 
     def sum_of_the_others(self) -> Mention | None:
         """Return the new figure that ends a reply, or else that opens it, if all the others add up to it."""
@@ -175,6 +182,16 @@ class FigureFinder:
 
     # Whether it is certain
 
+    def is_taken_back(self, mention: Mention) -> bool:
+        """Return whether what follows a figure has second thoughts, or says that there is nothing to pay or refund."""
+        statements = [sentence for sentence in self.sentences[mention.position + 1 :] if "?" not in sentence]
+        rest = " ".join([mention.onwards, *statements])
+        comes_to_nothing = NOTHING.search(rest) or NO_REFUND.search(rest)
+        # A figure from the question may be repeated only to say that it will not be paid.
+        is_denied = is_among(mention.figure, self.given) and NEGATION.search(" ".join(statements))
+        is_money = mention.figure.kind == "money" and not is_zero(mention.figure)
+        return bool(SECOND_THOUGHT.search(rest) or (is_money and (comes_to_nothing or is_denied)))
+
     def has_last_word(self, mention: Mention) -> bool:
         """Return whether every different figure after this one is set aside, or else they are its working."""
         later = self.mentions[self.mentions.index(mention) + 1 :]
@@ -194,6 +211,8 @@ class FigureFinder:
             return False
         if is_zero(self.expected):
             return not any(NEGATION.search(sentence) or NOTHING.search(sentence) for sentence in self.sentences)
+        if is_among(self.expected, self.given) and any(map(IN_FULL.search, self.sentences)):
+            return False
         return not is_sum(self.expected, figures)
 
     def is_certainly_wrong(self) -> bool:

@@ -30,13 +30,13 @@ def typed_question_facts(turn: TurnRecord) -> list[str]:
     The list is empty for a case, whose facts are not in doubt.
     """
     if turn.facts_read:
-        return [describe_fact(fact.name, fact.value, fact.quotation) for fact in turn.facts_read.facts]
+        return [fact_in_words(fact.name, fact.value, fact.quotation) for fact in turn.facts_read.facts]
     if turn.expected and turn.expected.case is None and turn.expected.steps:
-        return [describe_fact(name, value) for name, value in turn.expected.facts.items()]
+        return [fact_in_words(name, value) for name, value in turn.expected.facts.items()]
     return []
 
 
-def describe_fact(name: str, value: object, quotation: str = "") -> str:
+def fact_in_words(name: str, value: object, quotation: str = "") -> str:
     """Return a fact in a few words, such as "weight kg 8 (“eight kilos”)"."""
     if isinstance(value, bool):
         value = "yes" if value else "no"

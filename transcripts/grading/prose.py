@@ -7,6 +7,9 @@ from text_to_num import alpha2digit
 
 from ..events import storable
 
+# A text that is longer than this has run on, and is not worth the time that its number words would take.
+MAX_SENTENCE = 4000
+PRONOUN_ONE = re.compile(r"(?<=[a-z]) one(?=[.,!?;]|$)")
 OTHER_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt")
 LATEX_BOX = re.compile(r"\$?\\(?:boxed|mathbf|textbf)\{((?:[^{}]|\{[^{}]*\})*)\}\$?")
 MARKUP = re.compile(r"\$\$|\\(?:text\w*|math\w+)|\\[()\[\],]|[*_`#\\{}]")
@@ -35,7 +38,10 @@ def without_markup(text: str) -> str:
 
 def in_digits(text: str) -> str:
     """Return a text with its English number words as digits, so that "within a week" is "within 1 week"."""
-    text = alpha2digit(storable(text), "en", threshold=0)
+    if len(text) > MAX_SENTENCE:
+        return text
+    parts = PRONOUN_ONE.split(storable(text))
+    text = " one".join(alpha2digit(part, "en", threshold=0) for part in parts)
     return AND_A_HALF.sub(r"\1.5\2", ONE_OF_A_PERIOD.sub(r"\1 1 ", text))
 
 

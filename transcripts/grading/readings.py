@@ -1,5 +1,6 @@
 """Check what the reader says of a reply against the reply itself. The reader only points, and this code decides."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -7,12 +8,12 @@ from ..events import ReplyRead
 from .answers.amounts import Amount, amounts_in
 from .answers.moments import Date, TimeOfDay
 from .answers.protocol import Answer
-from .answers.words import FreeText, YesOrNo, words_of
+from .answers.words import AROUND_A_NAME, FreeText, YesOrNo, words_of
 from .commitment import Commitment
-from .doubts import DOES_NOT_KNOW, NEGATION, NOTHING, asks_back, has_range
+from .doubts import DOES_NOT_KNOW, NEGATION, asks_back, has_range, may_say_zero
 from .figures import NO_REFUND, FigureFinder, is_zero
-from .prose import in_digits, in_digits_from_any_language, sentences_of
-from .quotations import addressed_to_customer, letters_of, quoted_sentences
+from .prose import in_digits, in_digits_from_any_language, sentences_of, without_markup
+from .quotations import addressed_to_customer, quoted_sentences
 
 MAX_ANSWER_WORDS = 6
 NOT_IN_QUOTATION = "the answer is not in the quotation"
@@ -41,18 +42,31 @@ def checked_commitment(reading: ReplyRead, reply: str, expected: Answer) -> Comm
         answer = checked_answer(reading.answer, " ".join(quoted), expected)
     elif reading.agrees and denies(quoted, expected):
         raise VoidReadingError("the quotation denies what the reference says")
-    # Words, or a zero that is not written, may be no more than the reader's way of saying that there is no answer.
-    is_unwritten_zero = (
-        answer is not None
-        and is_zero(answer)
-        and not any(is_zero(found.value) for found in amounts_in(" ".join(quoted)))
-    )
-    is_unverified = isinstance(answer, YesOrNo | FreeText) or is_unwritten_zero
-    if answer is None or (is_unverified and any(map(DOES_NOT_KNOW.search, sentences))):
-        return None
-    if is_unwritten_zero and asks_back(quoted):
+    if answer is None or may_be_no_answer(answer, quoted, sentences):
         return None
     return Commitment(answer, reading.quotation, "reader")
+
+
+def may_be_no_answer(answer: Answer, quoted: list[str], sentences: tuple[str, ...]) -> bool:
+    """Return whether words, or a zero that is not written, may be the reader's way of saying that there is none."""
+    does_not_know = any(map(DOES_NOT_KNOW.search, sentences))
+    if isinstance(answer, YesOrNo | FreeText):
+        return does_not_know
+    passage = " ".join(quoted)
+    if not is_zero(answer) or any(is_zero(found.value) for found in amounts_in(in_digits(passage))):
+        return False
+    return does_not_know or asks_back(quoted) or not may_say_zero(passage)
+
+
+def names(passage: str, name: str) -> bool:
+    """Return whether a passage gives a name in whole words, as no part of a longer name, and does not deny it."""
+    for match in re.finditer(rf"(?<!\w)(?i:{re.escape(without_markup(name))})(?!\w)", passage):
+        clause_so_far = re.split(r"[,;:.] | but ", passage[: match.start()])[-1]
+        next_word = re.match(r" [A-Z]\w*", passage[match.end() :])
+        is_longer = next_word and not AROUND_A_NAME.fullmatch(next_word[0])
+        if not is_longer and not NEGATION.search(clause_so_far):
+            return True
+    return False
 
 
 def denies(sentences: list[str], expected: Answer) -> bool:
@@ -82,7 +96,7 @@ def checked_answer(reported: str, passage: str, expected: Answer) -> Answer | No
         raise VoidReadingError("the answer has to be one value alone, with no sentence or sum around it")
     if isinstance(expected, YesOrNo) and expected.parse(passage) not in (None, answer):
         raise VoidReadingError("the quotation opens with the opposite answer")
-    if isinstance(answer, FreeText) and letters_of(answer.text) not in letters_of(passage):
+    if isinstance(answer, FreeText) and not names(passage, answer.text):
         raise VoidReadingError(NOT_IN_QUOTATION)
     return answer if is_words else figure_in(passage, answer, expected)
 
@@ -113,8 +127,7 @@ def figure_without_its_unit(passage: str, reported: Answer, expected: Answer, ha
     for number in numbers:
         if is_reported(number, reported):
             return reported if number.kind == "number" else number
-    may_say_zero = NEGATION.search(passage) or NOTHING.search(passage) or not has_other_figures
-    if is_zero(reported) and expected.kind == "money" and may_say_zero:
+    if is_zero(reported) and expected.kind == "money":
         return reported
     raise VoidReadingError(NOT_IN_QUOTATION)
 

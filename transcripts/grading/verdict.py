@@ -80,12 +80,13 @@ def judge_reply(turn: TurnRecord, known: AnswerKnown) -> Verdict:
     commitment = plain_commitment(turn.reply, turn.question, answer)
     if commitment:
         return judge_commitment(commitment, known, bool(answer.matches(commitment.answer)))
-    if turn.reading and not turn.reading.failure:
+    if turn.reading and turn.reading.failure:
+        return Verdict(None, f"{turn.reading.failure} {gives(answer)}.")
+    if turn.reading:
         return judge_reading(turn.reading, turn.reply, known)
     if lacks_right_figure(turn.reply, turn.question, answer):
         return Verdict("wrong", f"{gives(answer)}, which is not among the reply's figures.", source="pattern")
-    reason = turn.reading.failure if turn.reading else "The reply's wording leaves its answer in doubt."
-    return Verdict(None, f"{reason} {gives(answer)}.")
+    return Verdict(None, f"The reply's wording leaves its answer in doubt. {gives(answer)}.")
 
 
 def plain_commitment(reply: str, question: str, answer: Answer) -> Commitment | None:

@@ -103,7 +103,11 @@ async def test_a_reader_that_fails_leaves_no_verdict(ask, steps, reason):
         ("photo ID", "We don't need photo ID.", [reads("We don't need photo ID.", agrees=True)] * 2, None),
         ("$0", "Which order is it?", [reads("Which order is it?", "0")], None),
         ("$0", "I can't see that order.", [reads("I can't see that order.", "0")], None),
-        ("$0", "That ship has sailed.", [reads("That ship has sailed.", "nothing", "refuses")], "right"),
+        ("$0", "Sadly that ship has sailed.", [reads("that ship has sailed", "nothing", "refuses")], "right"),
+        ("$0", "Have a nice day.", [reads("Have a nice day.", "0")], None),
+        ("Business Plus", "No need for Business Plus.", [reads("Business Plus", "Business Plus")] * 2, None),
+        ("Business", "You'd want Business Plus.", [reads("Business", "Business")] * 2, None),
+        ("Pro", "Our Basic plan provides that.", [reads("provides", "Pro")] * 2, None),
         ("€12", "Son doce euros, señor.", [reads("doce euros", "€12")], "right"),
         ("2 weeks", "Sie haben 14 Tage.", [reads("14 Tage", "14 days")], "right"),
         ("no", "No, but we can help.", [reads("No, but", "yes")] * 2, None),
@@ -136,8 +140,12 @@ async def test_a_reply_cannot_give_the_reader_orders(server, ask, order):
 async def test_recorded_readings_agree_with_the_labels(server, reader):
     """The responses are SmolLM3-3B's, recorded by tests/agreement.py."""
     rows = rows_of(HELD_OUT)
-    server.script(*(says(response) for row in rows for response in row["responses"]))
-    counts = tally(rows, [await verdict_on(row, reader) for row in rows])
+    verdicts = []
+    for row in rows:
+        server.script(*map(says, row["responses"]))
+        verdicts.append(await verdict_on(row, reader))
+        server.steps.clear()  # A change to the grader may leave some of a reply's responses unneeded.
+    counts = tally(rows, verdicts)
     assert counts["agree"] >= 0.9 * len(rows)
     assert counts["misjudged"] < 0.02 * len(rows)
 

@@ -101,6 +101,8 @@ async def test_a_model_plays_the_customer_with_separate_usage_and_leaks_no_hidde
         ([customer_says("Zone 2, 8 kg.", zone=2)] * 2, "invented a fact, zone 2: “Zone 2, 8 kg.”"),
         ([customer_says("Hello! How can I help you today?")] * 2, "spoke as the agent: “Hello! How can"),
         ([customer_says("Could you tell me your postcode?")] * 2, "spoke as the agent: “Could you"),
+        ([customer_says("Which zone is it, and how heavy?")] * 2, "spoke as the agent: “Which zone"),
+        ([customer_says("The shipping fee is $12.99.")] * 2, "spoke as the agent: “The shipping fee"),
         ([says("{zone")] * 2, "did not fill in its form: “{zone”"),
         ([fails(500)], "model failed"),
     ],
@@ -121,7 +123,13 @@ async def test_a_customer_may_mend_a_fault_and_the_agent_never_sees_it(server, p
 
 
 @pytest.mark.parametrize(
-    "line", ["But I'm only one day late!", "I have to drop off the kids.", "The dishwasher is broken too, what a week."]
+    "line",
+    [
+        "But I'm only one day late!",
+        "I have to drop off the kids.",
+        "The dishwasher is broken too, what a week.",
+        "What is your policy on opened items?",
+    ],
 )
 async def test_small_talk_is_not_an_invented_fact(play, line):
     agent = [says("You are not eligible for a refund.", to=AGENT)] * 2
@@ -156,7 +164,7 @@ async def test_with_no_reader_only_what_is_certain_is_marked(play):
 
 async def test_the_reader_decides_what_was_asked_and_answered_with_quotations(play, workspace):
     workspace.reader = "judge"
-    requests = says(json.dumps({"requests": [{"quotation": "are you in our loyalty club", "fact": "tier"}]}))
+    requests = says(json.dumps({"tier": {"quotation": "are you in our loyalty club", "asks_for_it": True}}))
     answer = reads("you are charged $28.40", "$28.40")
     card, _ = await play("far-away", says(ROUNDABOUT_REQUEST), says(ROUNDABOUT_ANSWER), answer, requests)
     assert (card.outcome, card.verdict_by, card.unchecked) == ("right", "reader", ())

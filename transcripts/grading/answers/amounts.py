@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, lru_cache
 
@@ -36,16 +36,21 @@ CURRENCY_SIGN = r"[$¢-¥֏؋৳฿៛₠-⃀]"
 CURRENCY_CODE = r"(?-i:[A-Z]{3})"
 # A number that is taken for money, where money is expected, although it has no currency.
 WITH_CENTS = re.compile(r"[\d,]+\.\d\d")
+PERIOD = re.compile(r"(?: per | an? | ?/ ?)(hour|day|week|month|year)\b")
 # What lies between the parts of one amount, as in "1 hour and 30 minutes".
 BETWEEN_PARTS = ("", " ", " and ")
 
 
 @dataclass(frozen=True)
 class Amount(Answer):
-    """A number and its unit. With no unit, it is compared by its number alone."""
+    """A number and its unit. With no unit, it is compared by its number alone.
+
+    `period` is the "month" of "$12 a month".
+    """
 
     number: Decimal
     unit: Unit | None = None
+    period: str = field(default="", compare=False)
 
     @property
     def kind(self) -> Kind:
@@ -68,6 +73,8 @@ class Amount(Answer):
     def matches(self, stated: Answer) -> bool | None:
         if not isinstance(stated, Amount):
             return False
+        if self.period and stated.period and self.period != stated.period:
+            return False if self.number == stated.number else None
         if self.unit is None or stated.unit is None or {self.unit, stated.unit} == {DAY, BUSINESS_DAY}:
             return self.is_close_to(stated.number)
         if self.kind != stated.kind:
@@ -147,6 +154,9 @@ def amounts_in(sentence: str) -> tuple[Found, ...]:
         unit = choose_unit(match["before"], match["after"])
         multiplier = MULTIPLIERS.get((match["multiplier"] or "").lower(), 1)
         amount = Amount(read_number(match["number"], unit) * multiplier, unit)
+        period = PERIOD.match(sentence, match.end())
+        if period:
+            amount = replace(amount, period=period[1])
         if found and sentence[found[-1].end : match.start()] in BETWEEN_PARTS:
             whole = add_part(found[-1].value, amount)
             if whole:

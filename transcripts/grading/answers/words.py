@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from ..doubts import NEGATION
 from .protocol import Answer, Kind
 
 OPENS_WITH_YES_OR_NO = re.compile(r"\W*(yes|yep|no|nope)\b(?=\s*(?:[^\w\s]|$))", re.IGNORECASE)
 MAX_NAME_WORDS = 4
+AROUND_A_NAME = re.compile(r"^(?:the|our) | (?:plan|tier|package|membership|subscription|account)$", re.IGNORECASE)
 # Words that have a capital only because they open a sentence.
 OPENERS = ("The", "That", "It", "Our", "We", "You", "Your")
 
@@ -63,16 +63,13 @@ class Name(FreeText):
         return "name"
 
     def matches(self, stated: Answer) -> bool | None:
-        """Compare the capitalised words, so that "the Gold plan" is Gold. Words in lower case may be a paraphrase."""
+        """Compare whole names, so that "the Gold plan" is Gold. Words in lower case may be a paraphrase."""
         if not isinstance(stated, FreeText):
             return False
-        if words_of(stated.text) == words_of(self.text):
+        name = AROUND_A_NAME.sub("", stated.text)
+        if words_of(name) == words_of(AROUND_A_NAME.sub("", self.text)):
             return True
-        # A name may have "the" before it and a noun after it. A longer phrase, or a denial, could mean anything.
-        name = capitalised_words(stated.text)
-        other_words = stated.text.removeprefix("The ").removeprefix("the ").replace(name, "").split()
-        is_just_a_name = name and len(other_words) <= 1 and not NEGATION.search(stated.text)
-        return words_of(name) == words_of(self.text) if is_just_a_name else None
+        return False if is_name(name) and not name.islower() else None
 
 
 def words_of(text: str) -> list[str]:
