@@ -41,4 +41,4 @@ def fact_in_words(name: str, value: object, quotation: str = "") -> str:
     if isinstance(value, bool):
         value = "yes" if value else "no"
     words = f"{name.replace('_', ' ')} {'?' if value is None else value}"
-    return f"{words} (“{quotation}”)" if quotation else words
+    return words if quotation.lower() in ("", str(value).lower()) else f"{words} (“{quotation}”)"

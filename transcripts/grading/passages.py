@@ -10,7 +10,7 @@ CLOSEST_PASSAGE = "This is the closest passage I can find."
 
 
 def read_passage(sentences: tuple[str, ...], expected: Answer) -> Commitment | None:
-    """Return the right answer if a sentence gives it and no other, or a wrong figure if there are only those."""
+    """Return the right answer if a sentence gives it, or a wrong figure if there are only those."""
     if isinstance(expected, FreeText):
         sentence = next((sentence for sentence in sentences if affirms(sentence, expected)), None)
         return Commitment(expected, sentence, "pattern") if sentence else None
@@ -19,8 +19,10 @@ def read_passage(sentences: tuple[str, ...], expected: Answer) -> Commitment | N
     for sentence in sentences:
         figures = [found.value for found in expected.find_in(in_digits(sentence))]
         matches = {expected.matches(figure) for figure in figures}
-        if matches == {True}:
-            return Commitment(figures[0], sentence, "pattern")
+        # A row of a price table holds many sums, so only a sentence's last sum is taken to be what it gives.
+        for figure in figures[-1:] if expected.kind == "money" else figures:
+            if expected.matches(figure):
+                return Commitment(figure, sentence, "pattern")
         if matches == {False}:
             wrong = Commitment(figures[-1], sentence, "pattern")
         elif matches:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kestrel.transcripts.grading.answers.parsing import parse_answer
+from kestrel.transcripts.grading.passages import CLOSEST_PASSAGE
 from kestrel.transcripts.grading.verdict import judge
 from support.labelled import DEVELOPMENT, HELD_OUT, rows_of, tally, turn_of, verdict_on
 
@@ -139,6 +140,12 @@ def test_the_answer_line_is_read_as_models_write_it(line, figure, mark):
     for reply in (f"{working}\n\n{line.format(figure)}", f"{line.format(figure)}\n\n{working}"):
         verdict = judge(turn_of("$28.40", reply))
         assert (verdict.mark, verdict.source, float(verdict.figure)) == (mark, "line", float(figure))
+
+
+@pytest.mark.parametrize(("answer", "mark"), [("3 days", "right"), ("$4", "right"), ("$9", "wrong"), ("Gold", "right")])
+def test_the_offline_models_passage_is_right_if_it_gives_the_answer(answer, mark):
+    passage = "Report food within 3 days and the rest within 90 days. Gold members pay $4 if they post it."
+    assert judge(turn_of(answer, f"{CLOSEST_PASSAGE}\n\nFrom the returns policy:\n\n{passage}")).mark == mark
 
 
 def test_a_bare_number_is_not_dollars():
