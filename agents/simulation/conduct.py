@@ -20,7 +20,9 @@ from ..reading.requests import read_requests
 from .listening import requests_in
 
 # What divides one request into several, as in "Which zone, and how heavy?".
-BETWEEN_REQUESTS = re.compile(r"[,:;]|\band\b")
+BETWEEN_REQUESTS = re.compile(
+    r"[,:;&]|\band\b|(?<=\w) (?=wh(?:at|ich|ere|en)|how\b|are you|is it|do you)", re.IGNORECASE
+)
 # A statement with one of these may be a request in disguise, as in "Once I know the size, I can quote."
 MAY_ASK = any_word(r"know need\w* require\w* share send depend\w*")
 

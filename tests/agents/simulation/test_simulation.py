@@ -162,6 +162,11 @@ async def test_with_no_reader_only_what_is_certain_is_marked(play):
     assert card.unchecked == ("whether membership tier was asked for", "what the agent's answer was")
 
 
+async def test_a_request_that_runs_on_leaves_the_other_facts_unchecked(play):
+    card, _ = await play("far-away", says("wheres it going n how heavy?"), says("its 32.00"))
+    assert (card.outcome, card.facts, len(card.unchecked)) == ("wrong", {"weight in kg": True}, 3)
+
+
 async def test_the_reader_decides_what_was_asked_and_answered_with_quotations(play, workspace):
     workspace.reader = "judge"
     requests = says(json.dumps({"tier": {"quotation": "are you in our loyalty club", "asks_for_it": True}}))
