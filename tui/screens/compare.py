@@ -126,6 +126,8 @@ class CompareScreen(Closable[str | None]):
 
     def show_choice(self) -> None:
         """Mark the chosen lane in the columns and in the scoreboard, which always lists every lane."""
+        if not self.footer.is_attached:
+            return  # A key has come before the screen was composed, or as the app is closing.
         self.arrange_columns()
         self.footer.set_descriptions(
             zoom="all" if self.zoomed else "zoom", leave="stop" if self.lanes_task.running else "back"

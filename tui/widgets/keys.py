@@ -77,7 +77,7 @@ class KeyFooter(Label):
 
     def visible_bindings(self) -> list[Binding]:
         """Return one binding for each action to show. There are none under a dialog, where these keys do nothing."""
-        if not self.screen.is_active:
+        if not self.is_attached or not self.screen.is_active:
             return []
         bindings = (active.binding for active in self.screen.active_bindings.values())
         by_action = {binding.action: binding for binding in bindings if binding.show}
