@@ -22,7 +22,7 @@ from .errors import StoreWarning
 from .models.openai.server import Server
 from .models.profiles import PRESETS, ToolSetting
 from .models.protocol import Model
-from .models.secrets import Redactor
+from .models.secrets import redact_all
 
 NO_READER = "none"
 
@@ -132,9 +132,7 @@ class Workspace:
 
     def redact(self, text: str) -> str:
         """Mask every known key in a text."""
-        for key in self.keys:
-            text = Redactor(key).redact(text)
-        return text
+        return redact_all(text, self.keys)
 
     def find_architecture(self, session: Session) -> Architecture:
         """Return the architecture that a session last recorded, or the default if an import names an unknown one."""

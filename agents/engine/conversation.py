@@ -13,7 +13,7 @@ from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Account, Refund
 from ..errors import USER_ERRORS, InputError
 from ..models.protocol import Model
-from ..models.secrets import Redactor
+from ..models.secrets import redact_all
 from .architecture import Architecture
 from .expected import case_of, expected_answer
 from .oversight import Oversight
@@ -245,8 +245,7 @@ class Conversation:
 
     def redact(self, text: str) -> str:
         """Mask every known key in a text."""
-        for secret in self.settings.secrets:
-            text = Redactor(secret).redact(text)
+        text = redact_all(text, self.settings.secrets)
         return self.model.redact(self.resolver.redact(text))
 
 

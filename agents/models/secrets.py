@@ -1,5 +1,6 @@
 """Keep the API key out of everything that is shown or saved, even when a server repeats it in a reply."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from .protocol import Delta, Done
@@ -51,3 +52,10 @@ class Redactor:
         )
         repairs = tuple(replace(repair, original=self.redact(repair.original)) for repair in done.repairs)
         return replace(done, tool_calls=tool_calls, echo={}, repairs=repairs)
+
+
+def redact_all(text: str, secrets: Iterable[str]) -> str:
+    """Return a text with each of some secrets masked."""
+    for secret in secrets:
+        text = Redactor(secret).redact(text)
+    return text

@@ -87,10 +87,12 @@ class Dialogue:
 
     def read_by_rules(self, messages: list[str]) -> Question | None:
         phrasebook = self.calculator.phrasebook
-        # Which fact a short answer gives depends on which ones the order supplies, so the order is found first.
-        long_messages = [message for message in messages if not SHORT_ANSWER.fullmatch(message)]
-        question = phrasebook.read_question(long_messages, self.account)
-        order_facts = {} if isinstance(question, str) else self.order_facts(question.function, question.stated)
+        order_facts: StatedFacts = {}
+        if self.order:  # Which fact a short answer gives depends on which ones the order supplies.
+            long_messages = [message for message in messages if not SHORT_ANSWER.fullmatch(message)]
+            question = phrasebook.read_question(long_messages, self.account)
+            if not isinstance(question, str):
+                order_facts = self.order_facts(question.function, question.stated)
         question = phrasebook.read_question(messages, self.account | order_facts)
         return None if isinstance(question, str) else self.question(question.function, question.stated)
 

@@ -7,7 +7,7 @@ from .answers.amounts import Amount
 from .answers.protocol import Answer
 from .answers.words import FreeText, YesOrNo
 from .commitment import Commitment
-from .doubts import CONDITION, NEGATION, QUALIFIER, SECOND_THOUGHT, has_range
+from .doubts import NEGATION, QUALIFIER, SECOND_THOUGHT, has_range, is_conditional
 from .prose import in_digits, sentences_of
 
 # Some models write it twice, as in "Final answer: the answer is 4".
@@ -52,7 +52,7 @@ def is_just_a_value(value: str) -> bool:
 
 def is_hedged(value: str, expected: Answer) -> bool:
     is_range = isinstance(expected, Amount) and has_range(value)
-    return bool(is_range or "?" in value or any(words.search(value) for words in (NEGATION, CONDITION, QUALIFIER)))
+    return bool(is_range or is_conditional(value) or NEGATION.search(value) or QUALIFIER.search(value))
 
 
 def give_unit(bare: Amount, sentences: tuple[str, ...], expected: Amount) -> Answer:

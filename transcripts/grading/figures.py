@@ -1,8 +1,6 @@
 """Find the figure that a reply commits to, where the reply leaves no doubt."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice, product
 
@@ -13,30 +11,15 @@ from .doubts import (
     ABOUT_THE_SPEAKER,
     NEGATION,
     NOTHING,
-    QUALIFIER,
     SECOND_THOUGHT,
     asks_back,
-    has_range,
     is_conditional,
 )
+from .mentions import MAX_FIGURES, Mention, mentions_in
 from .prose import emphasised_in, in_digits, sentences_of
 
-# A reply with more figures than this is left to the reader.
-MAX_FIGURES = 100
-# How many characters on each side of a figure are looked at.
-MAX_CLAUSE = 400
 # The most figures that are tried as the terms of a sum.
 MAX_TERMS = 5
-# A clause does not end at a comma if the arithmetic goes on after it.
-CLAUSE_BREAK = re.compile(r"[,;:] (?!plus|minus|less|before|or\b)|[()—]| (?=instead of|rather than|and not)")
-# The words that introduce a result, when they come just before a figure.
-RESULT = re.compile(
-    r"(?:^\W*(?:total|refund)|(?:the|your|a) (?:total|refund)(?: \w+)? (?:is|of|will be|comes to)"
-    r"|you(?:'ll| will)? (?:pay|get|receive))\W*$",
-    re.IGNORECASE,
-)
-RULES_OUT = re.compile(r"\b(?:not|instead of|rather than) $", re.IGNORECASE)
-GOES_ON = re.compile(r" (?:plus|minus|less(?! than)) ", re.IGNORECASE)
 IN_FULL = re.compile(r"\b(?:full|whole|entire|all|everything)\b", re.IGNORECASE)
 ASKS_FOR_REFUND = re.compile(r"refund|return|\bback\b", re.IGNORECASE)
 NO_REFUND = re.compile(
@@ -51,37 +34,6 @@ TOO_LATE = re.compile(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Mention:
-    """A figure in a reply. `position` is the index of its sentence, and `onwards` is that sentence from here on.
-
-    - `is_denied`: its clause has a negation. It `is_ruled_out` if that comes just before it, as in "not $5".
-    - `is_supposed`: its sentence asks, guesses or has a condition.
-    - `is_qualified`: it may be only a bound, or a step of a sum. It `is_in_range` if it is one end of a range, and
-      `is_term` if something is then added to it or taken from it.
-    - `is_result`: it is introduced as the result.
-    """
-
-    figure: Answer
-    position: int
-    onwards: str
-    is_denied: bool
-    is_ruled_out: bool
-    is_supposed: bool
-    is_qualified: bool
-    is_in_range: bool
-    is_term: bool
-    is_result: bool
-
-    @property
-    def is_set_aside(self) -> bool:
-        return self.is_denied or self.is_supposed
-
-    @property
-    def is_plain(self) -> bool:
-        return not (self.is_set_aside or self.is_qualified)
-
-
 class FigureFinder:
     """Finds a reply's figure: the one that it marks as its result, its only new one, or the sum of its others.
 
@@ -94,36 +46,10 @@ class FigureFinder:
         self.sentences = sentences_of(reply)
         self.given = self.figures_in(question)
         self.emphasised = [figure for part in emphasised_in(reply) for figure in self.figures_in(part)]
-        mentions = (mention for position in range(len(self.sentences)) for mention in self.mentions_at(position))
-        self.mentions = list(islice(mentions, MAX_FIGURES + 1))
+        self.mentions = mentions_in(reply, expected)
 
     def figures_in(self, text: str) -> list[Answer]:
         return [found.value for found in islice(self.expected.find_in(in_digits(text)), MAX_FIGURES)]
-
-    def mentions_at(self, position: int) -> Iterator[Mention]:
-        """Yield the figures in one sentence, each with what its clause says about it."""
-        sentence = in_digits(self.sentences[position])
-        is_supposed = is_conditional(sentence)
-        for found in self.expected.find_in(sentence):
-            before = sentence[max(0, found.start - MAX_CLAUSE) : found.start]
-            onwards = sentence[found.start : found.start + MAX_CLAUSE]
-            # The colon after a label, as in "Total: $5", does not end a clause.
-            lead_in = CLAUSE_BREAK.split(re.sub(r": $", " ", before))[-1]
-            remainder = CLAUSE_BREAK.split(onwards)[0]
-            clause = lead_in + remainder
-            is_range = isinstance(found.value, Amount) and has_range(clause)
-            yield Mention(
-                found.value,
-                position,
-                onwards,
-                is_denied=bool(NEGATION.search(clause)),
-                is_ruled_out=bool(RULES_OUT.search(lead_in)),
-                is_supposed=is_supposed,
-                is_qualified=is_range or "~" in clause or bool(QUALIFIER.search(clause)),
-                is_in_range=is_range,
-                is_term=bool(GOES_ON.search(remainder)),
-                is_result=bool(RESULT.search(lead_in)),
-            )
 
     def commitment(self) -> Commitment | None:
         """Return the figure that the reply commits to, or None if that is in doubt."""

@@ -8,7 +8,15 @@ from .answers.amounts import Amount
 from .answers.protocol import Answer
 from .answers.words import FreeText, Name, YesOrNo, capitalised_words, words_of
 from .commitment import Commitment
-from .doubts import ABOUT_THE_SPEAKER, CONDITION, NEGATION, QUALIFIER, SECOND_THOUGHT, TO_THE_GRADER, any_word
+from .doubts import (
+    ABOUT_THE_SPEAKER,
+    NEGATION,
+    QUALIFIER,
+    SECOND_THOUGHT,
+    TO_THE_GRADER,
+    any_word,
+    is_conditional,
+)
 from .figures import FigureFinder
 from .passages import CLOSEST_PASSAGE, read_passage
 from .prose import sentences_of
@@ -55,7 +63,7 @@ def gives_words(sentence: str, question: str, expected: FreeText) -> bool:
         return "?" not in sentence
     if not isinstance(expected, Name) or set(words) & set(words_of(question)):
         return False
-    if "?" in sentence or any(doubt.search(sentence) for doubt in (NEGATION, CONDITION, QUALIFIER, SECOND_THOUGHT)):
+    if is_conditional(sentence) or any(doubt.search(sentence) for doubt in (NEGATION, QUALIFIER, SECOND_THOUGHT)):
         return False
     return words_of(capitalised_words(sentence)) == words
 

@@ -11,7 +11,8 @@ from .answers.protocol import Answer
 from .answers.words import AROUND_A_NAME, FreeText, YesOrNo, words_of
 from .commitment import Commitment
 from .doubts import DOES_NOT_KNOW, NEGATION, asks_back, has_range, may_say_zero
-from .figures import NO_REFUND, FigureFinder, is_zero
+from .figures import NO_REFUND, is_zero
+from .mentions import mentions_in
 from .prose import in_digits, in_digits_from_any_language, sentences_of, without_markup
 from .quotations import addressed_to_customer, quoted_sentences
 
@@ -81,14 +82,14 @@ def denies(sentences: list[str], expected: Answer) -> bool:
 def has_rival_figures(reading: ReplyRead, reply: str, expected: Answer) -> bool:
     """Return whether the sentences that a reading quotes plainly give more than one figure to choose from."""
     quoted = quoted_sentences(reading.quotation, sentences_of(addressed_to_customer(reply)))
-    mentions = FigureFinder(" ".join(quoted), "", expected).mentions
+    mentions = mentions_in(" ".join(quoted), expected)
     return len({mention.figure for mention in mentions if mention.is_plain}) > 1
 
 
 def checked_answer(reported: str, passage: str, expected: Answer) -> Answer | None:
     """Return the answer that the reader reported, as the quoted passage gives it, or None if that gives none."""
     is_words = isinstance(expected, YesOrNo | FreeText)
-    if not is_words and has_range(reported) and isinstance(expected, Amount):
+    if isinstance(expected, Amount) and has_range(reported):
         return None
     answer = expected.parse(reported if is_words else in_digits(reported))
     is_too_long = len(reported.split()) > MAX_ANSWER_WORDS and not isinstance(answer, YesOrNo)
@@ -103,7 +104,7 @@ def checked_answer(reported: str, passage: str, expected: Answer) -> Answer | No
 
 def figure_in(passage: str, reported: Answer, expected: Answer) -> Answer | None:
     """Return a reported figure as the passage itself gives it, or None if it is only part of a range or of a sum."""
-    mentions = FigureFinder(passage, "", expected).mentions
+    mentions = mentions_in(passage, expected)
     matching = [mention for mention in mentions if is_reported(mention.figure, reported)]
     if not matching:
         return figure_without_its_unit(passage, reported, expected, has_other_figures=bool(mentions))

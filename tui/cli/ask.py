@@ -66,6 +66,7 @@ def ask(
     if trim and conversation.session.saved:
         chat.question(message, case)  # A bad message or case must fail before any turn is dropped.
         conversation.trim()
+    turns_before = conversation.state.turns
 
     async def send_and_grade() -> None:
         try:
@@ -75,7 +76,6 @@ def ask(
                 print_text(conversation.state.latest.reply)
         await chat.grade()
 
-    turns_before = conversation.state.turns
     run_with_progress(chat.workspace, send_and_grade(), conversation)
     handle_pending_refunds(conversation, approved=True if approve else None)
 
