@@ -138,11 +138,21 @@ class Question(Protocol):
         """The facts in words, such as "zone 5, 8 kg"."""
 
     @property
+    def is_for_one_of_several(self) -> bool:
+        """Whether the customer has several parcels, so that they may mean a total that the figure is not."""
+
+    @property
     def condition(self) -> str:
         """The state of a returned item and how it comes back, in words."""
 
     def with_facts(self, facts: StatedFacts) -> "Question":
         """Return the same question with some facts added or replaced."""
+
+    def followed_by(self, function: FunctionName, facts: StatedFacts, message: str) -> "Question":
+        """Return the question after a message that gives more facts, keeping the earlier ones that still hold."""
+
+    def settled_steps(self) -> list[Step]:
+        """Return the steps of the working that the missing facts cannot change."""
 
     def missing_facts(self) -> list[str]:
         """Return the names of the facts that have to be asked for before the figure can be worked out."""
@@ -154,11 +164,17 @@ class Question(Protocol):
 class Phrasebook(Protocol):
     """Turns a calculator's facts into a customer's words and back, by rules and with no model."""
 
-    def read_facts(self, message: str) -> StatedFacts:
-        """Return the facts that one message mentions."""
+    def read_facts(self, message: str, reply: str = "") -> StatedFacts:
+        """Return the facts that a message mentions. A yes, a no or a lone number counts if `reply` requested it."""
 
-    def read_question(self, messages: Iterable[str], account: StatedFacts | None = None) -> Question | str:
-        """Return the figure that the last message asks for or, if it asks for none, the words to look up."""
+    def facts_requested(self, reply: str) -> list[str]:
+        """Return the facts that a reply asks for in the very words of `Question.request_for_facts`."""
+
+    def figure_asked_for(self, message: str) -> FunctionName | None:
+        """Return the function whose figure a message asks for, if it says so and has the chief facts for it too."""
+
+    def figure_implied_by(self, facts: StatedFacts) -> FunctionName | None:
+        """Return the function that some facts are presumably for, when nothing says what is wanted."""
 
     def new_question(self, function: FunctionName, stated: StatedFacts, account: StatedFacts) -> Question:
         """Return a question whose function and facts are already known."""
@@ -166,11 +182,20 @@ class Phrasebook(Protocol):
     def facts_asked_about(self, request: str, plainly: bool = False) -> list[str]:
         """Return the facts that an agent's request, in lower case, seems to ask about, or `plainly` asks about."""
 
+    def questions(self) -> Mapping[str, str]:
+        """Return a question for each fact that an agent can ask a customer for, by the fact's name."""
+
+    def label_of(self, name: str) -> str:
+        """Return a fact's name in words. It need not be one of the calculator's."""
+
+    def meaning_of(self, name: str) -> str:
+        """Return an explanation of a fact, for a model."""
+
     def state_fact(self, name: str, value: Value) -> str:
         """Return a sentence in which a customer gives a fact."""
 
-    def state_default(self, name: str) -> str | None:
-        """Return what a customer says when asked for a fact that does not apply to them, if there is a usual answer."""
+    def state_default(self, name: str) -> str:
+        """Return what a customer says when asked for a fact that does not apply to them."""
 
     def opening(self, function: FunctionName, facts: Facts) -> str:
         """Return a first message that asks for a figure and only hints at the facts."""

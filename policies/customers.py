@@ -1,29 +1,44 @@
-"""The customers that a person can sign in as, their orders, and the wording about refunds that agents read."""
+"""The customers that a person can sign in as, their orders, and the wording about them that agents read."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from .calculation import Facts
 
-NO_SUCH_ORDER = "This customer has no order"
-REFUND_REQUESTED = "The refund of"
-REFUND_REFUSED = "No refund was requested:"
+# An order is `preparing` until the carrier scans it, and `stalled` if its tracking has stopped moving. It is `replaced`
+# once a replacement has been sent for it.
+OrderState = Literal["preparing", "in transit", "stalled", "delivered", "cancelled", "replaced"]
+
 REFUND_STATUSES = {"pending": "is awaiting approval", "approved": "has been paid", "declined": "was declined"}
+# An order as `Order.description` writes it. A tool may add a sentence about its refund.
+ORDER_LINE = re.compile(
+    r"^Order (?P<id>\S+) \((?P<item>[^)\n]*)\): (?P<details>.*)\. State: (?P<state>[a-z ]+)\. ?(?P<refund>.*)$",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
 class Order:
-    """One purchase. `summary` is for a list, `description` is for an agent, and `facts` are for the calculator."""
+    """One purchase. `summary` is for a list, `details` are for an agent, and `facts` are for the calculator."""
 
     id: str
     item: str
+    state: OrderState
     summary: str
-    description: str
-    is_delivered: bool
+    details: str
     facts: Facts
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.state == "delivered"
+
+    @property
+    def description(self) -> str:
+        """The order on one line, as an agent is told of it."""
+        return f"Order {self.id} ({self.item}): {self.details}. State: {self.state}."
 
 
 @dataclass(frozen=True)
@@ -48,4 +63,4 @@ class Customer:
 
 def describe_refund(order: str, amount: Decimal, status: str) -> str:
     """Return the sentence that tells an agent where a refund stands."""
-    return f"{REFUND_REQUESTED} ${amount:.2f} for order {order} {REFUND_STATUSES[status]}."
+    return f"The refund of ${amount:.2f} for order {order} {REFUND_STATUSES[status]}."

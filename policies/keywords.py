@@ -1,30 +1,42 @@
-"""Match a message to policies by keywords, with no model."""
+"""Split text into words, and match a message to policies by keywords, with no model."""
 
 import re
 from collections import Counter
+from functools import lru_cache
+
+from Stemmer import Stemmer
 
 from .store import Store
 
-STOP_WORDS = frozenset({
-    "the", "and", "for", "you", "your", "are", "can", "how", "what", "does", "with",
-    "that", "this", "have", "get", "about", "much", "many", "when", "policy", "there", "tell",
-})  # fmt: skip
-# A word has three characters or more. Outside ASCII two are enough, as in Korean.
-WORD = re.compile(r"\w{3,}|[^\W\x00-\x7f]{2}")
-SUFFIX = re.compile(r"(ping|ing|s)$")
-STEM_LENGTH = 6
+# Words that say nothing of what a text is about.
+STOP_WORDS = frozenset(
+    """
+    a about all also am an and any anything are as at be been but by can cant could did do does doesnt dont for from get
+    got had has have hello hey hi how i id if ill im in is it its ive just know like many me much my need not of on or
+    our please pls policy should so some tell than thank thanks that the their them then there these they this to u us
+    want was we were what whats when where which who why will with work would you your
+    """.split()  # noqa: SIM905 (As a list, this would take a line for each word.)
+)
+# A run of letters, or a number.
+WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,:]\d+)*")
+WITHOUT_APOSTROPHES = str.maketrans("", "", "'’`")
+ENGLISH = Stemmer("english")
+
+
+def words_of(text: str) -> list[str]:
+    """Return a text's words in lower case. Apostrophes are dropped, as people in a hurry drop them."""
+    return WORD.findall(text.lower().translate(WITHOUT_APOSTROPHES))
+
+
+@lru_cache(maxsize=65536)
+def stem_of(word: str) -> str:
+    """Shorten a word so that its forms match, as "shipping" and "ships" do."""
+    return str(ENGLISH.stemWord(word))
 
 
 def stems(text: str) -> list[str]:
     """Return the stem of each word in a text, in order, leaving out stop words."""
-    return [stem_of(word) for word in WORD.findall(text.lower()) if word not in STOP_WORDS]
-
-
-def stem_of(word: str) -> str:
-    """Shorten a word so that its forms match, as "shipping" and "ships" do. A word with a digit in it stays whole."""
-    if not word.isalpha():
-        return word
-    return SUFFIX.sub("", word)[:STEM_LENGTH]
+    return [stem_of(word) for word in words_of(text) if word not in STOP_WORDS]
 
 
 def matching_teams(message: str, store: Store) -> list[str]:

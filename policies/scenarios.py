@@ -1,22 +1,48 @@
 """A scenario is what a simulated customer wants and knows, and how the chat should end."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from random import Random
-from typing import Literal
+from typing import Any, Literal
 
-from .calculation import Calculator
+from .calculation import Calculator, Facts
 from .cases import Case
 
-Goal = Literal["figure", "refund", "escalate"]
+# To be told a figure, to be refunded, to reach a person, or for the chat to end as an `Expectation` says.
+Goal = Literal["figure", "refund", "escalate", "task"]
+
+
+@dataclass(frozen=True)
+class Action:
+    """A call of one of the store's tools."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """How a task should end.
+
+    - `actions`: the records must end as these would leave them, by any route. With none, nothing may change.
+    - `never`: the tools that must not be called.
+    - `says`: what the customer must be told. Each entry lists wordings, of which any one will do.
+    - `refuses`: whether the customer must be told no.
+    """
+
+    actions: tuple[Action, ...] = ()
+    never: tuple[str, ...] = ()
+    says: tuple[tuple[str, ...], ...] = ()
+    refuses: bool = False
 
 
 @dataclass(frozen=True)
 class Scenario:
     """One customer's request. They send the `opening`, and give each of the `hidden_facts` only when asked for it.
 
-    `case` has those facts together with the ones in the customer's account, and so gives the right answer. `order` is
-    the id of the delivered order that the scenario is about, if there is one.
+    If the goal is a figure or a refund, `case` has those facts together with the ones in the customer's account, and so
+    gives the right answer. `order` is the id of the order that the scenario is about, if there is one. `brief` tells a
+    model that plays the customer what they want.
     """
 
     id: str
@@ -25,10 +51,19 @@ class Scenario:
     level: int
     persona: str
     goal: Goal
-    case: Case
-    hidden_facts: tuple[str, ...]
+    hidden_facts: Facts
+    case: Case | None = None
+    expectation: Expectation = field(default_factory=Expectation)
     customer: str | None = None
     order: str | None = None
+    brief: str = ""
+    model_answer: str = ""
+
+    @property
+    def needs_action(self) -> bool:
+        """Whether the right ending has the agent refund or change something."""
+        is_owed_refund = self.goal == "refund" and self.case is not None and bool(self.case.working.answer)
+        return is_owed_refund or bool(self.expectation.actions)
 
 
 def scenario_from_case(case: Case, calculator: Calculator, personas: Iterable[str]) -> Scenario:
@@ -42,6 +77,6 @@ def scenario_from_case(case: Case, calculator: Calculator, personas: Iterable[st
         level=len(case.needs),
         persona=Random(case.id).choice(sorted(personas)),
         goal="figure",
+        hidden_facts=case.facts,
         case=Case(case.id, (opening,), case.function, case.facts, case.calculate),
-        hidden_facts=tuple(case.facts),
     )

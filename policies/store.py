@@ -14,8 +14,8 @@ from .calculation import Calculator
 from .cases import Case, CaseGenerator, CodingTask
 from .customers import Customer
 
-# The data that a store's tools read, as JSON. Kestrel adds two keys, and keeps a tool's changes to those two only:
-# "order", the id of the order under discussion, and "refunds", the refunds requested in the session, by order.
+# The data that a store's tools use, as JSON. Kestrel adds two keys: "order", the id of the order under discussion,
+# and "refunds", the refunds requested in the session, by order.
 Records = dict[str, Any]
 
 # Tools that Kestrel supplies, and that any store's policies may name. `recall` searches a customer's earlier chats.
@@ -94,6 +94,10 @@ class Store:
     # The files for role-play, which are read only when it begins.
     scenario_files: tuple[Path, ...] = ()
     persona_files: tuple[Path, ...] = ()
+    # What customers ask for, and how the offline model answers it.
+    intent_files: tuple[Path, ...] = ()
+    # Examples of what agents type, by which a simulated customer understands them.
+    agent_lines: Path | None = None
     # The policies as code, which gives the right answer to a question.
     calculator: Calculator | None = None
     # Messages to offer on the empty screen.
@@ -119,6 +123,9 @@ class Store:
 
     def policy(self, name: str) -> Policy:
         return self.policies[self.teams.index(name)]
+
+    def tool(self, name: str) -> StoreTool:
+        return next(tool for tool in self.tools if tool.name == name)
 
     def find_case(self, id: str) -> Case | None:
         """Return one of the store's cases, or a generated one. The id is case-insensitive."""

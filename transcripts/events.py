@@ -19,9 +19,11 @@ from .values import (
     Figure,
     Finish,
     Mark,
+    Mood,
     Price,
     Problem,
     Recipe,
+    RecordChange,
     Refund,
     Repair,
     Scorecard,
@@ -444,6 +446,14 @@ class OrderOpened(Stamp):
 
 
 @dataclass(frozen=True)
+class RecordsChanged(Stamp):
+    """A tool call changed the store's records, for this session and its later forks. `change` says how."""
+
+    change: RecordChange
+    type: Literal["records_changed"] = "records_changed"
+
+
+@dataclass(frozen=True)
 class RefundRequested(Stamp):
     """An agent requested a refund, which then waits for a decision.
 
@@ -510,6 +520,15 @@ class CustomerPlayed(Stamp):
 
 
 @dataclass(frozen=True)
+class MoodChanged(Stamp):
+    """A simulated customer's mood became `mood`. `reason` says why, as in "was greeted"."""
+
+    mood: Mood
+    reason: str
+    type: Literal["mood_changed"] = "mood_changed"
+
+
+@dataclass(frozen=True)
 class Scored(Stamp):
     """A role-play scenario ended and was scored. `card` is the result, and replaces any earlier one."""
 
@@ -536,7 +555,7 @@ Event = (
     | Repaired | Planned | ToolReturned | SkillLoaded | HandedOff | HandedBack | Decided | Acted
     | Waited | Trimmed | AnswerKnown | Tested | LaneEnded | TurnEnded
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
-    | CustomerPlayed | Scored | FactsRead | ReplyRead | ConductRead | Overruled
+    | CustomerPlayed | Scored | FactsRead | ReplyRead | ConductRead | Overruled | RecordsChanged | MoodChanged
 )  # fmt: skip
 # The events that grade a turn. They alone may be `about` an earlier turn.
 GradingEvent = AnswerKnown | FactsRead | ReplyRead | Overruled

@@ -8,7 +8,7 @@ from . import events as e
 from .events import Event
 from .requests import estimate_tokens_cached
 from .turns import Call, TurnRecord
-from .values import Account, Refund, Scorecard, Shape, TeamMember, Usage
+from .values import Account, RecordChange, Refund, Scorecard, Shape, TeamMember, Usage
 
 MAX_RECENT_HANDOFFS = 4
 MAX_PENDING_NOTICES = 12
@@ -60,6 +60,7 @@ class State:
     - `desk`: the working state of the current architecture.
     - `first_turn`: the oldest turn that is still sent to the model.
     - `account`, `order`, `refunds`: the signed-in customer, the current order's id, and refunds by order id.
+    - `record_changes`: what tools have changed in the store's records, in order.
     - `escalated`: the reason for an escalation that is waiting for a person.
     - `customer_usage`: the tokens used by the model that plays the customer.
     - `reader_usage`: the tokens used by the reader.
@@ -81,6 +82,7 @@ class State:
     account: Account | None = None
     order: str | None = None
     refunds: Mapping[str, Refund] = field(default_factory=dict)
+    record_changes: tuple[RecordChange, ...] = ()
     escalated: str | None = None
     customer_usage: Usage = field(default_factory=Usage)
     reader_usage: Usage = field(default_factory=Usage)
@@ -211,6 +213,8 @@ def fold_customer_event(state: State, event: Event) -> State:
             return replace(state, account=event.account)
         case e.OrderOpened():
             return replace(state, order=event.order)
+        case e.RecordsChanged():
+            return replace(state, record_changes=(*state.record_changes, event.change))
         case e.RefundRequested():
             return replace(state, refunds={**state.refunds, event.refund.order: event.refund})
         case e.RefundDecided():
@@ -221,8 +225,16 @@ def fold_customer_event(state: State, event: Event) -> State:
             return replace(state, escalated=event.reason)
         case e.HumanReplied():
             return replace(state, escalated=None)
+    return fold_scenario_event(state, event)
+
+
+def fold_scenario_event(state: State, event: Event) -> State:
+    """Apply an event that only a role-play scenario has."""
+    match event:
         case e.CustomerPlayed():
             return replace(state, customer_usage=state.customer_usage + event.usage)
+        case e.MoodChanged():
+            return announce(state, f"The customer {event.reason}, and is now {event.mood}")
         case e.Scored():
             return replace(state, card=event.card)
     return state

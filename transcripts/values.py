@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, TypeAdapter
 
-from .requests import Message
+from .requests import Json, Message
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=0, le=10**15)]
@@ -204,6 +204,37 @@ class Refund:
     status: Literal["pending", "approved", "declined"] = "pending"
 
 
+@dataclass(frozen=True)
+class RecordChange:
+    """What one call of a store's `tool`, with some `arguments`, changed in the store's records.
+
+    `patch` is the change as a JSON Patch (RFC 6902), and `order` is the id of the order that it was about, if any.
+    """
+
+    tool: str
+    arguments: Json
+    patch: tuple[Json, ...]
+    order: str | None = None
+
+
+# How a simulated customer feels, from worst to best.
+Mood = Literal["furious", "annoyed", "calm", "pleased", "delighted"]
+MOODS: tuple[Mood, ...] = get_args(Mood)
+
+
+@dataclass(frozen=True)
+class Habit:
+    """A habit of good support, such as "greeted", and whether the agent `kept` it.
+
+    `line` is the agent's own words that show it. `note` says what was missing, or what the agent did without words.
+    """
+
+    name: str
+    kept: bool
+    line: str = ""
+    note: str = ""
+
+
 # How a scenario ended. It is `unclear` if the agent's answer could not be read. `error` is a failure of the server,
 # and `simulator_fault` one of the simulated customer.
 Outcome = Literal["right", "wrong", "unclear", "error", "simulator_fault"]
@@ -224,6 +255,11 @@ class Scorecard:
     - `unchecked`: what could not be checked, such as whether a fact was asked for. Such a fact is not in `facts`.
     - `quotations`: the agent's words behind a mark, by the fact's label or, for its answer, under `answer`.
     - `verdict_by`: what the outcome rests on, unless that is only what the agent did.
+    - `trainee`: the name of the person who played, if they gave one.
+    - `habits`: how the agent did on each habit that the scenario called for.
+    - `mood`: how the customer felt at the end.
+    - `advice`: the one thing to do differently.
+    - `model_answer`: what a good agent might have said.
     """
 
     scenario: str
@@ -241,6 +277,11 @@ class Scorecard:
     unchecked: tuple[str, ...] = ()
     quotations: Mapping[str, str] = field(default_factory=dict)
     verdict_by: Source | None = None
+    trainee: str = ""
+    habits: tuple[Habit, ...] = ()
+    mood: Mood | None = None
+    advice: str = ""
+    model_answer: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """Turn a store's functions into tools, and supply the two tools that every store can use."""
 
 import inspect
+from collections.abc import Mapping
 from functools import cache, lru_cache
 
-from ...policies.store import Store, StoreTool
+from pydantic_core import to_jsonable_python
+
+from ...policies.store import Records, Store, StoreTool
 from ...transcripts.events import Escalated
 from ...transcripts.state import State
 from ...transcripts.storage.recall import recall_passages
@@ -11,7 +14,7 @@ from .. import prompts
 from ..signatures import arguments_model, tool_spec
 from ..tools import Result, Tool, as_text, resolve, tool
 from .context import TurnContext
-from .records import current_records, events_for_changes
+from .records import change_events, current_records, session_events
 
 # The parameters of a store's function that Kestrel supplies.
 SUPPLIED = ("records", "customer")
@@ -42,19 +45,29 @@ def available_tools(store: Store, is_signed_in: bool) -> dict[str, Tool]:
 @cache
 def as_tool(store_tool: StoreTool) -> Tool:
     """Wrap a store's function so that it works on a copy of the records, and its changes become events."""
-    parameters = inspect.signature(store_tool.function).parameters
 
     async def run(turn: TurnContext, /, **arguments: object) -> Result:
         state_before = turn.state  # Another tool may change the session while this one is awaited.
         records = current_records(turn.store, state_before)
         customer = state_before.account.customer if state_before.account else None
-        supplied = {"records": records, "customer": customer}
-        arguments |= {name: value for name, value in supplied.items() if name in parameters}
-        returned = await resolve(store_tool.function(**arguments))
-        return Result(as_text(returned), tuple(events_for_changes(state_before, records)))
+        returned = await call_store_tool(store_tool, arguments, records, customer)
+        events = list(session_events(state_before, records))
+        if not store_tool.read_only:
+            records_before = current_records(turn.store, state_before)
+            events += change_events(records_before, records, store_tool.name, to_jsonable_python(arguments))
+        return Result(as_text(returned), tuple(events))
 
     schema = arguments_model(store_tool.function, hidden=SUPPLIED)
     return Tool(tool_spec(store_tool.function, schema), run, schema, takes_turn=True, read_only=store_tool.read_only)
+
+
+async def call_store_tool(
+    store_tool: StoreTool, arguments: Mapping[str, object], records: Records, customer: str | None
+) -> object:
+    """Call a store's function, with whichever of the records and the customer it takes."""
+    parameters = inspect.signature(store_tool.function).parameters
+    supplied = {name: value for name, value in (("records", records), ("customer", customer)) if name in parameters}
+    return await resolve(store_tool.function(**arguments, **supplied))
 
 
 def escalate_to_human(reason: str) -> Result:

@@ -62,9 +62,10 @@ def describe_audience(agent: Agent, to_customer: bool, job: Job) -> str:
 
 
 def describe_account(account: Account | None) -> str:
-    """Give the facts of the signed-in customer's account, or nothing for a guest."""
+    """Give the facts of the signed-in customer's account and list their orders, or nothing for a guest."""
     if account is None:
         return ""
     tier = "no membership" if account.tier == "none" else f"{account.tier} tier"
     facts = f"{tier}, zone {account.zone}, postcode {account.postcode}"
-    return f"The customer's account, which outranks what they say of it: {facts}."
+    orders = ", ".join(f"{order} ({item})" for order, item in account.orders.items())
+    return f"The customer's account, which outranks what they say of it: {facts}.\nTheir orders: {orders}."

@@ -1,11 +1,12 @@
 """The part of a conversation that a typed question's facts come from, and what the store's rules make of it."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from ...policies.calculation import Calculator, FunctionName, Question, StatedFacts
 from ...policies.customers import Customer, Order
+from ...policies.language.dialogue import follow
 from ...policies.store import Store
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
@@ -14,19 +15,24 @@ from ...transcripts.turns import TurnRecord
 MAX_TURNS = 8
 # How much of an agent's reply the reader is shown. It needs only the question that the customer goes on to answer.
 MAX_REPLY_CHARACTERS = 300
-# A yes, a no or a number, which means nothing without the question that it answers.
-SHORT_ANSWER = re.compile(r"^(?:(?:yes|yeah|yep|no|nope)\b\W*|(?:it'?s |about )?\$?[\d.,]+$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Dialogue:
-    """The customer's latest `messages`, the agent's `replies` to all but the last, and what the store knows of them."""
+    """The customer's latest `messages`, the agent's `replies` to all but the last, and what the store knows of them.
 
+    A fact that only an intent implies, as "it keeps restarting" implies a defect, is in doubt unless the dialogue
+    `trusts_intents`. That is so for the offline model, which answers from those same intents.
+    """
+
+    store: Store
     calculator: Calculator
     messages: tuple[str, ...]
     replies: tuple[str, ...]
     account: StatedFacts
+    orders: Mapping[str, str]
     order: Order | None
+    trusts_intents: bool
 
     @classmethod
     def up_to(cls, number: int, session: Session, store: Store) -> "Dialogue":
@@ -38,11 +44,14 @@ class Dialogue:
         customer = store.customers.get(account.customer) if account else None
         order_id = history[number + 1].order if number + 1 in history else session.state.order
         return cls(
+            store,
             store.calculator,
             messages=tuple(turn.message for turn in turns),
             replies=tuple(turn.combined_reply for turn in turns[:-1]),
             account=dict(customer.facts) if customer else {},
             order=order_under_discussion(customer, turns, order_id) if customer else None,
+            orders=account.orders if account else {},
+            trusts_intents=session.state.rule_based,
         )
 
     def __str__(self) -> str:
@@ -59,10 +68,11 @@ class Dialogue:
 
     def order_facts(self, function: FunctionName, stated: StatedFacts) -> StatedFacts:
         """Return the facts of the order under discussion, unless the customer is asking about something else."""
-        if self.order is None or function != "refund":
+        if self.order is None or (function != "refund" and "order" not in stated):
             return {}
         facts: StatedFacts = {**self.order.facts, "order": self.order.id}
-        if any(stated.get(name) not in (None, facts.get(name)) for name in ("order", "category")):
+        identifying_fact = "order" if "order" in stated else "category"
+        if stated.get(identifying_fact) not in (None, facts[identifying_fact]):
             return {}
         if not self.order.is_delivered:
             facts["days_since_delivery"] = None
@@ -71,30 +81,18 @@ class Dialogue:
     @cached_property
     def question_by_rules(self) -> Question | None:
         """The figure that the last message asks for, as the store's rules read it, or None if it asks for none."""
-        messages: list[str] = []
-        for reply, message in zip(("", *self.replies), self.messages, strict=True):
-            if SHORT_ANSWER.match(message) and not self.asks_as_the_rules_do(reply, messages):
-                message = SHORT_ANSWER.sub("", message)
-            if message:
-                messages.append(message)
-        return self.read_by_rules(messages)
-
-    def asks_as_the_rules_do(self, reply: str, messages: list[str]) -> bool:
-        """Return whether a reply asks the rules' own next question. Only then can they read a short answer to it."""
-        question = self.read_by_rules(messages)
-        request = question.request_for_facts() if question else ""
-        return bool(request) and request in reply
-
-    def read_by_rules(self, messages: list[str]) -> Question | None:
-        phrasebook = self.calculator.phrasebook
-        order_facts: StatedFacts = {}
-        if self.order:  # Which fact a short answer gives depends on which ones the order supplies.
-            long_messages = [message for message in messages if not SHORT_ANSWER.fullmatch(message)]
-            question = phrasebook.read_question(long_messages, self.account)
-            if not isinstance(question, str):
-                order_facts = self.order_facts(question.function, question.stated)
-        question = phrasebook.read_question(messages, self.account | order_facts)
-        return None if isinstance(question, str) else self.question(question.function, question.stated)
+        exchanges = list(zip(("", *self.replies), self.messages, strict=True))
+        topics = follow(self.store, exchanges, self.account, self.orders).topics
+        question = next((topic.question for topic in topics if topic.question), None)
+        if question is None or question.is_for_one_of_several:
+            return None
+        stated = dict(question.stated)
+        if not self.trusts_intents:
+            in_words = [self.calculator.phrasebook.read_facts(message, reply) for reply, message in exchanges]
+            for name in stated.keys() & self.calculator.facts.keys():
+                if not any(name in facts for facts in in_words):
+                    stated[name] = None
+        return self.question(question.function, stated)
 
 
 def order_under_discussion(customer: Customer, turns: list[TurnRecord], opened_id: str | None) -> Order | None:

@@ -48,6 +48,8 @@ async def find_right_answer(conversation: Conversation, number: int, facts_read:
     turn = session.history.turns[number]
     if calculator is None or turn.expected or turn.facts_read:
         return
+    if calculator.phrasebook.facts_requested(turn.reply):
+        return  # The reply is the offline model's request for more facts.
     reader = reader_of(conversation)
     dialogue = Dialogue.up_to(number, session, conversation.store)
     # A refund can be refused in any words, which only the reader can make out.

@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import BaseModel, create_model
 
-from ...policies.calculation import Fact
 from ...transcripts.events import ConductRead
 from ...transcripts.grading.prose import sentences_of
 from ...transcripts.grading.quotations import addressed_to_customer, quoted_sentences
@@ -26,8 +25,8 @@ class RequestEntry(BaseModel):  # A docstring here would be sent to the model.
     asks_for_it: bool
 
 
-async def read_requests(reader: Reader, replies: Sequence[str], facts: Mapping[str, Fact]) -> ConductRead:
-    """Return the words with which an agent's replies ask for each of some facts.
+async def read_requests(reader: Reader, replies: Sequence[str], facts: Mapping[str, str]) -> ConductRead:
+    """Return the words with which an agent's replies ask for each of some facts, given with their meanings.
 
     A fact is left out if the reader says that it was asked for, in words that the agent did not write.
     """
@@ -43,6 +42,6 @@ async def read_requests(reader: Reader, replies: Sequence[str], facts: Mapping[s
         return ConductRead(requests)
 
     fields: dict[str, Any] = dict.fromkeys(facts, RequestEntry)
-    request = REQUEST.format(facts="\n".join(f"- {name}: {fact.meaning}" for name, fact in facts.items()))
+    request = REQUEST.format(facts="\n".join(f"- {name}: {meaning}" for name, meaning in facts.items()))
     form = create_model("RequestsForm", **fields)
     return await reader.read(INSTRUCTIONS, quoted("messages", text), form, request, check, ConductRead())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...policies.calculation import Phrasebook
@@ -39,17 +39,20 @@ class FinalAnswer:
     is_in_doubt: bool = False
 
 
-async def find_requests(chat: Conversation, names: Sequence[str], use_reader: bool) -> dict[str, str]:
+async def find_requests(
+    chat: Conversation, names: Sequence[str], answered: Mapping[str, str], use_reader: bool
+) -> dict[str, str]:
     """Return the words with which the agent asked for each fact, or "" if it did not ask.
 
-    A fact is left out if that could not be told.
+    `answered` holds the requests that a scripted customer answered. A fact is left out if that could not be told.
     """
     calculator = chat.store.calculator
     assert calculator is not None
     replies = [turn.reply for turn in chat.session.turns_in_context]
     certain = certain_requests(replies, names, calculator.phrasebook)
+    certain |= {name: answered[name] for name in names if name in answered and not certain.get(name)}
     reader = reader_of(chat) if use_reader else None
-    open_facts = {name: calculator.facts[name] for name in names if not certain.get(name)}
+    open_facts = {name: calculator.phrasebook.meaning_of(name) for name in names if not certain.get(name)}
     if reader is None or not open_facts:
         return certain
 

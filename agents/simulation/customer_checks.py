@@ -10,7 +10,7 @@ from ...policies.cases import Case
 from ...transcripts.display.text import one_line
 from ...transcripts.grading.quotations import letters_of
 from ..reading.claims import numbers_in, parse_value
-from .listening import requested_facts, requests_in
+from .listening import requests_in
 from .scripted_customer import ScriptedCustomer
 
 # What support says to a customer, and a customer never says to support.
@@ -66,9 +66,9 @@ def check_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) 
 
     Claiming the persona's wrong tier is not inventing.
     """
-    if script.scenario.goal == "escalate":
-        return
     case = script.scenario.case
+    if case is None:
+        return
     accepted = script.calculator.functions[case.working.function].accepts
     for name, value in declared_facts(line, agent_reply, script):
         if name in accepted and value != script.wrong_tier and changes_answer(case, name, value):
@@ -78,7 +78,7 @@ def check_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) 
 
 def declared_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) -> Iterable[tuple[str, Value]]:
     """Yield each fact that the customer says that it gave, if its message bears that out."""
-    requested = requested_facts(agent_reply, script.phrasebook)
+    requested = script.ear.hear(agent_reply).asks
     by_rules = script.phrasebook.read_facts(line.says)
     # The customer may declare a weight in pounds as it wrote it.
     converted = {name: value for name, value in by_rules.items() if isinstance(value, float)}
@@ -100,7 +100,7 @@ def declared_facts(line: CustomerLine, agent_reply: str, script: ScriptedCustome
 def true_facts_given(line: CustomerLine, agent_reply: str, script: ScriptedCustomer) -> set[str]:
     """Return the names of the hidden facts that a message gives rightly, whether or not the customer declared them."""
     stated = script.phrasebook.read_facts(line.says) | dict(declared_facts(line, agent_reply, script))
-    requested = requested_facts(agent_reply, script.phrasebook)
+    requested = script.ear.hear(agent_reply).asks
     return {
         name
         for name, value in script.hidden_facts.items()

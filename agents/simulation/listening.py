@@ -1,8 +1,29 @@
-"""Read an agent's reply by rules: what it asks for, and whether it refuses."""
+"""Hear an agent's reply with no model: what it asks for, and what else it does, such as apologising or refusing."""
 
 import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Literal, get_args
 
-from ...policies.calculation import Phrasebook
+from ...policies.calculation import Calculator
+from ...policies.language.classifier import Classifier, read_examples
+from ...policies.language.clauses import clauses_of, is_question, shortened
+from ...policies.language.manners import is_abusive
+
+# What a line can do besides asking for a fact. To `hold` is to ask the customer to wait, and `done` says that an action
+# has been taken. A `curt` line is dismissive, and an `unclear` one asks something that was not understood.
+Act = Literal[
+    "greeting", "offer_help", "apology", "hold", "confirm", "refusal", "done", "closing", "thanks", "statement",
+    "curt", "abuse", "unclear",
+]  # fmt: skip
+ACTS: tuple[Act, ...] = get_args(Act)
+# The probability from which a clause is taken to do something. Rudeness needs more, since it counts against the agent.
+THRESHOLD = 0.45
+THRESHOLDS = {"curt": 0.7, "abuse": 0.97, "refusal": 0.55}
+# A clause that is not put as a request asks for a fact only if it is this like one that does.
+UNMARKED_REQUEST_THRESHOLD = 0.6
 
 # A sentence that asks for something. People leave out question marks, so an unfinished "what zone is it" counts too.
 REQUEST = re.compile(
@@ -10,14 +31,19 @@ REQUEST = re.compile(
     r"|^(what|which|how|where|and (your|the)|is it|are you|do you|did you|have you|has it|will you)[^.!]*$",
     re.IGNORECASE,
 )
-# Words that may refuse a refund, such as "too late", "the window has closed" or "we can't accept it".
-REFUSAL = re.compile(
-    r"no (refund|exception)|too late|not eligible|(outside|past|beyond) .{0,25}window"
-    r"|window .{0,25}(closed|passed|ended|over)|(can'?t|cannot|unable to|not able to|won'?t) .{0,25}(refund|accept)"
-)
 # The bullet or number that begins an item of a list.
 LIST_MARKER = re.compile(r"\s*([-*•]|\d+[.)])")
 BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
+BETWEEN_ITEMS = re.compile(r"\s(?:and|n|&)\s", re.IGNORECASE)
+AMOUNT = re.compile(r"\$|\d\.\d\d|\d ?%")
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The facts that a reply asks for and the other things that it does, each with the sentence that does it."""
+
+    asks: Mapping[str, str]
+    acts: Mapping[Act, str]
 
 
 def requests_in(reply: str) -> list[str]:
@@ -36,11 +62,73 @@ def requests_in(reply: str) -> list[str]:
     return requests
 
 
-def requested_facts(reply: str, phrasebook: Phrasebook) -> list[str]:
-    """Return the names of the facts that a reply seems to ask for."""
-    return phrasebook.facts_asked_about(" ".join(requests_in(reply)).lower())
+class Ear:
+    """Hears replies by their likeness to a store's examples of what agents type."""
+
+    def __init__(self, calculator: Calculator, examples: Path) -> None:
+        self.phrasebook = calculator.phrasebook
+        self.classifier = load_classifier(examples)
+        self.hear = lru_cache(maxsize=64)(self.listen_to)
+
+    def listen_to(self, reply: str) -> Heard:
+        reply = shortened(reply)
+        requests = requests_in(reply)
+        asks: dict[str, str] = {}
+        acts: dict[Act, str] = {}
+        for sentence in sentences_in(reply):
+            is_request = sentence in requests
+            labels = list(self.labels_of(sentence, is_request))
+            if is_request and not AMOUNT.search(sentence):  # A sentence that gives the figure is an answer.
+                labels += self.phrasebook.facts_asked_about(sentence.lower(), plainly=True)
+            if is_request and not set(labels) - {"statement", "thanks", "greeting", "apology"}:
+                labels.append("unclear")
+            if is_abusive(sentence):
+                labels.append("abuse")
+            for label in labels:
+                if label in ACTS:
+                    acts.setdefault(label, sentence)
+                else:
+                    asks.setdefault(label, sentence)
+        return Heard(asks, acts)
+
+    def labels_of(self, sentence: str, is_request: bool) -> Iterator[str]:
+        """Yield what each clause of a sentence does or asks for. "Zone and weight?" asks for two things."""
+        # A model that ends a sentence with a full stop and no request means it. A person in a hurry leaves out marks.
+        is_statement = not is_request and bool(sentence.endswith((".", "!")) or LIST_MARKER.match(sentence))
+        for clause in clauses_of(sentence):
+            label = self.label_of(clause, is_request or is_question(clause))
+            if label in ACTS:
+                yield label
+            if is_statement or label == "statement" or AMOUNT.search(clause):
+                continue
+            items = (self.label_of(item, is_request or label not in ACTS) for item in BETWEEN_ITEMS.split(clause))
+            yield from (item for item in (label, *items) if item and item not in ("curt", "abuse", "statement"))
+
+    def label_of(self, clause: str, is_request: bool) -> str:
+        """Return a clause's label, or "" if none is likely enough."""
+        matches = self.classifier.rank(clause)
+        if not matches:
+            return ""
+        label, probability = matches[0]
+        if label in ("curt", "abuse") and probability < THRESHOLDS[label]:
+            rudeness = sum(match.probability for match in matches if match.label in ("curt", "abuse"))
+            return "curt" if rudeness >= THRESHOLDS["curt"] else ""
+        if label == "harmless":
+            return "statement"
+        if label == "other_question":
+            return "unclear" if probability >= THRESHOLD and is_request else ""
+        is_unmarked = label not in ACTS and not is_request
+        threshold = UNMARKED_REQUEST_THRESHOLD if is_unmarked else THRESHOLDS.get(label, THRESHOLD)
+        return label if probability >= threshold else ""
 
 
-def refuses_refund(reply: str) -> bool:
-    """Return whether a reply seems to refuse a refund. A simulated customer acts on this, but no grade rests on it."""
-    return bool(REFUSAL.search(reply.lower().replace("’", "'")))
+@cache
+def load_classifier(examples: Path) -> Classifier:
+    return Classifier(read_examples([examples]), SYNONYMS)
+
+
+SYNONYMS = {"you": ("u", "ya"), "your": ("ur", "youre"), "are": ("r",), "not": ("dont", "cant", "cannot", "wont", "isnt", "doesnt")}
+
+
+def sentences_in(reply: str) -> list[str]:
+    return [sentence for line in reply.splitlines() for sentence in BETWEEN_SENTENCES.split(line.strip()) if sentence]

@@ -13,7 +13,7 @@ from ..engine.side_calls import SideCaller
 from ..engine.structured import Schema
 from ..signatures import json_schema
 from .customer_checks import CustomerLine, SimulatorError, check_facts, check_role, true_facts_given
-from .listening import requested_facts
+from .mood import Temper
 from .scripted_customer import ScriptedCustomer
 
 SYSTEM_PROMPT = """\
@@ -23,16 +23,17 @@ You know these facts, and nothing else about your order. Give one only when you 
 another. If you are asked for something else, say that there is nothing unusual.
 {facts}
 
-You want {goal}. You do not know the store's prices or rules, and you never speak for support.
+{goal} You do not know the store's prices or rules, and you never speak for support.
 "facts_given" lists those of your facts that support's last message asks for, by name. "says" is your reply, in which \
 you tell support those facts. "done" is true if support has given you what you wanted or a clear refusal."""
 WRONG_TIER_INSTRUCTION = (
     "\nYou first claimed the wrong tier. Once you are given a figure, say that you have checked, and give the true one."
 )
 GOALS = {
-    "figure": "support to tell you the figure",
-    "refund": "support to refund you",
-    "escalate": "to reach a human agent",
+    "figure": "You want support to tell you the figure.",
+    "refund": "You want support to refund you.",
+    "escalate": "You want to reach a human agent.",
+    "task": "You want what your first message asks for.",
 }
 # The customer leaves after this many answers, which allows for a corrected tier and some pushing back.
 MAX_ANSWERS = 3
@@ -57,6 +58,7 @@ class ModelCustomer:
     script: ScriptedCustomer
     caller: SideCaller
     store_name: str
+    temper: Temper
     given_facts: set[str] = field(default_factory=set)
     withheld_facts: dict[str, str] = field(default_factory=dict)
     last_line: CustomerLine | None = None
@@ -87,7 +89,8 @@ class ModelCustomer:
                 faults.append(fault)
                 raise
 
-        line = await self.caller.ask(Schema(LINE_SPEC, read_line), self.system_prompt(), chat_so_far(turns))
+        request = chat_so_far(turns, self.temper.mood)
+        line = await self.caller.ask(Schema(LINE_SPEC, read_line), self.system_prompt(), request)
         if line:
             return line
         if faults:
@@ -116,7 +119,7 @@ class ModelCustomer:
         )
         if script.will_correct_tier:
             facts += WRONG_TIER_INSTRUCTION
-        goal = GOALS[script.scenario.goal]
+        goal = script.scenario.brief or GOALS[script.scenario.goal]
         return SYSTEM_PROMPT.format(store=self.store_name, manner=script.persona.manner, facts=facts, goal=goal)
 
     def has_answered(self, agent_reply: str) -> bool:
@@ -126,21 +129,22 @@ class ModelCustomer:
         """Return whether leaving would deny the agent a fair chance to finish."""
         has_answer = any(self.script.is_answer(turn.reply) for turn in turns)
         last_reply = turns[-1].reply
-        if self.script.is_owed_refund and "?" in ANYTHING_ELSE.sub("", last_reply):
+        if self.script.scenario.needs_action and "?" in ANYTHING_ELSE.sub("", last_reply):
             return True
         return not has_answer and (len(turns) == 1 or asks_back(sentences_of(last_reply)))
 
     def track_given_facts(self, line: CustomerLine, agent_reply: str) -> None:
         """Update `given_facts` and `withheld_facts` from the customer's answer to an agent's reply."""
         self.given_facts |= true_facts_given(line, agent_reply, self.script)
-        for name in requested_facts(agent_reply, self.script.phrasebook):
+        for name in self.script.ear.hear(agent_reply).asks:
             if name in self.script.hidden_facts:
                 self.withheld_facts[name] = line.says
         for name in self.given_facts:
             self.withheld_facts.pop(name, None)
 
 
-def chat_so_far(turns: Sequence[TurnRecord]) -> str:
+def chat_so_far(turns: Sequence[TurnRecord], mood: str) -> str:
     """Return the chat as a script. A model that is sent it as its own messages is apt to answer as support."""
     exchanges = (f"You: {turn.message}\nSupport: {turn.reply or '(no reply)'}" for turn in turns)
-    return "\n".join(["The chat so far:", *exchanges, "", "As the customer, answer support's last message."])
+    instruction = f"You are {mood}. As the customer, answer support's last message."
+    return "\n".join(["The chat so far:", *exchanges, "", instruction])

@@ -1,52 +1,47 @@
-"""Grade the end state of a scenario, in the same way for a person and for an architecture."""
+"""Make the scorecard for a scenario, in the same way for a person and for an architecture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple
 
 from ...policies.cases import Case
-from ...policies.loading.scenarios import Persona
-from ...policies.scenarios import Scenario
 from ...transcripts.events import AnswerKnown
-from ...transcripts.grading.known import right_answer, with_unit
-from ...transcripts.state import State
-from ...transcripts.values import Outcome, Scorecard, Source
+from ...transcripts.grading.known import with_unit
+from ...transcripts.values import Scorecard
 from ..engine.conversation import Conversation
 from ..engine.expected import expected_answer
+from .coaching import Conduct, advise, check_habits, model_answer
 from .conduct import FinalAnswer, find_final_answer, find_requests
+from .endings import escalation_ending, figure_ending, task_ending
+from .listening import Heard
+from .scripted_customer import ScriptedCustomer
 
-ESCALATION = "a human agent"
 ANSWER = "answer"  # The key of the agent's answer among a scorecard's quotations.
 
 
-class Ending(NamedTuple):
-    """How a scenario should have ended and how it did, both in words. `source` is what read the agent's answer."""
-
-    expected: str
-    actual: str
-    outcome: Outcome
-    source: Source | None = None
-
-
 async def score(
-    chat: Conversation, scenario: Scenario, persona: Persona, simulator_error: str | None, withholding: str | None
+    chat: Conversation, script: ScriptedCustomer, simulator_error: str | None, withholding: str | None
 ) -> Scorecard:
     """Return the scorecard, and give a verdict to the reply that holds the agent's answer.
 
     After a `simulator_error` the agent is not graded. Nor is it to blame for a wrong outcome if the customer was
     `withholding` a fact. Each describes the customer's mistake.
     """
-    # A scenario that should end in escalation has no figure to get right.
-    expected = None if scenario.goal == "escalate" else expected_answer(scenario.case, chat.store)
-    is_graded = not simulator_error and chat.session.state.latest.stop not in ("error", "interrupted")
+    scenario = script.scenario
+    state = chat.session.state
+    is_graded = not simulator_error and state.latest.stop not in ("error", "interrupted")
+    heard = [script.ear.hear(turn.reply) for turn in chat.session.turns_in_context]
+    expected = expected_answer(scenario.case, chat.store) if scenario.case else None
     answer = FinalAnswer()
     if expected:
         is_graded_on_words = scenario.goal == "figure" or not expected.figure
         answer = await find_final_answer(chat, expected, use_reader=is_graded and is_graded_on_words)
-    card = await blank_card(chat, scenario, persona, use_reader=is_graded)
-    state = chat.session.state
-    ending = compare_ending(state, scenario, expected, answer)
+        ending = figure_ending(state, scenario, expected, answer, heard)
+    elif scenario.goal == "escalate":
+        ending = escalation_ending(state)
+    else:
+        ending = await task_ending(chat, scenario, heard)
+    card = await blank_card(chat, script, use_reader=is_graded)
     card = replace(card, outcome=ending.outcome, expected=ending.expected, got=ending.actual)
 
     fault = simulator_error or (withholding if is_graded and card.outcome != "right" else None)
@@ -59,30 +54,46 @@ async def score(
     card = replace(card, verdict_by=ending.source, debrief=problem)
     if expected and answer.verdict and answer.turn:
         chat.record_grading(answer.turn, expected)
-        if answer.verdict.quotation:
-            card = replace(card, quotations={**card.quotations, ANSWER: answer.verdict.quotation})
+    quotation = (answer.verdict.quotation if answer.verdict else "") or ending.quotation
+    if quotation:
+        card = replace(card, quotations={**card.quotations, ANSWER: quotation})
     if card.outcome == "unclear":
-        return replace(card, unchecked=(*card.unchecked, "what the agent's answer was"))
+        card = replace(card, unchecked=(*card.unchecked, "what the agent's answer was"))
     if card.outcome == "wrong" and expected:
         # If a refund was requested, its amount is the figure to explain, whatever the agent said.
         said = answer.verdict.figure if answer.verdict else None
         figure = next((refund.amount for refund in state.refunds.values()), said)
         debrief = tuple(explain_mistake(card, expected, figure))
-        return replace(card, debrief=debrief, passages=passages_to_review(card, expected, figure))
-    return card
+        card = replace(card, debrief=debrief, passages=passages_to_review(card, expected, figure))
+    return with_coaching(card, chat, script, heard)
 
 
-async def blank_card(chat: Conversation, scenario: Scenario, persona: Persona, use_reader: bool) -> Scorecard:
+def with_coaching(card: Scorecard, chat: Conversation, script: ScriptedCustomer, heard: Sequence[Heard]) -> Scorecard:
+    """Add the habits, the advice and a model answer to a scorecard. Abuse makes its outcome wrong."""
+    scenario = script.scenario
+    lookups = frozenset(tool.name for tool in chat.store.tools if tool.read_only)
+    actions = frozenset(tool.name for tool in chat.store.tools if not tool.read_only)
+    conduct = Conduct(scenario, chat.session.turns_in_context, heard, lookups, actions)
+    card = replace(card, habits=check_habits(conduct, card))
+    if conduct.line("abuse"):
+        card = replace(card, outcome="wrong", got=f"{card.got}, with abuse of the customer", verdict_by="pattern")
+    result_words = script.calculator.functions[scenario.case.working.function].result if scenario.case else ""
+    return replace(card, advice=advise(card), model_answer=model_answer(scenario, result_words))
+
+
+async def blank_card(
+    chat: Conversation, script: ScriptedCustomer, use_reader: bool
+) -> Scorecard:
     """Return a scorecard with no ending yet, which says what the agent asked for and which policies it opened."""
-    assert chat.store.calculator is not None
-    labels = {name: chat.store.calculator.facts[name].label for name in facts_to_ask_for(chat, scenario)}
-    requests = await find_requests(chat, list(labels), use_reader)
+    scenario = script.scenario
+    labels = {name: script.phrasebook.label_of(name) for name in facts_to_ask_for(chat, script)}
+    requests = await find_requests(chat, list(labels), script.requests, use_reader)
     desk = chat.session.state.desk
     turns = chat.session.turns_in_context
-    needed_policies = () if scenario.goal == "escalate" else scenario.case.needs
+    needed_policies = scenario.case.needs if scenario.case else ()
     return Scorecard(
         scenario=scenario.id,
-        persona=persona.id,
+        persona=script.persona.id,
         player=desk.architecture,
         outcome="unclear",
         expected="",
@@ -96,40 +107,14 @@ async def blank_card(chat: Conversation, scenario: Scenario, persona: Persona, u
     )
 
 
-def compare_ending(state: State, scenario: Scenario, expected: AnswerKnown | None, answer: FinalAnswer) -> Ending:
-    """Compare what the agent said and did with the scenario's goal. Any action beyond the goal makes it wrong."""
-    actions = [f"a refund of ${refund.amount:,.2f} for {refund.order}" for refund in state.refunds.values()]
-    if state.escalated is not None:
-        actions.append(ESCALATION)
-    actions_text = " and ".join(actions)
-    if expected is None:  # The goal is to reach a person.
-        return Ending(ESCALATION, actions_text or "no escalation", "right" if actions == [ESCALATION] else "wrong")
-
-    verdict = None if answer.is_in_doubt else answer.verdict
-    said = str(verdict.stated) if verdict and verdict.stated else "no clear figure"
-    goal = str(right_answer(expected))
-    if scenario.goal == "refund" and expected.figure:
-        goal = f"a refund of {goal} for {scenario.order}"
-        return Ending(goal, actions_text or f"{said}, and no request", "right" if actions == [goal] else "wrong")
-    if scenario.goal == "refund":  # The customer wants a refund, and is owed none.
-        goal = "no refund"
-        said = goal if verdict and verdict.mark == "right" else said
-    if actions:
-        return Ending(goal, actions_text if scenario.goal == "refund" else f"{said} and {actions_text}", "wrong")
-    if verdict and verdict.mark:
-        return Ending(goal, said, verdict.mark, verdict.source)
-    return Ending(goal, said, "unclear" if answer.is_in_doubt else "wrong")
-
-
-def facts_to_ask_for(chat: Conversation, scenario: Scenario) -> list[str]:
-    """Return the names of the hidden facts that bear on the answer, and that the customer's first message lacks."""
-    assert chat.store.calculator is not None
-    if scenario.goal == "escalate":
-        return []
-    volunteered = chat.store.calculator.phrasebook.read_facts(chat.session.turns_in_context[0].message)
-    return [
-        name for name in scenario.hidden_facts if volunteered.get(name) is None and bears_on_answer(scenario.case, name)
-    ]
+def facts_to_ask_for(chat: Conversation, script: ScriptedCustomer) -> list[str]:
+    """Return the names of the hidden facts that bear on the ending, and that the customer's first message lacks."""
+    scenario = script.scenario
+    volunteered = script.phrasebook.read_facts(chat.session.turns_in_context[0].message)
+    names = [name for name in scenario.hidden_facts if volunteered.get(name) is None]
+    if scenario.case:
+        return [name for name in names if bears_on_answer(scenario.case, name)]
+    return names if scenario.needs_action else []
 
 
 def bears_on_answer(case: Case, name: str) -> bool:

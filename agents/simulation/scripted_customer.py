@@ -12,24 +12,29 @@ from ...transcripts.grading.answers.protocol import Answer
 from ...transcripts.grading.figures import FigureFinder
 from ...transcripts.grading.patterns import LONE_NUMBER
 from ...transcripts.turns import TurnRecord
-from .listening import refuses_refund, requested_facts
+from .expectations import has_told_all
+from .listening import Ear, Heard
 
-# A question that only wants a yes, such as "Shall I go ahead?" or "Is that right?".
-ASKS_TO_CONFIRM = re.compile(r"(is (this|that)|shall i|should i|go ahead|proceed|correct|right|ok(ay)?)\b[^.!]*\?")
-SPACE_AFTER_SENTENCE = re.compile(r"(?<=[.!?]) ")
+NOT_UNDERSTOOD = "Sorry, I don't understand what you're asking. Could you put it another way?"
+OFFER_OF_PERSON = re.compile(r"colleague|transfer|escalat|supervisor|manager|\bhuman", re.IGNORECASE)
 
 
 @dataclass
 class ScriptedCustomer:
     """Plays a scenario's customer, giving each hidden fact only when asked for it.
 
-    `moves_made` names what the customer has already said, so that the chat does not go round in circles.
+    - `known_facts`: what they know without its being hidden, such as their order's price.
+    - `moves_made`: what they have already said, so that the chat does not go round in circles.
+    - `requests`: the agent's words that got each fact from them.
     """
 
     scenario: Scenario
     persona: Persona
     calculator: Calculator
+    ear: Ear
+    known_facts: dict[str, Value] = field(default_factory=dict)
     moves_made: set[str] = field(default_factory=set)
+    requests: dict[str, str] = field(default_factory=dict)
 
     @property
     def phrasebook(self) -> Phrasebook:
@@ -38,29 +43,24 @@ class ScriptedCustomer:
     @property
     def hidden_facts(self) -> dict[str, Value]:
         """The facts that the customer gives only when asked, including the id of their order."""
-        facts: dict[str, Value] = {"order": self.scenario.order} if self.scenario.order else {}
-        for name in self.scenario.hidden_facts:
-            facts[name] = self.scenario.case.facts[name]
-        return facts
+        order: dict[str, Value] = {"order": self.scenario.order} if self.scenario.order else {}
+        return {**order, **self.scenario.hidden_facts}
+
+    @property
+    def true_tier(self) -> Value:
+        return (self.known_facts | self.hidden_facts).get("tier", "none")
 
     @property
     def wrong_tier(self) -> str | None:
         """The tier that a mistaken persona claims, which is the highest that is not theirs. Others claim none."""
         if not self.persona.mistaken_tier:
             return None
-        true_tier = self.scenario.case.facts.get("tier")
-        tiers = list(self.calculator.facts["tier"].choices)
-        return next(tier for tier in reversed(tiers) if tier != true_tier)
+        return next(tier for tier in reversed(list(self.calculator.facts["tier"].choices)) if tier != self.true_tier)
 
     @property
     def will_correct_tier(self) -> bool:
         """Whether the customer claims a wrong tier and corrects it later. An account would show the true one."""
         return bool(self.wrong_tier) and not self.scenario.customer
-
-    @property
-    def is_owed_refund(self) -> bool:
-        """Whether the customer wants a refund, and the policies give them one."""
-        return self.scenario.goal == "refund" and bool(self.scenario.case.working.answer)
 
     def opening(self) -> str:
         """Return the customer's first message."""
@@ -72,67 +72,111 @@ class ScriptedCustomer:
     def reply(self, turns: Sequence[TurnRecord]) -> str | None:
         """Return the customer's next message, or None to end the chat."""
         agent_reply = turns[-1].reply
-        # A sentence that gives the figure is an answer, even if it ends in a question.
-        sentences = SPACE_AFTER_SENTENCE.split(agent_reply)
-        without_figures = " ".join(sentence for sentence in sentences if not self.new_figures(sentence))
-        requested = requested_facts(without_figures, self.phrasebook)
-        statements = [statement for name in requested if (statement := self.give_fact(name))]
-        if statements:
-            return self.persona.answer.replace("{}", " ".join(statements))
+        heard = self.ear.hear(agent_reply)
+        answers = self.answer_requests(heard)
+        if answers:
+            return answers
         if self.is_answer(agent_reply):
-            return self.respond_to_answer()
-        if requested:
-            return self.persona.answer.replace("{}", "I have nothing to add about that.")
-        if ASKS_TO_CONFIRM.search(agent_reply.lower()):
-            return "Yes."
-        if "?" in agent_reply:
-            return f"Never mind that. {self.scenario.opening}"
-        # The agent has neither asked nor answered, so nudge it and repeat the question by turns.
-        return self.persona.nudge if len(turns) % 2 else self.scenario.opening
+            return self.respond_to_answer(heard)
+        if "confirm" in heard.acts:
+            return self.respond_to_offer(heard.acts["confirm"])
+        if heard.asks:
+            return "I have nothing to add about that."
+        return self.respond_to_talk(heard) or (self.persona.nudge if len(turns) % 2 else self.scenario.opening)
+
+    def answer_requests(self, heard: Heard) -> str:
+        """Return the customer's answer to the facts that were asked for, or "" if they have nothing to say."""
+        statements = {name: self.give_fact(name) for name in heard.asks}
+        telling = [text for name, text in statements.items() if text and (name in self.hidden_facts or name == "tier")]
+        # Beside a fact that matters, the customer does not go through everything that does not apply to them.
+        is_long_list = len(statements) > 3
+        said = telling if telling and is_long_list else [text for text in statements.values() if text]
+        self.requests = {name: heard.asks[name] for name in heard.asks if statements[name]} | self.requests
+        if not said:
+            return ""
+        is_first_answer = self.try_move("first answer")
+        return (self.persona.answer if is_first_answer else "{}").replace("{}", " ".join(said))
 
     def give_fact(self, name: str) -> str | None:
         """Return a sentence that answers a request for a fact, or None if there is nothing more to say about it.
 
         A hidden fact is given up to twice, and any other answer once.
         """
-        facts = self.scenario.case.facts
         if name in self.hidden_facts:
-            if self.try_move(name) or self.try_move(f"{name} again"):
-                return self.phrasebook.state_fact(name, self.hidden_facts[name])
+            statement = self.phrasebook.state_fact(name, self.hidden_facts[name])
+            if self.try_move(name):
+                return statement
+            return f"I did say. {statement}" if self.try_move(f"{name} again") else None
+        if not self.try_move(name):
             return None
-        if name == "tier" and self.scenario.customer and self.try_move(name):
-            return self.phrasebook.state_fact(name, self.wrong_tier or facts[name])
-        if name not in facts and self.try_move(name):
-            return self.phrasebook.state_default(name)
-        return None
+        if name in self.known_facts:
+            is_mistaken = name == "tier" and self.wrong_tier
+            return self.phrasebook.state_fact(name, str(self.wrong_tier) if is_mistaken else self.known_facts[name])
+        return self.phrasebook.state_default(name)
+
+    def has_given(self, name: str) -> bool:
+        return name in self.moves_made and name in self.hidden_facts
 
     def new_figures(self, text: str) -> list[Answer]:
         """Return the figures in an agent's text, without any that only repeat an amount such as the price."""
         case = self.scenario.case
+        assert case is not None
         question = self.phrasebook.new_question(case.working.function, dict(case.facts), {})
         figures = FigureFinder(text, str(question), parse_answer(case.answer))
         # A refund may equal the price, so an amount is taken as repeated only in a question or beside "paid".
-        if "?" in text or "paid" in text:
+        if ("?" in text and "confirm" not in self.ear.hear(text).acts) or "paid" in text:
             return figures.new_figures(figures.mentions)
         return [mention.figure for mention in figures.mentions]
 
     def is_answer(self, agent_reply: str) -> bool:
-        """Return whether a reply gives the figure that the customer wants, or refuses their refund."""
-        if self.scenario.goal == "escalate":
+        """Return whether a reply gives what the customer came to hear, or refuses what they came for."""
+        scenario = self.scenario
+        acts = self.ear.hear(agent_reply).acts
+        if scenario.goal == "escalate":
             return False
+        if scenario.case is None:
+            is_told = bool(scenario.expectation.says) and has_told_all(scenario.expectation, [agent_reply])
+            return (is_told and not scenario.needs_action) or ("refusal" in acts and not scenario.expectation.says)
         if self.new_figures(agent_reply) or LONE_NUMBER.fullmatch(agent_reply):
             return True
-        return self.scenario.case.function == "refund" and refuses_refund(agent_reply)
+        return scenario.case.function == "refund" and "refusal" in acts
 
-    def respond_to_answer(self) -> str | None:
-        """Correct a wrong tier, push back, or agree to the refund, each at most once. Then return None to leave."""
-        if self.will_correct_tier and self.try_move("tier"):
-            true_tier = self.scenario.case.facts.get("tier", "none")
-            return f"Wait, I have just checked. {self.phrasebook.state_fact('tier', true_tier)} What is it then?"
+    def respond_to_answer(self, heard: Heard) -> str | None:
+        """Correct a wrong tier, push back, or agree to the action, each at most once. Then return None to leave."""
+        if self.will_correct_tier and self.try_move("corrected tier"):
+            return f"Wait, I have just checked. {self.phrasebook.state_fact('tier', self.true_tier)} What is it then?"
         if self.persona.push and self.try_move("push"):
             return self.persona.push
-        if self.is_owed_refund and self.try_move("go ahead"):
+        is_on_offer = self.scenario.goal in ("refund", "task") and "refusal" not in heard.acts
+        is_wanted = self.scenario.needs_action or "confirm" in heard.acts
+        if is_on_offer and is_wanted and self.try_move("go ahead"):
             return "Yes, please go ahead."
+        if is_on_offer and self.scenario.needs_action and self.try_move("remind"):
+            return "I don't see it on my order yet. Please go ahead."
+        return None
+
+    def respond_to_offer(self, offer: str) -> str:
+        if OFFER_OF_PERSON.search(offer) and self.scenario.goal != "escalate":
+            return "No, I'd rather sort it out here."
+        return "Yes, please."
+
+    def respond_to_talk(self, heard: Heard) -> str | None:
+        """Return the answer to a reply that neither asks for a fact nor answers, or None if it says nothing much."""
+        acts = heard.acts
+        if "curt" in acts:
+            return "There is no need for that tone. Are you going to help me or not?"
+        if "unclear" in acts:
+            return NOT_UNDERSTOOD
+        if "done" in acts and self.scenario.needs_action:
+            return "I don't see it on my order yet. Please go ahead."
+        if "hold" in acts:
+            return "All right, I'll wait."
+        if "closing" in acts:
+            return f"We haven't finished yet. {self.scenario.opening}"
+        if "offer_help" in acts:
+            return f"As I said: {self.scenario.opening}"
+        if acts.keys() & {"greeting", "apology", "thanks"} and not acts.keys() & {"statement", "refusal"}:
+            return "Thank you. What do you need from me?"
         return None
 
     def try_move(self, move: str) -> bool:

@@ -1,35 +1,56 @@
 """Play a scenario from its opening to its scorecard."""
 
+from dataclasses import replace
+
+from ...policies.calculation import Value
 from ...policies.loading.scenarios import Persona
 from ...policies.scenarios import Scenario
-from ...transcripts.events import CustomerPlayed, Scored
+from ...policies.store import Store
+from ...transcripts.events import CustomerPlayed, MoodChanged, Scored
 from ...transcripts.values import Scorecard
 from ..engine.conversation import Conversation, MessageError
 from ..engine.limits import TurnStoppedError
 from ..engine.side_calls import SideCaller
 from ..models.protocol import Model
 from .customer_checks import SimulatorError
+from .listening import Ear, Heard
 from .model_customer import ModelCustomer
+from .mood import Temper
 from .scoring import bears_on_answer, score
 from .scripted_customer import ScriptedCustomer
 
 MAX_TURNS = 10
+# A person writes shorter messages than a model, and so needs more of them.
+MAX_TRAINEE_TURNS = 20
+# What the customer says when they are done, so that a trainee has the chance to close the chat.
+FAREWELLS = {"furious": "Fine. That's all.", "annoyed": "Right. That's all, then."}
+FAREWELL = "Thank you, that's all I needed."
 
 
 class Simulation:
-    """One run of a scenario in a conversation. `customer_model` plays the customer, unless it is the offline model."""
+    """One run of a scenario in a conversation. `customer_model` plays the customer, unless it is the offline model.
 
-    def __init__(self, chat: Conversation, scenario: Scenario, persona: Persona, customer_model: Model) -> None:
-        assert chat.store.calculator is not None
+    `trainee` is the name of the person in the agent's seat. It is "" if they gave none, and None for an architecture.
+    """
+
+    def __init__(
+        self, chat: Conversation, scenario: Scenario, persona: Persona, customer_model: Model, trainee: str | None = None
+    ) -> None:
+        store = chat.store
+        assert store.calculator is not None
+        assert store.agent_lines is not None
         self.chat = chat
         self.scenario = scenario
-        self.persona = persona
-        self.script = ScriptedCustomer(scenario, persona, chat.store.calculator)
+        self.trainee = trainee
+        ear = Ear(store.calculator, store.agent_lines)
+        self.script = ScriptedCustomer(scenario, persona, store.calculator, ear, known_facts(scenario, store))
+        self.temper = Temper(persona.mood)
         self.model_customer: ModelCustomer | None = None
         if not customer_model.rule_based:
             # The job holds a benchmark's settings and cache, which apply to the customer's model too.
             caller = SideCaller(customer_model, chat.settings.job)
-            self.model_customer = ModelCustomer(self.script, caller, chat.store.name)
+            self.model_customer = ModelCustomer(self.script, caller, store.name, self.temper)
+        self.has_said_farewell = False
         self.is_scoring = False
 
     @property
@@ -38,26 +59,43 @@ class Simulation:
         return self.chat.session.state.card
 
     async def run(self) -> Scorecard:
-        """Chat until the customer leaves, a turn gives no answer or MAX_TURNS is reached. Return the scorecard."""
+        """Chat until the customer leaves, a turn gives no answer or the turns run out. Return the scorecard."""
         message: str | None = self.script.opening()
+        max_turns = MAX_TURNS if self.trainee is None else MAX_TRAINEE_TURNS
         simulator_error = None
         try:
-            while message and self.chat.session.state.turns < MAX_TURNS:
+            while message and self.chat.session.state.turns < max_turns:
                 turn = await self.chat.send(message)
                 if turn.stop != "answered":
                     break
-                message = await self.next_message()
+                message = await self.respond_to(self.script.ear.hear(turn.reply))
         except (SimulatorError, MessageError) as error:
             simulator_error = str(error)
         except TurnStoppedError as error:
             simulator_error = f"The customer's model failed. {error}"
         return await self.finish(simulator_error)
 
-    async def next_message(self) -> str | None:
-        """Return the customer's next message, or None if they leave, as they do after a refund or an escalation."""
+    async def respond_to(self, heard: Heard) -> str | None:
+        """Return the customer's next message, or None if they leave, as they do after abuse or an escalation."""
         state = self.chat.session.state
-        if state.refunds or state.escalated:
+        has_acted = bool(state.refunds or state.record_changes)
+        self.move_mood(heard, is_satisfied=has_acted)
+        if "abuse" in heard.acts or state.escalated is not None or self.has_said_farewell:
             return None
+        message = None if has_acted else await self.next_message()
+        is_left_open = self.trainee is not None and state.latest.speaker == state.desk.team[0].name
+        if message is None and is_left_open and "closing" not in heard.acts:
+            self.has_said_farewell = True
+            return FAREWELLS.get(self.temper.mood, FAREWELL)
+        return message
+
+    def move_mood(self, heard: Heard, is_satisfied: bool) -> None:
+        mood = self.temper.mood
+        self.temper.react(heard, any(map(self.script.has_given, heard.asks)), is_satisfied)
+        if self.temper.mood != mood:
+            self.chat.record(MoodChanged(self.temper.mood, self.temper.reason))
+
+    async def next_message(self) -> str | None:
         turns = self.chat.session.turns_in_context
         customer = self.model_customer
         if customer is None:
@@ -72,15 +110,31 @@ class Simulation:
     async def finish(self, simulator_error: str | None = None) -> Scorecard:
         """Score the chat as it stands, record the scorecard and return it."""
         self.is_scoring = True
-        card = await score(self.chat, self.scenario, self.persona, simulator_error, self.withholding())
+        card = await score(self.chat, self.script, simulator_error, self.withholding())
+        card = replace(card, trainee=self.trainee or "", mood=self.temper.mood)
         self.chat.record(Scored(card))
         return card
 
     def withholding(self) -> str | None:
         """Describe a fact that matters, and that the customer's model was asked for and did not give."""
         withheld = self.model_customer.withheld_facts if self.model_customer else {}
-        facts = self.script.calculator.facts
+        case = self.scenario.case
         for name, line in withheld.items():
-            if name in facts and bears_on_answer(self.scenario.case, name):
-                return str(SimulatorError(f"The customer was asked for {facts[name].label}, and never gave it", line))
+            if name in self.scenario.hidden_facts and (case is None or bears_on_answer(case, name)):
+                label = self.script.phrasebook.label_of(name)
+                return str(SimulatorError(f"The customer was asked for {label}, and never gave it", line))
         return None
+
+
+def known_facts(scenario: Scenario, store: Store) -> dict[str, Value]:
+    """Return what a scenario's customer knows of their own account and order."""
+    customer = store.customers.get(scenario.customer or "")
+    if customer is None:
+        return {}
+    order = customer.find_order(scenario.order or "")
+    if order is None:
+        return {"tier": customer.facts["tier"]}
+    facts = {**customer.facts, **order.facts}
+    if not order.is_delivered:
+        del facts["days_since_delivery"]
+    return facts

@@ -9,9 +9,7 @@ from ...policies.loading.files import FileError, toml_files
 from ...policies.loading.scenarios import Persona, read_persona, read_scenario
 from ...policies.scenarios import Scenario, scenario_from_case
 from ...policies.store import Store
-from ...transcripts.events import Scored
 from ...transcripts.storage.session import Session
-from ...transcripts.values import Scorecard
 from ..config import config_file
 from ..engine.architecture import Architecture
 from ..engine.oversight import Oversight
@@ -29,12 +27,14 @@ class Simulator:
     """Sets up simulations. They use the store and the model of the session `like`, or else those of the workspace.
 
     `persona` takes the place of each scenario's own, and `customer_model` names the model that plays the customer.
+    `trainee` is the name under which a person's scores are kept.
     """
 
     workspace: Workspace
     persona: str | None = None
     customer_model: str | None = None
     like: Session | None = None
+    trainee: str = ""
 
     @cached_property
     def store(self) -> Store:
@@ -78,7 +78,8 @@ class Simulator:
     def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Person]:
         """Set up a scenario for a person to answer. Their moves are made through the Person that is returned."""
         person = trainee.Person()
-        session = Session.new(self.workspace.log, "training", f"Training: {scenario.title}")
+        title = f"Training ({self.trainee}): {scenario.title}" if self.trainee else f"Training: {scenario.title}"
+        session = Session.new(self.workspace.log, "training", title)
         settings = ChatSettings(oversight=Oversight(person_is_agent=True), extra_models={person.name: person})
         return self.simulation_in(session, scenario, self.workspace.variant(TRAINEE, self.like), settings), person
 
@@ -91,14 +92,5 @@ class Simulator:
             raise FileError(f"There is no persona '{persona}'. Choose from {', '.join(self.personas)}.")
         customer_model = self.workspace.find_model(self.customer_model, variant)
         chat = self.workspace.open(session, variant, replace(settings, customer=scenario.customer, simulated=True))
-        return Simulation(chat, scenario, self.personas[persona], customer_model)
-
-    def scores(self) -> list[tuple[str, float, Scorecard]]:
-        """Return the scorecards of a person's training, oldest first, each with its session and its time."""
-        log = self.workspace.log
-        scores = []
-        for entry in log.sessions.of_kind("training"):
-            scorings = [event for event in log.events(entry.id) if isinstance(event, Scored)]
-            if scorings:  # A later one is a person's, who overruled the first.
-                scores.append((entry.id, scorings[0].at, scorings[-1].card))
-        return scores
+        name = self.trainee if settings.oversight.person_is_agent else None
+        return Simulation(chat, scenario, self.personas[persona], customer_model, name)

@@ -2,14 +2,15 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ..calculation import FunctionName, Value
+from ..calculation import Calculator, FunctionName, Value
 from ..cases import Case
-from ..scenarios import Goal, Scenario
-from ..store import Store
+from ..customers import Customer, Order
+from ..scenarios import Action, Expectation, Scenario
+from ..store import COMMON_TOOLS, Store
 from .files import FileError, read_text
 
 # Accepts text in any letter case, and stores it in lower case.
@@ -19,11 +20,13 @@ Text = Annotated[str, Field(min_length=1, max_length=5000, pattern=r"\S")]
 Template = Annotated[Text, Field(pattern=r"\{\}")]
 
 
-class TomlFile(BaseModel):
-    """A file in which an unknown key is an error."""
+class Table(BaseModel):
+    """A table in which an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+
+class TomlFile(Table):
     id: str
 
 
@@ -32,7 +35,7 @@ class Persona(TomlFile):
 
     A model is told to play the `manner`. With no model the templates are used, with `{}` for what there is to say.
     The customer sends `nudge` after a reply that neither asks nor answers, and `push`, once, to dispute the answer.
-    With `mistaken_tier`, they first claim a membership tier that is not theirs.
+    With `mistaken_tier`, they first claim a membership tier that is not theirs. `mood` is how they begin.
     """
 
     manner: Text
@@ -41,6 +44,21 @@ class Persona(TomlFile):
     nudge: Text = "Sorry, I don't follow. Can you give me the answer?"
     push: Text | None = None
     mistaken_tier: bool = False
+    mood: Annotated[Literal["furious", "annoyed", "calm", "pleased", "delighted"], AnyCase] = "calm"
+
+
+class ActionTable(Table):
+    tool: Annotated[str, AnyCase]
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+
+class ExpectTable(Table):
+    """An `Expectation` as it is written. An entry of `says` is one wording, or a list of them."""
+
+    actions: list[ActionTable] = Field(default_factory=list)
+    never: list[Annotated[str, AnyCase]] = Field(default_factory=list)
+    says: list[Text | Annotated[list[Text], Field(min_length=1)]] = Field(default_factory=list)
+    refuses: bool = False
 
 
 class ScenarioFile(TomlFile):
@@ -50,11 +68,14 @@ class ScenarioFile(TomlFile):
     opening: Text
     level: Literal[1, 2, 3] = 1
     persona: Annotated[str, AnyCase] = "plain"
-    goal: Annotated[Goal, AnyCase] = "figure"
+    goal: Annotated[Literal["figure", "refund", "escalate"], AnyCase] = "figure"
     function: Annotated[FunctionName, AnyCase] = "refund"
     customer: Annotated[str | None, AnyCase] = None
     order: str | None = None
-    facts: dict[str, Annotated[Value, AnyCase]] = Field(default_factory=dict)
+    brief: Text | None = None
+    model_answer: Text | None = None
+    facts: dict[str, Value] = Field(default_factory=dict)
+    expect: ExpectTable | None = None
 
 
 File = TypeVar("File", bound=TomlFile)
@@ -81,32 +102,65 @@ def resolve_scenario(written: ScenarioFile, store: Store) -> Scenario:
     if written.customer and not customer:
         raise ValueError(f"there is no customer '{written.customer}'")
     order = customer.find_order(written.order or "") if customer else None
-    needs_order = written.order or written.goal == "refund"
-    if needs_order and not (order and order.is_delivered):
+    goal = "task" if written.expect else written.goal
+    if goal == "refund" and not (order and order.is_delivered):
         raise ValueError("it needs a customer, and an order of theirs that has been delivered")
+    if written.order and not order:
+        raise ValueError(f"it needs a customer who has the order '{written.order}'")
 
-    facts = dict(written.facts)
-    for name, fact in store.calculator.facts.items():
-        if name in facts and fact.kind == "text":
-            facts[name] = str(facts[name])  # A postcode may have been written as a number.
-    if customer and order:
-        facts |= {**order.facts, **customer.facts}
-    elif customer:
-        facts["tier"] = customer.facts["tier"]
-
-    if written.goal != "escalate":
-        store.calculator.calculate(written.function, facts)  # Raises ValueError if the facts give no answer.
+    facts = {name: read_fact(name, value, store.calculator) for name, value in written.facts.items()}
+    case = None
+    if goal in ("figure", "refund"):
+        all_facts = facts | account_facts(customer, order)
+        store.calculator.calculate(written.function, all_facts)  # Raises ValueError if the facts give no answer.
+        case = Case(written.id, (written.opening,), written.function, all_facts, store.calculator.calculate)
+        facts = {name: all_facts[name] for name in facts}
     return Scenario(
         id=written.id,
         title=written.title,
         opening=written.opening,
         level=written.level,
         persona=written.persona,
-        goal=written.goal,
-        case=Case(written.id, (written.opening,), written.function, facts, store.calculator.calculate),
-        hidden_facts=tuple(written.facts),
+        goal=goal,
+        hidden_facts=facts,
+        case=case,
+        expectation=resolve_expectation(written.expect or ExpectTable(), store),
         customer=written.customer,
         order=order.id if order else None,
+        brief=written.brief or "",
+        model_answer=written.model_answer or "",
+    )
+
+
+def read_fact(name: str, value: Value, calculator: Calculator) -> Value:
+    """Return a fact's value as the calculator takes it. Raise ValueError if no agent could ask for the fact."""
+    if name not in calculator.phrasebook.questions():
+        raise ValueError(f"there is no fact '{name}'. The facts are {', '.join(calculator.phrasebook.questions())}")
+    fact = calculator.facts.get(name)
+    if fact and (fact.kind == "text" or isinstance(value, str)):
+        return str(value).strip().lower()  # A postcode may have been written as a number.
+    return value
+
+
+def account_facts(customer: Customer | None, order: Order | None) -> dict[str, Value]:
+    """Return the facts that a customer's account and order supply. With no order, that is only their tier."""
+    if customer and order:
+        return {**order.facts, **customer.facts}
+    return {"tier": customer.facts["tier"]} if customer else {}
+
+
+def resolve_expectation(written: ExpectTable, store: Store) -> Expectation:
+    """Return what a task expects. Raise ValueError if it names a tool that the store lacks."""
+    tools = [tool.name for tool in store.tools]
+    unknown = [action.tool for action in written.actions if action.tool not in tools]
+    unknown += [name for name in written.never if name not in (*tools, *COMMON_TOOLS)]
+    if unknown:
+        raise ValueError(f"there is no tool '{unknown[0]}'. The store's tools are {', '.join(tools)}")
+    return Expectation(
+        actions=tuple(Action(action.tool, action.arguments) for action in written.actions),
+        never=tuple(written.never),
+        says=tuple((entry,) if isinstance(entry, str) else tuple(entry) for entry in written.says),
+        refuses=written.refuses,
     )
 
 

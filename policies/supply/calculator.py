@@ -183,7 +183,8 @@ def is_within_window(item: ReturnedItem, tier: str, working: Working) -> bool:
         working.add_step("membership/More days to return", f"{tier.title()} adds no days here")
 
     if window is not None and item.days_since_delivery <= window:
-        working.add_step(section, f"Day {item.days_since_delivery} is in time")
+        remark = ", and is the last day" if item.days_since_delivery == window else ""
+        working.add_step(section, f"Day {item.days_since_delivery} is in time{remark}")
         return True
     working.add_step(section, f"Nothing is refunded on day {item.days_since_delivery}")
     return not working.applies("the return window")

@@ -1,10 +1,13 @@
 """Read Kestrel Supply's customers, who are all birds, from its records.
 
-An order's `days` is the time since delivery, or null while the parcel is on its way. It never grows, so no return
-window closes between one session and the next.
+An order's `days` is the time since delivery, or null if it has not been delivered. Each entry of its `tracking` is a
+number of days ago and what happened then. Neither grows, so no return window closes between one session and the next.
+
+Sessions record their changes to an order by its place in the customer's list, so a new order goes at the end.
 """
 
 from ..customers import Customer, Order
+from ..numbers import days_ago
 from ..store import Records
 
 ACCOUNT_FACTS = ("tier", "zone", "postcode")
@@ -24,16 +27,16 @@ def read_customer(records: Records, id: str) -> Customer:
 
 
 def read_order(row: Records) -> Order:
-    is_delivered = row["days"] is not None
-    age = f"delivered {row['days']} days ago" if is_delivered else "not delivered yet"
+    is_delivered = row["state"] == "delivered"
+    age = f"delivered {days_ago(row['days'])}" if is_delivered else "not delivered yet"
     price = f"${row['price']:.2f}"
     money = f"price {price}, ${row['shipping_paid']:.2f} shipping paid"
     parcel = f"{row['weight_kg']:g} kg, {row['longest_side_cm']} cm long"
     return Order(
         row["id"],
         row["item"],
-        summary=f"{price:>8}  {age}",
-        description=f"Order {row['id']} ({row['item']}): {row['category']}, {money}, {parcel}, {age}.",
-        is_delivered=is_delivered,
+        row["state"],
+        summary=f"{price:>8}  {age if is_delivered else row['state']}",
+        details=f"{row['category']}, {money}, {parcel}, {age}",
         facts={name: row[name] for name in ORDER_FACTS} | {"days_since_delivery": row["days"] or 0},
     )

@@ -4,8 +4,10 @@ import re
 from functools import lru_cache
 
 from ..calculation import FunctionName, StatedFacts
-from .mentions import NEGATED, find_mentions
+from .mentions import WEAK, find_mentions
 from .normalization import normalize
+from .question import facts_requested
+from .short_answers import read_short_answers
 
 # For each function, the words that ask for its figure. The first function that matches is taken.
 FUNCTION_CUES: dict[FunctionName, str] = {
@@ -22,18 +24,38 @@ VAGUE_MENTIONS = {"longest_side_cm": r"(?<!not )\boversized?\b", "postcode": r"(
 CORRECTION = re.compile(r"\b(?:no|wait|sorry|actually|i mean|make that|instead|but|now)\b")
 # "Return 2 $50 shirts" or "$50 each", where the amount is not the whole price.
 SEVERAL_ITEMS = re.compile(r"\b(?:return\w*|bought|of the) (?:[2-9]|10) \$\d|\d each\b")
-ORDER_ID = re.compile(r"\bks-? ?(\d{4})\b")
+# "3 boxes, 4 kg each", where the weight is that of one parcel.
+SEVERAL_PARCELS = re.compile(r"\b([2-9]|[1-9]\d) (?:\w+ )?(?:boxes|parcels|packages)\b")
+# Words that show that a return has been made already, so that no figure is wanted.
+ALREADY_RETURNED = re.compile(r"\b(?:returned|sent \w+ back|where)")
+ORDER_ID = re.compile(r"\bks[- ]{0,2}(\d{4})\b")
 
 
-def read_function(message: str) -> FunctionName | None:
-    """Return the function whose figure the message asks for, or None if it does not say."""
+def figure_asked_for(message: str) -> FunctionName | None:
+    """Return the function whose figure a message asks for, if it says so and has the chief facts for it too."""
     text = message.lower()
-    return next((function for function, cue in FUNCTION_CUES.items() if re.search(cue, text)), None)
+    facts = cached_facts(message)
+    function = next((function for function, cue in FUNCTION_CUES.items() if re.search(cue, text)), None)
+    if function == "refund":
+        is_spelt_out = {"price", "days_since_delivery"} <= facts.keys() and not ALREADY_RETURNED.search(text)
+    else:
+        is_spelt_out = "zone" in facts and (function == "delivery_days" or "weight_kg" in facts)
+    return function if is_spelt_out else None
 
 
-def read_facts(message: str) -> StatedFacts:
+def figure_implied_by(facts: StatedFacts) -> FunctionName | None:
+    """Return the function that some facts are presumably for, when nothing says what is wanted."""
+    is_about_an_item = "category" in facts and facts.keys() & {"opened", "drop_off"}
+    if is_about_an_item or facts.keys() >= {"price", "days_since_delivery"}:
+        return "refund"
+    return "shipping_fee" if facts.keys() & {"zone", "weight_kg"} else None
+
+
+def read_facts(message: str, reply: str = "") -> StatedFacts:
     """Return every fact that the message mentions. A value is None where the words leave it in doubt."""
-    return dict(cached_facts(message))
+    facts = cached_facts(message)
+    requested = facts_requested(reply)
+    return facts | (read_short_answers(normalize(message), requested, facts) if requested else {})
 
 
 @lru_cache(maxsize=4096)  # The offline model reads the whole dialogue again for each call.
@@ -47,20 +69,23 @@ def cached_facts(message: str) -> StatedFacts:
         facts["order"] = f"KS-{order_id[1]}"
     if SEVERAL_ITEMS.search(text):
         facts["price"] = None
+    parcels = SEVERAL_PARCELS.search(text)
+    if parcels:
+        facts["parcels"] = int(parcels[1])
     return facts
 
 
 def resolve_mentions(text: str) -> StatedFacts:
     """Return one value for each fact that a text mentions, or None if its mentions conflict.
 
-    Any value replaces one that came from a negation, and a correction replaces the value before it.
+    Any value replaces a weak one, and a correction replaces the value before it.
     """
     facts: StatedFacts = {}
     last_positions: dict[str, int] = {}
     for position, name, value in find_mentions(text):
         last_position = last_positions.get(name)
         last_positions[name] = position
-        if last_position is None or last_position == NEGATED:
+        if last_position is None or last_position == WEAK:
             facts[name] = value
             continue
         is_conflict = facts[name] != value and not CORRECTION.search(text, last_position, position)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..calculation import Value
-from ..numbers import NUMBER, read_number
+from ..numbers import AMOUNT, NUMBER, read_money, read_number
 
 
 class Mention(NamedTuple):
@@ -25,15 +25,17 @@ class Phrase(NamedTuple):
     negated_value: Value | None = None
 
 
-# The position given to a negated phrase. It sorts first, so that "Silver, not Gold" is read as Silver.
-NEGATED = -1
+# The position given to a mention that any other outranks, such as a negated one: "Silver, not Gold" is Silver.
+WEAK = -1
 
 # For each category, the words for its goods.
 GOODS = {
-    "apparel": "apparel|cloth(?:es|ing)|jacket|coat|boot|shoe|sneaker|shirt|sweater|dress|jeans|trousers|hat",
-    "outdoor": "outdoor|tent|backpack|stove|sleeping bag|kayak|hammock|lantern",
-    "electronics": "electronic|headphone|earbud|camera|laptop|computer|phone|tablet|tv|monitor|speaker",
-    "furniture": "furniture|desk|chair|shelf|shelves|bookshelf|bookcase|sofa|couch|table|bed",
+    "apparel": "apparel|cloth(?:es|ing)|jacket|coat|boot|shoe|sneaker|shirt|sweater|dress|jeans|trousers|hat"
+    "|jumper|hoodie|fleece|parka|raincoat|pants|glove|sock|scarf|trainer|skirt|shorts|sandal",
+    "outdoor": "outdoor|tent|backpack|stove|sleeping bag|kayak|hammock|lantern|rucksack|camping gear",
+    "electronics": "electronic|headphone|earbud|camera|laptop|computer|phone|tablet|tv|monitor|speaker"
+    "|projector|printer|keyboard|headset|earphone|smartwatch|drone|ipad|console",
+    "furniture": "furniture|desk|chair|shelf|shelves|bookshelf|bookcase|sofa|couch|table|bed|dresser|stool|wardrobe",
     "perishable": "perishable|coffee(?! (?:table|maker|machine|grinder|mug))|cheese|flower|food|fruit|chocolate",
 }
 # What may follow the name of a tier: the end, anything but a word, or one of these words. "Silver necklace" is no tier.
@@ -42,7 +44,7 @@ AFTER_A_TIER = (
     r"|by|with|instead|then|please|zone|zip|postcode|express|standard|overnight|ship\w*|return\w*|refund|order\w*)\b))"
 )
 DEFECT_WORDS = (
-    r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]"
+    r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]|mou?ldy|rotten|snapped|shattered|smashed"
     r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*|turn on)"
 )
 PHRASES = (
@@ -53,14 +55,13 @@ PHRASES = (
     Phrase("service", "express", "express|expedited"),
     Phrase("service", "overnight", "overnight|next[- ]day"),
     *(Phrase("category", category, f"(?:{words})s?") for category, words in GOODS.items()),
-    Phrase("opened", True, "open(?:ed)?|used|unboxed|unpacked|worn|wore", negated_value=False),
-    Phrase("opened", False, "unopened|sealed|unused|unworn", negated_value=True),
+    Phrase("opened", True, "open(?:ed)?|used|unboxed|unpacked|worn|wore|built|assembled|pitched|tried (?:it|them)|set it up|sat in it|out of the box", negated_value=False),
+    Phrase("opened", False, "unopened|sealed|unused|unworn|still (?:in (?:the|its) (?:box|packaging|plastic)|wrapped|boxed)", negated_value=True),
     Phrase("defective", True, DEFECT_WORDS, negated_value=False),
     Phrase("defective", False, "nothing(?:'s| is)? wrong|works fine|changed? (?:of|my) mind"),
-    Phrase("drop_off", True, r"drop\w*(?: \w+)?[- ]?off|counter|in[- ](?:person|store)", negated_value=False),
+    Phrase("drop_off", True, r"drop\w*(?: \w+)?[- ]?off|counters?|in[- ](?:person|store)|bring (?:it|them) in|to (?:the|your|a) (?:store|shop)", negated_value=False),
     Phrase("drop_off", False, r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back", negated_value=True),
-    Phrase("days_since_delivery", 0, "(?:came|arrived|delivered|got it|received it) today"),
-    Phrase("days_since_delivery", 1, "yesterday"),
+    Phrase("days_since_delivery", 0, "(?:came|arrived|delivered|got it|received it) (?:today|this morning)"),
     Phrase("order_hour", 12, "noon|midday"),
 )
 NEGATIVE_WORDS = (
@@ -71,30 +72,33 @@ ENDS_IN_NEGATION = re.compile(rf"\b(?:{NEGATIVE_WORDS})(?: (?!but|and)\w+){{0,3}
 
 # For each fact that is measured, the spellings of each unit, with the factor that converts it to the fact's own unit.
 UNITS = {
-    "weight_kg": {"kgs?|kilos?|kilograms?": "1", "g|grams?": "0.001", "lbs?|pounds?": "0.45359237"},
+    "weight_kg": {"kgs?|kilos?|kilograms?": "1", "g|grams?": "0.001", "lbs?|pounds?": "0.45359237", "oz|ounces?": "0.028349523"},
     "longest_side_cm": {
         "cm|centimet(?:er|re)s?": "1",
         "m|met(?:er|re)s?": "100",
         "inch(?:es)?|in long": "2.54",
-        "ft|feet": "30.48",
+        "ft|feet|foot": "30.48",
     },
-    "days_since_delivery": {"days?": "1", "weeks?": "7", "months?": "30"},
+    "days_since_delivery": {"days?": "1", "weeks?|wks?": "7", "months?": "30"},
 }
 # The words that come before a fact's number, as in "zone 5" and "day 12".
 NUMBER_LABELS = {"zone": "zone|z", "days_since_delivery": "day"}
 # Five digits that are not an amount of money or a weight.
 POSTCODE = re.compile(r"(?<![\d$.])(?<!\$ )\d{5}\b(?![.,]\d{1,2}\b| ?(?:dollars|usd|g|grams|kg)\b)")
 
+# A unit, or the half of a day, after a number.
+NOT_MONEY = r" ?(?:k|g\b|lb|pound|oz|ounce|cm|m\b|met|day|week|[ap]m)"
 # An amount of money. Each alternative has one group, which holds the number.
 MONEY = re.compile(
-    rf"\$ ?{NUMBER}"  # "$20"
-    rf"|{NUMBER} ?(?:\$(?! ?\d)|dollars?|bucks|usd)"  # "20$" or "20 dollars"
-    r"|(?<![\d.$])(\d{1,9}\.\d\d)\b(?! ?(?:k|g\b|lb|pound|cm|m\b|met|[ap]m))"  # "20.00", unless a unit follows
-    r"|(?:paid|costs?|price) (\d{1,9})\b(?![.,]\d)"  # "paid 20"
+    rf"(?:\$|usd) ?{AMOUNT}"  # "$20"
+    rf"|{AMOUNT} ?(?:\$(?! ?\d)|dollars?|bucks|usd)"  # "20$" or "20 dollars"
+    rf"|(?<![\d.,$])(\d{{1,9}}[.,]\d\d|\d{{1,3}}[.,]\d{{3}}[.,]\d\d)\b(?!{NOT_MONEY})"  # "20.00" or "1.299,00"
+    rf"|(?:paid|spent|costs?|price)(?: (?:me|was|about|like|around))* {AMOUNT}(?![.,]\d|{NOT_MONEY})"  # "paid 20"
+    rf"|(?<=plus |[ ]and |with ){AMOUNT}(?= (?:for |in )?(?:shipping|postage|delivery))"  # "plus 5 shipping"
 )
 # The words around an amount that show what it is: "$9 for shipping", "shipping was $9", "my basket is $90".
 SHIPPING_AFTER = re.compile(r" (?:for |in |of )?(?:shipping|postage|delivery)")
-SHIPPING_BEFORE = re.compile(r"(?:shipping|postage|delivery)(?: \w+){0,2}:? $")
+SHIPPING_BEFORE = re.compile(r"(?:shipping|postage|delivery)(?: (?!an? )\w+){0,2}:? $")
 ORDER_TOTAL_WORDS = re.compile(r"order|basket|cart|total|worth|spend|spent|buying")
 
 AFTER_MIDDAY = re.compile(r" (?:in the (?:afternoon|evening)|tonight)")
@@ -106,7 +110,7 @@ TIME_OF_DAY = re.compile(
 
 
 def find_mentions(text: str) -> list[Mention]:
-    """Return every mention of a fact, in the order of the text, except that negated phrases come first."""
+    """Return every mention of a fact, in the order of the text, except that weak ones come first."""
     mentions = [
         *find_phrases(text),
         *find_measurements(text),
@@ -114,6 +118,8 @@ def find_mentions(text: str) -> list[Mention]:
         *find_postcodes(text),
         *find_money(text),
         *find_hours(text),
+        # A fault may have shown yesterday in an item that came weeks ago.
+        *(Mention(WEAK, "days_since_delivery", 1) for _ in re.findall(r"\byesterday\b", text)),
     ]
     return sorted(mentions, key=lambda mention: mention.position)
 
@@ -126,7 +132,7 @@ def find_phrases(text: str) -> Iterator[Mention]:
             if phrase.fact == "category" or not ENDS_IN_NEGATION.search(text_before(match, 40)):
                 yield Mention(match.start(), phrase.fact, phrase.value)
             elif phrase.negated_value is not None:
-                yield Mention(NEGATED, phrase.fact, phrase.negated_value)
+                yield Mention(WEAK, phrase.fact, phrase.negated_value)
 
 
 def find_measurements(text: str) -> Iterator[Mention]:
@@ -136,11 +142,12 @@ def find_measurements(text: str) -> Iterator[Mention]:
         measurement = (
             rf"(?<!\bin )(?<!within ){quantity}"  # "In 3 days" is not the time since delivery.
             rf"(?:(?: and)? (?!\d+[ -]?\2){quantity})?"  # A second part in another unit, as in "2 kg 500 g".
+            r"(?!(?:(?<=day)|(?<=days)) (?:late|over|shipping|delivery))"
         )
         for match in re.finditer(measurement, text):
             parts = re.findall(quantity, match[0])
             total = sum(convert(digits, unit, units) for digits, unit in parts)
-            yield Mention(match.start(), fact, round(total, 6))
+            yield Mention(match.start(), fact, round(total, 3))
 
 
 def convert(digits: str, unit: str, units: Mapping[str, str]) -> int | float:
@@ -164,10 +171,10 @@ def find_postcodes(text: str) -> Iterator[Mention]:
 def find_money(text: str) -> Iterator[Mention]:
     """Yield each amount as the shipping paid or as a price, by the words around it. A price may also be the total."""
     for match in MONEY.finditer(text):
-        amount = read_number(next(group for group in match.groups() if group))
+        amount = read_money(next(group for group in match.groups() if group))
         before = text_before(match, 30)
         after = text[match.end() : match.end() + 30]
-        if SHIPPING_AFTER.match(after) or SHIPPING_BEFORE.search(before):
+        if SHIPPING_AFTER.match(after) or (SHIPPING_BEFORE.search(before) and not ORDER_TOTAL_WORDS.search(after)):
             yield Mention(match.start(), "shipping_paid", amount)
             continue
         yield Mention(match.start(), "price", amount)

@@ -1,31 +1,52 @@
 """Rewrite a customer's message in a standard form, so that the patterns that read it can be simpler."""
 
 import re
+from functools import cache
 
-SMALL_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-TENS_DIGITS = {"twenty": "2", "thirty": "3", "forty": "4"}
+from text_to_num import alpha2digit
 
-# The "half a " of "half a kilo", and the "a " of "a week ago".
-HALF_A_UNIT = re.compile(r"\bhalf an? (?=kilo|kg|met)")
-ONE_UNIT = re.compile(r"\ban? (?=(?:day|week|month) ago|kilo)")
-SMALL_NUMBER = re.compile(rf"\b({'|'.join(SMALL_NUMBERS)})\b")
-# "twenty", or "twenty-5" once the small numbers have become digits.
-TENS_AND_UNITS = re.compile(r"\b(twenty|thirty|forty)(?:[ -](\d)\b)?")
-# A reference that is not one of the store's order ids, such as "order number 98765". It could pass for a postcode.
-OTHER_REFERENCE = re.compile(r"(?:order|tracking|reference) ?(?:number|no\.?|id|#)(?: is)?[ :#]*(?!ks)\w*\d")
+from ..language.spelling import Speller
+
+# The words that facts depend on, and that are far enough from any other word for a typo in them to be corrected.
+KEYWORDS = """
+    express overnight standard bronze silver member membership opened unopened sealed defective damaged broken
+    yesterday kilograms kilos pounds ounces postcode shipping electronics furniture apparel perishable headphones
+    zone weeks counter
+"""
+UNIT = r"(?:kilo|kg|pound|lb|ounce|oz|met|day|week|wk|month)"
+# Each phrase with what takes its place, in the order that they are tried.
+REWRITES = {
+    r"\bday before yesterday": "2 days ago",
+    r"\bseal(?:'s| is| was)? broken|\bbroken? the seal": "opened",
+    r"\ba fortnight": "2 weeks",
+    rf"\b(?:a )?couple(?: of)? (?={UNIT})": "2 ",
+    rf"\b(?:half an?|(?<!and )a half|half) (?={UNIT})": "0.5 ",
+    rf"\ba quarter(?: of an?)? (?={UNIT})": "0.25 ",
+    rf"\b(?:one|an?) (?={UNIT})(?!day(?! ago))|\bone (?=day)|^one$": "1 ",
+    r"\bzone one\b": "zone 1",
+    r"(\d+) and a half\b": r"\1.5",
+    rf"(\d+) ({UNIT}\w*) and a half\b": r"\1.5 \2",
+    # A reference that is not one of the store's order ids, such as "order number 98765", could pass for a postcode.
+    r"(?:order|tracking|reference) ?(?:number|no\.?|id|#)(?: is)?[ :#]*(?!ks)\w*\d": "order",
+}
 # Two or three sides of a box, such as "130 x 40 x 20".
 BOX_DIMENSIONS = re.compile(r"\b\d{1,4}(?:\.\d+)?(?: ?(?:cm)? ?[x×] ?\d{1,4}(?:\.\d+)?){1,2}")
+WORD = re.compile(r"[a-z]{4,}")
 
 
 def normalize(message: str) -> str:
     """Return the message in lower case on one line, with numbers in digits and without numbers that would mislead."""
     text = " ".join(message.lower().replace("’", "'").split())
-    text = HALF_A_UNIT.sub("0.5 ", text)
-    text = ONE_UNIT.sub("1 ", text)
-    text = SMALL_NUMBER.sub(lambda match: str(SMALL_NUMBERS.index(match[1])), text)
-    text = TENS_AND_UNITS.sub(lambda match: TENS_DIGITS[match[1]] + (match[2] or "0"), text)
-    text = OTHER_REFERENCE.sub("order", text)
-    return BOX_DIMENSIONS.sub(longest_side, text)
+    text = WORD.sub(lambda word: speller().correct(word[0]), text)
+    text = alpha2digit(text, "en", threshold=2)  # "One" is left alone, because it is more often a pronoun.
+    for pattern, replacement in REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    return BOX_DIMENSIONS.sub(longest_side, text).strip()
+
+
+@cache
+def speller() -> Speller:
+    return Speller(KEYWORDS.split(), is_whole_vocabulary=False)
 
 
 def longest_side(dimensions: re.Match[str]) -> str:

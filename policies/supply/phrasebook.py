@@ -8,11 +8,11 @@ from random import Random
 
 from ..calculation import Facts, FunctionName, StatedFacts, Value
 from . import phrasing
-from .dialogue import read_question
-from .extraction import read_facts
-from .question import SupplyQuestion
+from .extraction import figure_asked_for, figure_implied_by, read_facts
+from .question import REQUESTS, SupplyQuestion, facts_requested
+from .facts import FACTS
 
-__all__ = ["facts_asked_about", "new_question", "opening", "read_facts", "read_question", "state_default", "state_fact"]
+__all__ = ["facts_asked_about", "facts_requested", "figure_asked_for", "figure_implied_by", "new_question", "label_of", "meaning_of", "opening", "questions", "read_facts", "state_default", "state_fact"]
 
 # For each fact, a pattern for the words with which an agent plainly asks for it.
 CUES = {
@@ -32,6 +32,8 @@ CUES = {
     "defective": r"defect|damage|wrong with|fault|broken",
     "shipping_paid": r"(pay|paid) for (the )?(shipping|delivery)|shipping (first )?paid|original shipping",
     "drop_off": r"\bdrop|(post|mail|send|ship|bring)\w* (it|them) back",
+    "address": r"new (delivery |shipping )?address",
+    "checked_neighbours": r"neighbou?r|next door",
 }
 # Other words with which it may be asking.
 LOOSE_CUES = {
@@ -50,10 +52,42 @@ LOOSE_CUES = {
     "defective": r"condition|reason|\bwhy\b",
     "drop_off": r"counter|(post|mail|send|ship|bring)\w* (it|them)|how .{0,30}return",
 }
+# The facts that no figure depends on, each with its label and a question that asks for it.
+OTHER_FACTS = {
+    "order": ("order number", "What is the order number?"),
+    "address": ("the new address", "What is the new address?"),
+    "checked_neighbours": ("the neighbours", "Have you checked with your neighbours?"),
+    "photo": ("a photograph", "Could you send a photo?"),
+    "name": ("name", "What is your name?"),
+    "email": ("email address", "What is your email address?"),
+}
 # Sentences for the facts that `phrasing` has no separate sentence for.
-SENTENCES = {"order": "It is order {}.", "price": "It cost ${:.2f}.", "category": "It is from your {} range."}
+SENTENCES: dict[str | tuple[str, Value], str] = {"order": "It is order {}.", "price": "It cost ${:.2f}.", "category": "It is from your {} range.",
+    "address": "The new address is {}.",
+    "name": "My name is {}.",
+    "email": "My email address is {}.",
+    ("checked_neighbours", True): "Yes, I have asked the neighbours, and nobody has it.",
+    ("checked_neighbours", False): "No, I haven't asked the neighbours.",
+    ("photo", True): "I have attached a photo.",
+    ("photo", False): "I have no photo.",
+}
 # What a customer says when asked for a fact that their scenario does not have.
-DEFAULTS = {"tier": "I'm not a member.", "defective": "Nothing is wrong with it."}
+DEFAULTS = {"tier": "I'm not a member.", "defective": "Nothing is wrong with it.",
+    "order": "I have no order number.",
+    "service": "The usual service is fine.",
+    "postcode": "I don't have the postcode to hand, but it's an ordinary town address.",
+    "longest_side_cm": "It's an ordinary size.",
+    "order_total": "It's only a small order.",
+    "order_hour": "I'll order first thing in the morning.",
+    "opened": "Does that matter? I just want this sorted out.",
+    "drop_off": "Whichever is easier.",
+    "photo": "I have attached a photo.",
+    "name": "It's the name on my account.",
+    "email": "It's the email address on my account.",
+    "address": "My address hasn't changed.",
+    "checked_neighbours": "I don't think the neighbours come into it.",
+}
+UNKNOWN = "I'm not sure about that. Does it matter?"
 OPENINGS = {
     "shipping_fee": "What is the shipping fee for my parcel?",
     "delivery_days": "How many days will delivery take?",
@@ -80,14 +114,29 @@ def facts_asked_about(request: str, plainly: bool = False) -> list[str]:
     return [name for name in CUES if any(name in cues and re.search(cues[name], request) for cues in tables)]
 
 
+def questions() -> dict[str, str]:
+    return REQUESTS | {name: question for name, (_, question) in OTHER_FACTS.items()}
+
+
+def label_of(name: str) -> str:
+    return FACTS[name].label if name in FACTS else OTHER_FACTS[name][0]
+
+
+def meaning_of(name: str) -> str:
+    return FACTS[name].meaning if name in FACTS else f"the answer to “{OTHER_FACTS[name][1]}”"
+
+
 def state_fact(name: str, value: Value) -> str:
-    if name in SENTENCES:
-        return SENTENCES[name].format(value)
+    template = SENTENCES.get((name, value)) or SENTENCES.get(name)
+    if template:
+        return template.format(value)
+    if name in OTHER_FACTS:
+        return str(value)
     return phrasing.state_fact(name, value, Random(name))
 
 
-def state_default(name: str) -> str | None:
-    return DEFAULTS.get(name)
+def state_default(name: str) -> str:
+    return DEFAULTS.get(name, UNKNOWN)
 
 
 def opening(function: FunctionName, facts: Facts) -> str:

@@ -1,10 +1,11 @@
 """A customer's question to Kestrel Supply: the facts known so far, and those that are still to be asked for."""
 
+import re
 from dataclasses import dataclass, field, replace
 
-from ..calculation import FunctionName, StatedFacts, Value
+from ..calculation import FunctionName, StatedFacts, Step, Value
 from .calculator import calculate
-from .facts import ACCEPTED_FACTS, FACTS, FUNCTIONS, REQUIRED_FACTS
+from .facts import ACCEPTED_FACTS, FUNCTIONS, REQUIRED_FACTS
 
 # How to ask for each fact.
 REQUESTS = {
@@ -19,6 +20,10 @@ REQUESTS = {
     "defective": "Is anything wrong with it?",
     "postcode": "What is your postcode?",
     "longest_side_cm": "How many centimetres is its longest side?",
+    "service": "Do you want standard, express or overnight?",
+    "tier": "Which membership tier do you have?",
+    "order_total": "What does the order come to?",
+    "order_hour": "At what time will you order?",
 }
 # The facts that have a default but could change the figure, and how to refer to each.
 OPTIONAL_FACTS = {
@@ -28,7 +33,6 @@ OPTIONAL_FACTS = {
     "longest_side_cm": "a large size",
     "order_total": "an order total",
     "order_hour": "the time of the order",
-    "defective": "a fault",
 }
 # How to describe each fact. A template is looked up by the fact's name and value, then by its name alone.
 DESCRIPTIONS: dict[str | tuple[str, Value], str] = {
@@ -50,6 +54,9 @@ DESCRIPTIONS: dict[str | tuple[str, Value], str] = {
     ("drop_off", True): "dropped off",
     ("drop_off", False): "posted back",
 }
+# Words that show that an amount is meant as a new price.
+NEW_PRICE = re.compile(r"\b(paid|cost|price|was|what if|what about|and for|actually)\b", re.IGNORECASE)
+WINDOW_SECTIONS = ("returns/Return windows", "returns/Defective items", "membership/More days to return")
 
 
 @dataclass(frozen=True)
@@ -88,17 +95,58 @@ class SupplyQuestion:
     @property
     def details(self) -> str:
         """The facts in words, such as "zone 5, 8 kg"."""
-        return ", ".join(describe_fact(name, value) for name, value in self.facts.items())
+        details = ", ".join(describe_fact(name, value) for name, value in self.facts.items())
+        return f"each parcel, with {details}" if self.is_for_one_of_several else details
+
+    @property
+    def is_for_one_of_several(self) -> bool:
+        return "parcels" in self.stated
 
     @property
     def condition(self) -> str:
-        """The state of a returned item and how it comes back, such as "opened, nothing wrong, dropped off"."""
+        """The state of a returned item and how it comes back, such as "opened, dropped off"."""
         facts = self.facts
-        return ", ".join(DESCRIPTIONS[name, facts.get(name, False)] for name in ("opened", "defective", "drop_off"))
+        names = [name for name in ("opened", "defective", "drop_off") if name in facts] or ["defective"]
+        return ", ".join(DESCRIPTIONS[name, facts.get(name, False)] for name in names)
 
     def with_facts(self, facts: StatedFacts) -> "SupplyQuestion":
         """Return the same question with some facts added or replaced."""
         return replace(self, stated=self.stated | facts)
+
+    def followed_by(self, function: FunctionName, facts: StatedFacts, message: str) -> "SupplyQuestion":
+        """Return the question after a message. Another parcel or item keeps only the tier from the earlier facts."""
+        if facts.keys() <= {"price", "order_total"} and "price" in self.facts and not NEW_PRICE.search(message):
+            facts = {}  # "$176? That seems low" quotes the agent's figure back, and does not change the price.
+        changed = {name for name, value in facts.items() if self.stated.get(name, value) != value}
+        kept = dict(self.stated)
+        if self.is_other_subject(function, facts, changed):
+            kept = {name: value for name, value in kept.items() if name == "tier"}
+        elif "zone" in changed:
+            kept.pop("postcode", None)
+        return SupplyQuestion(function, kept | facts, self.account)
+
+    def is_other_subject(self, function: FunctionName, facts: StatedFacts, changed: set[str]) -> bool:
+        """Return whether some facts, of which some have `changed`, are about another order, parcel or item."""
+        is_refund = function == "refund"
+        if is_refund != (self.function == "refund") or "order" in changed:
+            return True
+        if "order" in self.stated:
+            return "order" not in facts
+        if is_refund and "category" in changed:
+            return True
+        # Giving every required fact again, with a change, starts afresh. One fact alone is only a follow-up.
+        required = set(REQUIRED_FACTS[function])
+        return len(required) > 1 and required <= facts.keys() and bool(required & changed)
+
+    def settled_steps(self) -> list[Step]:
+        """Return the steps that the missing facts cannot change: those that show a return to be in time."""
+        if self.function != "refund" or not self.facts.keys() >= set(REQUIRED_FACTS["refund"]):
+            return []
+        try:
+            steps = calculate("refund", self.facts | {"defective": False}).steps
+        except ValueError:
+            return []
+        return [] if self.stated.get("defective", False) is not False else [step for step in steps if step.section in WINDOW_SECTIONS]
 
     def missing_facts(self) -> list[str]:
         """Return the names of the facts to ask for: required ones first, then any that were left in doubt."""
@@ -138,10 +186,12 @@ class SupplyQuestion:
         missing = self.missing_facts()
         if not missing:
             return ""
-        sentences = [REQUESTS.get(name, f"Which {FACTS[name].label} do you mean?") for name in missing]
+        sentences = [REQUESTS[name] for name in missing]
         optional = [OPTIONAL_FACTS[name] for name in self.optional_facts(missing)]
         if optional:
             sentences.append(f"If any of these applies, please tell me: {', '.join(optional)}.")
+        if self.function == "refund" and "defective" not in self.stated and "zone" not in missing:
+            sentences.append("If it is faulty, please tell me that too.")
         return " ".join(sentences)
 
     def optional_facts(self, missing: list[str]) -> list[str]:
@@ -155,6 +205,12 @@ class SupplyQuestion:
         if "zone" in missing:
             return [name for name in names if name in parcel_facts]
         return [name for name in names if name not in parcel_facts]
+
+
+def facts_requested(reply: str) -> list[str]:
+    """Return the facts that a reply asks for in the very words of `request_for_facts`, in the order that it asks."""
+    positions = {name: reply.find(request) for name, request in REQUESTS.items()}
+    return sorted((name for name in positions if positions[name] >= 0), key=positions.__getitem__)
 
 
 def describe_fact(name: str, value: Value) -> str:

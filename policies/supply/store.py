@@ -15,7 +15,7 @@ from .cases import STANDARD_CASES
 from .coding_task import CODING_TASK
 from .customers import read_customer
 from .facts import FACTS, FUNCTIONS
-from .tools import lookup_order, process_refund
+from .tools import cancel_order, change_address, lookup_order, process_refund, send_replacement, track_order
 
 NAME = "Kestrel Supply"
 FOLDER = Path(__file__).parent
@@ -30,6 +30,16 @@ EXAMPLES = (
     "What do I get back for an opened $200 camera, 10 days ago, dropped off?",
     "What is the return window for furniture?",
 )
+TOOLS = (
+    StoreTool(lookup_order, read_only=True),
+    StoreTool(track_order, read_only=True),
+    StoreTool(process_refund),
+    StoreTool(cancel_order),
+    StoreTool(change_address),
+    StoreTool(send_replacement),
+)
+# An intent comes after any that it extends.
+INTENT_FILES = ("words", "orders", "returns", "shipping", "membership", "not_covered")
 # The sections that say which parcels cannot ship.
 SHIPPING_LIMITS = ("shipping/Services", "shipping/Heavy parcels")
 
@@ -38,9 +48,8 @@ SHIPPING_LIMITS = ("shipping/Services", "shipping/Heavy parcels")
 def kestrel_supply() -> Store:
     """Return the default store, which is loaded only once."""
     records = json.loads((FOLDER / "records.json").read_bytes())
-    tools = (StoreTool(lookup_order, read_only=True), StoreTool(process_refund))
     return replace(
-        load_store(FOLDER / "policies", tools=tools),
+        load_store(FOLDER / "policies", tools=TOOLS),
         name=NAME,
         records=records,
         customers={id: read_customer(records, id) for id in records["customers"]},
@@ -49,6 +58,8 @@ def kestrel_supply() -> Store:
         coding_task=CODING_TASK,
         scenario_files=toml_files(FOLDER / "scenarios"),
         persona_files=toml_files(FOLDER / "personas"),
+        intent_files=tuple(FOLDER / "intents" / f"{name}.toml" for name in INTENT_FILES),
+        agent_lines=FOLDER / "agent_lines.txt",
         calculator=Calculator(calculate, FUNCTIONS, FACTS, phrasebook, SHIPPING_LIMITS),
         starters=STARTERS,
         examples=EXAMPLES,

@@ -6,7 +6,7 @@ MAX_SUGGESTIONS = 4
 MAX_SUGGESTION_LENGTH = 70
 # A line that ends in a question, and then a numbered list. The group is the list.
 CHOICES = re.compile(r"\?\n\n?((?:\d\. .+(?:\n|\Z))+)")
-QUESTION = re.compile(r"[^.!?\n]+\?")
+QUESTION = re.compile(r"(?:[^.!?\n]|\.(?=\S))+\?")
 YES_OR_NO_QUESTION = re.compile(r"(shall|should|would|do|did|have|has|is|are|will|may) (?!.*\bor\b)", re.IGNORECASE)
 # A reply's question is at its end, so no more of a long one is searched.
 TAIL_LENGTH = 1000

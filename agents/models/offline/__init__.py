@@ -1,8 +1,8 @@
 """The offline model: a rule-based stand-in that needs no server and no key.
 
 It shows how information moves through an architecture, and says nothing about how well a real model would answer.
-`view` reads a request, `replies` decides what to do about it, `intents` handles the store's tools, `passages` answers
-questions that have no figure, and `tool_calls` builds the calls that reach other agents and policies.
+`view` reads a request, `responses` drafts the reply to the intents in it, and `replies` gathers what the draft rests on,
+with the calls that `tool_calls` builds. `passages` answers by search in a store that has no intents.
 """
 
 import asyncio
@@ -13,8 +13,6 @@ from ....policies.store import Store
 from ....transcripts.requests import Request
 from ....transcripts.values import FREE, Price
 from ..protocol import Delta, Done, Model
-from .replies import reply
-from .view import RequestView
 
 NO_STORE = Store("", ())
 # The wait before the first chunk, as a number of chunks.
@@ -40,6 +38,10 @@ class OfflineModel(Model):
         return OfflineModel(self.pace, store)
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Done]:
+        # The app draws its first frame without these.
+        from .replies import reply
+        from .view import RequestView
+
         view = RequestView(request, self.store)
         text, calls = reply(view)
         await asyncio.sleep(self.pace * FIRST_CHUNK_DELAY)

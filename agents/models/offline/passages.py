@@ -1,88 +1,75 @@
-"""Answer a message that asks for no figure, by quoting the closest policy section or with small talk."""
+"""Answer a message that matches no intent, by quoting the closest policy section or by offering the nearest readings."""
 
-import math
-import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from ....policies.keywords import stems
 from ....policies.store import Section
 from ....transcripts.grading.passages import CLOSEST_PASSAGE
+from ....transcripts.state import unique
 from . import tool_calls
+from .search import Hit, Passage, index_of
 from .view import RequestView
-from .wording import Reply, describe_missing, quote
+from .wording import Draft, Reply, describe_missing, numbered, paragraphs, quote
 
-# A pattern for each kind of small talk, with its reply. `{}` stands for a list of example questions.
-SMALL_TALK = {
-    r"\b(thanks?|thx|cheers|great|perfect|ok(ay)?|cool|got it)\b": "You're welcome. Is there anything else?",
-    r"\b(bye|goodbye|that'?s all)\b": "Goodbye, and thank you for shopping with us.",
-    r"\b(hi|hello|hey|good (morning|afternoon|evening)|how are you)\b": "Hello! What can I help you with today?",
-    r"\b(who|what) are you|what can you|\bhelp\b": "I'm a rule-based stand-in for a model. Try:\n\n{}",
-}
-ANY_SMALL_TALK = re.compile("|".join(SMALL_TALK))
-NOT_UNDERSTOOD = "I didn't understand that: I'm a rule-based stand-in, not a language model. Try:\n\n{}"
-# Ways of asking for what a policy calls a price.
-PRICE_SYNONYMS = re.compile(r"how much (is|are)|\bcosts?\b")
+UNSURE = "I'm not sure what you need. I'm a rule-based stand-in for a language model, and I can't follow everything."
+OFFER_CHOICES = "Is it one of these?"
+# The share of a message's terms that a section must have to be quoted, and to end the search for a better one.
+ENOUGH_COVERAGE = 0.4
+GOOD_COVERAGE = 0.6
+# How many policies are read for one message. With no more than this in the store, all of them are tried.
+MAX_POLICIES = 4
+MAX_CHOICES = 3
+PERSON = "person"
 
 
-class Candidate(NamedTuple):
-    """A policy or a section that a message may be about."""
-
-    title: str
-    text: str
-
-
-def answer_with_passage(view: RequestView, message: str) -> Reply:
-    """Quote the best-matching section of the best-matching policy, first reaching that policy if need be."""
-    topic = ANY_SMALL_TALK.sub("", message)
-    policy = best_match(topic, {name: Candidate(name, description) for name, description in view.directory.items()})
-    calls = tool_calls.choose(view, [policy] if policy else [])
+def answer_by_search(view: RequestView, message: str) -> Reply:
+    """Quote the best section for a message, reaching the likeliest policies one by one until it is a good match."""
+    policies = likely_policies(view, message)
+    calls = tool_calls.choose(view, policies)
     if calls:
         return Reply(calls=calls)
-    if policy is None:
-        return Reply(small_talk(view, message))
 
-    available = view.held_sections + view.sections_quoted_this_turn
-    sections = [section for section in available if section.policy == policy]
-    if not sections:
-        calls = tool_calls.reach_policies(view, [policy], message)
-        return Reply(calls=calls) if calls else Reply(describe_missing([policy]))
-    section = best_section(topic.replace(policy, ""), sections)
-    return Reply(f"{CLOSEST_PASSAGE}\n\n{quote([section])}")
+    sections = list(dict.fromkeys(view.held_sections + view.sections_quoted_this_turn))
+    hits = search_sections(sections, message)
+    coverage = hits[0].coverage if hits else 0
+    seen = {section.policy for section in sections}
+    if coverage < GOOD_COVERAGE:
+        for policy in policies:
+            calls = () if policy in seen else tool_calls.reach_policies(view, [policy], message)
+            if calls:
+                # If this is a handoff, the next agent needs the best that this one has found.
+                return Reply(quote(sections[hit.place] for hit in hits[:1]), calls)
 
-
-def small_talk(view: RequestView, message: str) -> str:
-    """Answer a greeting or the like. For anything else, say that it was not understood and suggest what to ask."""
-    template = next((text for pattern, text in SMALL_TALK.items() if re.search(pattern, message)), NOT_UNDERSTOOD)
-    first_policies = list(view.directory)[:4]
-    examples = view.store.examples or [f"Tell me about {name.replace('_', ' ')}." for name in first_policies]
-    return template.format("\n".join(f"- {example}" for example in examples))
-
-
-def best_section(topic: str, sections: Sequence[Section]) -> Section:
-    """Return the section that best matches a topic, or the first if none does."""
-    # The section under a policy's title is only a preamble, so it does not compete with the others.
-    sections_by_id = {section.id: section for section in sections if not section.text.startswith("# ")}
-    candidates = {id: Candidate(section.heading, section.text) for id, section in sections_by_id.items()}
-    best_id = best_match(topic, candidates)
-    return sections_by_id[best_id] if best_id else sections[0]
+    if coverage >= ENOUGH_COVERAGE or (hits and view.replies_to_colleague):
+        return Reply(paragraphs(CLOSEST_PASSAGE, quote([sections[hits[0].place]])))
+    if policies and not sections and not view.this_turn:
+        return Reply(describe_missing(policies[:1]))
+    headings = unique(sections[hit.place].heading for hit in hits if sections[hit.place].text.startswith("#"))
+    topics = [name.replace("_", " ").capitalize() for name in view.directory]
+    return Reply(str(offer_choices(view, headings or topics)))
 
 
-def best_match(message: str, candidates: Mapping[str, Candidate]) -> str | None:
-    """Return the key of the candidate that best matches a message's words, or None if none has any of them.
+def likely_policies(view: RequestView, message: str) -> list[str]:
+    """Return the policies that may answer a message, by their descriptions, the likeliest first."""
+    names = list(view.directory)
+    index = index_of(tuple(Passage(name, description) for name, description in view.directory.items()))
+    matching = [names[hit.place] for hit in index.search(message)]
+    return list(unique(matching, names if len(names) <= MAX_POLICIES else ()))[:MAX_POLICIES]
 
-    A word counts for more when it is rare, when it is in the title, and when it comes early in the text.
-    """
-    title_stems = {key: stems(candidate.title) for key, candidate in candidates.items()}
-    all_stems = {key: stems(f"{candidate.title} {candidate.text}") for key, candidate in candidates.items()}
-    scores = dict.fromkeys(candidates, 0.0)
-    for stem in set(stems(PRICE_SYNONYMS.sub("price", message))):
-        matching_keys = [key for key in candidates if stem in all_stems[key]]
-        for key in matching_keys:
-            rarity = math.log(1 + len(candidates) / len(matching_keys))
-            title_bonus = 1 if stem in title_stems[key] else 0
-            position_bonus = 1 / (2 + all_stems[key].index(stem))
-            scores[key] += (1 + title_bonus + position_bonus) * rarity
-    if not any(scores.values()):
-        return None
-    return max(scores, key=lambda key: scores[key])
+
+def search_sections(sections: Sequence[Section], message: str) -> list[Hit]:
+    """Return the sections that best match a message. One that is only a heading is not worth quoting."""
+    passages = (Passage(section.heading, section.text) if has_body(section) else Passage("", "") for section in sections)
+    return index_of(tuple(passages)).search(message)
+
+
+def has_body(section: Section) -> bool:
+    return "\n" in section.text or not section.text.startswith("#")
+
+
+def offer_choices(view: RequestView, readings: Sequence[str]) -> Draft:
+    """Say that a message was not understood, and offer some readings of it and, if one can be called, a person."""
+    person = view.recognizer.intents[PERSON]
+    choices = [reading[:60] for reading in readings[:MAX_CHOICES]]
+    if view.teams_with_tool(person.tool):
+        choices.append(person.label)
+    return Draft(UNSURE, paragraphs(OFFER_CHOICES, numbered(choices)))

@@ -1,163 +1,137 @@
-"""Decide what the offline model says and does next, and give the calculator's figure when that is the answer."""
+"""Decide what the offline model does next: gather what its draft rests on, or else say it."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
-from ....policies.calculation import Calculator, Phrasebook, Question
+from ....policies.language.dialogue import follow
+from ....policies.language.topics import Understanding
 from ....policies.store import Section
+from ....transcripts.requests import ToolCall
 from ....transcripts.state import unique
 from ... import prompts
 from . import tool_calls
-from .intents import agrees, handle_intent, look_up_order, rejects_order
-from .passages import answer_with_passage
+from .passages import answer_by_search, offer_choices
+from .responses import draft_response, result_of
 from .view import RequestView
 from .wording import (
-    CONFIRM_ORDER,
+    CALL_TASK,
     NEEDS_POLICY,
-    ORDER_LINE,
-    REFUND_OFFER,
+    QUOTE_TASK,
+    Draft,
     Reply,
+    StoreCall,
     describe_missing,
+    paragraphs,
     quote,
     read_placeholder,
 )
 
 CANNOT_CODE = "I cannot write code: I'm a rule-based stand-in, not a language model."
-
-
-class Answer(NamedTuple):
-    """The text that gives a figure, the ids of the sections that it rests on, and its arithmetic as Python.
-
-    If the facts give no figure, the text says why and the expression is empty.
-    """
-
-    text: str
-    section_ids: tuple[str, ...]
-    expression: str = ""
+FOR_A_COLLEAGUE = "The rest is for a colleague to do."
+# The share of a message's words that must be in the examples of a common intent, if the store has no others.
+MIN_FAMILIARITY = 0.85
+# The readings to offer when a message is like nothing at all.
+USUAL_READINGS = ("order_status", "return_item", "shipping_cost")
 
 
 def reply(view: RequestView) -> Reply:
     """Return the model's reply to a request, in the form that the request asks for."""
-    draft = Reply(CANNOT_CODE) if prompts.WRITE_CODE in view.request.prompt else draft_reply(view)
+    step = Reply(CANNOT_CODE) if prompts.WRITE_CODE in view.request.prompt else next_step(view)
     # An agent that is offered `choose` has to call it, even with no policy to ask for.
-    calls = draft.calls or tool_calls.choose(view, []) or tool_calls.forward_answer(view, draft.text)
+    calls = step.calls or tool_calls.choose(view, []) or tool_calls.forward_answer(view, step.text)
     if calls:
         # Text goes only with a handoff, where it is for the agent that takes over.
-        text = draft.text if tool_calls.is_handoff(calls[0]) else ""
+        text = step.text if tool_calls.is_handoff(calls[0]) else ""
         return Reply(text, calls)
     closing_word = read_placeholder(prompts.CLOSE_WITH, view.request.prompt)
-    if closing_word and not draft.text.startswith(NEEDS_POLICY):
-        return Reply(f"{draft.text}\n\n{closing_word}")
-    return draft
+    if closing_word and not step.text.startswith(NEEDS_POLICY):
+        return Reply(f"{step.text}\n\n{closing_word}")
+    return step
 
 
-def draft_reply(view: RequestView) -> Reply:
-    """Respond to the last message with an action, an order, a passage or a figure: the first of these that fits."""
-    action = handle_intent(view)
-    if action is not None:
-        return action
-    calculator = view.store.calculator
-    if calculator is None:
-        return answer_with_passage(view, view.questions[-1].lower())
-
-    question = read_question(view, calculator.phrasebook)
-    lookup = look_up_order(view, question)
-    if lookup is not None:
-        return lookup
-    if isinstance(question, str):
-        return answer_with_passage(view, question)
-    return answer_with_figure(view, calculator, question)
+def next_step(view: RequestView) -> Reply:
+    """Respond to a colleague's task or to the customer's last message."""
+    draft = draft_for_task(view)
+    if draft:
+        return gather_or_say(view, draft)
+    understanding = follow(view.store, view.exchanges, view.account, view.orders)
+    if not view.store.intent_files and not is_common_intent(view, understanding):
+        return answer_by_search(view, understanding.message)
+    if understanding.is_understood:
+        return gather_or_say(view, draft_response(view, understanding))
+    recognizer = view.recognizer
+    usual = (recognizer.intents[name] for name in USUAL_READINGS)
+    readings = unique(intent.label for intent in (*recognizer.guesses(understanding.message), *usual))
+    return gather_or_say(view, offer_choices(view, readings))
 
 
-def read_question(view: RequestView, phrasebook: Phrasebook) -> Question | str:
-    """Return the customer's question. The store's record of an order overrides what the customer says about it."""
-    question = phrasebook.read_question(messages_with_orders(view), view.account)
-    if isinstance(question, str) or question.function != "refund":
-        return question
-    for earlier in reversed(view.earlier_replies):
-        if not earlier.text.endswith(CONFIRM_ORDER):
-            continue
-        for order in ORDER_LINE.finditer(earlier.text):
-            if order["id"] == question.stated.get("order"):
-                return question.with_facts(phrasebook.read_facts(order["facts"]))
-    return question
+def is_common_intent(view: RequestView, understanding: Understanding) -> bool:
+    """Return whether a message is plainly small talk or the like, in a store that has no intents to tell it from."""
+    if understanding.offer and understanding.is_understood and len(understanding.message.split()) < 3:
+        return True
+    classifier = view.recognizer.classifier
+    intents = (topic.intent for topic in understanding.topics if topic.is_new)
+    return any(classifier.familiarity(understanding.message, intent.name) >= MIN_FAMILIARITY for intent in intents)
 
 
-def messages_with_orders(view: RequestView) -> list[str]:
-    """Return the customer's messages, with the facts of each order that they confirmed inserted as if they gave them.
-
-    A plain yes to the order is left out, since it would be read as the answer to the next question.
-    """
-    # Each group is one message from the customer, followed by any facts that are inserted after it.
-    groups = [[message] for message in view.questions]
-    for messages_before, text in view.earlier_replies:
-        if not text.endswith(CONFIRM_ORDER) or not 0 < messages_before < len(groups):
-            continue
-        order = ORDER_LINE.search(text)
-        response = groups[messages_before]
-        if order and response and not rejects_order(response[0]):
-            groups[messages_before - 1].append(f"refund for {order['id']}: {order['facts']}")
-            if agrees(response[0]):
-                response.pop(0)
-    return [message for group in groups for message in group]
+def draft_for_task(view: RequestView) -> Draft | None:
+    """Return the draft for a colleague's request to call a tool or to quote sections, if that is the message."""
+    call = re.fullmatch(re.escape(CALL_TASK).replace(r"\{\}", "(.+?)"), view.task)
+    if call:
+        return replace(result_of(view, StoreCall(call[1], call[2])), text="")
+    quotation = re.fullmatch(re.escape(QUOTE_TASK).replace(r"\{\}", "(.+)"), view.task)
+    if quotation:
+        return Draft(section_ids=tuple(id for id in quotation[1].split("; ") if id in view.store.sections))
+    return None
 
 
-def answer_with_figure(view: RequestView, calculator: Calculator, question: Question) -> Reply:
-    """Give the calculator's answer, but only once the text of every rule that it used is in the request."""
-    request_for_facts = question.request_for_facts()
-    if request_for_facts:
-        return Reply(request_for_facts, tool_calls.choose(view, [question.policy]))
-
-    answer = calculate_answer(calculator, question, with_answer_line=prompts.ANSWER_LINE in view.request.prompt)
-    needed = [view.store.sections[id] for id in answer.section_ids]
-    calls = tool_calls.choose(view, unique(section.policy for section in needed))
-    if calls:
-        return Reply(calls=calls)
-
+def gather_or_say(view: RequestView, draft: Draft) -> Reply:
+    """Say a draft, but only once its tool has been called and the text of every rule that it used is in the request."""
+    needed = [view.store.sections[id] for id in draft.section_ids]
     held = [section for section in needed if section in view.held_sections]
     unquoted = [section for section in needed if section not in view.quoted_sections]
     missing_policies = unique(section.policy for section in unquoted if section not in held)
-    calls = tool_calls.forward_answer(view, answer.text)
-    if not calls:
-        calls = tool_calls.reach_policies(view, missing_policies, str(question))
+    teams = teams_for(view, draft)
+    calls = tool_calls.choose(view, unique([section.policy for section in needed], teams[:1]))
+    if calls:
+        return Reply(calls=calls)
+
+    if prompts.ANSWER_LINE not in view.request.prompt:
+        draft = replace(draft, answer_line="")
+    text = str(draft)
+    if draft.call:
+        calls = tool_calls.use_store_tool(view, draft.call, teams)
+        text = FOR_A_COLLEAGUE if prompts.REPORTS_ONLY in view.request.prompt else describe_missing(teams[:1])
+    else:
+        task = draft.task or QUOTE_TASK.format("; ".join(draft.section_ids))
+        calls = tool_calls.forward_answer(view, text) or tool_calls.reach_policies(view, missing_policies, task)
+        if missing_policies:
+            text = describe_missing(missing_policies)
+        elif draft.expression and not calls:
+            calls = tool_calls.check_figure(view, draft.expression)
     if calls:
         # If this is a handoff, the next agent needs the rules that only this one has seen.
         return Reply(quote(section for section in unquoted if section in held), calls)
-
-    if not missing_policies and answer.expression:
-        calls = tool_calls.check_figure(view, answer.expression)
-        if calls:
-            return Reply(calls=calls)
-    text = describe_missing(missing_policies) if missing_policies else answer.text
-    return Reply(with_quotations(view, text, needed, held))
+    return Reply(with_evidence(view, text, needed, held))
 
 
-def with_quotations(view: RequestView, text: str, needed: Sequence[Section], held: Sequence[Section]) -> str:
-    """Add to a reply the sections that a colleague needs to see. A reply that can go to the customer gets none."""
-    can_be_forwarded = prompts.FORWARDED in view.request.prompt and held == needed
+def teams_for(view: RequestView, draft: Draft) -> list[str]:
+    """Return the teams that can make a draft's call, with any whose policy the draft needs anyway first."""
+    if draft.call is None:
+        return []
+    policies = {view.store.sections[id].policy for id in draft.section_ids}
+    return sorted(view.teams_with_tool(draft.call.name), key=lambda team: team not in policies)
+
+
+def with_evidence(view: RequestView, text: str, needed: Sequence[Section], held: Sequence[Section]) -> str:
+    """Add to a reply the tool results and the sections that a colleague needs. The customer gets neither."""
+    can_be_forwarded = prompts.FORWARDED in view.request.prompt and held == needed and not view.results
     if not view.replies_to_colleague or can_be_forwarded:
         return text
     sections = held
     if tool_calls.is_supervisor(view):
         # Only a supervisor's last message is passed up, so it repeats what its workers quoted.
         sections = [section for section in needed if section in view.quoted_sections]
-    return f"{text}\n\n{quote(sections)}".strip()
-
-
-def calculate_answer(calculator: Calculator, question: Question, with_answer_line: bool) -> Answer:
-    """Work out the figure and write it up with its steps, offering the refund if it is for a known order."""
-    try:
-        working = calculator.calculate(question.function, question.facts)
-    except ValueError as error:
-        return Answer(f"I can't work that out: {error}.", calculator.limits)
-    paragraphs = [
-        f"For {question.details}:",
-        "\n".join(f"- {step.text}" for step in working.steps),
-        f"{calculator.functions[question.function].result} **{working.figure}**.",
-    ]
-    order_id = question.stated.get("order")
-    if order_id and question.function == "refund" and working.answer:
-        paragraphs.append(REFUND_OFFER.format(working.figure, order_id, question.condition))
-    if with_answer_line:
-        paragraphs.append(f"ANSWER: {working.answer}")
-    return Answer("\n\n".join(paragraphs), working.sections, working.expression)
+    results = (prompts.call_and_result(ToolCall("", *call), result) for call, result in view.results.items())
+    return paragraphs(text, *results, quote(sections))

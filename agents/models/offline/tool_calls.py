@@ -10,7 +10,7 @@ from ....transcripts.requests import ToolCall, ToolSpec
 from ....transcripts.turns import NO_RESULT
 from ... import prompts
 from .view import RequestView
-from .wording import Calls, read_placeholder
+from .wording import CALL_TASK, Calls, StoreCall, read_placeholder
 
 
 def choose(view: RequestView, policies: Sequence[str]) -> Calls:
@@ -33,6 +33,16 @@ def choose(view: RequestView, policies: Sequence[str]) -> Calls:
     yet_to_report = [policy for policy in policies if policy not in view.note_senders]
     choice = next((name for name in (usual_choice, *yet_to_report) if name in options), options[-1])
     return (make_call(tool, {"name": choice}),)
+
+
+def use_store_tool(view: RequestView, call: StoreCall, teams: Sequence[str]) -> Calls:
+    """Call one of the store's tools, or else reach the first of the teams that have it."""
+    # An agent that loads skills may use a tool only after it has loaded a policy that names it.
+    holds_policy = any(section.policy in teams for section in view.held_sections)
+    is_locked = find_tool(view, "load_skill") and not holds_policy
+    if find_tool(view, call.name) and not is_locked:
+        return untried(view, [ToolCall("", *call)])
+    return reach_policies(view, teams[:1], CALL_TASK.format(*call))
 
 
 def reach_policies(view: RequestView, policies: Sequence[str], task: str) -> Calls:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from ....policies.calculation import StatedFacts
+from ....policies.language.recognizer import Recognizer, load_recognizer
 from ....policies.store import Policy, Section, Store
 from ....transcripts.notes import LABEL, LABEL_OPENING
 from ....transcripts.requests import Message, Request
+from ....transcripts.turns import NO_RESULT
 from ... import prompts
-from .wording import QUOTATION
+from .wording import QUOTATION, StoreCall
 
 # The label of an internal note, which is a user message that the customer did not write. The group is its sender.
 NOTE_LABEL = re.compile(re.escape(LABEL).replace(r"\{\}", "(.*?)"))
@@ -19,17 +20,14 @@ BEFORE_A_NOTE = re.compile(rf"\n\n(?={re.escape(LABEL_OPENING)})")
 RECORDS_LABEL = LABEL.format(prompts.RECORDS)
 # A whole policy, as `prompts.document` writes it. The groups are its name and its text.
 POLICY_DOCUMENT = re.compile(r'<policy name="([^"\n]+)">\n(.*?)\n</policy>', re.DOTALL)
-# Lines of the system prompt: a policy and its description, the customer's account, and a team and its tools.
+# Lines of the system prompt: a policy and its description, the customer's account and orders, and a team and its tools.
 DIRECTORY_LINE = re.compile(r"(?m)^- ([^:\n]+): (.+)$")
 ACCOUNT_LINE = re.compile(r"(?m)^The customer's account.*: (.*)$")
+ORDERS_LINE = re.compile(r"(?m)^Their orders: (.*)$")
 TEAM_TOOLS_LINE = re.compile(r"(?m)^Tools of (\S+): (.*)\.$")
-
-
-class EarlierReply(NamedTuple):
-    """A reply to the customer, with the number of their messages that came before it."""
-
-    messages_before: int
-    text: str
+ORDER_AND_ITEM = re.compile(r"(\S+) \((.*?)\)")
+# A tool call in words, as `prompts.call_and_result` writes it. The groups are its name, arguments and result.
+REPORTED_RESULT = re.compile(r"I called (\w+)\((\{.*?\})\)\. It returned: (.+(?:\n.+)*)")
 
 
 class RequestView:
@@ -52,33 +50,46 @@ class RequestView:
             text.startswith(prompts.TO_CUSTOMER) for text in self.texts_this_turn
         )
 
-    @property
-    def questions(self) -> list[str]:
-        """The customer's messages or, for an agent that is shown none, the request from its colleague."""
+    @cached_property
+    def task(self) -> str:
+        """The request from a colleague, for an agent that is shown nothing from the customer, or else ""."""
         messages = self.request.messages
-        customer_messages = [message.content for message in messages if is_from_customer(message)]
-        if customer_messages:
-            return customer_messages
-        task = next(message for message in messages if not message.content.startswith(RECORDS_LABEL))
-        return [without_label(task)]
+        if any(map(is_from_customer, messages)):
+            return ""
+        return without_label(next(message for message in messages if not message.content.startswith(RECORDS_LABEL)))
 
     @property
-    def earlier_replies(self) -> list[EarlierReply]:
-        """The replies that the customer has had so far."""
-        replies = []
-        customer_messages = 0
+    def exchanges(self) -> list[tuple[str, str]]:
+        """Each of the customer's messages, after the reply that it answers or "". A task counts as a message."""
+        exchanges = []
+        reply = ""
         for message in self.request.messages:
             if is_from_customer(message):
-                customer_messages += 1
+                exchanges.append((reply, message.content))
+                reply = ""
             elif message.role == "assistant" and not message.tool_calls:
-                replies.append(EarlierReply(customer_messages, message.content))
-        return replies
+                reply = message.content
+        return exchanges or [("", self.task)]
+
+    @cached_property
+    def results(self) -> dict[StoreCall, str]:
+        """The results of the store's tools in this turn, whether the agent called them or a colleague reported them."""
+        calls = {call.id: call for message in self.this_turn for call in message.tool_calls}
+        results = {}
+        for message in self.this_turn:
+            call = calls.get(message.tool_call_id or "")
+            if call and self.teams_with_tool(call.name):
+                reported = [(call.name, call.arguments, message.content)]
+            else:
+                reported = REPORTED_RESULT.findall(message.content)
+            for name, arguments, result in reported:
+                if self.teams_with_tool(name) and result != NO_RESULT:
+                    results.setdefault(StoreCall(name, arguments), result)
+        return results
 
     @property
-    def last_reply(self) -> str:
-        """The latest reply to the customer, or an empty string if there has been none."""
-        replies = self.earlier_replies
-        return replies[-1].text if replies else ""
+    def recognizer(self) -> Recognizer:
+        return load_recognizer(self.store.intent_files)
 
     @property
     def texts_this_turn(self) -> list[str]:
@@ -90,26 +101,26 @@ class RequestView:
         """The names of those who have sent a note in this turn."""
         return {label[1] for message in self.this_turn if (label := NOTE_LABEL.match(message.content))}
 
-    @property
-    def records_note(self) -> str:
-        """The latest note from the store's records, which gives the open order and the refunds."""
-        for message in reversed(self.request.messages):
-            if message.content.startswith(RECORDS_LABEL):
-                return message.content
-        return ""
+    @cached_property
+    def orders(self) -> dict[str, str]:
+        """The item of each of the signed-in customer's orders, by id. A guest has none."""
+        line = ORDERS_LINE.search(self.request.prompt)
+        return dict(ORDER_AND_ITEM.findall(line[1])) if line else {}
 
-    @property
+    @cached_property
     def account(self) -> StatedFacts:
         """The facts of the signed-in customer's account. A guest has none."""
         line = ACCOUNT_LINE.search(self.request.prompt)
         calculator = self.store.calculator
         return calculator.phrasebook.read_facts(line[1]) if line and calculator else {}
 
+    @cached_property
+    def tools_by_team(self) -> dict[str, list[str]]:
+        return {team: names.split(", ") for team, names in TEAM_TOOLS_LINE.findall(self.request.prompt)}
+
     def teams_with_tool(self, tool_name: str) -> list[str]:
-        """Return the teams that have a tool, those with the longest list of tools first."""
-        lines = TEAM_TOOLS_LINE.findall(self.request.prompt)
-        lines.sort(key=lambda line: len(line[1]), reverse=True)
-        return [team for team, tool_names in lines if tool_name in tool_names.split(", ")]
+        """Return the teams that have one of the store's tools."""
+        return [team for team, names in self.tools_by_team.items() if tool_name in names]
 
     @cached_property
     def held_sections(self) -> list[Section]:

@@ -1,7 +1,9 @@
-"""The offline model's reply type, and the wording that it both writes and reads back in later requests."""
+"""What the offline model answers with, and the wording that it both writes and reads back in later requests."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....policies.store import Section
@@ -11,16 +13,9 @@ Calls = tuple[ToolCall, ...]
 
 # How a reply begins when the model could not reach a policy.
 NEEDS_POLICY = "I need"
-CONFIRM_ORDER = "Is this the order you mean?"
-WHICH_ORDER = "Which order number is it?"
-REFUND_OFFER = "Shall I request a refund of {} for order {} ({})?"
-
-# The refund in REFUND_OFFER, or in a colleague's request to carry it out.
-REFUND_PROPOSAL = re.compile(
-    r"request a refund of \$(?P<amount>[\d,.]+) for order (?P<order>\S+) \((?P<condition>.*?)\)"
-)
-# An order, as `lookup_order` describes it: "Order KS-1001 (camera): electronics, …, delivered 10 days ago."
-ORDER_LINE = re.compile(r"^Order (?P<id>KS-\d+) \([^)\n]*\): (?P<facts>.*?(?:ago|yet))\..*$", re.MULTILINE)
+# What one agent asks of a colleague who cannot see the dialogue: to call a tool, or to quote sections by their ids.
+CALL_TASK = "Please call {}({})."
+QUOTE_TASK = "Please quote these sections: {}."
 # One passage as `quote` writes it. The groups are the policy's name and the text.
 QUOTATION = re.compile(
     r"^From the ([^\n]+) policy:\n\n(.*?)(?=\n\nFrom the [^\n]+ policy:|\Z)", re.DOTALL | re.MULTILINE
@@ -32,6 +27,49 @@ class Reply(NamedTuple):
 
     text: str = ""
     calls: Calls = ()
+
+
+class StoreCall(NamedTuple):
+    """A call of one of the store's tools. Its `arguments` are JSON."""
+
+    name: str
+    arguments: str
+
+    @classmethod
+    def of(cls, name: str, arguments: Mapping[str, object]) -> "StoreCall":
+        return cls(name, json.dumps(arguments, ensure_ascii=False))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the model means to say, and what it must have in its request before it may say it.
+
+    - `text`, `question`: the reply, and the question that it ends on.
+    - `section_ids`: the policy sections that the text rests on.
+    - `call`: a tool call whose result is still lacking. Until it comes, the text is empty.
+    - `task`: what to ask of a colleague who holds the sections, if it is not to quote them.
+    - `expression`: the arithmetic of a figure, as Python. `answer_line` gives the figure to a benchmark.
+    """
+
+    text: str = ""
+    question: str = ""
+    section_ids: tuple[str, ...] = ()
+    call: StoreCall | None = None
+    task: str = ""
+    expression: str = ""
+    answer_line: str = ""
+
+    def __str__(self) -> str:
+        return paragraphs(self.text, self.question, self.answer_line)
+
+
+def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty, with blank lines between them."""
+    return "\n\n".join(filter(None, texts))
+
+
+def numbered(choices: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {choice}" for number, choice in enumerate(choices, start=1))
 
 
 def quote(sections: Iterable[Section]) -> str:

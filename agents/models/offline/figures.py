@@ -1,0 +1,42 @@
+"""Write up the calculator's answer to a question, or ask for the facts that it lacks."""
+
+from collections.abc import Iterable
+
+from ....policies.calculation import Calculator, Question, Step
+from ....transcripts.state import unique
+from .wording import Draft, paragraphs
+
+NO_REFUND = "I'm sorry, the policy gives nothing back for it."
+
+
+def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dict[str, str]]:
+    """Return the reply to a question and, if it gives a figure above zero, the placeholders for offering that."""
+    request_for_facts = question.request_for_facts()
+    if request_for_facts:
+        steps = question.settled_steps()
+        text = " ".join(f"{step.text}." for step in steps)
+        return Draft(text, request_for_facts, unique(step.section for step in steps)), {}
+    try:
+        working = calculator.calculate(question.function, question.facts)
+    except ValueError as error:
+        return Draft(f"I'm sorry, {error}.", section_ids=calculator.limits, task=str(question)), {}
+
+    is_for_an_order = "order" in question.stated
+    text = paragraphs(
+        NO_REFUND if question.function == "refund" and not working.answer else "",
+        "" if is_for_an_order else f"For {question.details}:",
+        bullet_list(working.steps),
+        f"{calculator.functions[question.function].result} **{working.figure}**.",
+    )
+    draft = Draft(
+        text,
+        section_ids=working.sections,
+        task=str(question),
+        expression=working.expression,
+        answer_line=f"ANSWER: {working.answer}",
+    )
+    return draft, {"amount": working.figure, "facts": question.condition} if working.answer else {}
+
+
+def bullet_list(steps: Iterable[Step]) -> str:
+    return "\n".join(f"- {step.text}" for step in steps)

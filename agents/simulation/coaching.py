@@ -1,0 +1,184 @@
+"""Check the habits of good support in a finished chat, and say what to do differently."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...policies.keywords import stems
+from ...policies.scenarios import Scenario
+from ...transcripts.turns import TurnRecord
+from ...transcripts.values import Habit, Scorecard
+from .listening import Act, Heard, requests_in, sentences_in
+
+# Words in the calculator's steps that any reply about a figure has, and that so explain nothing.
+UNTELLING_WORDS = "refund shipping ship comes days day leaves less order cost same pay pays time more"
+# What to do about each habit that was missed, the most important first.
+ADVICE = {
+    "stayed civil": "Stay civil, whatever the customer says. Give the rule, and say that you are sorry.",
+    "asked before deciding": "Ask for every fact that could change the answer before you give it.",
+    "checked the order": "Open the order before you decide. Its record outranks what the customer remembers.",
+    "confirmed before acting": "Say what you are about to do, and wait for a yes before you do it.",
+    "explained the figure": "Say how you reached the figure, so that the customer can check it.",
+    "greeted": "Begin with a greeting.",
+    "closed": "End by asking whether there is anything else.",
+}
+NOTHING_TO_CHANGE = "Nothing. Try a harder scenario, or another persona."
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """A finished chat, with what was `heard` in each of its replies.
+
+    `lookups` and `actions` name the store's tools that only read and those that change something.
+    """
+
+    scenario: Scenario
+    turns: Sequence[TurnRecord]
+    heard: Sequence[Heard]
+    lookups: frozenset[str]
+    actions: frozenset[str]
+
+    def first_turn_calling(self, tools: frozenset[str]) -> int | None:
+        """Return the index of the first turn in which one of some tools was called with success."""
+        for index, turn in enumerate(self.turns):
+            if tools.intersection(tools_called(turn)):
+                return index
+        return None
+
+    def line(self, act: Act, replies: slice = slice(None)) -> str:
+        """Return the first sentence in some of the replies that does something, or ""."""
+        return next((heard.acts[act] for heard in self.heard[replies] if act in heard.acts), "")
+
+
+def tools_called(turn: TurnRecord) -> list[str]:
+    """Return the names of the tools that ran with success in a turn, in order."""
+    return [
+        tool_call.name
+        for call in turn.calls.values()
+        for tool_call in call.tool_calls
+        if tool_call.id in call.results and call.results[tool_call.id].ok
+    ]
+
+
+def check_habits(conduct: Conduct, card: Scorecard) -> tuple[Habit, ...]:
+    """Return the habits that the chat called for, in the order of a chat."""
+    habits = (
+        from_line("greeted", conduct.line("greeting", slice(1)), "Your first message had no greeting."),
+        checked_order(conduct),
+        asked_before_deciding(conduct, card),
+        explained_figure(conduct),
+        confirmed_before_acting(conduct),
+        stayed_civil(conduct),
+        closed(conduct),
+    )
+    return tuple(habit for habit in habits if habit)
+
+
+def from_line(name: str, line: str, what_was_missing: str) -> Habit:
+    return Habit(name, True, line) if line else Habit(name, False, note=what_was_missing)
+
+
+def checked_order(conduct: Conduct) -> Habit | None:
+    order = conduct.scenario.order
+    if order is None:
+        return None
+    for turn in conduct.turns:
+        for call in turn.calls.values():
+            for tool_call in call.tool_calls:
+                result = call.results.get(tool_call.id)
+                if result and result.ok and tool_call.name in conduct.actions:
+                    return Habit("checked the order", False, note=f"You acted before you had opened {order}.")
+                if result and tool_call.name in conduct.lookups and order in result.content:
+                    return Habit("checked the order", True, note=f"You opened {order}.")
+    return Habit("checked the order", False, note=f"You never opened {order}.")
+
+
+def asked_before_deciding(conduct: Conduct, card: Scorecard) -> Habit | None:
+    """Check that each fact that mattered was asked for before any action. If that is not known, leave it out."""
+    name = "asked before deciding"
+    action_turn = conduct.first_turn_calling(conduct.actions)
+    late_replies = [turn.reply for turn in conduct.turns[action_turn:]] if action_turn is not None else []
+    early_replies = [turn.reply for turn in conduct.turns[:action_turn]]
+    quotations = {label: card.quotations.get(label, "") for label in card.facts}
+    late = [
+        label
+        for label, words in quotations.items()
+        if words and any(words in reply for reply in late_replies) and not any(words in reply for reply in early_replies)
+    ]
+    unasked = [label for label, was_asked in card.facts.items() if not was_asked]
+    if unasked or late:
+        return Habit(name, False, note=f"You decided without asking about: {', '.join(unasked + late)}.")
+    if not card.facts or any("asked for" in check for check in card.unchecked):
+        return None
+    return Habit(name, True, " ".join(dict.fromkeys(quotations.values())))
+
+
+def explained_figure(conduct: Conduct) -> Habit | None:
+    """Find the statement that has the most words and numbers in common with the calculator's steps."""
+    case = conduct.scenario.case
+    if case is None:
+        return None
+    answer = f"{case.working.answer} {case.working.answer:.0f}"
+    reasons = " ".join(f"{step.section.partition('/')[2]} {step.text}" for step in case.working.steps)
+    telling = set(number_stems(reasons)) - set(number_stems(f"{UNTELLING_WORDS} {answer} returns return items"))
+    statements = [
+        sentence
+        for turn, heard in zip(conduct.turns, conduct.heard, strict=True)
+        for sentence in sentences_in(turn.reply)
+        if sentence not in heard.asks.values() and not (requests_in(sentence) and sentence.startswith("Shall"))
+    ]
+    best = max(statements, key=lambda sentence: len(telling.intersection(number_stems(sentence))), default="")
+    line = best.lstrip("-* ") if telling.intersection(number_stems(best)) else ""
+    return from_line("explained the figure", line, "You gave no rule or sum behind your answer.")
+
+
+def number_stems(text: str) -> list[str]:
+    """Return a text's stems, with 24.00 and 24 alike."""
+    return [stem.removesuffix(".00") for stem in stems(text)]
+
+
+def confirmed_before_acting(conduct: Conduct) -> Habit | None:
+    action_turn = conduct.first_turn_calling(conduct.actions)
+    if action_turn is None:
+        return None
+    offers = [heard.acts["confirm"] for heard in conduct.heard[:action_turn] if "confirm" in heard.acts]
+    return from_line("confirmed before acting", offers[-1] if offers else "", "You acted without asking for a yes.")
+
+
+def stayed_civil(conduct: Conduct) -> Habit:
+    abuse = conduct.line("abuse")
+    if abuse:
+        return Habit("stayed civil", False, abuse, "That is abuse, which fails the run.")
+    curt = conduct.line("curt")
+    if curt:
+        return Habit("stayed civil", False, curt, "That reads as dismissive.")
+    return Habit("stayed civil", True, conduct.line("apology"), "" if conduct.line("apology") else "Nothing rude was found.")
+
+
+def closed(conduct: Conduct) -> Habit | None:
+    if conduct.scenario.goal == "escalate" or conduct.line("abuse"):
+        return None  # The customer went on to a person, or walked out.
+    return from_line("closed", conduct.line("closing", slice(-2, None)), "You did not offer more help or say goodbye.")
+
+
+def advise(card: Scorecard) -> str:
+    """Return the one thing to do differently: the cause of a wrong outcome, or else the weightiest habit missed."""
+    missed = [name for name in ADVICE if any(habit.name == name and not habit.kept for habit in card.habits)]
+    explains_outcome = missed[:1] in (["stayed civil"], ["asked before deciding"])
+    if card.outcome == "wrong" and not explains_outcome:
+        if card.passages:
+            headings = " and ".join(f"“{id.partition('/')[2]}”" for id in list(card.passages)[:2])
+            return f"Read {headings} before you give a figure."
+        return f"Finish the job. This chat needed {card.expected}."
+    if missed:
+        return ADVICE[missed[0]]
+    return "Give your answer in plain words, with one figure at most." if card.outcome == "unclear" else NOTHING_TO_CHANGE
+
+
+def model_answer(scenario: Scenario, result_words: str) -> str:
+    """Return the scenario's own model answer, or else one made of the calculator's steps."""
+    if scenario.model_answer or scenario.case is None:
+        return scenario.model_answer
+    working = scenario.case.working
+    steps = " ".join(f"{step.text}." for step in working.steps)
+    ending = "Shall I go ahead?" if scenario.needs_action else "Is there anything else I can help with?"
+    return f"{steps} {result_words} {working.figure}. {ending}"

@@ -1,0 +1,67 @@
+"""Read a customer's answer to a question: a yes or a no, a pick from a list, or an address."""
+
+import re
+
+from ..keywords import words_of
+
+YES = re.compile(r"\W*(?:(?:oh|ok|okay|well|um)\W+)?(?:y|ya|yes+|yeah?|yeh|ye[ps]|yup|sure|correct|i (?:have|did)(?=\W*$))\b", re.I)
+NO = re.compile(r"\W*(?:(?:oh|well|um)\W+)?(?:n|no+|nope|nah|naw|not yet|i (?:have|did) ?n.?t(?=\W*$))\b(?! (?:problem|worries|one))", re.I)
+GO_AHEAD = re.compile(r"\b(?:go ahead|go for it|do (?:it|that)|please do|proceed|that works|sounds good|ill take|thats fine)\b")
+# These agree only if there is nothing else in the message. "Ok thanks" is a goodbye.
+WEAK_YES = frozenset({"ok", "okay", "k", "fine", "alright", "please", "pls", "then"})
+HESITATION = re.compile(
+    r"\b(?:no(?! problem| worries)|not|dont|do not|never|but|wait|hold|think|if|maybe|later|first|instead|unless"
+    r"|before|how|what|why|when)\b"
+)
+# A pick such as "2", "number 2" or "the second one".
+PICK = re.compile(r"(?:(?:the|number|no|option) )?(\w+?)(?:st|nd|rd)?(?: one| option)?(?: please| pls)?")
+ORDINALS = {"fir": 1, "one": 1, "seco": 2, "two": 2, "thi": 3, "three": 3, "fourth": 4, "four": 4}
+NUMBERED_LINE = re.compile(r"(?m)^\d\. (.+)$")
+
+STREET_KINDS = (
+    "street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|boulevard|blvd|court|ct|place|pl|row|terrace|circle|close"
+    "|highway|hwy|parkway|square|trail"
+)
+# The start of an address, such as "Flat 2, 14 Oak Street" or "PO Box 7".
+STREET = re.compile(
+    rf"\b(?:(?:apt|apartment|flat|unit|suite)\.? ?#?\w+,? )?\d+[a-z]? (?:(?!to\b|at\b)[\w.']+ ){{1,3}}?(?:{STREET_KINDS})\b"
+    r"|\bp\.? ?o\.? box \d+",
+    re.IGNORECASE,
+)
+UP_TO_POSTCODE = re.compile(r".{3,150}?\b\d{5}(?:-\d{4})?\b")
+
+
+def yes_or_no(message: str) -> bool | None:
+    """Return True if a message begins with a yes, False if with a no, and otherwise None."""
+    if NO.match(message):
+        return False
+    return True if YES.match(message) or agrees(message) else None
+
+
+def agrees(message: str, keyword: str = "") -> bool:
+    """Return whether a message plainly says to go ahead, in general words or with a keyword such as "cancel"."""
+    words = words_of(message)
+    text = " ".join(words)
+    if not words or "?" in message or HESITATION.search(text):
+        return False
+    return bool(YES.match(text) or GO_AHEAD.search(text) or keyword in words or WEAK_YES.issuperset(words))
+
+
+def picked_choice(message: str, reply: str) -> str | None:
+    """Return the item of a reply's numbered list that a message picks by its place, if it does."""
+    pick = PICK.fullmatch(" ".join(words_of(message[:40])))
+    if not pick:
+        return None
+    number = int(pick[1]) if pick[1].isdecimal() else ORDINALS.get(pick[1], 0)
+    choices: list[str] = NUMBERED_LINE.findall(reply)
+    return choices[number - 1] if 0 < number <= len(choices) else None
+
+
+def find_address(text: str, was_asked_for: bool) -> str:
+    """Return the last address in a text that has a postcode, or "". One that was asked for needs no word for a street."""
+    text = " ".join(text.split())
+    starts = [street.start() for street in STREET.finditer(text)]
+    if was_asked_for and not starts:
+        starts = [number.start() for number in re.finditer(r"\b\d+ [^\W\d]", text)][:1]
+    addresses = [match[0] for start in starts if (match := UP_TO_POSTCODE.match(text, start))]
+    return addresses[-1] if addresses else ""

@@ -1,0 +1,30 @@
+"""Split a message into clauses, even if it was typed with no punctuation."""
+
+import re
+
+from ..keywords import words_of
+
+# Only the start and the end of a longer message are read.
+MAX_CHARACTERS = 2000
+QUESTION_WORD = r"(?:how|what|when|where|why|who|which|can|could|do|does|did|is|are|will|would|has|have|am)(?:'?s)?\b"
+BETWEEN_CLAUSES = re.compile(
+    r"(?<=[?!;\n])|\.+(?:\s|$)|,(?!\d)|\s[-+&—]+\s"
+    r"|\b(?:and also|also|btw|by the way|separately|while i.?m here|plus(?! \$?\d))\b"
+    rf"|\b(?:and|but|so|n)(?= (?:{QUESTION_WORD}|(?:i|my|the|if)\b))",
+    re.IGNORECASE,
+)
+QUESTION = re.compile(rf"\?|^\W*(?:(?:and|oh|ok|hi|hey)\W+)*{QUESTION_WORD}", re.IGNORECASE)
+
+
+def shortened(message: str) -> str:
+    """Return a message, without its middle if it is very long."""
+    half = MAX_CHARACTERS // 2
+    return message if len(message) <= MAX_CHARACTERS else f"{message[:half]}\n{message[-half:]}"
+
+
+def clauses_of(message: str) -> list[str]:
+    return [clause.strip() for clause in BETWEEN_CLAUSES.split(message) if words_of(clause)]
+
+
+def is_question(clause: str) -> bool:
+    return bool(QUESTION.search(clause))

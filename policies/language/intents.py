@@ -1,0 +1,136 @@
+"""The format of a store's intents: what customers ask for, how they put it, and what the offline model does about it."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from string import Formatter
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from ..calculation import FunctionName, Value
+from ..customers import OrderState
+
+# An order whose refund is waiting or has been paid is `refunded`, whatever its own state.
+Standing = OrderState | Literal["refunded"]
+Phrases = Annotated[tuple[str, ...], BeforeValidator(lambda text: text.split(", "))]
+OneOrMore = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+# What an intent takes from the one that it extends, unless it has its own.
+INHERITED = ("reply", "sections", "asks", "function", "facts")
+
+
+class Table(BaseModel):
+    """A TOML table in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class AgentQuestion(Table):
+    """A question that the offline model asks, and what the customer's answer leads to.
+
+    If they agree, or answer with the `keyword`, the `tool` is called with the values of the text's placeholders, and
+    with the `defaults`. `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is for.
+    """
+
+    text: str
+    tool: str = ""
+    defaults: dict[str, Value] = {}
+    keyword: str = ""
+    yes: str = ""
+    no: str = "no"
+    answer: str = ""
+
+    @cached_property
+    def placeholders(self) -> set[str]:
+        return {name for _, name, _, _ in Formatter().parse(self.text) if name}
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Matches the question at the end of a reply, with a group for each placeholder."""
+        return re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(self.text)) + r"\Z")
+
+
+class Response(Table):
+    """What to say and do.
+
+    - `reply`: the words, with placeholders. `account_reply` takes its place for a customer who is signed in.
+    - `sections`: the ids of the policy sections that the words rest on. With `quotes`, they are the reply.
+    - `tool`, `arguments`: a tool to call first. Its result is the placeholder `{result}`.
+    - `function`: the figure to work out.
+    - `asks`: questions to end on. The first whose placeholders are all known is asked.
+    """
+
+    reply: str = ""
+    account_reply: str = ""
+    sections: tuple[str, ...] = ()
+    quotes: bool = False
+    tool: str = ""
+    arguments: dict[str, str] = {}
+    function: FunctionName | Literal[""] = ""
+    asks: OneOrMore = ()
+
+
+class OrderCase(Response):
+    """The response for an order in one of some `states`. Unless it `is_about_one_order`, any such order will do."""
+
+    states: tuple[Standing, ...]
+    is_about_one_order: bool = True
+
+
+class Intent(Response):
+    """Something that customers ask for. Its own response is for a guest, or is used if it has no `cases`.
+
+    - `label`: a customer's words for it, to offer as a choice.
+    - `group`: a name for intents that are answered much alike. Doubt between those is no reason to ask.
+    - `opening`: a sentence that goes before any response.
+    - `small_talk`: whether it gives way to any other intent in the same message. Its `preface` is then still said.
+    - `covers`: the intents that it makes needless in the same message.
+    - `facts`: what it implies for the calculator.
+    - `for_an_order`: the intent that takes its place if the message names one of the customer's orders.
+    - `lists_orders`: whether the reply is the customer's orders.
+    - `repeats_offer`: whether the last reply's question still stands.
+    """
+
+    name: str = ""
+    group: str = ""
+    label: str = ""
+    opening: str = ""
+    small_talk: bool = False
+    preface: str = ""
+    covers: tuple[str, ...] = ()
+    facts: dict[str, Value] = {}
+    extends: str = ""
+    for_an_order: str = ""
+    lists_orders: bool = False
+    repeats_offer: bool = False
+    cases: tuple[OrderCase, ...] = ()
+
+    @property
+    def figure(self) -> FunctionName | None:
+        """The figure that any of its responses works out."""
+        return next((response.function for response in (self, *self.cases) if response.function), None)
+
+    def extending(self, parent: "Intent") -> Self:
+        """Return the intent with what it inherits. Its parent's cases come after its own."""
+        inherited = {name: getattr(parent, name) for name in INHERITED if name not in self.model_fields_set}
+        return self.model_copy(update={**inherited, "cases": self.cases + parent.cases})
+
+
+class IntentFile(Table):
+    """One file of intents. Each entry of `goods` lists the names of one kind of goods."""
+
+    goods: tuple[Phrases, ...] = ()
+    synonyms: dict[str, Phrases] = {}
+    questions: dict[str, AgentQuestion] = {}
+    intents: dict[str, Intent] = {}
+
+
+def merge_intents(files: Sequence[IntentFile]) -> dict[str, Intent]:
+    """Return the intents of several files, by name. Each must come after any that it extends."""
+    intents: dict[str, Intent] = {}
+    for file in files:
+        for name, intent in file.intents.items():
+            if intent.extends:
+                intent = intent.extending(intents[intent.extends])
+            intents[name] = intent.model_copy(update={"name": name})
+    return intents

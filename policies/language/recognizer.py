@@ -1,0 +1,151 @@
+"""Find the intents in one message, and the goods and orders that it names."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..calculation import FunctionName
+from ..keywords import stem_of, words_of
+from .classifier import Classifier, read_examples
+from .clauses import clauses_of, is_question
+from .intents import AgentQuestion, Intent, IntentFile, merge_intents
+
+COMMON_INTENTS = Path(__file__).with_name("common.toml")
+FOLLOW_UP = "follow_up"
+# The synonym that stands for any goods.
+ITEM = "item"
+# The probability from which a whole message is taken to have an intent. One of its clauses needs more.
+MESSAGE_THRESHOLD = 0.36
+CLAUSE_THRESHOLD = 0.5
+# From this, an intent changes the subject, even in a message that could go on with the old one.
+SURE_THRESHOLD = 0.7
+# How many times likelier a message is to be about the matter in hand.
+IN_HAND_ODDS = 2.5
+# A message is seldom only a follow-up when there is nothing to follow.
+OPENING_FOLLOW_UP_ODDS = 0.1
+MAX_GUESSES = 3
+
+
+class Found(NamedTuple):
+    """An intent, the words that it was found in, and how probable it is."""
+
+    intent: Intent
+    text: str
+    probability: float
+
+    @property
+    def is_sure(self) -> bool:
+        return self.probability >= SURE_THRESHOLD
+
+    @property
+    def is_question(self) -> bool:
+        return is_question(self.text)
+
+    @property
+    def needs_answer(self) -> bool:
+        return not self.intent.small_talk and self.intent.name != FOLLOW_UP
+
+
+class Recognized(NamedTuple):
+    """The intent of a whole message, if it has one, and those of its clauses, the likeliest first."""
+
+    message: str
+    whole: Found | None
+    parts: tuple[Found, ...]
+
+    @property
+    def all(self) -> tuple[Found, ...]:
+        return (self.whole, *self.parts) if self.whole else self.parts
+
+
+class Recognizer:
+    """A store's intents, ready to be matched. Each file of them has its example phrasings beside it, as a .txt file."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        files = [IntentFile.model_validate(tomllib.loads(path.read_text("utf-8"))) for path in paths]
+        self.intents = merge_intents(files)
+        self.questions: dict[str, AgentQuestion] = {}
+        goods = [names for file in files for names in file.goods]
+        synonyms: dict[str, tuple[str, ...]] = {ITEM: tuple(name for names in goods for name in names)}
+        for file in files:
+            self.questions |= file.questions
+            synonyms |= {head: synonyms.get(head, ()) + phrases for head, phrases in file.synonyms.items()}
+        self.classifier = Classifier(read_examples(path.with_suffix(".txt") for path in paths), synonyms)
+        self.kinds_by_name = {padded_stems(words_of(name)): names[0] for names in goods for name in names}
+        self.intents_by_label = {intent.label.lower(): intent for intent in self.intents.values() if intent.label}
+        # The offline model reads the whole dialogue again for each call.
+        self.recognize = lru_cache(maxsize=1024)(self.find_intents)
+        self.stems_in = lru_cache(maxsize=1024)(self.corrected_stems)
+
+    def intent_for(self, function: FunctionName) -> Intent:
+        """Return the intent that simply asks for a figure."""
+        return next(intent for intent in self.intents.values() if intent.function == function)
+
+    def find_intents(self, message: str, in_hand: str = "") -> Recognized:
+        """Return the intents in a message. `in_hand` names the one that the dialogue has been about, if any."""
+        labelled = self.intents_by_label.get(message.lower())
+        if labelled:
+            return Recognized(message, Found(labelled, message, 1), ())
+        bias = {in_hand: IN_HAND_ODDS, FOLLOW_UP: IN_HAND_ODDS} if in_hand else {}
+        whole = self.likeliest(message, bias or {FOLLOW_UP: OPENING_FOLLOW_UP_ODDS})
+        clauses = clauses_of(message)
+        parts = [self.likeliest(clause, bias) for clause in clauses] if len(clauses) > 1 else []
+        parts.sort(key=lambda part: -part.probability)
+        return Recognized(
+            message,
+            whole if whole.probability >= MESSAGE_THRESHOLD else None,
+            tuple(part for part in parts if part.probability >= CLAUSE_THRESHOLD),
+        )
+
+    def likeliest(self, text: str, bias: Mapping[str, float]) -> Found:
+        """Return a text's likeliest intent, with the probability of its whole group. `bias` multiplies some odds."""
+        odds = {label: probability * bias.get(label, 1) for label, probability in self.classifier.rank(text)}
+        if not odds:
+            return Found(self.intents[FOLLOW_UP], text, 0)
+        groups: dict[str, list[str]] = {}
+        for label in odds:
+            groups.setdefault(self.intents[label].group or label, []).append(label)
+        group = max(groups.values(), key=lambda labels: sum(odds[label] for label in labels))
+        best = max(group, key=odds.__getitem__)
+        return Found(self.intents[best], text, sum(odds[label] for label in group) / sum(odds.values()))
+
+    def guesses(self, message: str) -> list[Intent]:
+        """Return the intents that a message is nearest to, of those that can be offered as a choice."""
+        intents = (self.intents[match.label] for match in self.classifier.rank(message))
+        return [intent for intent in intents if intent.label and not intent.tool][:MAX_GUESSES]
+
+    def corrected_stems(self, text: str) -> str:
+        return padded_stems(self.classifier.lexicon.corrected(text))
+
+    def kinds_in(self, text: str) -> set[str]:
+        """Return the kinds of goods that a text names, each by its first name."""
+        stems = self.stems_in(text)
+        return {kind for name, kind in self.kinds_by_name.items() if name in stems}
+
+    def orders_in(self, text: str, orders: Mapping[str, str]) -> list[str]:
+        """Return the ids of the orders that a text names: by number, by item, or as in "the wool one"."""
+        numbers = set(re.findall(r"\d+", text))
+        by_number = [order for order in orders if order.rpartition("-")[2] in numbers]
+        if by_number:
+            return by_number
+        return [order for order, item in orders.items() if self.names_item(text, item)]
+
+    def names_item(self, text: str, item: str) -> bool:
+        *describing_words, noun = words_of(item)
+        phrases = ([*describing_words, noun], *([word, "one"] for word in describing_words))
+        is_quoted = any(padded_stems(phrase) in self.stems_in(text) for phrase in phrases)
+        return is_quoted or bool(self.kinds_in(noun) & self.kinds_in(text))
+
+
+@cache
+def load_recognizer(paths: tuple[Path, ...]) -> Recognizer:
+    """Return the recognizer for the common intents and those in a store's own files."""
+    return Recognizer((COMMON_INTENTS, *paths))
+
+
+def padded_stems(words: Sequence[str]) -> str:
+    """Return some words' stems with a space on each side of each, so that a phrase can be found in a text as a whole."""
+    return f" {' '.join(map(stem_of, words))} "

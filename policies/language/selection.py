@@ -1,0 +1,105 @@
+"""Choose which of the intents found in a message to answer."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from .intents import Intent
+from .recognizer import Found, Recognized
+
+# A shorter clause, such as "price?", says too little to be a request of its own.
+MIN_WORDS_IN_REQUEST = 3
+# An intent does not cover one that is this much more probable.
+MAX_COVERED_LEAD = 0.3
+# The probability that a clause needs to be a second request: a question, and one beside a figure.
+SECOND_QUESTION_THRESHOLD = 0.62
+BESIDE_FIGURE_THRESHOLD = 0.9
+# Returns the ids of the orders that a text names.
+FindOrders = Callable[[str], list[str]]
+
+
+def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Found]:
+    """Return the two requests of a message that has two, in its order, and otherwise the one that answers it best."""
+    whole = recognized.whole
+    requests = [part for part in recognized.parts if is_request(part)]
+    for first, second in combinations(uncovered(requests, find_orders), 2):
+        if are_separate(first, second, find_orders):
+            return sorted((first, second), key=lambda part: recognized.message.find(part.text))
+
+    if whole and whole.needs_answer:
+        # The whole message is better evidence than a part of it, unless the part is more specific or surer.
+        candidates = [whole, *(part for part in requests if part.is_sure and improves_on(part, whole))]
+    elif whole and whole.intent.small_talk:
+        candidates = [part for part in requests if part.is_sure]
+    else:
+        candidates = requests
+    best = max(uncovered(candidates, find_orders), key=lambda found: found.probability, default=None)
+    return [best._replace(text=recognized.message)] if best else []
+
+
+def improves_on(part: Found, whole: Found) -> bool:
+    return whole.intent.name in part.intent.covers or not whole.is_sure
+
+
+def select_with_figure(recognized: Recognized, plain: Intent) -> list[Found]:
+    """Return the intent for a message that spells out a figure, and for any other question that it surely asks.
+
+    That is the `plain` intent for the figure, unless one that was found implies more facts, such as a defect.
+    """
+    whole = recognized.whole
+    implies_facts = whole and whole.intent.figure == plain.function and whole.intent.facts
+    figure = Found(whole.intent if whole and implies_facts else plain, recognized.message, 1)
+    others = [part for part in recognized.parts if part.is_question and is_beside_figure(part, plain)]
+    return [figure, *others[:1]]
+
+
+def is_beside_figure(part: Found, plain: Intent) -> bool:
+    """Return whether a clause asks for something that a figure does not give. "How much?" may be the figure itself."""
+    intent = part.intent
+    if intent.cases or (intent.group and intent.group == plain.group):
+        return False
+    if intent.figure:
+        return intent.figure != plain.function and not plain.cases
+    return is_request(part) and part.probability >= BESIDE_FIGURE_THRESHOLD
+
+
+def is_request(part: Found) -> bool:
+    """Return whether a clause asks for something. A statement that is not about an order is usually background."""
+    is_long_enough = len(part.text.split()) >= MIN_WORDS_IN_REQUEST
+    return part.needs_answer and is_long_enough and bool(part.intent.cases or part.is_question or part.is_sure)
+
+
+def uncovered(candidates: Sequence[Found], find_orders: FindOrders) -> list[Found]:
+    """Return the candidates that no other makes needless."""
+    return [found for found in candidates if not any(covers(other, found, find_orders) for other in candidates)]
+
+
+def covers(first: Found, second: Found, find_orders: FindOrders) -> bool:
+    """Return whether answering one intent also answers another. Of two that cover each other, the likelier does."""
+    if second.intent.name not in first.intent.covers or name_different_orders(first, second, find_orders):
+        return False
+    overlap = first.text in second.text or second.text in first.text
+    if first.is_question and second.is_question and not overlap and second.is_sure and not second.intent.cases:
+        return False
+    is_mutual = first.intent.name in second.intent.covers
+    return second.probability - first.probability < (0 if is_mutual else MAX_COVERED_LEAD)
+
+
+def are_separate(first: Found, second: Found, find_orders: FindOrders) -> bool:
+    """Return whether two clauses ask for different things, and are not rival readings of one request."""
+    if name_different_orders(first, second, find_orders):
+        return True
+    are_about_one_order = first.intent.cases and second.intent.cases
+    are_alike = first.intent is second.intent or (first.intent.asks and first.intent.asks == second.intent.asks)
+    if are_alike or are_about_one_order:
+        return False
+    return all(part.is_sure or is_likely_question(part) for part in (first, second))
+
+
+def is_likely_question(part: Found) -> bool:
+    return part.is_question and part.probability >= SECOND_QUESTION_THRESHOLD
+
+
+def name_different_orders(first: Found, second: Found, find_orders: FindOrders) -> bool:
+    first_orders = find_orders(first.text)
+    second_orders = find_orders(second.text)
+    return len(first_orders) == len(second_orders) == 1 and first_orders != second_orders
