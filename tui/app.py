@@ -1,7 +1,8 @@
-"""The Textual app: its first screen, its themes, its command palette and its help."""
+"""The Textual app: its first screen, its themes, its table of commands and its help."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from inspect import iscoroutine
 from typing import ClassVar
 
 from textual import on
@@ -14,6 +15,8 @@ from textual.widget import Widget
 from ..agents.config import update_config
 from ..agents.engine.conversation import Conversation
 from ..agents.workspace import Workspace
+from .chat.team_documents import TeamDocuments
+from .commands import Argument, Command
 from .compat.clipboard import SystemClipboard
 from .compat.frames import TracksTyping
 from .compat.keyboard import OneKeyAtATime
@@ -22,10 +25,11 @@ from .compat.patches import patch_textual
 from .compat.screen_wide_keys import ScreenWideKeys
 from .compat.simulated_keys import SendsSimulatedKeys
 from .dialogs.help import Help
-from .dialogs.palette import Command, Palette
+from .dialogs.palette import Palette
 from .errors import report_errors
 from .screens.chat import ChatScreen
 from .screens.inspector import Inspector
+from .slash import meant_by
 from .theme import DARK, LIGHT, team_variables
 from .widgets.session_view import SessionView
 
@@ -43,8 +47,9 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "wide")]  # noqa: RUF012 (Textual declares it so)
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+p", "commands", "commands", priority=True, tooltip="Search every command"),
-        Binding("f1", "help", "help", tooltip="Show the keys and what the panel means"),
+        Binding("ctrl+p", "commands", "commands", priority=True),
+        Binding("slash", "commands", "commands", show=False),  # For the screens that have no message box.
+        Binding("f1", "help", "help", tooltip="Show the commands, the keys and what the panel means"),
         Binding("ctrl+q", "quit", "quit", show=False, priority=True, tooltip="Leave; the session is already saved"),
     ]
 
@@ -102,8 +107,19 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
         return [self.screen, *self.screen.query(ScreenWideKeys), self]
 
     def action_help(self) -> None:
-        bindings = [binding for owner in self.key_owners() for binding in documented_bindings(owner)]
-        self.push_screen(Help(bindings, with_chat_keys=self.screen is self.chat))
+        self.push_screen(Help(self.all_commands(), with_chat_keys=self.screen is self.chat))
+
+    def action_command(self, name: str, argument: str = "") -> None:
+        """Run the command that a clicked hint or link names, if the current screen has it."""
+        commands = {command.name: command for command in self.commands()}
+        names = meant_by(name, commands)
+        if not names:
+            return
+        command = commands[names[0]]
+        if argument and command.argument:
+            command.argument.run(argument)
+        else:
+            self.call_later(command.run)
 
     def action_commands(self) -> None:
         if not isinstance(self.screen, Palette):
@@ -114,28 +130,51 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
 
         def run(chosen: Command | None) -> None:
             if chosen:
-                self.call_later(chosen.run)
+                self.call_later(self.run_reporting_errors, chosen)
 
         self.push_screen(Palette(title, commands), run)
 
-    def commands(self) -> Iterator[Command]:
-        """Yield the palette's commands for the current screen."""
-        for owner in self.key_owners():
-            yield from self.key_commands(owner)
-        yield Command("Light or dark", "Change between Kestrel's two themes", self.toggle_light_and_dark)
-        themes = [Command(name, "", partial(self.set_theme, name)) for name in sorted(self.available_themes)]
-        yield Command("Theme", "Choose among all themes", partial(self.open_palette, "Themes", themes))
-        if self.screen is self.chat:
-            yield from self.chat.commands()
+    async def run_reporting_errors(self, command: Command) -> None:
+        with report_errors(self.screen):
+            result = command.run()
+            if iscoroutine(result):
+                await result
 
-    def key_commands(self, owner: Widget | App[None]) -> Iterator[Command]:
-        """Yield a command for each enabled key that has a tooltip, so that the palette cannot fall behind the keys."""
+    def commands(self) -> Iterator[Command]:
+        """Yield the commands that can be run on the current screen, from the palette or after a slash."""
+        return (command for command in self.all_commands() if command.enabled)
+
+    def all_commands(self) -> Iterator[Command]:
+        """Yield the current screen's commands, including those that are disabled at the moment."""
+        is_chat = self.screen is self.chat
+        arguments = self.chat.arguments() if is_chat else {}
+        for owner in self.key_owners():
+            yield from self.key_commands(owner, arguments)
+        for view in self.screen.query(SessionView):
+            yield from TeamDocuments(view, self.chat.conversation if is_chat else None).commands()
+        if is_chat:
+            yield from self.chat.commands()
+        yield Command("Light or dark", "Change between Kestrel's two themes", self.toggle_light_and_dark)
+        theme_names = sorted(self.available_themes)
+        themes = [Command(name, "", partial(self.set_theme, name)) for name in theme_names]
+        theme = Argument("NAME", self.set_theme, dict.fromkeys(theme_names, ""))
+        yield Command("Theme", "Choose among all themes", partial(self.open_palette, "Themes", themes), argument=theme)
+
+    def key_commands(self, owner: Widget | App[None], arguments: Mapping[str, Argument]) -> Iterator[Command]:
+        """Yield a command for each key that has a tooltip, so that the commands cannot fall behind the keys.
+
+        `arguments` holds the argument that an action takes, by the action's name.
+        """
         for binding in documented_bindings(owner):
-            if binding.action != "commands" and owner.check_action(binding.action, ()):
-                first_key = binding.key.split(",")[0]
-                key_label = self.get_key_display(Binding(first_key, binding.action))
-                run = partial(owner.run_action, binding.action)
-                yield Command(binding.description.capitalize(), binding.tooltip, run, key_label)
+            first_key = binding.key.split(",")[0]
+            yield Command(
+                title=binding.description.capitalize(),
+                description=binding.tooltip,
+                run=partial(owner.run_action, binding.action),
+                key=self.get_key_display(Binding(first_key, binding.action)),
+                argument=arguments.get(binding.action),
+                enabled=bool(owner.check_action(binding.action, ())),
+            )
 
 
 def documented_bindings(owner: Widget | App[None]) -> list[Binding]:

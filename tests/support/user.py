@@ -46,6 +46,12 @@ class User:
         await until(lambda: not self.live.turn_task.running and not self.live.needs_redraw)
         await self.pilot.pause()
 
+    async def clicks(self, words):
+        """Click the start of the lowest place on the screen that shows some words."""
+        await self.sees(words)
+        row, line = [(row, line) for row, line in enumerate(self.screen.split("\n")) if words in line][-1]
+        await self.pilot.click(offset=(line.index(words), row))
+
     async def commands(self, words):
         await self.press("ctrl+p")
         self.app.screen.search.value = words

@@ -11,13 +11,14 @@ from textual.screen import ModalScreen
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.tui.app import KestrelApp
-from kestrel.tui.screens import chat
+from kestrel.tui.chat import setup
 from support import QUESTION
 from support.reading import until
 
 SEEDS = range(int(os.environ.get("EXAMPLES", 1)))
 STEPS = 150 if SEEDS[1:] else 60
 MESSAGES = (QUESTION, "I want to return my camera", "yes", "I opened it and I'll drop it off", "a human, please")
+COMMANDS = ("/", "/arch ", "/arch ro", "/customer her", "/prompt", "/skill", "/compare hi", "/nonsense", "/role-play")
 ANYWHERE = ("up", "down", "down", "tab", "shift+tab", "enter", "enter", "escape", "space", "1")
 SIZES = ((80, 24), (120, 40), (20, 5))
 
@@ -27,7 +28,7 @@ async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, 
     async def no_model(*arguments):
         """The picker leads to real servers."""
 
-    monkeypatch.setattr(chat, "pick_model", no_model)
+    monkeypatch.setattr(setup, "pick_model", no_model)
     monkeypatch.chdir(tmp_path)
     dice, offline.pace = random.Random(seed), 0.002
     conversation = offline.start(
@@ -41,7 +42,7 @@ async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, 
             in_a_dialog = isinstance(app.screen, ModalScreen) and dice.random() < 0.6
             key = dice.choice(ANYWHERE if in_a_dialog or not ours else ours)
             if app.screen is app.chat and dice.random() < 0.3:
-                app.chat.live.composer.insert(dice.choice(MESSAGES))
+                app.chat.live.composer.insert(dice.choice([*MESSAGES, *MESSAGES, *COMMANDS]))
                 key = dice.choice(["enter", "enter", "enter", "ctrl+g"])
             elif dice.random() < 0.03:
                 await pilot.resize_terminal(*dice.choice(SIZES))

@@ -96,6 +96,11 @@ class Catalogue:
     def exists(self, session: str) -> bool:
         return bool(self.select("id = ?", [session]))
 
+    def origin_of(self, entry: Entry) -> Entry | None:
+        """Return the session that one was forked from, if any. One that only held a comparison does not count."""
+        parents = self.select("id = ? and turns > 0", [entry.parent]) if entry.parent else []
+        return parents[0] if parents else None
+
     def lanes(self, session: str) -> list[Entry]:
         """Return the lanes of a session's comparisons, oldest first."""
         return self.select("parent = ? and kind = 'lane' order by rowid", [session])

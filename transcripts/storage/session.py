@@ -93,6 +93,13 @@ class Session:
         """The turns that requests are built from, which are those that have not been trimmed."""
         return [turn for number, turn in self.history.turns.items() if number >= self.state.first_turn]
 
+    @property
+    def inherited_turns(self) -> int:
+        """How many turns the session shares with the one that it was forked from."""
+        point = self.entry.fork_point
+        last_shared_events = self.log.events(self.id, point - 1, point) if point else []
+        return last_shared_events[0].turn if last_shared_events else 0
+
     def refunded_elsewhere(self, order: str) -> bool:
         """Return whether a session that this one was forked from has, by now, approved a refund for `order`."""
         parent_id = self.log.sessions.find(self.id).parent

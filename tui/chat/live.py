@@ -5,6 +5,7 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.widgets import TextArea
 
 from ...agents.engine.conversation import Conversation
 from ...agents.engine.trimming import trim_event
@@ -14,6 +15,7 @@ from ...transcripts.display.text import safe
 from ...transcripts.storage.database import LogError
 from ...transcripts.storage.session import Session
 from ..background import Background
+from ..commands import CommandError
 from ..compat.frames import each_frame
 from ..compat.screen_wide_keys import ScreenWideKeys
 from ..dialogs.dialog import Confirm
@@ -22,12 +24,15 @@ from ..widgets.composer import Composer
 from ..widgets.keys import KeyFooter
 from ..widgets.session_view import SessionView
 from ..widgets.status import Status
+from ..widgets.suggestions import Suggestions, replies_to_suggest
 from ..widgets.welcome import Welcome
 from .labels import composer_labels, key_hints
 from .overseer import Overseer
 from .reading import BackgroundReader
+from .sender import Sender
 
 POLL_SECONDS = 0.5
+BUSY_NOTICE = "The team is still answering. Esc stops it."
 
 
 class LiveChat(ScreenWideKeys):
@@ -36,7 +41,7 @@ class LiveChat(ScreenWideKeys):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel", "cancel", tooltip="Stop the turn, keeping what it has said"),
         Binding("ctrl+r", "retry", "retry", tooltip="Send the unanswered message again"),
-        Binding("alt+up", "recall", "recall", show=False, tooltip="Put your last message back in the box"),
+        Binding("alt+up", "recall", "recall", show=False, tooltip="Put the queue, or your last message, in the box"),
     ]
 
     def __init__(self, conversation: Conversation, footer: KeyFooter) -> None:
@@ -46,11 +51,13 @@ class LiveChat(ScreenWideKeys):
         self.welcome = Welcome()
         self.status = Status()
         self.composer = Composer()
-        self.view = SessionView(conversation.session, above=[self.welcome], below=[self.status, self.composer])
-        self.overseer = Overseer(self, conversation, on_change=self.request_redraw)
-        self.turn_task = Background()
-        self.warm_up_task = Background()
+        self.suggestions = Suggestions()
         self.reader = BackgroundReader(self, on_change=self.request_redraw)
+        self.turn_task = Sender(conversation, self.composer, self.reader, on_start=self.request_redraw)
+        self.warm_up_task = Background()
+        below = [self.status, self.suggestions, self.turn_task.queue, self.composer]
+        self.view = SessionView(conversation.session, above=[self.welcome], below=below, heading_has_links=True)
+        self.overseer = Overseer(self, conversation, on_change=self.request_redraw)
         self.draft_case: Case | None = None  # The known answer to a message that a replay put back in the box.
         self.needs_redraw = False
         self.log_failed = False
@@ -71,6 +78,8 @@ class LiveChat(ScreenWideKeys):
     async def open(self, conversation: Conversation) -> None:
         """Stop any running turn, and change to another conversation."""
         await self.turn_task.stop()
+        self.turn_task.return_queue()
+        self.turn_task.conversation = conversation
         self.conversation = conversation
         self.draft_case = None
         conversation.recorder.on_change = self.request_redraw
@@ -98,12 +107,14 @@ class LiveChat(ScreenWideKeys):
         self.needs_redraw = True
 
     def tick(self) -> None:
-        """Draw a frame if anything may have changed. Between turns, bring up any new refund for approval."""
+        """Draw a frame if anything may have changed. Between turns, bring up new refunds and then the queue."""
         self.status.draw(self.conversation.model.progress)
-        if self.needs_redraw or self.turn_task.running:
+        if self.needs_redraw:
             self.draw()
         if self.screen.is_active and not self.turn_task.running:
             self.overseer.offer_new_refunds()
+        if not (self.overseer.has_new_refunds or self.overseer.is_deciding):
+            self.turn_task.advance_queue()
 
     def poll_log(self) -> None:
         """Pick up what another process has written to the session, and close a turn that a failed write left open."""
@@ -119,14 +130,16 @@ class LiveChat(ScreenWideKeys):
             self.request_redraw()
 
     def draw(self) -> None:
-        self.needs_redraw = False
+        self.needs_redraw = self.turn_task.is_busy  # Once the work is over, there is one more frame to draw.
         state = self.conversation.state
         store = self.conversation.store
-        self.view.show(state, self.turn_remark() or self.overseer.describe_modes())
+        self.view.show(state, self.turn_remark() or self.overseer.describe_modes() or self.view.fork_remark)
         self.view.transcript.display = bool(state.turns)
         self.welcome.show(state, store)
-        title, placeholder = composer_labels(store, self.overseer.paused_agent, self.awaits_human_reply)
-        self.composer.set_labels(title, placeholder, key_hints(state, store))
+        is_busy = self.turn_task.is_busy
+        self.suggestions.offer(() if is_busy else replies_to_suggest(state))
+        title, placeholder = composer_labels(store, self.overseer.paused_agent, self.awaits_human_reply, is_busy)
+        self.composer.set_labels(title, placeholder, key_hints(state, store, bool(self.turn_task.queue.messages)))
         self.update_footer()
 
     def turn_remark(self) -> str:
@@ -153,26 +166,40 @@ class LiveChat(ScreenWideKeys):
     @property
     def awaits_human_reply(self) -> bool:
         """Whether the team has escalated, so that what the user types next is the human agent's reply."""
-        return self.session.state.escalated is not None and not self.turn_task.running
+        return self.session.state.escalated is not None and not self.turn_task.is_busy
 
     @on(Composer.Sent)
-    def submit_draft(self, draft: Composer.Sent) -> None:
-        """Send what was typed, or put it back in the box if it cannot be sent."""
-        if self.awaits_human_reply:
-            if not self.overseer.reply_as_human(draft.text):
-                self.composer.restore(draft.text)
-        elif self.warn_if_busy():
-            self.composer.restore(draft.text)
-        else:
-            self.send(self.question_for(draft.text))
+    @on(Suggestions.Clicked)
+    def submit_message(self, message: Composer.Sent | Suggestions.Clicked) -> None:
+        self.submit(message.text)
 
     @on(Welcome.QuestionChosen)
-    def send_sample(self, sample: Welcome.QuestionChosen) -> None:
-        self.send(sample.question)
+    def submit_sample(self, sample: Welcome.QuestionChosen) -> None:
+        self.submit(sample.question)
+
+    def submit(self, message: str) -> None:
+        """Send a message or, during a turn, queue it. After an escalation, it is the human agent's reply."""
+        if self.turn_task.is_busy:
+            self.turn_task.queue.add(message)
+        elif not self.awaits_human_reply:
+            self.send(self.question_for(message))
+        elif not self.overseer.reply_as_human(message):
+            self.composer.restore(message)
 
     @on(Composer.EmptyEnter)
-    def make_paused_call(self) -> None:
-        self.overseer.resume_next_call()
+    def send_suggestion_or_resume(self) -> None:
+        if self.suggestions.chosen:
+            self.submit(self.suggestions.chosen)
+        else:
+            self.overseer.resume_next_call()
+
+    @on(Composer.EmptyArrow)
+    def choose_suggestion(self, arrow: Composer.EmptyArrow) -> None:
+        self.suggestions.move(arrow.step)
+
+    @on(TextArea.Changed)
+    def drop_suggestion(self) -> None:
+        self.suggestions.choose_none()
 
     def set_draft(self, message: str, case: Case | None) -> None:
         """Put a message in the box. If it is sent as it stands, its reply is graded against `case`."""
@@ -186,25 +213,21 @@ class LiveChat(ScreenWideKeys):
         return message
 
     def warn_if_busy(self) -> bool:
-        """Return whether a turn is running, and tell the user if it is."""
-        if self.turn_task.running:
+        """Return whether a turn is running or queued, and tell the user if one is."""
+        if self.turn_task.is_busy:
             self.app.clear_notifications()
-            self.notify("The team is still answering. Esc stops it.")
-        return self.turn_task.running
+            self.notify(BUSY_NOTICE)
+        return self.turn_task.is_busy
+
+    def require_idle(self) -> None:
+        """Raise CommandError if a turn is running or queued, so that a command that was typed stays in the box."""
+        if self.turn_task.is_busy:
+            raise CommandError(BUSY_NOTICE)
 
     def send(self, question: str | Case) -> None:
-        """Start a turn. A message that the conversation refuses goes back in the box."""
-
-        async def run_turn() -> None:
-            await self.reader.stop()
-            with report_errors(self):
-                await self.conversation.ask(question)
-                self.read_replies()
-                return
-            if isinstance(question, str):
-                self.composer.restore(question)
-
-        self.turn_task.start(run_turn())
+        """Start a turn, and go to the end of the chat to follow it."""
+        self.turn_task.send(question)
+        self.suggestions.offer(())
         self.composer.focus()
         self.view.transcript.anchor()
 
@@ -216,7 +239,7 @@ class LiveChat(ScreenWideKeys):
 
     @property
     def can_stop(self) -> bool:
-        return self.turn_task.running or self.warm_up_task.running or self.reader.running
+        return self.turn_task.is_busy or self.warm_up_task.running or self.reader.running
 
     async def stop(self) -> None:
         """Cancel the turn, the reader and the model's warm-up, and wait for them to end."""
@@ -228,13 +251,14 @@ class LiveChat(ScreenWideKeys):
         if action == "retry":
             last_turn = self.session.state.turn
             unanswered = last_turn is not None and last_turn.stop not in (None, "answered")
-            return unanswered and not self.turn_task.running
+            return unanswered and not self.turn_task.is_busy
         if action == "cancel":  # With nothing to stop, the key takes the focus back to the box.
             return self.can_stop or self.screen.focused is not self.composer
         return True
 
     async def action_cancel(self) -> None:
         await self.stop()
+        self.turn_task.return_queue()
         self.request_redraw()
         self.composer.focus()
 
@@ -258,5 +282,8 @@ class LiveChat(ScreenWideKeys):
 
     def action_recall(self) -> None:
         last_turn = self.session.state.turn
-        if last_turn and not self.composer.text:
+        queued = self.turn_task.queue.take_all()
+        if queued:
+            self.composer.restore("\n".join(queued))
+        elif last_turn and not self.composer.text:
             self.composer.restore(last_turn.message)

@@ -32,6 +32,7 @@ class Overseer:
         self.conversation = conversation
         self.on_change = on_change
         self.offered_refunds: set[Refund] = set()  # Those that the user has already seen, and may have left for later.
+        self.is_deciding = False  # Whether the user is being asked about refunds.
         self.paused_calls: list[PausedCall] = []
 
     def set_conversation(self, conversation: Conversation) -> None:
@@ -48,15 +49,20 @@ class Overseer:
 
     # Refunds
 
+    @property
+    def has_new_refunds(self) -> bool:
+        """Whether a refund is waiting that the user has not seen."""
+        return not self.offered_refunds.issuperset(self.conversation.session.state.pending_refunds)
+
     def offer_new_refunds(self) -> None:
-        """Start the approvals if a refund is waiting that the user has not seen, unless a turn is still open."""
+        """Start the approvals if there is a new refund, unless a turn is still open."""
         state = self.conversation.session.state
-        pending_refunds = set(state.pending_refunds)
-        if pending_refunds - self.offered_refunds and not state.mid_turn:
-            self.offered_refunds = pending_refunds
+        if self.has_new_refunds and not state.mid_turn:
+            self.offered_refunds = set(state.pending_refunds)
             self.start_approvals()
 
     def start_approvals(self) -> None:
+        self.is_deciding = True
         self.widget.run_worker(self.decide_refunds())
 
     async def decide_refunds(self) -> None:
@@ -72,6 +78,7 @@ class Overseer:
                 if approved is not None:
                     self.conversation.decide_refund(refund, approved)
                     self.offered_refunds.discard(refund)
+        self.is_deciding = False
 
     # Stepping
 

@@ -1,22 +1,29 @@
-"""The help: the keys, how to read the panel, and how to connect a real model."""
+"""The help: the commands and keys, how to read the panel, and how to connect a real model."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 
+from ..commands import Command
 from ..widgets.label import Label, lines
 from ..widgets.panel import POLICY_MARKS
 from .dialog import Dialog
 
-# The keys of the chat that are not bindings.
+# The keys of the chat that are not commands.
 CHAT_KEYS = (
-    ("enter", "Send the message"),
+    ("enter", "Send the message, or queue it during a reply"),
     ("ctrl+j", "Start a new line"),
+    ("/", "List the commands; tab completes one, and // sends a slash"),
+    ("↑ ↓", "Choose a suggested reply, while the box is empty"),
     ("shift+tab", "Go up to the team's steps; enter opens one"),
 )
+COMMON_KEYS = (("ctrl+p", "Search every command"), ("pgup, pgdn", "Scroll"))
+MAX_WIDTH = 84  # The dialog's width in the stylesheet.
+MARGIN = 7  # The cells that its border, padding and scrollbar take.
+MIN_MEANING_WIDTH = 20
 POLICY_STATUS_MEANINGS = {
     "loaded": "Loaded as a skill, and still in view",
     "in view": "Whole, in the request of an agent that is speaking",
@@ -27,7 +34,7 @@ POLICY_STATUS_MEANINGS = {
 }
 ESTIMATE_MEANING = ("~1,200", "An estimate; without the ~ it is the server's count")
 REAL_MODEL_ADVICE = """\
-Press F5, or start Kestrel with one of these:
+Type /model, or start Kestrel with one of these:
   kestrel --model local
   kestrel --model ollama/NAME
   kestrel --base-url http://localhost:8080/v1
@@ -35,28 +42,35 @@ Press F5, or start Kestrel with one of these:
 
 
 class Help(Dialog[None]):
-    """Shows the help, with the tooltip of each binding as the meaning of its first key."""
+    """Shows the help, with each of a screen's commands and its key."""
 
-    def __init__(self, bindings: Iterable[Binding], with_chat_keys: bool) -> None:
+    def __init__(self, commands: Iterable[Command], with_chat_keys: bool) -> None:
         super().__init__()
-        self.keys = list(CHAT_KEYS) if with_chat_keys else []
-        for binding in bindings:
-            first_key = binding.key.split(",")[0]
-            self.keys.append((first_key, binding.tooltip))
-        self.keys.append(("pgup, pgdn", "Scroll"))
+        self.commands = list(commands)
+        self.keys = (*CHAT_KEYS, *COMMON_KEYS) if with_chat_keys else COMMON_KEYS
 
     def compose(self) -> ComposeResult:
+        width = min(self.app.size.width, MAX_WIDTH) - MARGIN
+        commands = [(f"{command.usage:<19}{command.key}", command.description) for command in self.commands]
         marks = [(f"{mark} {status}", POLICY_STATUS_MEANINGS[status]) for status, mark in POLICY_MARKS.items()]
         with self.frame("Help", "↑↓ scroll · esc close"), VerticalScroll():
-            yield section("Keys", table(self.keys))
+            yield section("Keys", table(self.keys, width))
+            yield section("Commands, and their keys (^ is ctrl)", table(commands, width))
             yield section("A real model", Content(REAL_MODEL_ADVICE))
-            yield section("The panel", table([*marks, ESTIMATE_MEANING]))
+            yield section("The panel", table([*marks, ESTIMATE_MEANING], width))
 
 
 def section(title: str, body: Content) -> Label:
     return Label(lines(Content.styled(title, "bold $text-primary"), body), classes="section")
 
 
-def table(rows: Iterable[tuple[str, str]]) -> Content:
-    """Return two columns: names in bold, and their meanings."""
-    return lines(*(Content.assemble((f"{name:<13}", "bold"), meaning) for name, meaning in rows))
+def table(rows: Sequence[tuple[str, str]], width: int) -> Content:
+    """Return two columns that fill `width`: names in bold, and their meanings, which wrap within their column."""
+    name_width = max(len(name) for name, _ in rows) + 2
+    meaning_width = max(width - name_width, MIN_MEANING_WIDTH)
+    line_break = "\n" + " " * name_width
+    table_rows = []
+    for name, meaning in rows:
+        wrapped_meaning = line_break.join(textwrap.wrap(meaning, meaning_width))
+        table_rows.append(Content.assemble((name.ljust(name_width), "bold"), wrapped_meaning))
+    return lines(*table_rows)

@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
+from ...agents.config import Config
 from ...agents.endpoint import Endpoint, profile_named, validate_base_url
 from ...agents.models.local import resolve_model_path
 from ...agents.models.openai import probe
@@ -28,9 +29,12 @@ BUILT_IN_MODELS = {
 }
 
 
-async def pick_model(app: App[object], workspace: Workspace, current: Endpoint) -> Endpoint | None:
-    """Take the user through the dialogs that choose a model. Return None if they close any of them."""
-    source = await app.push_screen_wait(SourcePicker(workspace, current))
+async def pick_model(app: App[object], workspace: Workspace, current: Endpoint, source: str | None) -> Endpoint | None:
+    """Take the user through the dialogs that choose a model, starting with its source unless that is given.
+
+    Return None if they close any of the dialogs.
+    """
+    source = source or await app.push_screen_wait(SourcePicker(workspace, current))
     if source is None:
         return None
     if source in BUILT_IN_MODELS:
@@ -67,6 +71,12 @@ async def ask_for_server(app: App[object], current: Endpoint) -> Endpoint | None
     return Endpoint("", base_url, key_variable="")
 
 
+def named_sources(config: Config) -> dict[str, str]:
+    """Return the built-in models and the known servers by name, each with its description or its address."""
+    server_urls = {name: profile_named(name, config).base_url for name in (*config.profiles, *PRESETS)}
+    return {**BUILT_IN_MODELS, **server_urls}
+
+
 def source_of(endpoint: Endpoint) -> str:
     """Return the source that an endpoint is listed under."""
     if endpoint.base_url:
@@ -82,11 +92,8 @@ class SourcePicker(Dialog[str]):
 
     def __init__(self, workspace: Workspace, current: Endpoint) -> None:
         super().__init__()
-        config = workspace.config
-        server_urls = {name: profile_named(name, config).base_url for name in (*config.profiles, *PRESETS)}
         self.descriptions = {
-            **BUILT_IN_MODELS,
-            **server_urls,
+            **named_sources(workspace.config),
             GGUF_FILE: "Any other model on this computer, by its file.",
             ANOTHER_SERVER: current.base_url or "Any OpenAI-compatible server that needs no key.",
         }

@@ -1,35 +1,22 @@
 """The command palette."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, OptionList
 
+from ...transcripts.display.text import one_line
+from ..commands import Command
 from ..widgets.label import Label, quiet
 from .dialog import SearchDialog
 
 TITLE_AND_KEY_WIDTH = 23
 
 
-@dataclass(frozen=True)
-class Command:
-    """An entry in the palette. `key` is the label of the key that does the same, if there is one."""
-
-    title: str
-    description: str
-    run: Callable[[], object]
-    key: str = ""
-
-    @property
-    def searchable_text(self) -> str:
-        return f"{self.title} {self.description} {self.key}"
-
-
 class Palette(SearchDialog[Command]):
-    """Searches a list of commands, and closes with the one to run.
+    """Searches a list of commands, and closes with the one to run. A search also finds their arguments' choices.
 
     Textual's own palette is not used because it searches in the background, and crashes on keys that arrive meanwhile.
     """
@@ -38,6 +25,7 @@ class Palette(SearchDialog[Command]):
         super().__init__("Type to search")
         self.heading = title
         self.commands = list(commands)
+        self.choice_commands = [choice for command in self.commands for choice in command.with_each_choice()]
         self.matches: list[Command] = []
         self.note = Label(classes="note")
 
@@ -52,9 +40,8 @@ class Palette(SearchDialog[Command]):
 
     @on(Input.Changed)
     def list_matches(self) -> None:
-        self.matches = self.matching(
-            self.commands, name=lambda command: command.title, text=lambda command: command.searchable_text
-        )
+        commands = [*self.commands, *self.choice_commands] if self.search.value.strip() else self.commands
+        self.matches = self.matching(commands, name=searchable_name, text=searchable_text)
         self.show_rows(map(command_row, self.matches))
         self.note.show("" if self.matches else "No command matches.")
 
@@ -65,6 +52,15 @@ class Palette(SearchDialog[Command]):
             self.dismiss(self.matches[self.choices.highlighted])
 
 
+def searchable_name(command: Command) -> str:
+    return f"{command.title} /{command.name}"
+
+
+def searchable_text(command: Command) -> str:
+    return f"{searchable_name(command)} {command.description} {command.key}"
+
+
 def command_row(command: Command) -> Content:
-    title = f"{command.title} ".ljust(TITLE_AND_KEY_WIDTH - len(command.key))
-    return Content.assemble((title, "bold"), (command.key, "$text-primary"), "  ", quiet(command.description))
+    title = f"{one_line(command.title)} ".ljust(TITLE_AND_KEY_WIDTH - len(command.key))
+    description = quiet(one_line(command.description))
+    return Content.assemble((title, "bold"), (command.key, "$text-primary"), "  ", description)

@@ -22,7 +22,7 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+r", "replay", "replay"),
-        Binding("f2", "rename", "rename", tooltip="Give the session another title"),
+        Binding("ctrl+t,f2", "rename", "rename", tooltip="Give the session another title"),
         Binding("ctrl+d", "delete", "delete", priority=True, tooltip="Delete the session for good"),
     ]
 
@@ -39,7 +39,7 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
         return None if index is None else self.entries[index]
 
     def compose(self) -> ComposeResult:
-        with self.frame("Sessions", "enter open · ^r replay · f2 rename · ^d delete · esc close"):
+        with self.frame("Sessions", "enter open · ^r replay · ^t rename · ^d delete · esc close"):
             yield self.search
             yield self.choices
             yield self.note
@@ -54,14 +54,18 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
     def list_sessions(self, highlighted: int = 0) -> None:
         with report_errors(self):
             self.entries = self.catalogue.search(self.search.value, MAX_SESSIONS)
-        self.show_rows(map(self.row, self.entries), highlighted)
+            self.show_rows([self.row(entry) for entry in self.entries], highlighted)
         self.show_note()
 
     def row(self, entry: Entry) -> Content:
         """Return a session's two lines in the list: its title, and then its details."""
         mark = "●" if entry.id == self.current_id else " "
-        title = Content.styled(f"{mark} {text.one_line(entry.title)}", "bold")
-        details = (entry.architecture, text.describe_length(entry.turns), text.ago(entry.updated), entry.id)
+        origin = self.catalogue.origin_of(entry)
+        fork_mark = "↳ " if origin else ""
+        title = Content.styled(f"{mark} {fork_mark}{text.one_line(entry.title)}", "bold")
+        details = [entry.architecture, text.describe_length(entry.turns), text.ago(entry.updated), entry.id]
+        if origin:
+            details.append(f"forked from {origin.id}")
         return lines(title, Content.styled("  " + text.one_line(" · ".join(details)), "dim not bold"))
 
     @on(OptionList.OptionHighlighted)

@@ -1,7 +1,6 @@
 """The main screen: the live chat, and the ways from it to every other screen and dialog."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on, work
@@ -11,29 +10,25 @@ from textual.events import Key, Paste
 
 from ...agents.architectures import ARCHITECTURES, DEFAULT_LANES
 from ...agents.comparison import Comparison
-from ...agents.endpoint import Endpoint
-from ...agents.engine.architecture import Architecture
 from ...agents.engine.conversation import Conversation
 from ...agents.engine.expected import case_of
-from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
 from ...transcripts.display.text import safe
 from ...transcripts.storage.runs import Run
 from ...transcripts.storage.session import Session
 from ..chat.live import LiveChat
+from ..chat.setup import ChatSetup
+from ..commands import Argument, Command
 from ..compat.closable import Closable
-from ..dialogs.architectures import ArchitecturePicker, LanePicker
+from ..dialogs.architectures import LanePicker
 from ..dialogs.cases import CasePicker
-from ..dialogs.customers import CustomerPicker
 from ..dialogs.facts import ask_for_answer
-from ..dialogs.models import pick_model
 from ..dialogs.overrule import OverruleDialog
-from ..dialogs.palette import Command
 from ..dialogs.sessions import SessionList
 from ..errors import report_errors
 from ..widgets.keys import KeyFooter
-from ..widgets.welcome import Welcome
+from ..widgets.welcome import question_to_compare
 from .compare import CompareScreen
 
 # Replays, role-play, benchmarks and exports are imported when they are used, to keep the first frame quick.
@@ -44,6 +39,12 @@ if TYPE_CHECKING:
     from .replay import Fork
 
 MAX_WARNINGS = 3  # The store's other warnings are on standard error, where they can be read on leaving the app.
+FIRST_EXAMPLE = "missed-handoff"
+EXAMPLES = {
+    FIRST_EXAMPLE: "A scripted example: a missed handoff leads to a wrong answer",
+    "skills": "A scripted example: the same question, answered by skills",
+    "switch": "A scripted example: a switch of architecture in mid-session",
+}
 
 
 class ChatScreen(Closable[None]):
@@ -56,6 +57,9 @@ class ChatScreen(Closable[None]):
         Binding("ctrl+o", "sessions", "sessions", tooltip="Open, replay, search, rename or delete a session"),
         Binding("ctrl+n", "new", "new", tooltip="Start a new session"),
         Binding("ctrl+l", "cases", "cases", show=False, tooltip="Ask a question whose answer is known"),
+        # These two work only on the welcome, where their keys have nothing to check or to retry.
+        Binding("ctrl+s", "first_scenario", "role-play", show=False),
+        Binding("ctrl+r", "first_example", "replay", show=False),
         Binding("ctrl+s", "check", "check", show=False, tooltip="Give or correct the last question's facts"),
         Binding("f5", "model", "model", show=False, tooltip="Change the model, keeping the agent and skills"),
         Binding("f8", "customer", "customer", show=False, tooltip="Choose who to be, and see their orders"),
@@ -67,6 +71,7 @@ class ChatScreen(Closable[None]):
         self.workspace = workspace
         self.footer = KeyFooter()
         self.live = LiveChat(conversation, self.footer)
+        self.setup = ChatSetup(workspace, self.live)
         self.lane_architectures = [ARCHITECTURES[name] for name in DEFAULT_LANES]
 
     @property
@@ -91,16 +96,27 @@ class ChatScreen(Closable[None]):
         self.live.composer.capture(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "first_example":
+            return self.live.welcome.display and not self.live.turn_task.is_busy
+        if action == "first_scenario":
+            return self.check_action("first_example", ()) and self.check_action("scenarios", ())
         if action == "customer":
             return bool(self.conversation.store.customers)
         if action == "scenarios":
             return bool(self.conversation.store.scenario_files)
         return True
 
+    def arguments(self) -> dict[str, Argument]:
+        """Return the arguments that the screen's keys take as slash commands, by the name of the key's action."""
+        return {**self.setup.arguments(), "compare": Argument("MESSAGE", self.compare_message, allows_other=True)}
+
     def commands(self) -> Iterator[Command]:
-        """Yield the palette's commands that have no key."""
+        """Yield the commands that have no key of their own."""
         overseer = self.live.overseer
-        yield Command("Replay", "Play this session back", self.replay_this_session)
+        has_scenarios = self.check_action("scenarios", ())
+        yield Command("Role-play", "Play an easy scenario as agent", self.action_first_scenario, enabled=has_scenarios)
+        example = Argument("NAME", self.replay_example, EXAMPLES)
+        yield Command("Replay", "Play back this session, or an example", self.replay_this_session, argument=example)
         yield Command("Overrule", "Replace a verdict with your own", self.overrule)
         yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
         yield Command("Last comparison", "Open its lanes again", self.reopen_comparison)
@@ -109,58 +125,27 @@ class ChatScreen(Closable[None]):
         yield Command("Approvals", "Decide the refunds that are waiting", overseer.start_approvals)
         yield Command("Step through", "Pause before each call, or stop pausing", overseer.toggle_stepping)
         yield Command("Review replies", "See each reply first, or stop", overseer.toggle_reviewing)
-        for architecture in ARCHITECTURES.values():
-            yield Command(f"Switch to {architecture}", architecture.summary, partial(self.switch, architecture))
 
-    # The architecture and the model
+    # The architecture, the model and the customer
 
     def action_architecture(self) -> None:
-        current = self.conversation.architecture
-        picker = ArchitecturePicker(self.conversation.store, [current], self.workspace.user_architectures)
-        self.app.push_screen(picker, self.switch)
+        self.setup.choose_architecture()
 
-    def switch(self, architecture: Architecture | None) -> None:
-        if architecture:
-            with report_errors(self):
-                self.conversation.switch(architecture)
+    def action_model(self) -> None:
+        if not self.live.warn_if_busy():
+            self.run_worker(self.setup.choose_model())
 
-    @work
-    async def action_model(self) -> None:
-        if self.live.warn_if_busy():
-            return
-        with report_errors(self):
-            current = Endpoint.from_json(self.session.entry.endpoint) or Endpoint()
-            endpoint = await pick_model(self.app, self.workspace, current)
-            if endpoint:
-                await self.live.stop()
-                await self.workspace.change_model(self.conversation, endpoint)
-                self.live.warm_up()
+    def action_customer(self) -> None:
+        self.run_worker(self.setup.choose_customer())
 
     # Sessions
-
-    @property
-    def customer(self) -> str:
-        account = self.conversation.state.account
-        return account.customer if account else "guest"
-
-    async def start_session(self, customer: str) -> None:
-        """Change to a new session, with the same architecture and model."""
-        session = Session.new(self.workspace.log)
-        await self.live.open(self.workspace.open(session, self.conversation.variant, ChatSettings(customer)))
 
     async def resume_session(self, session_id: str) -> None:
         await self.live.open(self.workspace.resume(session_id))
 
     async def action_new(self) -> None:
         with report_errors(self):
-            await self.start_session(self.customer)
-
-    @work
-    async def action_customer(self) -> None:
-        customer = await self.app.push_screen_wait(CustomerPicker(self.conversation.store.customers, self.customer))
-        if customer:
-            with report_errors(self):
-                await self.start_session(customer)
+            await self.setup.start_session(self.setup.customer)
 
     @work
     async def action_sessions(self) -> None:
@@ -168,7 +153,7 @@ class ChatScreen(Closable[None]):
         choice = await self.app.push_screen_wait(SessionList(catalogue, self.session.id))
         with report_errors(self):
             if self.session.saved and not catalogue.exists(self.session.id):  # It was deleted from the list.
-                await self.start_session(self.customer)
+                await self.setup.start_session(self.setup.customer)
             match choice:
                 case _, session_id if not catalogue.find(session_id).turns:  # It holds only a comparison.
                     await self.resume_session(session_id)
@@ -198,7 +183,7 @@ class ChatScreen(Closable[None]):
             return
         action, case = choice
         with report_errors(self):
-            await self.start_session("guest")
+            await self.setup.start_session("guest")
             if action == "compare":
                 self.compare(case)
             else:
@@ -207,7 +192,7 @@ class ChatScreen(Closable[None]):
     @work
     async def action_check(self) -> None:
         if not self.session.state.turn:
-            self.notify("Ask something first, or press ctrl+l for a question whose answer is known.")
+            self.notify("Ask something first, or type /cases for a question whose answer is known.")
         elif not self.live.warn_if_busy():
             with report_errors(self):
                 case = await ask_for_answer(self.app, self.conversation)
@@ -227,15 +212,22 @@ class ChatScreen(Closable[None]):
     # Comparisons
 
     def action_compare(self) -> None:
+        """Compare on the draft, or else the last message. An empty chat has a sample question to compare on."""
         if self.live.warn_if_busy():
             return
-        draft = self.live.composer.draft
+        draft = self.live.composer.message
         if draft.strip():
             self.compare(self.live.question_for(draft))
         elif self.session.state.turn:
             self.compare(None)
-        else:
+        elif self.session.state.compared.total:
             self.reopen_comparison()
+        else:
+            self.compare(question_to_compare(self.conversation.state, self.conversation.store))
+
+    def compare_message(self, message: str) -> None:
+        self.live.require_idle()
+        self.show_comparison(Comparison(self.workspace, self.conversation, message))
 
     def compare(self, question: str | Case | None) -> None:
         """Have several architectures answer a question or, with None, the last message."""
@@ -256,7 +248,7 @@ class ChatScreen(Closable[None]):
         if adopted_id:
             with report_errors(self):
                 await self.resume_session(adopted_id)
-            if self.live.composer.draft.strip() == comparison.message:
+            if self.live.composer.message.strip() == comparison.message:
                 self.live.composer.clear()
         self.live.read_replies()
 
@@ -269,17 +261,21 @@ class ChatScreen(Closable[None]):
 
     # Replays, benchmarks and role-play
 
-    @on(Welcome.ExampleChosen)
-    def replay_example(self, example: Welcome.ExampleChosen) -> None:
+    def action_first_example(self) -> None:
+        self.replay_example(FIRST_EXAMPLE)
+
+    def replay_example(self, name: str) -> None:
         from ...transcripts.formats.sources import open_source
 
-        self.replay(open_source(self.workspace.log, example.name)[0])
+        with report_errors(self):
+            self.replay(open_source(self.workspace.log, name)[0])
 
     def replay_this_session(self) -> None:
-        if self.session.saved:
+        """Play this session back or, if it has no turn yet, an example."""
+        if self.session.state.turns:
             self.replay(Session.resume(self.workspace.log, self.session.id))
         else:
-            self.notify("There is nothing to replay yet.")
+            self.action_first_example()
 
     @work
     async def replay(self, session: Session) -> None:
@@ -314,6 +310,14 @@ class ChatScreen(Closable[None]):
         from ...agents.simulation.simulator import Simulator
 
         self.role_play(Simulator(self.workspace, like=self.session))
+
+    def action_first_scenario(self) -> None:
+        """Take the agent's seat in the store's first scenario, which is one of its easiest."""
+        from ...agents.simulation.simulator import Simulator
+
+        simulator = Simulator(self.workspace, like=self.session)
+        with report_errors(self):
+            self.role_play(simulator, "train", next(iter(simulator.scenarios.values()), None))
 
     @work
     async def role_play(

@@ -43,7 +43,6 @@ class CompareScreen(Closable[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "move(-1)", "previous lane", show=False, priority=True, tooltip="Choose the lane to the left"),
         Binding("right", "move(1)", "lane", key_display="←→", priority=True, tooltip="Choose the lane to the right"),
-        Binding("down", "scroll('scroll_down')", "scroll", key_display="↑↓", tooltip="Scroll this lane"),
         Binding("up", "scroll('scroll_up')", "up", show=False),
         Binding("pageup", "scroll('page_up')", "pageup", show=False),
         Binding("pagedown", "scroll('page_down')", "pagedown", show=False),
@@ -51,8 +50,10 @@ class CompareScreen(Closable[str | None]):
         Binding("z", "zoom", "zoom", tooltip="Give this lane the whole width"),
         Binding("ctrl+s", "check", "check", tooltip="Give or correct the question's facts, for every lane"),
         Binding("o", "overrule", "overrule", show=False, tooltip="Replace this lane's verdict with your own"),
-        Binding("f4", "inspect", "inspect", tooltip="See this lane's requests, responses and timing"),
+        Binding("i", "inspect", "inspect", tooltip="See this lane's requests, responses and timing"),
+        Binding("f4", "inspect", "inspect", show=False),
         Binding("l", "lanes", "pick", tooltip="Choose architectures, and run again"),
+        Binding("down", "scroll('scroll_down')", "scroll", key_display="↑↓", tooltip="Scroll this lane"),
         Binding("escape", "leave", "back", tooltip="Stop the lanes or, once they have stopped, go back"),
     ]
 

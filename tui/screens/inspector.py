@@ -45,7 +45,8 @@ class Inspector(PagedScreen[None]):
         Binding("down", "next_call", "call", key_display="↑↓", priority=True),
         Binding("tab", "view(1)", "view", tooltip="Go to the next view of this call"),
         Binding("shift+tab", "view(-1)", "previous view", show=False),
-        Binding("f3", "copy", "copy", tooltip="Copy the selection, or else this view"),
+        Binding("c", "copy", "copy", tooltip="Copy the selection, or else this view"),
+        Binding("f3", "copy", "copy", show=False),
         Binding("escape", "dismiss", "back"),
         Binding("f4", "dismiss", "back", show=False),
     ]

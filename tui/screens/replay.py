@@ -72,7 +72,7 @@ class ReplayScreen(Closable[Fork | None]):
         yield self.footer
 
     def on_mount(self) -> None:
-        self.timeline.border_subtitle = border_hints("f4 inspect · e export · f2 panel")
+        self.timeline.border_subtitle = border_hints("/inspect · e export · /panel")
         self.show_frame(play=True)
 
     def on_screen_suspend(self) -> None:

@@ -1,16 +1,19 @@
 """Key hints, such as "esc close", for the footer and for borders. Clicking a hint presses its key."""
 
+import re
 from collections.abc import Sequence
 
 from textual.binding import Binding
 from textual.content import Content
 from textual.style import Style
 
+from ..commands import command_name
 from .label import Label
 
 BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
 KEY_STYLE = "bold $text-primary"  # The style of a key's name in the footer.
-TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down"}
+TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down", "←→": "right"}
+FUNCTION_KEY = re.compile(r"f\d+")
 
 
 def key_hint(key: str, key_label: str, description: str, style: str = "bold") -> Content:
@@ -19,30 +22,36 @@ def key_hint(key: str, key_label: str, description: str, style: str = "bold") ->
     return Content.assemble((key_label, style), f" {description}").stylize(press_on_click)
 
 
-def fit_hints(key_hints: Sequence[Content], width: int, *separators: str) -> Content:
-    """Join hints with the first of the separators that lets them fit in `width`.
+def command_hint(name: str, style: str = "bold") -> Content:
+    """Return a hint that reads "/`name`" and runs that command when it is clicked."""
+    run_on_click = Style.from_meta({"@mouse.down": ("app.command", (name,))})
+    return Content.styled(f"/{name}", style).stylize(run_on_click)
 
-    If none does, drop hints from the end until they fit, but never the hint for esc or the very last one.
-    """
-    for separator in separators:
-        line = Content(separator).join(key_hints)
-        if line.cell_length <= width:
-            return line
+
+def fit_hints(key_hints: Sequence[Content], width: int, separator: str) -> Content:
+    """Join hints, dropping them from the end until they fit in `width`. The hint for esc and the very last one stay."""
+    line = Content(separator).join(key_hints)
+    if line.cell_length <= width:
+        return line
     droppable = [hint for hint in key_hints[:-1] if not hint.plain.startswith("esc ")]
     if not droppable:
         return line
     remaining = [hint for hint in key_hints if hint is not droppable[-1]]
-    return fit_hints(remaining, width, *separators)
+    return fit_hints(remaining, width, separator)
 
 
 def border_hints(keys: str, width: int = 200) -> Content:
-    """Return clickable hints for a border, from text such as "^s attach · esc close"."""
-    key_hints = []
-    for hint in keys.split(" · "):
-        key_label, description = hint.split(" ", 1)
-        key = TEXTUAL_KEY_NAMES.get(key_label, key_label.replace("^", "ctrl+"))
-        key_hints.append(key_hint(key, key_label, description))
-    return fit_hints(key_hints, width, " · ")
+    """Return clickable hints for a border, from text such as "^s attach · /model · esc close"."""
+    return fit_hints([parse_hint(hint) for hint in keys.split(" · ")], width, " · ")
+
+
+def parse_hint(hint: str) -> Content:
+    """Return a clickable hint from a slash command, or from a key's label and its description."""
+    if hint.startswith("/"):
+        return command_hint(hint.removeprefix("/"))
+    key_label, description = hint.split(" ", 1)
+    key = TEXTUAL_KEY_NAMES.get(key_label, key_label.replace("^", "ctrl+"))
+    return key_hint(key, key_label, description)
 
 
 class KeyFooter(Label):
@@ -72,7 +81,7 @@ class KeyFooter(Label):
 
     def draw(self) -> None:
         key_hints = [self.hint_for(binding) for binding in self.visible_bindings()]
-        line = fit_hints(key_hints, self.size.width, "  ", " ")
+        line = fit_hints(key_hints, self.size.width, "  ")
         self.show(line or " ")  # An empty label would be hidden, and the screen would shift.
 
     def visible_bindings(self) -> list[Binding]:
@@ -84,5 +93,8 @@ class KeyFooter(Label):
         return list(by_action.values())
 
     def hint_for(self, binding: Binding) -> Content:
+        """Return a binding's hint. A function key is awkward on a laptop, so its slash command is shown instead."""
+        if FUNCTION_KEY.fullmatch(binding.key) and binding.tooltip:
+            return command_hint(command_name(binding.description), KEY_STYLE)
         description = self.descriptions.get(binding.action, binding.description)
         return key_hint(binding.key, self.app.get_key_display(binding), description, KEY_STYLE)

@@ -16,6 +16,7 @@ class Label(Static):
 
     def __init__(self, content: Content | str = "", id: str | None = None, classes: str | None = None) -> None:
         super().__init__(markup=False, id=id, classes=classes)
+        self.auto_links = False  # Textual would paint every link in one colour.
         self.shown: Content | None = None
         self.show(content)
 

@@ -16,7 +16,9 @@ from ...transcripts.state import PolicyStatus, State
 from ...transcripts.turns import Call
 from ...transcripts.values import Usage
 from ..theme import agent_colour
-from .label import QUIET, Label, bar, coloured_name, lines, quiet, row, short_name
+from .keys import border_hints
+from .label import QUIET, bar, coloured_name, lines, quiet, row, short_name
+from .links import LinkLabel, command_link
 from .team import MAX_LISTED, PANEL_WIDTH, activities, team
 
 # `State.policy_status` explains each status.
@@ -122,6 +124,8 @@ SECTIONS: dict[str, Callable[[State], Iterable[Content]]] = {
     "Tokens": tokens,
     "Model": model,
 }
+# The commands that do by keyboard what a click in a section does, for the hint on its border.
+SECTION_COMMANDS = {"Team": "/prompt", "Skills": "/skill"}
 
 
 class Panel(VerticalScroll, can_focus=False):
@@ -129,11 +133,13 @@ class Panel(VerticalScroll, can_focus=False):
 
     def __init__(self) -> None:
         super().__init__()
-        self.boxes = {title: Label(id=title.lower().replace(" ", "-")) for title in SECTIONS}
+        self.boxes = {title: LinkLabel(id=title.lower().replace(" ", "-")) for title in SECTIONS}
 
     def compose(self) -> ComposeResult:
         for title, box in self.boxes.items():
             box.border_title = title
+            if title in SECTION_COMMANDS:
+                box.border_subtitle = border_hints(SECTION_COMMANDS[title])
             yield box
 
     def show(self, state: State) -> None:
@@ -147,14 +153,15 @@ def summary(state: State) -> Content:
     busy_agents = [agent for agent, activity in activity_by_agent.items() if activity != "waiting"]
     if not busy_agents:
         busy_agents = list(activity_by_agent)[-1:]  # The last is running a tool, and the others wait for it.
-    parts = [Content("● ") + Content(", ").join(coloured_name(agent, state, "bold") for agent in busy_agents)]
+    agents = (command_link(coloured_name(agent, state, "bold"), "prompt", agent) for agent in busy_agents)
+    parts = [Content("● ") + Content(", ").join(agents)]
     if state.pending_refunds:
         parts.append(Content.styled("refund waiting", "$text-warning"))
     parts.append(quiet(f"{text.total_tokens(state.usage)} tokens"))
     parts.append(quiet(text.count(state.desk.handoff_count, "handoff")))
     in_context = [policy for policy in state.policies if state.policy_status(policy) in WHOLLY_IN_CONTEXT]
     if in_context:
-        parts.append(quiet("sees ") + Content(", ").join(coloured_name(policy, state) for policy in in_context))
+        parts.append(quiet("sees ") + Content(", ").join(skill_link(policy, state) for policy in in_context))
     else:
         parts.append(quiet("no policy"))
     return quiet(" · ").join(parts)
@@ -165,11 +172,16 @@ def latest_calls(state: State) -> list[Call]:
     return list(state.turn.calls.values()) if state.turn else []
 
 
+def skill_link(policy: str, state: State) -> Content:
+    """Return a policy's coloured name, which opens its text when it is clicked."""
+    return command_link(coloured_name(policy, state), "skill", policy)
+
+
 def policy_row(policy: str, state: State) -> Content:
     """Return a policy's name and status, with its size in tokens if all of it is in the context."""
     status = state.policy_status(policy)
     colour = agent_colour(policy, state.policies)  # A policy has the same colour as its specialist.
-    name = Content.styled(f"{POLICY_MARKS[status]} ", colour) + coloured_name(policy, state)
+    name = Content.styled(f"{POLICY_MARKS[status]} ", colour) + skill_link(policy, state)
     if status == "unseen":
         return row(name, Content(), PANEL_WIDTH)
     size = text.tokens(state.policies[policy], estimated=True) if status in WHOLLY_IN_CONTEXT else ""

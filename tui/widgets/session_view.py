@@ -1,6 +1,7 @@
 """The main view of a session, live or replayed: a heading, the chat and the side panel."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,19 +14,22 @@ from textual.widget import Widget
 
 from ...transcripts.display import text
 from ...transcripts.state import State
+from ...transcripts.storage.database import LogError
 from ...transcripts.storage.session import Session, now
 from ..compat.screen_wide_keys import ScreenWideKeys
 from ..errors import report_errors
-from .label import QUIET, Label
+from .label import QUIET, quiet
+from .links import LinkLabel, command_link
 from .panel import Panel, summary
-from .transcript import Transcript
+from .transcript import ForkMark, Transcript
 
 
 class SessionView(ScreenWideKeys):
     """Draws a whole session from one state, and has the keys for reading it.
 
     A screen adds its own widgets `above` and `below` the chat. `clock` returns the time that running calls are measured
-    against, which in a replay is not the present.
+    against, which in a replay is not the present. With `heading_has_links`, a click on the heading's architecture,
+    model or customer runs the screen's command of that name.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -42,23 +46,32 @@ class SessionView(ScreenWideKeys):
 
         view: "SessionView"
 
+    @dataclass
+    class SkillRead(Message):
+        """The user opened a skill's policy, by a click in the panel or by a command."""
+
+        name: str
+
     def __init__(
         self,
         session: Session,
         above: Sequence[Widget] = (),
         below: Sequence[Widget] = (),
         clock: Callable[[], float] = now,
+        heading_has_links: bool = False,
     ) -> None:
         super().__init__()
         self.session = session
         self.above = above
         self.below = below
         self.clock = clock
+        self.heading_has_links = heading_has_links
         self.state = State()
-        self.heading = Label(id="heading")
+        self.heading = LinkLabel(id="heading")
         self.transcript = Transcript(self.load_turns)
-        self.summary = Label(id="summary")
+        self.summary = LinkLabel(id="summary")
         self.panel = Panel()
+        self.find_fork()
 
     def compose(self) -> ComposeResult:
         yield self.heading
@@ -76,6 +89,22 @@ class SessionView(ScreenWideKeys):
         """Change to another session. The chat is empty until the next `show`."""
         self.session = session
         self.transcript.clear()
+        self.find_fork()
+
+    def find_fork(self) -> None:
+        """Tell the chat where the session left the one that it was forked from, if it is a fork."""
+        self.transcript.fork = None
+        entry = self.session.entry
+        with suppress(LogError):  # The chat reports a log that cannot be read when it loads its turns.
+            origin = self.session.log.sessions.origin_of(entry)
+            if origin:
+                self.transcript.fork = ForkMark(origin.title, self.session.inherited_turns, entry.fork_point)
+
+    @property
+    def fork_remark(self) -> str:
+        """A note for the heading that names the session that this one was forked from, if it is a fork."""
+        fork = self.transcript.fork
+        return f"fork of “{fork.origin_title}”" if fork else ""
 
     def load_turns(self, first: int, last: int) -> list[State]:
         """Return the state at the end of each turn in a range, or nothing if the log cannot be read."""
@@ -88,7 +117,7 @@ class SessionView(ScreenWideKeys):
         if not self.is_attached:
             return  # The app is closing, and nothing more can be mounted.
         self.state = state
-        self.heading.show(heading(state, state.desk.architecture, remark))
+        self.heading.show(heading(state, state.desk.architecture, remark, self.heading_has_links))
         self.transcript.show(state)
         self.summary.show(summary(state))
         self.panel.show(state)
@@ -120,13 +149,18 @@ class SessionView(ScreenWideKeys):
             self.notify("Nothing to copy.")
 
 
-def heading(state: State, subject: str, remark: str) -> Content:
+def heading(state: State, subject: str, remark: str, has_links: bool = False) -> Content:
     """Return a screen's top line: the store, the screen's subject, the model, the customer and a remark."""
+
+    def part(words: str, style: str = "", command: str = "") -> Content:
+        label = Content.styled(text.one_line(words), style)
+        return command_link(label + quiet(" ▾"), command) if label and command and has_links else label
+
     parts = (
-        (state.store, "bold $text-primary"),
-        (subject, "bold"),
-        (text.model_label(state), ""),
-        (state.account.customer if state.account else "guest", ""),
-        (remark, QUIET),
+        part(state.store, "bold $text-primary"),
+        part(subject, "bold", command="architecture"),
+        part(text.model_label(state), command="model"),
+        part(state.account.customer if state.account else "guest", command="customer"),
+        part(remark, QUIET),
     )
-    return Content("   ").join(Content.styled(text.one_line(words), style) for words, style in parts if words)
+    return Content("   ").join(filter(None, parts))

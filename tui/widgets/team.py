@@ -10,6 +10,7 @@ from ...transcripts.turns import Call
 from ...transcripts.values import Shape, TeamMember
 from ..theme import agent_colour
 from .label import QUIET, quiet, row, short_name
+from .links import command_link
 
 PANEL_WIDTH = 32  # The cells in a line of the side panel.
 MAX_LISTED = 8  # With more agents or policies than this, the panel lists only those that take part.
@@ -126,7 +127,12 @@ def marked_name(member: TeamMember, state: State) -> Content:
     active = is_active(member, state)
     mark = "●" if active else idle_mark(member)
     name = short_name(member.name, state, "bold" if active else "")
-    return Content.styled(f"{mark} ", agent_colour(member.name, state.policies)) + name
+    return prompt_link(Content.styled(f"{mark} ", agent_colour(member.name, state.policies)) + name, member)
+
+
+def prompt_link(label: Content, member: TeamMember) -> Content:
+    """Return a label that opens a member's system prompt when it is clicked. A step in code has none."""
+    return label if member.coded else command_link(label, "prompt", member.name)
 
 
 def idle_mark(member: TeamMember) -> str:
@@ -148,7 +154,7 @@ def task_row(prefix: str, member: TeamMember, state: State) -> Content:
     weight = "bold" if is_current else ""
     title = text.agent_name(member.task or member.name)
     name = Content.styled(f"{mark} {title}", f"{agent_colour(member.name, state.policies)} {weight}")
-    return row(quiet(prefix) + name, quiet(task_remarks(member, task_calls)), PANEL_WIDTH)
+    return row(quiet(prefix) + prompt_link(name, member), quiet(task_remarks(member, task_calls)), PANEL_WIDTH)
 
 
 def task_remarks(member: TeamMember, task_calls: list[Call]) -> str:

@@ -1,21 +1,34 @@
 """The scrolling chat."""
 
+import textwrap
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.containers import VerticalGroup, VerticalScroll
+from textual.containers import VerticalGroup
 
 from ...transcripts.display.text import count
 from ...transcripts.state import State
+from ..compat.anchored_scrollbar import AnchoredScroll
 from .label import Label
 from .turn import TurnView, change_notices
 
 TURNS_PER_PAGE = 6
+MAX_TITLE_LENGTH = 45  # With this much of a title, a fork's notice fits in 80 columns.
 # Takes the numbers of a first and a last turn, and returns the state at the end of each turn in that range.
 TurnLoader = Callable[[int, int], list[State]]
 
 
-class Transcript(VerticalScroll, can_focus=False):
+@dataclass(frozen=True)
+class ForkMark:
+    """Where a session leaves the one that it was forked from: after `inherited_turns`, at the event numbered `seq`."""
+
+    origin_title: str
+    inherited_turns: int
+    seq: int
+
+
+class Transcript(AnchoredScroll, can_focus=False):
     """A session's turns. Only the last few are mounted, and earlier ones are loaded as the reader scrolls up."""
 
     def __init__(self, load_turns: TurnLoader) -> None:
@@ -26,6 +39,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self.changes = Label(classes="change")
         self.loading_earlier = False
         self.late_gradings = 0
+        self.fork: ForkMark | None = None
 
     def compose(self) -> ComposeResult:
         # Anchoring would hold a short chat to the bottom, so this group fills the height.
@@ -47,8 +61,17 @@ class Transcript(VerticalScroll, can_focus=False):
                 self.show_turn(earlier)
         if state.turn:
             self.show_turn(state)
-        self.changes.show(change_notices(state.changes))
+        has_reached_fork = self.fork is not None and state.seq >= self.fork.seq
+        fork_notices = self.fork_notices(after_turn=state.turns) if has_reached_fork else ()
+        self.changes.show(change_notices((*fork_notices, *state.changes)))
         self.show_earlier_count()
+
+    def fork_notices(self, after_turn: int) -> tuple[str, ...]:
+        """Return the notice of the fork if it belongs after this turn, and otherwise nothing."""
+        if self.fork and self.fork.inherited_turns == after_turn:
+            title = textwrap.shorten(self.fork.origin_title, MAX_TITLE_LENGTH, placeholder="…")
+            return (f"↳ Forked here from “{title}”",)
+        return ()
 
     def move_to(self, turn: int, last_mounted: int) -> None:
         """Mount the page that leads up to `turn`, and remove other turns unless the reader has scrolled up to them."""
@@ -69,7 +92,7 @@ class Transcript(VerticalScroll, can_focus=False):
         if turn not in self.views:
             later_turns = [number for number in self.views if number > turn]
             next_widget = self.views[min(later_turns)] if later_turns else self.changes
-            self.views[turn] = TurnView(state)
+            self.views[turn] = TurnView(state, self.fork_notices(after_turn=turn - 1))
             self.mount(self.views[turn], before=next_widget)
         self.views[turn].show(state)
 

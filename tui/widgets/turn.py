@@ -16,10 +16,14 @@ from .step import Step
 
 
 class TurnView(VerticalGroup):
-    """The latest turn of a state: the customer's message, the team's steps, the reply, its assessment and its cost."""
+    """The latest turn of a state: the customer's message, the team's steps, the reply, its assessment and its cost.
 
-    def __init__(self, state: State) -> None:
+    `notices` go above the message, before those that the turn recorded.
+    """
+
+    def __init__(self, state: State, notices: tuple[str, ...] = ()) -> None:
         super().__init__()
+        self.notices = notices
         self.state = state
         self.changes = Label(classes="change")
         self.message = Label(classes="customer")
@@ -58,7 +62,7 @@ class TurnView(VerticalGroup):
         if not self.step_list.is_attached:
             return  # The turn was removed before it was first drawn, or the app is closing.
         turn = self.state.latest
-        self.changes.show(change_notices(turn.changes))
+        self.changes.show(change_notices((*self.notices, *turn.changes)))
         self.message.show(message_from(turn.customer_label, "bold", turn.message))
         self.draw_steps()
         self.speaker.show(speaker_name(self.state))

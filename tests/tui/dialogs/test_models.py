@@ -19,7 +19,7 @@ async def test_one_key_lists_a_servers_models_switches_in_mid_session_and_is_rem
     workspace.model = workspace.base_url = None
     server.pages["/v1/models"] = {"data": [{"id": "small"}, {"id": "[/big]"}]}
     async with using("handoffs") as user:
-        await user.sees("Press F5")
+        await user.sees("Type /model")
         await user.asks(QUESTION)
         await user.press("f5")
         await user.sees("2.7 GB", "openrouter")

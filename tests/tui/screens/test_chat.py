@@ -31,8 +31,6 @@ async def test_tokens_tick_as_estimates_and_escape_keeps_the_partial_reply(using
     async with using("handoffs") as user:
         await user.types(QUESTION)
         await user.sees("The fee is", "answering", "~10 out", "esc cancel")
-        await user.types("too soon")
-        await user.sees("still answering", "too soon")
         await user.press("escape")
         await user.sees("The fee is", "Cancelled.", "2 calls", "retry")
 
@@ -61,7 +59,7 @@ async def test_switching_by_the_picker_and_by_the_palette(using):
         await user.sees("A lead decides", "A manager briefs specialists", "Choose it for", "╰─○ shipping")
         await user.press("enter")
         await user.sees("Switched to subagents", "● manager")
-        await user.commands("to router")
+        await user.commands("architecture router")
         await user.sees("● classifier")
         await user.asks("and for Gold?")
         await user.sees("Merger", "$25.70")
@@ -167,14 +165,14 @@ async def test_keys_on_offer_fit_the_width_can_be_clicked_and_are_not_offered_un
         await user.pilot.pause()
 
     async with using(size=(50, 24)) as user:
-        await user.sees("^t architecture", "f1 help", "f2 panel")
-        await click("^l cases")
+        await user.sees("^t architecture", "/help", "/panel")
+        await click("/cases")
         await user.sees("band-limit")
-        assert "f1 help" not in user.screen
+        assert "/help" not in user.screen
         await click("esc close", button=3)
         await user.sees("band-limit")
         await click("esc close")
-        await user.sees("f1 help")
+        await user.sees("/help")
 
 
 async def test_the_summary_names_an_agent_that_waits_for_its_tool(start):
@@ -189,7 +187,9 @@ async def test_copy_help_and_a_remembered_theme(using, server, workspace):
         await user.asks(QUESTION)
         await user.press("f3", "f1")
         assert user.app.clipboard == "**$4.00**"
-        await user.sees("Switch architecture", "--base-url")
+        await user.sees("Switch architecture")
+        await user.press("end")
+        await user.sees("--base-url")
         await user.press("escape")
         await user.commands("light or")
         await until(lambda: read_config().theme)
@@ -285,9 +285,9 @@ async def test_the_help_and_the_palette_list_the_keys_of_the_screen_then_its_wid
     async with using() as user:
         await user.press("f1")
         await user.sees("Send the message")
-        help_keys = [key for key, _ in user.app.screen.keys]
+        help_keys = [command.key for command in user.app.screen.commands]
         await user.press("escape")
         palette_keys = [command.key for command in user.app.commands()]
-    assert help_keys.index("f9") < help_keys.index("ctrl+r") < help_keys.index("f2") < help_keys.index("ctrl+q")
+    assert help_keys.index("f9") < help_keys.index("^r") < help_keys.index("f2") < help_keys.index("^q")
     assert palette_keys.index("f9") < palette_keys.index("alt+↑") < palette_keys.index("f2") < palette_keys.index("^q")
     assert "^r" not in palette_keys, "there is nothing to retry"

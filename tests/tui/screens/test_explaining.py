@@ -93,7 +93,7 @@ async def test_the_inspector_shows_a_running_call_and_the_exact_request_of_an_ea
 
 async def test_an_example_replays_steps_back_and_forks_into_a_live_session(using, server, workspace):
     async with using() as user:
-        await user.press("tab", "down", "down", "down", "enter")
+        await user.press("ctrl+r")
         await user.sees("replay · Scripted", "playing 1×", "space pause")
         await user.press(*"++++")
         await user.sees("the end", "✗ Wrong", "● shipping")

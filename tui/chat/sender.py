@@ -1,0 +1,80 @@
+"""Send the live chat's messages one turn at a time, and queue those that come during a turn."""
+
+from collections.abc import Callable
+
+from ...agents.engine.conversation import Conversation
+from ...policies.cases import Case
+from ..background import Background
+from ..errors import report_errors
+from ..widgets.composer import Composer
+from ..widgets.queue import MessageQueue
+from .reading import BackgroundReader
+
+
+class Sender(Background):
+    """Runs the turns of a conversation. A message that it cannot send goes back in `composer`.
+
+    It calls `on_start` whenever it starts a turn.
+    """
+
+    def __init__(
+        self, conversation: Conversation, composer: Composer, reader: BackgroundReader, on_start: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self.conversation = conversation
+        self.composer = composer
+        self.reader = reader
+        self.on_start = on_start
+        self.queue = MessageQueue()
+        self.was_answered = False  # Whether the last turn that was started here ended with an answer.
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a turn is running, or a message is waiting for one."""
+        return self.running or bool(self.queue.messages)
+
+    def send(self, question: str | Case) -> None:
+        """Start a turn. The caller must first check that none is running."""
+
+        async def run() -> None:
+            await self.reader.stop()
+            await self.run_turn(question)
+
+        self.was_answered = False
+        self.start(run())
+        self.on_start()
+
+    def advance_queue(self) -> None:
+        """Between turns, send the next queued message or, if the team did not answer, put them all back in the box."""
+        if self.running or not self.queue.messages:
+            return
+        if not self.was_answered or self.conversation.session.state.escalated is not None:
+            self.return_queue()
+            return
+
+        async def run() -> None:
+            await self.reader.stop()
+            # The message leaves the queue only now, so that a cancellation before this point cannot lose it.
+            if self.queue.messages:
+                await self.run_turn(self.queue.take_next())
+
+        self.was_answered = False
+        self.start(run())
+        self.on_start()
+
+    async def run_turn(self, question: str | Case) -> None:
+        with report_errors(self.composer):
+            turn = await self.conversation.ask(question)
+            self.was_answered = turn.stop == "answered"
+            self.reader.read(self.conversation)
+            return
+        self.return_queue()
+        if isinstance(question, str):
+            self.composer.restore(question)
+
+    def return_queue(self) -> None:
+        """Put the queued messages back in the box, in order, and tell the user."""
+        messages = self.queue.take_all()
+        if messages:
+            self.composer.restore("\n".join(messages))
+            self.composer.notify("What you queued was not sent, and is back in the box.")
