@@ -15,7 +15,6 @@ from textual.widget import Widget
 from ..agents.config import update_config
 from ..agents.engine.conversation import Conversation
 from ..agents.workspace import Workspace
-from .chat.team_documents import TeamDocuments
 from .commands import Argument, Command
 from .compat.clipboard import SystemClipboard
 from .compat.frames import TracksTyping
@@ -146,6 +145,8 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
 
     def all_commands(self) -> Iterator[Command]:
         """Yield the current screen's commands, including those that are disabled at the moment."""
+        from .chat.team_documents import TeamDocuments  # The first frame lists no command.
+
         is_chat = self.screen is self.chat
         arguments = self.chat.arguments() if is_chat else {}
         for owner in self.key_owners():

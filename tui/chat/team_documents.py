@@ -14,7 +14,7 @@ from ..errors import report_errors
 from ..widgets.session_view import SessionView
 from .prompt_preview import preview_prompt
 
-PREVIEW_NOTE = "It has made no call yet. A call ends this with who reads the reply, and any account."
+PREVIEW_NOTE = "This agent has made no call yet. A call adds closing lines on the customer and on who reads the reply."
 NOT_RECORDED_NOTE = "This agent has made no call, so the session has no record of its prompt."
 
 

@@ -1,9 +1,11 @@
 """The replies that are suggested to the customer, above the message box."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from textual.content import Content
 from textual.message import Message
+from textual.widget import Widget
 
 from ...transcripts.display.suggestions import suggested_replies
 from ...transcripts.display.text import one_line
@@ -71,7 +73,9 @@ class Suggestions(LinkLabel):
         hint = quiet("↑↓ choose, enter send, or click")
         parts = [*map(self.button, range(len(self.replies))), hint]
         side_by_side = Content("  ").join(parts)
-        self.show(side_by_side if side_by_side.cell_length <= self.size.width else lines(*parts))
+        # The label has no width of its own while it is hidden.
+        width = cast(Widget, self.parent).size.width - self.styles.margin.width
+        self.show(side_by_side if side_by_side.cell_length <= width else lines(*parts))
 
     def button(self, index: int) -> Content:
         is_chosen = index == self.chosen_index
