@@ -23,11 +23,9 @@ from .compat.mouse_buttons import LeftButtonOnly
 from .compat.patches import patch_textual
 from .compat.screen_wide_keys import ScreenWideKeys
 from .compat.simulated_keys import SendsSimulatedKeys
-from .dialogs.help import Help
 from .dialogs.palette import Palette
 from .errors import report_errors
 from .screens.chat import ChatScreen
-from .screens.inspector import Inspector
 from .slash import meant_by
 from .theme import DARK, LIGHT, team_variables
 from .widgets.session_view import SessionView
@@ -97,6 +95,8 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
 
     @on(SessionView.InspectRequested)
     def open_inspector(self, request: SessionView.InspectRequested) -> None:
+        from .screens.inspector import Inspector
+
         view = request.view
         with report_errors(view):
             self.push_screen(Inspector(view.session.history.archive, lambda: view.state, view.load_turns, view.clock))
@@ -106,6 +106,8 @@ class KestrelApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys
         return [self.screen, *self.screen.query(ScreenWideKeys), self]
 
     def action_help(self) -> None:
+        from .dialogs.help import Help
+
         self.push_screen(Help(self.all_commands(), with_chat_keys=self.screen is self.chat))
 
     def action_command(self, name: str, argument: str = "") -> None:

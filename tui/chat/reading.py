@@ -5,7 +5,6 @@ from collections.abc import Callable
 from textual.widget import Widget
 
 from ...agents.engine.conversation import Conversation
-from ...agents.reading.grader import grade_turns
 from ..background import Background
 from ..errors import report_errors
 
@@ -27,6 +26,8 @@ class BackgroundReader(Background):
             self.start(self.read_all())
 
     async def read_all(self) -> None:
+        from ...agents.reading.grader import grade_turns  # The first frame has nothing to grade.
+
         while self.waiting:
             conversation = self.waiting[-1]
             with report_errors(self.owner):

@@ -10,8 +10,6 @@ from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
 from ...transcripts.storage.session import Session
 from ..commands import Argument
-from ..dialogs.architectures import ArchitecturePicker
-from ..dialogs.customers import CustomerPicker
 from ..dialogs.models import named_sources, pick_model
 from ..errors import report_errors
 from .live import LiveChat
@@ -48,6 +46,8 @@ class ChatSetup:
         return ARCHITECTURES | {architecture.name: architecture for architecture in self.workspace.user_architectures}
 
     def choose_architecture(self) -> None:
+        from ..dialogs.architectures import ArchitecturePicker
+
         current = self.conversation.architecture
         picker = ArchitecturePicker(self.conversation.store, [current], self.workspace.user_architectures)
         self.live.app.push_screen(picker, self.switch)
@@ -98,6 +98,8 @@ class ChatSetup:
 
     async def choose_customer(self) -> None:
         """Ask who to be. It must be run in a worker."""
+        from ..dialogs.customers import CustomerPicker
+
         picker = CustomerPicker(self.conversation.store.customers, self.customer)
         customer = await self.live.app.push_screen_wait(picker)
         if customer:

@@ -9,8 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.events import Key, Paste
 
 from ...agents.architectures import ARCHITECTURES, DEFAULT_LANES
-from ...agents.comparison import Comparison
-from ...agents.engine.conversation import Conversation
+from ...agents.engine.conversation import Conversation, validate_message
 from ...agents.engine.expected import case_of
 from ...agents.workspace import Workspace
 from ...policies.cases import Case
@@ -21,18 +20,13 @@ from ..chat.live import LiveChat
 from ..chat.setup import ChatSetup
 from ..commands import Argument, Command
 from ..compat.closable import Closable
-from ..dialogs.architectures import LanePicker
-from ..dialogs.cases import CasePicker
-from ..dialogs.facts import ask_for_answer
-from ..dialogs.overrule import OverruleDialog
-from ..dialogs.sessions import SessionList
 from ..errors import report_errors
 from ..widgets.keys import KeyFooter
 from ..widgets.welcome import question_to_compare
-from .compare import CompareScreen
 
-# Replays, role-play, benchmarks and exports are imported when they are used, to keep the first frame quick.
+# Dialogs and the other screens are imported when they are used, to keep the first frame quick.
 if TYPE_CHECKING:
+    from ...agents.comparison import Comparison
     from ...agents.simulation.simulator import Simulator
     from ...policies.scenarios import Scenario
     from ..dialogs.scenarios import Role
@@ -149,6 +143,8 @@ class ChatScreen(Closable[None]):
 
     @work
     async def action_sessions(self) -> None:
+        from ..dialogs.sessions import SessionList
+
         catalogue = self.workspace.log.sessions
         choice = await self.app.push_screen_wait(SessionList(catalogue, self.session.id))
         with report_errors(self):
@@ -174,6 +170,8 @@ class ChatScreen(Closable[None]):
     @work
     async def action_cases(self) -> None:
         """Ask a case in a new session, as a guest, because anything already known could change its answer."""
+        from ..dialogs.cases import CasePicker
+
         cases = self.conversation.store.cases
         if not cases:
             self.notify("This store has no questions. Add a questions.csv to its folder, and name it with --store.")
@@ -191,6 +189,8 @@ class ChatScreen(Closable[None]):
 
     @work
     async def action_check(self) -> None:
+        from ..dialogs.facts import ask_for_answer
+
         if not self.session.state.turn:
             self.notify("Ask something first, or type /cases for a question whose answer is known.")
         elif not self.live.warn_if_busy():
@@ -203,6 +203,8 @@ class ChatScreen(Closable[None]):
 
     @work
     async def overrule(self) -> None:
+        from ..dialogs.overrule import OverruleDialog
+
         if not self.session.state.turn:
             self.notify("There is no verdict to overrule yet.")
         elif not self.live.warn_if_busy():
@@ -227,20 +229,26 @@ class ChatScreen(Closable[None]):
 
     def compare_message(self, message: str) -> None:
         self.live.require_idle()
-        self.show_comparison(Comparison(self.workspace, self.conversation, message))
+        self.compare(validate_message(message))
 
     def compare(self, question: str | Case | None) -> None:
         """Have several architectures answer a question or, with None, the last message."""
+        from ...agents.comparison import Comparison
+
         with report_errors(self):
             self.show_comparison(Comparison(self.workspace, self.conversation, question))
 
     def reopen_comparison(self) -> None:
+        from ...agents.comparison import Comparison
+
         with report_errors(self):
             self.show_comparison(Comparison.reopened(self.workspace, self.conversation))
 
     @work
-    async def show_comparison(self, comparison: Comparison) -> None:
+    async def show_comparison(self, comparison: "Comparison") -> None:
         """Show the lanes, and carry on from the one that the user adopts, if any."""
+        from .compare import CompareScreen
+
         screen = CompareScreen(comparison, self.lane_architectures)
         await self.live.reader.stop()
         adopted_id = await self.app.push_screen_wait(screen)
@@ -254,6 +262,8 @@ class ChatScreen(Closable[None]):
 
     @work
     async def choose_lanes(self) -> None:
+        from ..dialogs.architectures import LanePicker
+
         picker = LanePicker(self.conversation.store, self.lane_architectures, self.workspace.user_architectures)
         architectures = await self.app.push_screen_wait(picker)
         if architectures:
