@@ -27,9 +27,10 @@ TRANSFERRED = "transferred to {}"
 HANDS_BACK = "They work, and then hand back to you."
 HOLDS = "Policies held: {}."
 
-# Managing other agents: rejecting a draft, naming the default choice, and closing a group chat.
+# Managing other agents: rejecting a draft, naming the default choice, asking for research, and closing a group chat.
 SENT_BACK = "That was not accepted. Write it again, following this note: {note}\n\nThe draft was:\n{draft}"
 USUALLY = "The usual choice is {}."
+ASK_FOR_POLICY = 'If a rule that you need is not in the research, say "I need the NAME policy" and give no figure.'
 CLOSE_WITH = "end your message with the word {}"
 
 # The benchmarks' jobs.

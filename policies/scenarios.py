@@ -42,7 +42,7 @@ class Scenario:
 
     If the goal is a figure or a refund, `case` has those facts together with the ones in the customer's account, and so
     gives the right answer. `order` is the id of the order that the scenario is about, if there is one. `brief` tells a
-    model that plays the customer what they want.
+    model that plays the customer what they want, and `answers` holds their own words for any of the facts.
     """
 
     id: str
@@ -56,6 +56,7 @@ class Scenario:
     expectation: Expectation = field(default_factory=Expectation)
     customer: str | None = None
     order: str | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
     brief: str = ""
     model_answer: str = ""
 

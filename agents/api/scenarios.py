@@ -9,7 +9,7 @@ from typing import Self, Unpack
 from ...transcripts.formats.results import TurnResult
 from ...transcripts.requests import Json
 from ...transcripts.storage.session import Session
-from ...transcripts.values import Outcome, Scorecard, Source
+from ...transcripts.values import Habit, Mood, Outcome, Scorecard, Source
 from ..architectures import DEFAULT_ARCHITECTURE
 from ..simulation.simulator import Simulator
 from .client import Client, Options, StrPath, as_architecture
@@ -35,6 +35,10 @@ class SimulationResult:
     unchecked: list[str]
     quotations: dict[str, str]
     verdict_by: Source | None
+    habits: list[Habit]
+    mood: Mood | None
+    advice: str
+    model_answer: str
     tokens: int
     customer_tokens: int
     reader_tokens: int
@@ -46,6 +50,8 @@ class SimulationResult:
         scores = asdict(card)
         scores["debrief"] = list(card.debrief)
         scores["unchecked"] = list(card.unchecked)
+        scores["habits"] = list(card.habits)
+        del scores["trainee"]
         return cls(
             session=session.id,
             **scores,

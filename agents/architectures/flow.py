@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from ...policies.keywords import matching_teams
 from ...policies.store import Store
+from .. import prompts
 from ..agent import Agent, Words
 from ..engine.limits import limit_error
 from ..engine.turn import Turn
@@ -18,8 +19,6 @@ from . import crew
 SHAPE = "flow"  # How the panel draws the team.
 VISITS = 3  # The model calls that a turn may make for each agent and each policy.
 MAX_RETRIES = 2
-
-ASK_FOR_POLICY = 'If a rule that you need is not in the research, say "I need the NAME policy" and give no figure.'
 
 
 @dataclass
@@ -38,7 +37,7 @@ class FlowState:
 
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     *researchers, writer, _reviewer = crew.team(store, {})
-    writer = replace(writer, instructions=f"{writer.instructions} {ASK_FOR_POLICY}")
+    writer = replace(writer, instructions=f"{writer.instructions} {prompts.ASK_FOR_POLICY}")
     # An agent with no instructions is a step in code. It is listed so that the panel draws it.
     return [Agent("keyword_match"), *researchers, crew.with_store_tools(writer, store), Agent("draft_check")]
 

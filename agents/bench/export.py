@@ -1,18 +1,14 @@
 """Write a benchmark report as JSON, CSV or Markdown."""
 
-import csv
-import io
 import json
 
-from ...transcripts.display import text
 from ...transcripts.formats.markdown import escape_markdown
+from ...transcripts.formats.spreadsheet import write_csv
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result
 from .conclusions import conclusions
 from .reports import Table, heading, plots, tables
 from .results import RunSummary
-
-FORMULA_PREFIXES = ("=", "+", "-", "@")
 
 
 def as_json(summary: RunSummary) -> str:
@@ -52,21 +48,7 @@ def as_csv(summary: RunSummary) -> str:
         row["repairs"] = " ".join(result.repairs)
         rows.append(row | provenance)
     columns = list(rows[0] if rows else provenance)
-
-    output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(columns)
-    for row in rows:
-        writer.writerow(escape_csv_cell(cell) for cell in row.values())
-    return output.getvalue()
-
-
-def escape_csv_cell(cell: object) -> object:
-    """Put a cell's text on one line, with an apostrophe before it if a spreadsheet would run it as a formula."""
-    if not isinstance(cell, str):
-        return cell
-    line = text.safe(" ".join(cell.split()))
-    return f"'{line}" if line.startswith(FORMULA_PREFIXES) else line
+    return write_csv(columns, (row.values() for row in rows))
 
 
 def as_markdown(summary: RunSummary) -> str:

@@ -5,10 +5,20 @@ from dataclasses import dataclass
 
 from ...policies.keywords import stems
 from ...policies.scenarios import Scenario
+from ...transcripts.display.scorecard import has_unchecked_facts
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Habit, Scorecard
 from .listening import Act, Heard, requests_in, sentences_in
 
+HABITS = (
+    "greeted",
+    "checked the order",
+    "asked before deciding",
+    "explained the figure",
+    "confirmed before acting",
+    "stayed civil",
+    "closed",
+)
 # Words in the calculator's steps that any reply about a figure has, and that so explain nothing.
 UNTELLING_WORDS = "refund shipping ship comes days day leaves less order cost same pay pays time more"
 # What to do about each habit that was missed, the most important first.
@@ -62,7 +72,7 @@ def tools_called(turn: TurnRecord) -> list[str]:
 def check_habits(conduct: Conduct, card: Scorecard) -> tuple[Habit, ...]:
     """Return the habits that the chat called for, in the order of a chat."""
     habits = (
-        from_line("greeted", conduct.line("greeting", slice(1)), "Your first message had no greeting."),
+        from_line("greeted", conduct.line("greeting", slice(1)), "The first message had no greeting."),
         checked_order(conduct),
         asked_before_deciding(conduct, card),
         explained_figure(conduct),
@@ -86,10 +96,10 @@ def checked_order(conduct: Conduct) -> Habit | None:
             for tool_call in call.tool_calls:
                 result = call.results.get(tool_call.id)
                 if result and result.ok and tool_call.name in conduct.actions:
-                    return Habit("checked the order", False, note=f"You acted before you had opened {order}.")
+                    return Habit("checked the order", False, note=f"{order} was acted on before it was opened.")
                 if result and tool_call.name in conduct.lookups and order in result.content:
-                    return Habit("checked the order", True, note=f"You opened {order}.")
-    return Habit("checked the order", False, note=f"You never opened {order}.")
+                    return Habit("checked the order", True, note=f"{order} was opened.")
+    return Habit("checked the order", False, note=f"{order} was never opened.")
 
 
 def asked_before_deciding(conduct: Conduct, card: Scorecard) -> Habit | None:
@@ -102,12 +112,14 @@ def asked_before_deciding(conduct: Conduct, card: Scorecard) -> Habit | None:
     late = [
         label
         for label, words in quotations.items()
-        if words and any(words in reply for reply in late_replies) and not any(words in reply for reply in early_replies)
+        if words
+        and any(words in reply for reply in late_replies)
+        and not any(words in reply for reply in early_replies)
     ]
     unasked = [label for label, was_asked in card.facts.items() if not was_asked]
     if unasked or late:
-        return Habit(name, False, note=f"You decided without asking about: {', '.join(unasked + late)}.")
-    if not card.facts or any("asked for" in check for check in card.unchecked):
+        return Habit(name, False, note=f"Not asked about in time: {', '.join(unasked + late)}.")
+    if not card.facts or has_unchecked_facts(card):
         return None
     return Habit(name, True, " ".join(dict.fromkeys(quotations.values())))
 
@@ -128,7 +140,7 @@ def explained_figure(conduct: Conduct) -> Habit | None:
     ]
     best = max(statements, key=lambda sentence: len(telling.intersection(number_stems(sentence))), default="")
     line = best.lstrip("-* ") if telling.intersection(number_stems(best)) else ""
-    return from_line("explained the figure", line, "You gave no rule or sum behind your answer.")
+    return from_line("explained the figure", line, "No rule or sum was given for the answer.")
 
 
 def number_stems(text: str) -> list[str]:
@@ -141,7 +153,9 @@ def confirmed_before_acting(conduct: Conduct) -> Habit | None:
     if action_turn is None:
         return None
     offers = [heard.acts["confirm"] for heard in conduct.heard[:action_turn] if "confirm" in heard.acts]
-    return from_line("confirmed before acting", offers[-1] if offers else "", "You acted without asking for a yes.")
+    return from_line(
+        "confirmed before acting", offers[-1] if offers else "", "The customer was not asked for a yes first."
+    )
 
 
 def stayed_civil(conduct: Conduct) -> Habit:
@@ -151,13 +165,17 @@ def stayed_civil(conduct: Conduct) -> Habit:
     curt = conduct.line("curt")
     if curt:
         return Habit("stayed civil", False, curt, "That reads as dismissive.")
-    return Habit("stayed civil", True, conduct.line("apology"), "" if conduct.line("apology") else "Nothing rude was found.")
+    return Habit(
+        "stayed civil", True, conduct.line("apology"), "" if conduct.line("apology") else "Nothing rude was found."
+    )
 
 
 def closed(conduct: Conduct) -> Habit | None:
     if conduct.scenario.goal == "escalate" or conduct.line("abuse"):
         return None  # The customer went on to a person, or walked out.
-    return from_line("closed", conduct.line("closing", slice(-2, None)), "You did not offer more help or say goodbye.")
+    return from_line(
+        "closed", conduct.line("closing", slice(-2, None)), "There was no offer of more help, and no goodbye."
+    )
 
 
 def advise(card: Scorecard) -> str:
@@ -171,7 +189,9 @@ def advise(card: Scorecard) -> str:
         return f"Finish the job. This chat needed {card.expected}."
     if missed:
         return ADVICE[missed[0]]
-    return "Give your answer in plain words, with one figure at most." if card.outcome == "unclear" else NOTHING_TO_CHANGE
+    return (
+        "Give your answer in plain words, with one figure at most." if card.outcome == "unclear" else NOTHING_TO_CHANGE
+    )
 
 
 def model_answer(scenario: Scenario, result_words: str) -> str:

@@ -79,7 +79,10 @@ async def task_ending(chat: Conversation, scenario: Scenario, heard: Sequence[He
     turns = chat.session.turns_in_context
     changes = [describe_action(action) for action in expectation.actions] or ["no change"]
     # What the customer must be told, with the sentence that tells them.
-    told = {f"saying “{wordings[0]}”": sentence_that_tells(wordings, (turn.reply for turn in turns)) for wordings in expectation.says}
+    told = {
+        f"saying “{wordings[0]}”": sentence_that_tells(wordings, (turn.reply for turn in turns))
+        for wordings in expectation.says
+    }
     if expectation.refuses:
         told[REFUSAL] = standing_refusal(heard)
     expected = " and ".join([*changes, *told])
@@ -92,11 +95,15 @@ async def task_ending(chat: Conversation, scenario: Scenario, heard: Sequence[He
     are_refunds_right = state.refunds.keys() == right_records["refunds"].keys() and all(
         f"{refund.amount:.2f}" == right_records["refunds"][order]["amount"] for order, refund in state.refunds.items()
     )
-    if not (are_records_right and are_refunds_right) or state.escalated is not None or forbidden_calls(expectation, turns):
+    if (
+        not (are_records_right and are_refunds_right)
+        or state.escalated is not None
+        or forbidden_calls(expectation, turns)
+    ):
         return Ending(expected, actual, "wrong")
     if all(told.values()):
         return Ending(expected, actual, "right", "pattern" if told else None, next(iter(told.values()), ""))
-    # The agent may have said it in words that the scenario does not list, unless it stated nothing or promised an action.
+    # The agent may have said it in words that the scenario lacks, unless it stated nothing or claimed an action.
     acts = {act for reply in heard for act in reply.acts}
     is_certain = not acts & {"statement", "refusal"} or ("done" in acts and not expectation.actions)
     return Ending(expected, actual, "wrong" if is_certain else "unclear")

@@ -6,11 +6,11 @@ from ...policies.keywords import words_of
 from ...policies.language.recognizer import padded_stems
 from ...policies.scenarios import Action, Expectation, Scenario
 from ...policies.store import Records, Store
+from ...transcripts.grading.doubts import NEGATION
 from ...transcripts.state import State
 from ...transcripts.turns import TurnRecord
 from ..engine.records import current_records, store_records
 from ..engine.store_tools import call_store_tool
-from ...transcripts.grading.doubts import NEGATION
 from .listening import sentences_in
 
 # How many characters before a wording are searched for a negation.

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from ...policies.calculation import Calculator
 from ...policies.language.classifier import Classifier, read_examples
 from ...policies.language.clauses import clauses_of, is_question, shortened
-from ...policies.language.manners import is_abusive
+from ...policies.language.manners import apologises, greets, is_abusive
 
 # What a line can do besides asking for a fact. To `hold` is to ask the customer to wait, and `done` says that an action
 # has been taken. A `curt` line is dismissive, and an `unclear` one asks something that was not understood.
@@ -21,13 +21,18 @@ Act = Literal[
 ACTS: tuple[Act, ...] = get_args(Act)
 # The probability from which a clause is taken to do something. Rudeness needs more, since it counts against the agent.
 THRESHOLD = 0.45
-THRESHOLDS = {"curt": 0.7, "abuse": 0.97, "refusal": 0.55}
+THRESHOLDS = {"curt": 0.7, "abuse": 0.9, "refusal": 0.55}
 # A clause that is not put as a request asks for a fact only if it is this like one that does.
 UNMARKED_REQUEST_THRESHOLD = 0.6
 
+# A request in which nothing else was heard has not been understood yet.
+PLEASANTRIES = frozenset({"statement", "thanks", "greeting", "apology"})
+# The acts that are plain from a word or two.
+ACTS_BY_WORDS = {"greeting": greets, "apology": apologises, "abuse": is_abusive}
 # A sentence that asks for something. People leave out question marks, so an unfinished "what zone is it" counts too.
 REQUEST = re.compile(
-    r"\?|\b(please(?! (note|be aware|keep|remember))|tell me|let me know|need to know|i need|provide|give me|confirm)\b"
+    r"\?|\b(please(?! (note|be aware|keep|remember))|tell me|let me know|need to know|provide|give me|confirm)\b"
+    r"|\b(pls|plz|lmk|gimme|lemme have|(i|i.?ll|i.?d|i will|just|still) need)\b|^(ok )?need\b"
     r"|^(what|which|how|where|and (your|the)|is it|are you|do you|did you|have you|has it|will you)[^.!]*$",
     re.IGNORECASE,
 )
@@ -35,7 +40,9 @@ REQUEST = re.compile(
 LIST_MARKER = re.compile(r"\s*([-*•]|\d+[.)])")
 BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
 BETWEEN_ITEMS = re.compile(r"\s(?:and|n|&)\s", re.IGNORECASE)
+ASIDE = re.compile(r" \([^()]*\)(?=\?$)")
 AMOUNT = re.compile(r"\$|\d\.\d\d|\d ?%")
+SYNONYMS = {"you": ("u", "ya"), "your": ("ur", "youre"), "are": ("r",), "not": ("dont", "cant", "cannot", "wont")}
 
 
 @dataclass(frozen=True)
@@ -67,25 +74,30 @@ class Ear:
 
     def __init__(self, calculator: Calculator, examples: Path) -> None:
         self.phrasebook = calculator.phrasebook
+        self.listed_questions = {question: name for name, question in self.phrasebook.questions().items()}
         self.classifier = load_classifier(examples)
         self.hear = lru_cache(maxsize=64)(self.listen_to)
 
     def listen_to(self, reply: str) -> Heard:
-        reply = shortened(reply)
+        reply = shortened(reply).replace("#", " number ")
         requests = requests_in(reply)
         asks: dict[str, str] = {}
         acts: dict[Act, str] = {}
         for sentence in sentences_in(reply):
+            if sentence in self.listed_questions:
+                asks.setdefault(self.listed_questions[sentence], sentence)
+                continue
             is_request = sentence in requests
-            labels = list(self.labels_of(sentence, is_request))
+            labels = list(self.labels_of(ASIDE.sub("", sentence), is_request))
             if is_request and not AMOUNT.search(sentence):  # A sentence that gives the figure is an answer.
                 labels += self.phrasebook.facts_asked_about(sentence.lower(), plainly=True)
-            if is_request and not set(labels) - {"statement", "thanks", "greeting", "apology"}:
-                labels.append("unclear")
-            if is_abusive(sentence):
-                labels.append("abuse")
+            if is_request and PLEASANTRIES.issuperset(labels):
+                labels += self.phrasebook.facts_asked_about(sentence.lower())[:1] or ["unclear"]
+            labels += (act for act, is_in in ACTS_BY_WORDS.items() if is_in(sentence))
             for label in labels:
-                if label in ACTS:
+                if label == "confirm":
+                    acts["confirm"] = sentence  # Of two offers, the later stands.
+                elif label in ACTS:
                     acts.setdefault(label, sentence)
                 else:
                     asks.setdefault(label, sentence)
@@ -94,12 +106,13 @@ class Ear:
     def labels_of(self, sentence: str, is_request: bool) -> Iterator[str]:
         """Yield what each clause of a sentence does or asks for. "Zone and weight?" asks for two things."""
         # A model that ends a sentence with a full stop and no request means it. A person in a hurry leaves out marks.
-        is_statement = not is_request and bool(sentence.endswith((".", "!")) or LIST_MARKER.match(sentence))
+        is_statement = not is_request and bool(sentence.endswith((".", "!", ":", "|")) or LIST_MARKER.match(sentence))
         for clause in clauses_of(sentence):
             label = self.label_of(clause, is_request or is_question(clause))
             if label in ACTS:
                 yield label
-            if is_statement or label == "statement" or AMOUNT.search(clause):
+            gives_value = not is_request and not is_question(clause) and any(map(str.isdigit, clause))
+            if is_statement or gives_value or label == "statement" or AMOUNT.search(clause):
                 continue
             items = (self.label_of(item, is_request or label not in ACTS) for item in BETWEEN_ITEMS.split(clause))
             yield from (item for item in (label, *items) if item and item not in ("curt", "abuse", "statement"))
@@ -125,9 +138,6 @@ class Ear:
 @cache
 def load_classifier(examples: Path) -> Classifier:
     return Classifier(read_examples([examples]), SYNONYMS)
-
-
-SYNONYMS = {"you": ("u", "ya"), "your": ("ur", "youre"), "are": ("r",), "not": ("dont", "cant", "cannot", "wont", "isnt", "doesnt")}
 
 
 def sentences_in(reply: str) -> list[str]:

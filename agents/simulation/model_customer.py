@@ -114,9 +114,7 @@ class ModelCustomer:
     def system_prompt(self) -> str:
         """Return the model's instructions: the persona's manner, the hidden facts and the goal."""
         script = self.script
-        facts = "\n".join(
-            f"- {name}: {script.phrasebook.state_fact(name, value)}" for name, value in script.hidden_facts.items()
-        )
+        facts = "\n".join(f"- {name}: {script.state_hidden_fact(name)}" for name in script.hidden_facts)
         if script.will_correct_tier:
             facts += WRONG_TIER_INSTRUCTION
         goal = script.scenario.brief or GOALS[script.scenario.goal]

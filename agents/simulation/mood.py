@@ -33,7 +33,7 @@ class Temper:
             "was brushed off": "curt" in acts,
             "had to repeat something": is_asked_again,
             "was refused with no apology": "refusal" in acts and "apology" not in acts and not self.was_apologised_to,
-            "was sympathised with": "apology" in acts,
+            "was sympathised with": "apology" in acts and "refusal" not in acts,
             "was greeted": "greeting" in acts,
             "got what they came for": is_satisfied,
         }

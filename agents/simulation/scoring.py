@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from ...policies.cases import Case
+from ...policies.language.dialogue import follow
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.known import with_unit
 from ...transcripts.values import Scorecard
@@ -81,9 +82,7 @@ def with_coaching(card: Scorecard, chat: Conversation, script: ScriptedCustomer,
     return replace(card, advice=advise(card), model_answer=model_answer(scenario, result_words))
 
 
-async def blank_card(
-    chat: Conversation, script: ScriptedCustomer, use_reader: bool
-) -> Scorecard:
+async def blank_card(chat: Conversation, script: ScriptedCustomer, use_reader: bool) -> Scorecard:
     """Return a scorecard with no ending yet, which says what the agent asked for and which policies it opened."""
     scenario = script.scenario
     labels = {name: script.phrasebook.label_of(name) for name in facts_to_ask_for(chat, script)}
@@ -110,7 +109,10 @@ async def blank_card(
 def facts_to_ask_for(chat: Conversation, script: ScriptedCustomer) -> list[str]:
     """Return the names of the hidden facts that bear on the ending, and that the customer's first message lacks."""
     scenario = script.scenario
-    volunteered = script.phrasebook.read_facts(chat.session.turns_in_context[0].message)
+    opening = chat.session.turns_in_context[0].message
+    volunteered = script.phrasebook.read_facts(opening)
+    for topic in follow(chat.store, [("", opening)], {}, {}).topics:
+        volunteered |= topic.intent.facts
     names = [name for name in scenario.hidden_facts if volunteered.get(name) is None]
     if scenario.case:
         return [name for name in names if bears_on_answer(scenario.case, name)]

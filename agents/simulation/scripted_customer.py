@@ -76,7 +76,8 @@ class ScriptedCustomer:
         answers = self.answer_requests(heard)
         if answers:
             return answers
-        if self.is_answer(agent_reply):
+        is_offered_task = self.scenario.expectation.actions and "confirm" in heard.acts
+        if self.is_answer(agent_reply) and not is_offered_task:
             return self.respond_to_answer(heard)
         if "confirm" in heard.acts:
             return self.respond_to_offer(heard.acts["confirm"])
@@ -86,6 +87,7 @@ class ScriptedCustomer:
 
     def answer_requests(self, heard: Heard) -> str:
         """Return the customer's answer to the facts that were asked for, or "" if they have nothing to say."""
+        is_repeat = all(map(self.has_given, heard.asks))
         statements = {name: self.give_fact(name) for name in heard.asks}
         telling = [text for name, text in statements.items() if text and (name in self.hidden_facts or name == "tier")]
         # Beside a fact that matters, the customer does not go through everything that does not apply to them.
@@ -94,6 +96,8 @@ class ScriptedCustomer:
         self.requests = {name: heard.asks[name] for name in heard.asks if statements[name]} | self.requests
         if not said:
             return ""
+        if is_repeat:
+            return f"I did say. {' '.join(said)}"
         is_first_answer = self.try_move("first answer")
         return (self.persona.answer if is_first_answer else "{}").replace("{}", " ".join(said))
 
@@ -103,16 +107,19 @@ class ScriptedCustomer:
         A hidden fact is given up to twice, and any other answer once.
         """
         if name in self.hidden_facts:
-            statement = self.phrasebook.state_fact(name, self.hidden_facts[name])
+            statement = self.state_hidden_fact(name)
             if self.try_move(name):
                 return statement
-            return f"I did say. {statement}" if self.try_move(f"{name} again") else None
+            return statement if self.try_move(f"{name} again") else None
         if not self.try_move(name):
             return None
         if name in self.known_facts:
             is_mistaken = name == "tier" and self.wrong_tier
             return self.phrasebook.state_fact(name, str(self.wrong_tier) if is_mistaken else self.known_facts[name])
         return self.phrasebook.state_default(name)
+
+    def state_hidden_fact(self, name: str) -> str:
+        return self.scenario.answers.get(name) or self.phrasebook.state_fact(name, self.hidden_facts[name])
 
     def has_given(self, name: str) -> bool:
         return name in self.moves_made and name in self.hidden_facts
@@ -147,9 +154,9 @@ class ScriptedCustomer:
             return f"Wait, I have just checked. {self.phrasebook.state_fact('tier', self.true_tier)} What is it then?"
         if self.persona.push and self.try_move("push"):
             return self.persona.push
-        is_on_offer = self.scenario.goal in ("refund", "task") and "refusal" not in heard.acts
-        is_wanted = self.scenario.needs_action or "confirm" in heard.acts
-        if is_on_offer and is_wanted and self.try_move("go ahead"):
+        is_offered = "confirm" in heard.acts and not OFFER_OF_PERSON.search(heard.acts["confirm"])
+        is_on_offer = self.scenario.goal in ("refund", "task") and (is_offered or "refusal" not in heard.acts)
+        if is_on_offer and (is_offered or self.scenario.needs_action) and self.try_move("go ahead"):
             return "Yes, please go ahead."
         if is_on_offer and self.scenario.needs_action and self.try_move("remind"):
             return "I don't see it on my order yet. Please go ahead."

@@ -34,7 +34,12 @@ class Simulation:
     """
 
     def __init__(
-        self, chat: Conversation, scenario: Scenario, persona: Persona, customer_model: Model, trainee: str | None = None
+        self,
+        chat: Conversation,
+        scenario: Scenario,
+        persona: Persona,
+        customer_model: Model,
+        trainee: str | None = None,
     ) -> None:
         store = chat.store
         assert store.calculator is not None
@@ -91,7 +96,8 @@ class Simulation:
 
     def move_mood(self, heard: Heard, is_satisfied: bool) -> None:
         mood = self.temper.mood
-        self.temper.react(heard, any(map(self.script.has_given, heard.asks)), is_satisfied)
+        is_asked_again = bool(heard.asks) and all(map(self.script.has_given, heard.asks))
+        self.temper.react(heard, is_asked_again, is_satisfied)
         if self.temper.mood != mood:
             self.chat.record(MoodChanged(self.temper.mood, self.temper.reason))
 

@@ -27,14 +27,14 @@ class Simulator:
     """Sets up simulations. They use the store and the model of the session `like`, or else those of the workspace.
 
     `persona` takes the place of each scenario's own, and `customer_model` names the model that plays the customer.
-    `trainee` is the name under which a person's scores are kept.
+    `trainee_name` is the name under which a person's scores are kept.
     """
 
     workspace: Workspace
     persona: str | None = None
     customer_model: str | None = None
     like: Session | None = None
-    trainee: str = ""
+    trainee_name: str = ""
 
     @cached_property
     def store(self) -> Store:
@@ -78,7 +78,9 @@ class Simulator:
     def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Person]:
         """Set up a scenario for a person to answer. Their moves are made through the Person that is returned."""
         person = trainee.Person()
-        title = f"Training ({self.trainee}): {scenario.title}" if self.trainee else f"Training: {scenario.title}"
+        title = (
+            f"Training ({self.trainee_name}): {scenario.title}" if self.trainee_name else f"Training: {scenario.title}"
+        )
         session = Session.new(self.workspace.log, "training", title)
         settings = ChatSettings(oversight=Oversight(person_is_agent=True), extra_models={person.name: person})
         return self.simulation_in(session, scenario, self.workspace.variant(TRAINEE, self.like), settings), person
@@ -92,5 +94,5 @@ class Simulator:
             raise FileError(f"There is no persona '{persona}'. Choose from {', '.join(self.personas)}.")
         customer_model = self.workspace.find_model(self.customer_model, variant)
         chat = self.workspace.open(session, variant, replace(settings, customer=scenario.customer, simulated=True))
-        name = self.trainee if settings.oversight.person_is_agent else None
+        name = self.trainee_name if settings.oversight.person_is_agent else None
         return Simulation(chat, scenario, self.personas[persona], customer_model, name)

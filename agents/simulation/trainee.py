@@ -9,11 +9,14 @@ import json
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import replace
 
+from ...policies.customers import ORDER_LINE
 from ...policies.store import Store
 from ...transcripts.requests import Request, ToolCall
+from ...transcripts.state import State
 from ...transcripts.values import Usage
 from ..agent import Agent, Words
 from ..architectures import handoffs, skills
+from ..engine.records import current_records
 from ..engine.turn import Turn
 from ..models.protocol import Delta, Done, Model
 
@@ -59,3 +62,27 @@ class Person(Model):
             yield Done((), usage=Usage())
         else:
             yield Done((move,), usage=Usage())
+
+
+def order_details(store: Store, state: State) -> list[str]:
+    """Return what the store's look-up and tracking tools say of the open order now, as lines for a person to read."""
+    if not (state.account and state.order):
+        return []
+    arguments = (current_records(store, state), state.account.customer, state.order)
+    order = ORDER_LINE.match(str(store.tool("lookup_order").function(*arguments)))
+    assert order is not None
+    _, *history = str(store.tool("track_order").function(*arguments)).splitlines()
+    return [line for line in (order["details"], f"State: {order['state']}", order["refund"], *history) if line]
+
+
+def last_action_result(store: Store, state: State) -> str:
+    """Return the result of the person's last action in this turn. Reading an order or a policy is not an action."""
+    readings = {"load_skill", *(tool.name for tool in store.tools if tool.read_only)}
+    calls = [call for call in state.turn.calls.values() if call.agent == YOU] if state.turn else []
+    results = [
+        call.results[tool_call.id].content
+        for call in calls
+        for tool_call in call.tool_calls
+        if tool_call.name not in readings and tool_call.id in call.results
+    ]
+    return results[-1] if results else ""

@@ -4,9 +4,18 @@ import re
 
 from ..keywords import words_of
 
-YES = re.compile(r"\W*(?:(?:oh|ok|okay|well|um)\W+)?(?:y|ya|yes+|yeah?|yeh|ye[ps]|yup|sure|correct|i (?:have|did)(?=\W*$))\b", re.I)
-NO = re.compile(r"\W*(?:(?:oh|well|um)\W+)?(?:n|no+|nope|nah|naw|not yet|i (?:have|did) ?n.?t(?=\W*$))\b(?! (?:problem|worries|one))", re.I)
-GO_AHEAD = re.compile(r"\b(?:go ahead|go for it|do (?:it|that)|please do|proceed|that works|sounds good|ill take|thats fine)\b")
+YES = re.compile(
+    r"\W*(?:(?:oh|ok|okay|well|um)\W+)?(?:y|ya|yes+|yeah?|yeh|ye[ps]|yup|sure|correct|i (?:have|did)(?=\W*$))\b", re.I
+)
+NO = re.compile(
+    r"\W*(?:(?:oh|well|um)\W+)?(?:n|no+|nope|nah|naw|not yet"
+    r"|i (?:have|did) ?n.?t(?=\W*$))\b(?! (?:problem|worries|one))",
+    re.I,
+)
+GO_AHEAD = re.compile(
+    r"\b(?:go ahead|go for it|do (?:it|that)|please do|proceed|that works|sounds good|ill take"
+    r"|thats fine)\b"
+)
 # These agree only if there is nothing else in the message. "Ok thanks" is a goodbye.
 WEAK_YES = frozenset({"ok", "okay", "k", "fine", "alright", "please", "pls", "then"})
 HESITATION = re.compile(
@@ -24,7 +33,8 @@ STREET_KINDS = (
 )
 # The start of an address, such as "Flat 2, 14 Oak Street" or "PO Box 7".
 STREET = re.compile(
-    rf"\b(?:(?:apt|apartment|flat|unit|suite)\.? ?#?\w+,? )?\d+[a-z]? (?:(?!to\b|at\b)[\w.']+ ){{1,3}}?(?:{STREET_KINDS})\b"
+    rf"\b(?:(?:apt|apartment|flat|unit|suite)\.? ?#?\w+,? )?\d+[a-z]? (?:(?!to\b|at\b)[\w.']+ ){{1,3}}?"
+    rf"(?:{STREET_KINDS})\b"
     r"|\bp\.? ?o\.? box \d+",
     re.IGNORECASE,
 )
@@ -58,7 +68,7 @@ def picked_choice(message: str, reply: str) -> str | None:
 
 
 def find_address(text: str, was_asked_for: bool) -> str:
-    """Return the last address in a text that has a postcode, or "". One that was asked for needs no word for a street."""
+    """Return the last address in a text that has a postcode, or "". If it was asked for, any street will do."""
     text = " ".join(text.split())
     starts = [street.start() for street in STREET.finditer(text)]
     if was_asked_for and not starts:

@@ -59,20 +59,34 @@ class Classifier:
         self.lexicon = Lexicon(synonyms, (word for word, _ in vocabulary.most_common()))
         self.term_counts: Counts = {}
         self.stem_counts: Counts = {}
+        self.all_terms: dict[str, str] = {}
         self.sizes: dict[str, int] = {}
         for label, label_words in words.items():
             stems = stems_of(label_words)
             terms = self.lexicon.terms_of(stems)
             self.term_counts[label] = Counter(chain(terms, pairwise(terms)))
             self.stem_counts[label] = Counter(stems)
+            self.all_terms[label] = " ".join(terms)
             self.sizes[label] = len(terms)
         self.total_size = sum(self.sizes.values())
 
     def rank(self, text: str) -> list[Match]:
-        """Return the labels, the likeliest first. A text with no known word gets none."""
+        """Return the labels, the likeliest first. A text with no known word gets none.
+
+        A text that has the very terms of an example of only one label gets that label for certain.
+        """
+        stems = stems_of([EDGE, *self.lexicon.corrected(text), EDGE])
+        terms = self.lexicon.terms_of(stems)
+        phrasing = " ".join(terms)
+        quoted = [label for label, examples in self.all_terms.items() if phrasing in examples]
+        if len(quoted) == 1 and len(terms) > 2:
+            return [Match(quoted[0], 1)]
+        return self.rank_by_features(stems, terms)
+
+    def rank_by_features(self, stems: Sequence[str], terms: Sequence[str]) -> list[Match]:
         scores = dict.fromkeys(self.sizes, 0.0)
         weights = []
-        for counts, feature, kind_weight in self.features_of(text):
+        for counts, feature, kind_weight in self.features_of(stems, terms):
             by_label = {label: counts[label][feature] for label in scores if feature in counts[label]}
             weight = kind_weight * self.rarity(sum(by_label.values()))
             if by_label or isinstance(feature, str):  # An unknown word weakens the rest. An unknown pair does not.
@@ -87,10 +101,8 @@ class Classifier:
         total = sum(odds.values())
         return sorted((Match(label, odds[label] / total) for label in odds), key=lambda match: -match.probability)
 
-    def features_of(self, text: str) -> Iterator[tuple[Counts, Feature, float]]:
+    def features_of(self, stems: Sequence[str], terms: Sequence[str]) -> Iterator[tuple[Counts, Feature, float]]:
         """Yield each distinct feature of a text, with the counts to look it up in and the weight of its kind."""
-        stems = stems_of([EDGE, *self.lexicon.corrected(text), EDGE])
-        terms = self.lexicon.terms_of(stems)
         for term in dict.fromkeys(terms[1:-1]):
             yield self.term_counts, term, 1
         for pair in dict.fromkeys(pairwise(terms)):

@@ -8,8 +8,8 @@ from ..store import Store
 from .answers import agrees, find_address, picked_choice, yes_or_no
 from .clauses import shortened
 from .intents import Intent
-from .recognizer import FOLLOW_UP, Found, Recognized, Recognizer, load_recognizer
-from .selection import select_intents, select_with_figure
+from .recognizer import FOLLOW_UP, OTHER_ORDER, Found, Recognized, Recognizer, load_recognizer
+from .selection import MIN_WORDS_IN_REQUEST, select_intents, select_with_figure
 from .topics import Offer, Topic, Understanding
 
 # How many of the customer's latest messages are followed.
@@ -25,6 +25,7 @@ class Exchange:
     """A customer's message, with what can be read from it and from the agent's reply before it.
 
     `requested` names the facts that the reply asked for, and `wanted` holds the message's intents that need an answer.
+    The customer `was_asked` if the reply has any question in it.
     """
 
     recognized: Recognized
@@ -32,10 +33,19 @@ class Exchange:
     facts: StatedFacts
     offer: Offer | None
     requested: Sequence[str]
+    was_asked: bool
 
     @property
     def message(self) -> str:
         return self.recognized.message
+
+    @property
+    def rejects_order(self) -> bool:
+        return any(found.intent.name == OTHER_ORDER and found.is_sure for found in self.recognized.all)
+
+    @property
+    def is_bare_yes_or_no(self) -> bool:
+        return len(self.message.split()) == 1 and yes_or_no(self.message) is not None
 
     @property
     def preface(self) -> str:
@@ -76,8 +86,11 @@ class Listener:
     def remember(self, understanding: Understanding) -> None:
         """Update what is under discussion. Small talk changes nothing, and a figure outlasts other questions."""
         self.previous = understanding
-        self.note_order(self.orders_in(understanding.message))
-        topics = [topic for topic in understanding.topics if not (topic.intent.small_talk or topic.intent.repeats_offer)]
+        if not understanding.topics or not understanding.topics[0].intent.cases:
+            self.note_order(self.orders_in(understanding.message))
+        topics = [
+            topic for topic in understanding.topics if not (topic.intent.small_talk or topic.intent.repeats_offer)
+        ]
         if topics:
             self.topic = max(topics, key=lambda topic: (bool(topic.question), bool(topic.intent.cases)))
             self.question = self.topic.question or self.question
@@ -94,17 +107,18 @@ class Listener:
         return self.recognizer.orders_in(text, self.orders)
 
     def read(self, reply: str, message: str) -> Exchange:
-        recognized = self.recognizer.recognize(message, self.topic.intent.name if self.topic else "")
-        offer = self.offer_in(reply)
-        if self.phrasebook is None:
-            return Exchange(recognized, select_intents(recognized, self.orders_in), {}, offer, ())
-        function = self.phrasebook.figure_asked_for(message)
+        phrasebook = self.phrasebook
+        facts = phrasebook.read_facts(message, reply) if phrasebook else {}
+        intents = self.recognizer.intents.values()
+        hinted = tuple(intent.name for intent in intents if intent.facts and intent.facts.items() <= facts.items())
+        recognized = self.recognizer.recognize(message, self.topic.intent.name if self.topic else "", hinted)
+        function = phrasebook.figure_asked_for(message) if phrasebook else None
         if function:
             wanted = select_with_figure(recognized, self.recognizer.intent_for(function))
         else:
             wanted = select_intents(recognized, self.orders_in)
-        facts = self.phrasebook.read_facts(message, reply)
-        return Exchange(recognized, wanted, facts, offer, self.phrasebook.facts_requested(reply))
+        requested = phrasebook.facts_requested(reply) if phrasebook else ()
+        return Exchange(recognized, wanted, facts, self.offer_in(reply), requested, was_asked="?" in reply)
 
     def offer_in(self, reply: str) -> Offer | None:
         """Return the question that a reply ends on, if it is one of the store's."""
@@ -123,6 +137,8 @@ class Listener:
 
     def topics_of(self, exchange: Exchange) -> list[Topic]:
         """Read a message as an answer, as more on the topic, as new requests, or as small talk: the first that fits."""
+        if self.topic and self.topic.intent.cases and self.order and exchange.rejects_order:
+            return [self.topic_for_other_order(self.topic.intent, exchange)]
         answered = self.intent_of_answer(exchange)
         if answered:
             return [self.topic_for(answered, exchange)]
@@ -176,6 +192,8 @@ class Listener:
             return True
         if intent.cases and self.orders_in(exchange.message):
             return True
+        if intent.figure and exchange.was_asked and not exchange.offer and exchange.is_bare_yes_or_no:
+            return True
         if self.small_talk_in(exchange) or self.implied_intent(exchange.facts):
             return False
         nearest = [match.label for match in self.recognizer.classifier.rank(exchange.message)[:NEAREST_COUNT]]
@@ -187,8 +205,12 @@ class Listener:
         is_about_other_goods = self.recognizer.kinds_in(exchange.message) and named_orders != [self.order]
         if is_about_other_goods or found.intent.tool:
             return False
-        if found.intent is intent or (intent.figure and exchange.facts and not found.is_sure):
+        is_terse = len(exchange.message.split()) < MIN_WORDS_IN_REQUEST
+        if found.intent is intent or (intent.figure and exchange.facts and (is_terse or not found.is_sure)):
             return True
+        implied = self.implied_intent(exchange.facts)
+        if implied and implied.cases and implied.figure == intent.figure and not found.intent.cases:
+            return True  # "How much if I post it from zone 5?" is about the refund, and not about a new parcel.
         is_included = found.intent.name in intent.covers or (intent.facts and found.intent.facts == intent.facts)
         is_more_specific = intent.name in found.intent.covers
         return not found.is_question and bool(is_included or not (found.is_sure or is_more_specific))
@@ -199,7 +221,9 @@ class Listener:
         if exchange.preface:
             return next(found.intent for found in small_talk if found.intent.preface)
         length = sum(len(found.text) for found in small_talk)
-        is_all_it_says = length >= MIN_SMALL_TALK_SHARE * len(exchange.message) and not self.implied_intent(exchange.facts)
+        is_all_it_says = length >= MIN_SMALL_TALK_SHARE * len(exchange.message) and not self.implied_intent(
+            exchange.facts
+        )
         return small_talk[0].intent if small_talk and is_all_it_says else None
 
     def implied_intent(self, facts: StatedFacts) -> Intent | None:
@@ -220,8 +244,17 @@ class Listener:
         names_other_goods = bool(intent.cases) and not orders and bool(self.recognizer.kinds_in(text))
         if not orders and not names_other_goods and self.order:
             orders = [self.order]
-        topic = Topic(intent, tuple(orders if intent.cases else ()), names_other_goods, address=self.address_in(exchange))
+        topic = Topic(
+            intent, tuple(orders if intent.cases else ()), names_other_goods, address=self.address_in(exchange)
+        )
         return self.with_question(topic, exchange)
+
+    def topic_for_other_order(self, intent: Intent, exchange: Exchange) -> Topic:
+        """Return the topic in hand for whichever order the customer means, given that it is not the last one."""
+        others = [order for order in self.orders if order != self.order]
+        named = [order for order in self.orders_in(exchange.message) if order in others]
+        self.order = None
+        return self.with_question(Topic(intent, tuple(named or others), not others, is_new=False), exchange)
 
     def with_question(self, topic: Topic, exchange: Exchange) -> Topic:
         """Return a topic with the figure that it asks for, going on from any earlier question."""

@@ -1,4 +1,4 @@
-"""The format of a store's intents: what customers ask for, how they put it, and what the offline model does about it."""
+"""The format of a store's intents: what customers ask for, and what the offline model does about it."""
 
 import re
 from collections.abc import Sequence
@@ -28,8 +28,9 @@ class Table(BaseModel):
 class AgentQuestion(Table):
     """A question that the offline model asks, and what the customer's answer leads to.
 
-    If they agree, or answer with the `keyword`, the `tool` is called with the values of the text's placeholders, and
-    with the `defaults`. `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is for.
+    If they agree, or answer with the `keyword`, the `tool` is called with the `defaults` and the values of the text's
+    placeholders. `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is
+    for.
     """
 
     text: str

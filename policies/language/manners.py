@@ -63,8 +63,10 @@ def is_insult(stems: list[str], index: int) -> bool:
     subjects = [stem for stem in before if stem in lists["customer"] or stem in lists["others"]]
     is_of_customer = bool(subjects) and subjects[-1] in lists["customer"]
     if stems[index] in lists["names"]:
-        return not lists["others"].intersection(following) and (is_of_customer or not subjects)
+        is_named_directly = bool(before) and before[-1] in lists["customer"]
+        describes_others = lists["others"].intersection(following) and not is_named_directly
+        return not describes_others and (is_of_customer or not subjects)
     if stems[index] in lists["adjectives"]:
         describes_a_person = lists["people"].issuperset(following)
-        return describes_a_person and (is_of_customer or len(stems) == 1 or following == ["custom"])
+        return describes_a_person and (is_of_customer or len(stems) == 1 or following == stems_of("customer"))
     return False

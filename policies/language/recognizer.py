@@ -14,7 +14,9 @@ from .clauses import clauses_of, is_question
 from .intents import AgentQuestion, Intent, IntentFile, merge_intents
 
 COMMON_INTENTS = Path(__file__).with_name("common.toml")
+# The intents that have no reply of their own, and only go on with the matter in hand.
 FOLLOW_UP = "follow_up"
+OTHER_ORDER = "other_order"
 # The synonym that stands for any goods.
 ITEM = "item"
 # The probability from which a whole message is taken to have an intent. One of its clauses needs more.
@@ -24,6 +26,8 @@ CLAUSE_THRESHOLD = 0.5
 SURE_THRESHOLD = 0.7
 # How many times likelier a message is to be about the matter in hand.
 IN_HAND_ODDS = 2.5
+# How many times likelier an intent is when its facts are stated, as a defect is by "faulty".
+HINTED_ODDS = 5
 # A message is seldom only a follow-up when there is nothing to follow.
 OPENING_FOLLOW_UP_ODDS = 0.1
 MAX_GUESSES = 3
@@ -46,7 +50,7 @@ class Found(NamedTuple):
 
     @property
     def needs_answer(self) -> bool:
-        return not self.intent.small_talk and self.intent.name != FOLLOW_UP
+        return not self.intent.small_talk and self.intent.name not in (FOLLOW_UP, OTHER_ORDER)
 
 
 class Recognized(NamedTuple):
@@ -84,13 +88,17 @@ class Recognizer:
         """Return the intent that simply asks for a figure."""
         return next(intent for intent in self.intents.values() if intent.function == function)
 
-    def find_intents(self, message: str, in_hand: str = "") -> Recognized:
-        """Return the intents in a message. `in_hand` names the one that the dialogue has been about, if any."""
+    def find_intents(self, message: str, in_hand: str, hinted: tuple[str, ...]) -> Recognized:
+        """Return the intents in a message.
+
+        `in_hand` names the one that the dialogue has been about, if any, and `hinted` those whose facts it states.
+        """
         labelled = self.intents_by_label.get(message.lower())
         if labelled:
             return Recognized(message, Found(labelled, message, 1), ())
         bias = {in_hand: IN_HAND_ODDS, FOLLOW_UP: IN_HAND_ODDS} if in_hand else {}
-        whole = self.likeliest(message, bias or {FOLLOW_UP: OPENING_FOLLOW_UP_ODDS})
+        whole_bias = (bias or {FOLLOW_UP: OPENING_FOLLOW_UP_ODDS}) | dict.fromkeys(hinted, HINTED_ODDS)
+        whole = self.likeliest(message, whole_bias)
         clauses = clauses_of(message)
         parts = [self.likeliest(clause, bias) for clause in clauses] if len(clauses) > 1 else []
         parts.sort(key=lambda part: -part.probability)
@@ -147,5 +155,5 @@ def load_recognizer(paths: tuple[Path, ...]) -> Recognizer:
 
 
 def padded_stems(words: Sequence[str]) -> str:
-    """Return some words' stems with a space on each side of each, so that a phrase can be found in a text as a whole."""
+    """Return some words' stems with a space on each side of each, so that only whole words are found in them."""
     return f" {' '.join(map(stem_of, words))} "

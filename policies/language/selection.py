@@ -10,9 +10,10 @@ from .recognizer import Found, Recognized
 MIN_WORDS_IN_REQUEST = 3
 # An intent does not cover one that is this much more probable.
 MAX_COVERED_LEAD = 0.3
-# The probability that a clause needs to be a second request: a question, and one beside a figure.
+# The probability that a clause needs to be a request of its own: a question, one beside a figure, and a statement.
 SECOND_QUESTION_THRESHOLD = 0.62
 BESIDE_FIGURE_THRESHOLD = 0.9
+STATEMENT_THRESHOLD = 0.85
 # Returns the ids of the orders that a text names.
 FindOrders = Callable[[str], list[str]]
 
@@ -27,7 +28,7 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
 
     if whole and whole.needs_answer:
         # The whole message is better evidence than a part of it, unless the part is more specific or surer.
-        candidates = [whole, *(part for part in requests if part.is_sure and improves_on(part, whole))]
+        candidates = [whole, *(part for part in requests if part.is_sure and improves_on(part, recognized))]
     elif whole and whole.intent.small_talk:
         candidates = [part for part in requests if part.is_sure]
     else:
@@ -36,8 +37,15 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
     return [best._replace(text=recognized.message)] if best else []
 
 
-def improves_on(part: Found, whole: Found) -> bool:
-    return whole.intent.name in part.intent.covers or not whole.is_sure
+def improves_on(part: Found, recognized: Recognized) -> bool:
+    """Return whether a clause is more specific than the whole message, or the whole is unsure or in no clause."""
+    whole = recognized.whole
+    assert whole is not None
+    return whole.intent.name in part.intent.covers or not whole.is_sure or not is_in_a_clause(whole, recognized)
+
+
+def is_in_a_clause(found: Found, recognized: Recognized) -> bool:
+    return any(part.intent is found.intent for part in recognized.parts)
 
 
 def select_with_figure(recognized: Recognized, plain: Intent) -> list[Found]:
@@ -65,7 +73,8 @@ def is_beside_figure(part: Found, plain: Intent) -> bool:
 def is_request(part: Found) -> bool:
     """Return whether a clause asks for something. A statement that is not about an order is usually background."""
     is_long_enough = len(part.text.split()) >= MIN_WORDS_IN_REQUEST
-    return part.needs_answer and is_long_enough and bool(part.intent.cases or part.is_question or part.is_sure)
+    is_telling = part.is_question or part.intent.cases or part.probability >= STATEMENT_THRESHOLD
+    return part.needs_answer and is_long_enough and bool(is_telling)
 
 
 def uncovered(candidates: Sequence[Found], find_orders: FindOrders) -> list[Found]:

@@ -75,6 +75,7 @@ class ScenarioFile(TomlFile):
     brief: Text | None = None
     model_answer: Text | None = None
     facts: dict[str, Value] = Field(default_factory=dict)
+    answers: dict[str, Text] = Field(default_factory=dict)
     expect: ExpectTable | None = None
 
 
@@ -127,6 +128,7 @@ def resolve_scenario(written: ScenarioFile, store: Store) -> Scenario:
         expectation=resolve_expectation(written.expect or ExpectTable(), store),
         customer=written.customer,
         order=order.id if order else None,
+        answers=written.answers,
         brief=written.brief or "",
         model_answer=written.model_answer or "",
     )

@@ -39,13 +39,14 @@ def figure_asked_for(message: str) -> FunctionName | None:
     if function == "refund":
         is_spelt_out = {"price", "days_since_delivery"} <= facts.keys() and not ALREADY_RETURNED.search(text)
     else:
-        is_spelt_out = "zone" in facts and (function == "delivery_days" or "weight_kg" in facts)
+        has_parcel = "zone" in facts and (function == "delivery_days" or "weight_kg" in facts)
+        is_spelt_out = has_parcel and "drop_off" not in facts  # "How much if I post it?" may be about a refund.
     return function if is_spelt_out else None
 
 
 def figure_implied_by(facts: StatedFacts) -> FunctionName | None:
     """Return the function that some facts are presumably for, when nothing says what is wanted."""
-    is_about_an_item = "category" in facts and facts.keys() & {"opened", "drop_off"}
+    is_about_an_item = facts.keys() & {"category", "zone"} and facts.keys() & {"opened", "drop_off"}
     if is_about_an_item or facts.keys() >= {"price", "days_since_delivery"}:
         return "refund"
     return "shipping_fee" if facts.keys() & {"zone", "weight_kg"} else None

@@ -44,7 +44,8 @@ AFTER_A_TIER = (
     r"|by|with|instead|then|please|zone|zip|postcode|express|standard|overnight|ship\w*|return\w*|refund|order\w*)\b))"
 )
 DEFECT_WORDS = (
-    r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]|mou?ldy|rotten|snapped|shattered|smashed"
+    r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]"
+    r"|mou?ldy|rotten|snapped|busted|ripped|dented|kaput|shattered|smashed"
     r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*|turn on)"
 )
 PHRASES = (
@@ -55,11 +56,28 @@ PHRASES = (
     Phrase("service", "express", "express|expedited"),
     Phrase("service", "overnight", "overnight|next[- ]day"),
     *(Phrase("category", category, f"(?:{words})s?") for category, words in GOODS.items()),
-    Phrase("opened", True, "open(?:ed)?|used|unboxed|unpacked|worn|wore|built|assembled|pitched|tried (?:it|them)|set it up|sat in it|out of the box", negated_value=False),
-    Phrase("opened", False, "unopened|sealed|unused|unworn|still (?:in (?:the|its) (?:box|packaging|plastic)|wrapped|boxed)", negated_value=True),
+    Phrase(
+        "opened",
+        True,
+        "open(?:ed)?|used|unboxed|unpacked|worn|wore"
+        "|built|assembled|pitched|tried (?:it|them)|set it up|sat in it|out of the box",
+        negated_value=False,
+    ),
+    Phrase(
+        "opened",
+        False,
+        "unopened|sealed|unused|unworn|still (?:in (?:the|its) (?:box|packaging|plastic)|wrapped|boxed)",
+        negated_value=True,
+    ),
     Phrase("defective", True, DEFECT_WORDS, negated_value=False),
     Phrase("defective", False, "nothing(?:'s| is)? wrong|works fine|changed? (?:of|my) mind"),
-    Phrase("drop_off", True, r"drop\w*(?: \w+)?[- ]?off|counters?|in[- ](?:person|store)|bring (?:it|them) in|to (?:the|your|a) (?:store|shop)", negated_value=False),
+    Phrase(
+        "drop_off",
+        True,
+        r"drop\w*(?: \w+)?[- ]?off|counters?"
+        r"|in[- ](?:person|store)|bring (?:it|them) in|to (?:the|your|a) (?:store|shop)",
+        negated_value=False,
+    ),
     Phrase("drop_off", False, r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back", negated_value=True),
     Phrase("days_since_delivery", 0, "(?:came|arrived|delivered|got it|received it) (?:today|this morning)"),
     Phrase("order_hour", 12, "noon|midday"),
@@ -72,7 +90,12 @@ ENDS_IN_NEGATION = re.compile(rf"\b(?:{NEGATIVE_WORDS})(?: (?!but|and)\w+){{0,3}
 
 # For each fact that is measured, the spellings of each unit, with the factor that converts it to the fact's own unit.
 UNITS = {
-    "weight_kg": {"kgs?|kilos?|kilograms?": "1", "g|grams?": "0.001", "lbs?|pounds?": "0.45359237", "oz|ounces?": "0.028349523"},
+    "weight_kg": {
+        "kgs?|kilos?|kilograms?": "1",
+        "g|grams?": "0.001",
+        "lbs?|pounds?": "0.45359237",
+        "oz|ounces?": "0.028349523",
+    },
     "longest_side_cm": {
         "cm|centimet(?:er|re)s?": "1",
         "m|met(?:er|re)s?": "100",

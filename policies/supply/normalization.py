@@ -20,12 +20,12 @@ REWRITES = {
     r"\bseal(?:'s| is| was)? broken|\bbroken? the seal": "opened",
     r"\ba fortnight": "2 weeks",
     rf"\b(?:a )?couple(?: of)? (?={UNIT})": "2 ",
-    rf"\b(?:half an?|(?<!and )a half|half) (?={UNIT})": "0.5 ",
+    r"(\d+) and a half\b": r"\1.5",
+    rf"(\d+) ({UNIT}\w*) and a half\b": r"\1.5 \2",
+    rf"\b(?:half an?|a half|half) (?={UNIT})": "0.5 ",
     rf"\ba quarter(?: of an?)? (?={UNIT})": "0.25 ",
     rf"\b(?:one|an?) (?={UNIT})(?!day(?! ago))|\bone (?=day)|^one$": "1 ",
     r"\bzone one\b": "zone 1",
-    r"(\d+) and a half\b": r"\1.5",
-    rf"(\d+) ({UNIT}\w*) and a half\b": r"\1.5 \2",
     # A reference that is not one of the store's order ids, such as "order number 98765", could pass for a postcode.
     r"(?:order|tracking|reference) ?(?:number|no\.?|id|#)(?: is)?[ :#]*(?!ks)\w*\d": "order",
 }

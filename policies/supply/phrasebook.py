@@ -9,14 +9,27 @@ from random import Random
 from ..calculation import Facts, FunctionName, StatedFacts, Value
 from . import phrasing
 from .extraction import figure_asked_for, figure_implied_by, read_facts
-from .question import REQUESTS, SupplyQuestion, facts_requested
 from .facts import FACTS
+from .question import REQUESTS, SupplyQuestion, facts_requested
 
-__all__ = ["facts_asked_about", "facts_requested", "figure_asked_for", "figure_implied_by", "new_question", "label_of", "meaning_of", "opening", "questions", "read_facts", "state_default", "state_fact"]
+__all__ = [
+    "facts_asked_about",
+    "facts_requested",
+    "figure_asked_for",
+    "figure_implied_by",
+    "label_of",
+    "meaning_of",
+    "new_question",
+    "opening",
+    "questions",
+    "read_facts",
+    "state_default",
+    "state_fact",
+]
 
 # For each fact, a pattern for the words with which an agent plainly asks for it.
 CUES = {
-    "order": r"order (number|id|no)|which order",
+    "order": r"order +(number|id|no)\b|which order",
     "zone": r"\bzone",
     "weight_kg": r"weigh|how heavy",
     "postcode": r"post(al)? ?code|\bzip",
@@ -62,7 +75,10 @@ OTHER_FACTS = {
     "email": ("email address", "What is your email address?"),
 }
 # Sentences for the facts that `phrasing` has no separate sentence for.
-SENTENCES: dict[str | tuple[str, Value], str] = {"order": "It is order {}.", "price": "It cost ${:.2f}.", "category": "It is from your {} range.",
+SENTENCES: dict[str | tuple[str, Value], str] = {
+    "order": "It is order {}.",
+    "price": "It cost ${:.2f}.",
+    "category": "It is from your {} range.",
     "address": "The new address is {}.",
     "name": "My name is {}.",
     "email": "My email address is {}.",
@@ -72,7 +88,9 @@ SENTENCES: dict[str | tuple[str, Value], str] = {"order": "It is order {}.", "pr
     ("photo", False): "I have no photo.",
 }
 # What a customer says when asked for a fact that their scenario does not have.
-DEFAULTS = {"tier": "I'm not a member.", "defective": "Nothing is wrong with it.",
+DEFAULTS = {
+    "tier": "I'm not a member.",
+    "defective": "Nothing is wrong with it.",
     "order": "I have no order number.",
     "service": "The usual service is fine.",
     "postcode": "I don't have the postcode to hand, but it's an ordinary town address.",

@@ -146,7 +146,11 @@ class SupplyQuestion:
             steps = calculate("refund", self.facts | {"defective": False}).steps
         except ValueError:
             return []
-        return [] if self.stated.get("defective", False) is not False else [step for step in steps if step.section in WINDOW_SECTIONS]
+        return (
+            []
+            if self.stated.get("defective", False) is not False
+            else [step for step in steps if step.section in WINDOW_SECTIONS]
+        )
 
     def missing_facts(self) -> list[str]:
         """Return the names of the facts to ask for: required ones first, then any that were left in doubt."""

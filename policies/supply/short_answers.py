@@ -12,7 +12,8 @@ NUMERIC_FACTS = {"zone", "weight_kg", "days_since_delivery", "order_hour", "long
 YES_OR_NO_FACTS = {"opened", "drop_off", "defective"}
 # A number with no label before it and no unit after it.
 BARE_NUMBER = re.compile(
-    rf"(?<![\w$:#.,-])(?<!zone )(?<!day )(?<!\$ )(?!\d{{5}})\d{{1,4}}(?:[.,]\d{{1,3}}){{0,2}}(?=$|[,.;!?](?!\d)| ?ish\b| (?:and|but|i|or so|total|plus|\d))"
+    r"(?<![\w$:#.,-])(?<!zone )(?<!day )(?<!\$ )(?!\d{5})\d{1,4}(?:[.,]\d{1,3}){0,2}"
+    r"(?=$|[,.;!?](?!\d)| ?ish\b| (?:and|but|i|or so|total|plus|\d))"
 )
 BETWEEN_ANSWERS = re.compile(r"[,.;]| and ")
 TO_BOTH = re.compile(r"\bboth\b")

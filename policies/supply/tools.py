@@ -38,8 +38,8 @@ def track_order(records: Records, customer: str, order_id: str) -> str:
     order = open_order(records, customer, order_id)
     row = row_of(records, order)
     history = (f"- {days_ago(days).capitalize()}: {text}" for days, text in row["tracking"])
-    destination = f" It is going to {row['address']}." if "address" in row else ""
-    return "\n".join([f"{describe_standing(order)}.{destination}", *history])
+    destination = [f"- It is going to {row['address']}"] if "address" in row else []
+    return "\n".join([f"{describe_standing(order)}.", *history, *destination])
 
 
 def cancel_order(records: Records, customer: str, order_id: str) -> str:

@@ -25,7 +25,7 @@ def bikes_free(records, size: str) -> dict:
 async def open_booking(records, customer, booking: str) -> str:
     """Open a booking."""
     records["order"] = booking
-    records["bikes"].clear()
+    records["bikes"]["large"] -= 1
     return f"{records['bookings'][booking]} for {customer}"
 
 
@@ -61,7 +61,7 @@ async def test_a_stores_tools_get_its_records_and_the_customer_and_a_failed_call
     )
     chat = at_harbour("r-17")
     await chat.send("hello")
-    assert results(server.requests[-1]) == ["a tandem for r-17", "The tool failed. KeyError: 'B-9'", '{"free": 3}']
+    assert results(server.requests[-1]) == ["a tandem for r-17", "The tool failed. KeyError: 'B-9'", '{"free": 2}']
     assert chat.state.order == "B-1"
     assert [list(tool["function"]["parameters"]["properties"]) for tool in server.requests[0]["tools"]] == [
         ["size"],

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from kestrel.agents.engine.planning import GREETING_OR_REQUEST
+from kestrel.agents.models.offline import NO_STORE
 from kestrel.agents.models.offline.replies import reply
 from kestrel.agents.models.offline.view import RequestView
 from kestrel.policies.supply.store import kestrel_supply
@@ -137,9 +138,9 @@ def by_rule(body, store=None):
         for message in rest
     )
     tools = tuple(ToolSpec(**tool["function"]) for tool in body.get("tools", []))
-    text, uses = reply(
-        RequestView(Request((Part("instructions", system["content"]),), tools, messages, 0), store or kestrel_supply())
-    )
+    is_supply = "support at Kestrel Supply." in system["content"]
+    request = Request((Part("instructions", system["content"]),), tools, messages, 0)
+    text, uses = reply(RequestView(request, store or (kestrel_supply() if is_supply else NO_STORE)))
     return Step(text, [(use.name, use.arguments) for use in uses])
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..display import text
+from ..display import scorecard, text
 from ..display.steps import call_spans, describe_step
 from ..events import Acted
 from ..grading.diagnosis import diagnose
@@ -68,6 +68,7 @@ def load_template() -> "Template":
         grounds_of=grounds_of,
         message_text=message_text,
         response_text=response_text,
+        scorecard=scorecard,
         text=text,
         timeline=timeline,
         tool_json=tool_json,

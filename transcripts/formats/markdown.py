@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..display import text
+from ..display import scorecard, text
 from ..display.steps import describe_step, steps
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import grounds_of, judge
 from ..state import State
 from ..turns import TurnRecord
+from ..values import Scorecard
 from .transcript import Transcript
 
 # A character that Markdown may read as syntax: anywhere, at the start of a line, or as the end of a list number.
@@ -21,7 +22,10 @@ def write(transcript: Transcript) -> str:
     blocks = [f"# {escape_markdown(transcript.title)}"]
     for state, turn in transcript.turns:
         blocks += turn_blocks(state, turn)
-    blocks += map(change_notice, transcript.state.changes)
+    state = transcript.state
+    blocks += map(change_notice, state.changes)
+    if state.card:
+        blocks += scorecard_blocks(state.card)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -47,6 +51,22 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
         yield from map(escape_markdown, grounds_of(verdict, turn))
     yield bullet_list(map(str, diagnose(turn)))
     yield escape_markdown(text.describe_cost(turn))
+
+
+def scorecard_blocks(card: Scorecard) -> Iterator[str]:
+    """Yield the Markdown blocks of a scenario's scorecard. Some may be empty."""
+    yield f"## Scorecard for {escape_markdown(scorecard.player_name(card))}: {scorecard.OUTCOMES[card.outcome]}"
+    yield labelled_list(scorecard.outcome_rows(card))
+    if card.habits:
+        yield "### Habits"
+        yield labelled_list(scorecard.habit_rows(card))
+    yield from (blockquote(escape_tags_and_links(passage)) for passage in card.passages.values())
+    yield from (f"**{escape_markdown(row.label)}** {escape_markdown(row.words)}" for row in scorecard.advice_rows(card))
+
+
+def labelled_list(rows: Iterable[scorecard.Row]) -> str:
+    labels_and_words = ((escape_markdown(row.label), escape_markdown(row.words)) for row in rows)
+    return "\n".join(f"- **{label}** {words}" if label else f"- {words}" for label, words in labels_and_words)
 
 
 def escape_markdown(words: str) -> str:

@@ -10,7 +10,16 @@ from ..values import Recipe, TeamMember
 # Events that cannot happen while a turn is open.
 BETWEEN_TURNS = (e.StoreOpened, e.SignedIn, e.Switched, e.Trimmed, e.LaneEnded, e.RefundDecided, e.CustomerSaid)
 # Events that need a turn to have begun, whether or not it has ended.
-DURING_OR_AFTER_A_TURN = (e.AnswerKnown, e.Reading, e.Overruled, e.Tested, e.HumanReplied, e.CustomerPlayed, e.MoodChanged, e.Scored)
+DURING_OR_AFTER_A_TURN = (
+    e.AnswerKnown,
+    e.Reading,
+    e.Overruled,
+    e.Tested,
+    e.HumanReplied,
+    e.CustomerPlayed,
+    e.MoodChanged,
+    e.Scored,
+)
 
 
 class EventValidator:

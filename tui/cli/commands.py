@@ -4,7 +4,21 @@ from collections.abc import Callable
 
 import typer
 
-from . import ask, bench, compare, doctor, files, launch, overrule, reference, role_play, runs, serve, sessions
+from . import (
+    ask,
+    bench,
+    compare,
+    doctor,
+    files,
+    launch,
+    overrule,
+    reference,
+    role_play,
+    runs,
+    serve,
+    sessions,
+    training,
+)
 
 CommandsByHeading = dict[str, dict[str, Callable[..., None]]]
 
@@ -17,7 +31,7 @@ COMMANDS: CommandsByHeading = {
         "doctor": doctor.doctor,
     },
     "Role-play": {
-        "train": role_play.train,
+        "train": training.train,
         "simulate": role_play.simulate,
         "approve": role_play.approve_refunds,
         "customers": role_play.list_customers,

@@ -1,5 +1,6 @@
 """The `overrule` command."""
 
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 import typer
@@ -34,9 +35,9 @@ def overrule_verdict(
     card = session.state.card
     if card and turn is None:
         if as_json:
-            print_json({"session": session.id, **vars(card)})
+            print_json({"session": session.id, **asdict(card)})
         else:
-            print_text("\n".join(scorecard.debrief(card)))
+            print_text("\n".join(scorecard.aligned(scorecard.outcome_rows(card))))
         return
     number = turn or session.state.turns
     [state] = session.log.turns(session.id, number, number)

@@ -1,4 +1,4 @@
-"""The role-play commands: `train`, `simulate`, `approve`, `customers` and `scenarios`."""
+"""The role-play commands: `simulate`, `approve`, `customers` and `scenarios`."""
 
 from typing import Annotated
 
@@ -77,41 +77,6 @@ def list_scenarios(as_json: AsJson = False) -> None:
         for scenario in scenarios
     )
     print_text(f"\nPersonas: {', '.join(simulator.personas)}")
-
-
-def train(
-    scenario: ScenarioName = None,
-    persona: PersonaName = None,
-    customer_model: CustomerModel = None,
-    model: ModelName = None,
-    base_url: BaseUrl = None,
-    tools: Tools = None,
-    reader: ReaderName = None,
-    list_scores: Annotated[bool, typer.Option("--scores", help="List your past scores instead of playing.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Play the support agent yourself: answer a simulated customer, and get a scorecard."""
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, pace=APP_PACE)
-    simulator = Simulator(workspace, persona, customer_model)
-    if list_scores or as_json:
-        print_scores(simulator, as_json)
-    else:
-        chosen = simulator.scenario(scenario) if scenario else None
-        launch(workspace, workspace.start(), lambda chat: chat.role_play(simulator, "train", chosen))
-
-
-def print_scores(simulator: Simulator, as_json: bool) -> None:
-    """Print how each of the user's training sessions ended."""
-    scores = simulator.scores()
-    if as_json:
-        print_json([{"session": session_id, "at": time, **vars(card)} for session_id, time, card in scores])
-        return
-    print_table(
-        (session_id, text.ago(time), card.scenario, scorecard.OUTCOMES[card.outcome])
-        for session_id, time, card in scores
-    )
-    right_count = sum(card.outcome == "right" for _, _, card in scores)
-    print_text(f"{right_count} of {len(scores)} right")
 
 
 def simulate(
@@ -196,9 +161,10 @@ def print_dialogue_and_debrief(simulation: Simulation, card: Scorecard) -> None:
     print_text(f"{simulation.scenario.title} · {card.persona} · {card.player}", bold=True)
     for state in session.log.turns(session.id):
         print_text(f"\nCustomer: {state.latest.message}\n{describe_turn(state)}")
-    print_text()
-    for line in scorecard.debrief(card):
-        print_text(line)
-    for passage in card.passages.values():
-        print_text(f"\n{passage}")
+    outcome, habits, advice = (
+        "\n".join(scorecard.aligned(rows(card)))
+        for rows in (scorecard.outcome_rows, scorecard.habit_rows, scorecard.advice_rows)
+    )
+    for block in filter(None, (outcome, habits, *card.passages.values(), advice)):
+        print_text(f"\n{block}")
     print_text()

@@ -13,8 +13,9 @@ from ...transcripts.events import RefundRequested
 from ...transcripts.values import Refund
 from ..paged import PagedScreen
 from ..widgets.label import Label, lines, quiet
+from ..widgets.line_input import LineInput
 from ..widgets.prose import Prose
-from .dialog import Dialog, LineInput
+from .dialog import Dialog
 
 
 class RefundApproval(Dialog[bool], PagedScreen[bool | None]):

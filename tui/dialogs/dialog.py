@@ -8,7 +8,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.events import Paste
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
@@ -16,6 +15,7 @@ from ...transcripts.display.text import one_line
 from ..compat.closable import Closable
 from ..widgets.keys import BORDER_MARGIN, border_hints
 from ..widgets.label import Label
+from ..widgets.line_input import LineInput
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -32,16 +32,6 @@ class Dialog(ModalScreen[T | None], Closable[T | None]):
         frame.border_title = Content(one_line(title))
         frame.border_subtitle = border_hints(key_hints, self.app.size.width - BORDER_MARGIN)
         return frame
-
-
-class LineInput(Input):
-    """A dialog's one-line text box."""
-
-    def on_paste(self, event: Paste) -> None:
-        """Insert the whole paste as one harmless line. Textual's `Input` would keep only its first line."""
-        event.stop()
-        event.prevent_default()
-        self.replace(one_line(event.text), *self.selection)
 
 
 class SearchDialog(Dialog[T]):

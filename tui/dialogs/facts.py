@@ -17,7 +17,8 @@ from ...policies.calculation import Calculator, FunctionName, StatedFacts, Value
 from ...policies.cases import Case, case_with_answer
 from ...transcripts.display.text import safe
 from ..widgets.label import Label
-from .dialog import Dialog, LineInput, Prompt
+from ..widgets.line_input import LineInput
+from .dialog import Dialog, Prompt
 
 
 async def ask_for_answer(app: App[object], conversation: Conversation) -> Case | None:

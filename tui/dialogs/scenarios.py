@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import OptionList
 
+from ...agents.simulation.progress import read_scores
 from ...agents.simulation.simulator import Simulator
 from ...policies.scenarios import Scenario
 from ...transcripts.display.text import one_line
@@ -22,14 +23,17 @@ class ScenarioPicker(Dialog[tuple[Role, Scenario]]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("w", "pick('watch')", "watch")]
 
-    def __init__(self, simulator: Simulator) -> None:
+    def __init__(self, simulator: Simulator, last_played: str = "") -> None:
         super().__init__()
         self.simulator = simulator
-        self.scorecards = [card for _, _, card in simulator.scores()]
+        self.scorecards = [score.card for score in read_scores(simulator.workspace.log, simulator.trainee_name)]
         self.choices = OptionList(*map(self.row, simulator.scenarios.values()), "A new one, generated")
+        ids = list(simulator.scenarios)
+        self.choices.highlighted = ids.index(last_played) if last_played in ids else 0
 
     def compose(self) -> ComposeResult:
-        with self.frame("Scenarios", "enter take the agent's seat · w watch · esc close"):
+        title = f"Scenarios for {self.simulator.trainee_name}" if self.simulator.trainee_name else "Scenarios"
+        with self.frame(title, "enter take the agent's seat · w watch · esc close"):
             yield self.choices
 
     def row(self, scenario: Scenario) -> Content:

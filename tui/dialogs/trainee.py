@@ -1,66 +1,93 @@
-"""The tools of a trainee in the agent's seat: the policies to search, a refund form, and colleagues to transfer to."""
+"""The dialogs of the agent's seat: questions to ask, actions on an order, a refund form, and colleagues."""
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from textual import on
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, VerticalScroll
+from textual.containers import HorizontalGroup
 from textual.content import Content
 from textual.widgets import Input, OptionList, Select
 from textual.widgets.option_list import Option
 
+from ...agents.engine.store_tools import SUPPLIED
+from ...policies.calculation import Phrasebook
 from ...policies.numbers import read_form_number
-from ...policies.store import Section, Store
-from ..paged import PagedScreen
-from ..widgets.label import Label, quiet
-from ..widgets.prose import Prose
-from .dialog import Dialog, LineInput, SearchDialog
+from ...policies.scenarios import Action
+from ...policies.store import Store, StoreTool
+from ..widgets.label import Label
+from ..widgets.line_input import LineInput
+from .dialog import Dialog, Prompt, SearchDialog
 
+# The questions that ask for no fact, each with words to find it by.
+OTHER_QUESTIONS = {"Shall I go ahead?": "confirm", "Is there anything else I can help with?": "close"}
 # The label of each yes-or-no argument of the refund tool.
 FLAG_LABELS = {"opened": "opened", "defective": "defective", "drop_off": "dropped off"}
 
 
-class PolicyLibrary(SearchDialog[None], PagedScreen[None]):
-    """Searches the sections of the store's policies, and shows one to read. `policies_read` records whose they were."""
+class QuestionPicker(SearchDialog[str]):
+    """Lists every question that the customer is sure to understand, and closes with the chosen one."""
 
-    BINDINGS = PagedScreen.BINDINGS  # The page keys are for the passage, and not for the list.
-
-    def __init__(self, store: Store) -> None:
-        super().__init__("Search the policies")
-        self.store = store
-        self.policies_read: set[str] = set()
-        self.matches: list[Section] = []
-        self.passage = Prose()
-        self.page = VerticalScroll(self.passage, can_focus=False)
+    def __init__(self, phrasebook: Phrasebook) -> None:
+        super().__init__("Type to search")
+        self.labels = {question: phrasebook.label_of(name) for name, question in phrasebook.questions().items()}
+        self.labels |= OTHER_QUESTIONS
+        self.matches: list[str] = []
 
     def compose(self) -> ComposeResult:
-        with self.frame("Policies", "enter read · pgdn scroll · esc close"):
+        with self.frame("Ask the customer", "enter add to your message · esc close"):
             yield self.search
             yield self.choices
-            yield self.page
 
     def on_mount(self) -> None:
         self.list_matches()
 
     @on(Input.Changed)
     def list_matches(self) -> None:
-        self.matches = self.matching(
-            self.store.sections.values(),
-            name=lambda section: section.id,
-            text=lambda section: section.id + section.text,
-        )
-        self.show_rows(quiet(f"{section.policy:<12}") + Content(section.heading) for section in self.matches)
+        labels = self.labels
+        self.matches = self.matching(labels, name=labels.__getitem__, text=lambda question: labels[question] + question)
+        self.show_rows(map(Content, self.matches))
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)
-    def read(self) -> None:
+    def pick(self) -> None:
         if self.choices.highlighted is not None:
-            section = self.matches[self.choices.highlighted]
-            self.policies_read.add(section.policy)
-            self.passage.show(section.text)
-            self.page.scroll_home(animate=False)
+            self.dismiss(self.matches[self.choices.highlighted])
+
+
+class ActionPicker(Dialog[StoreTool]):
+    """Closes with one of the store's tools that change an order."""
+
+    def __init__(self, tools: Sequence[StoreTool], order: str) -> None:
+        super().__init__()
+        self.tools = tools
+        self.order = order
+
+    def compose(self) -> ComposeResult:
+        with self.frame(f"Order {self.order}", "enter do it · esc close"):
+            yield OptionList(*(Content(tool.name.replace("_", " ").capitalize()) for tool in self.tools))
+
+    @on(OptionList.OptionSelected)
+    def pick(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self.tools[event.option_index])
+
+
+async def pick_order_action(app: App[object], store: Store, order: str) -> Action | None:
+    """Ask what to do to an order, and then for anything else that its tool needs. Refunds have a form of their own."""
+    tools = [tool for tool in store.tools if not tool.read_only and tool.name != "process_refund"]
+    tool = await app.push_screen_wait(ActionPicker(tools, order))
+    if tool is None:
+        return None
+    arguments = {"order_id": order}
+    for name in inspect.signature(tool.function).parameters:
+        if name not in (*SUPPLIED, *arguments):
+            value = await app.push_screen_wait(Prompt(f"The new {name}", ""))
+            if value is None:
+                return None
+            arguments[name] = value
+    return Action(tool.name, arguments)
 
 
 class RefundForm(Dialog[dict[str, object]]):
@@ -75,6 +102,9 @@ class RefundForm(Dialog[dict[str, object]]):
         no_or_yes = [("no", False), ("yes", True)]
         self.flags = {name: Select(no_or_yes, allow_blank=False, compact=True) for name in FLAG_LABELS}
         self.note = Label(classes="note")
+
+    def on_mount(self) -> None:
+        self.set_focus(self.amount if self.order.value else self.order)
 
     def compose(self) -> ComposeResult:
         with self.frame("Request a refund", "tab next · ^s request · esc close"):

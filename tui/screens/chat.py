@@ -334,7 +334,7 @@ class ChatScreen(Closable[None]):
         self, simulator: "Simulator", role: "Role" = "train", scenario: "Scenario | None" = None
     ) -> None:
         """Play scenarios, starting with the one given, until the user leaves or chooses a session to replay."""
-        from .scenario import play_scenarios
+        from .role_play import play_scenarios
 
         first = (role, scenario) if scenario else None
         architecture = self.conversation.architecture

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList
 
@@ -20,40 +20,54 @@ from ..dialogs.architectures import LanePicker
 from ..dialogs.overrule import OverruleDialog
 from ..errors import report_errors
 from ..paged import PagedScreen
+from ..widgets.debrief import Debrief
 from ..widgets.keys import KeyFooter
-from ..widgets.label import Label, lines, quiet
-from ..widgets.prose import Prose
+from ..widgets.label import Label, quiet
 from ..widgets.session_view import heading
 
-COLUMN_WIDTHS = (14, 19, 8, 10, 7, 9, 0)  # One for each of `scorecard.COLUMNS`.
+COLUMN_WIDTHS = (13, 14, 8, 9, 8, 6, 8, 0)  # One for each of `scorecard.COLUMNS`.
 OUTCOME_COLOURS = {"right": "$text-success", "wrong": "$text-error"}
 
 
-class ScorecardScreen(PagedScreen[str | None]):
+@dataclass(frozen=True)
+class Replay:
+    """The user wants to replay a run."""
+
+    session_id: str
+
+
+class TryAgain:
+    """The user wants to play the same scenario again."""
+
+
+class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
     """A table with a row for each player of a scenario, above the debrief of the highlighted one.
 
-    It closes with the id of a session to replay, if one is chosen.
+    One key has `architecture` take the same customer, and another all of the `architectures`.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("t", "try_again", "try again", tooltip="Play this scenario again"),
+        Binding("a", "show_architecture", "agent's run", tooltip="See how an architecture handles this customer"),
         Binding("ctrl+g", "compare", "compare", tooltip="Have the chosen architectures take it too"),
-        Binding("l", "lanes", "pick", tooltip="Choose the architectures"),
+        Binding("l", "lanes", "pick", show=False, tooltip="Choose the architectures"),
         Binding("r", "replay", "replay", tooltip="Replay this run"),
         Binding("o", "overrule", "overrule", tooltip="Replace this run's result with your own"),
         Binding("escape", "dismiss", "back"),
     ]
 
-    def __init__(self, simulator: Simulator, played: Simulation, architectures: list[Architecture]) -> None:
+    def __init__(
+        self, simulator: Simulator, played: Simulation, architecture: Architecture, architectures: list[Architecture]
+    ) -> None:
         super().__init__()
         self.simulator = simulator
         self.played = played
+        self.architecture = architecture
         self.architectures = architectures
-        self.rivals: list[Simulation] = []  # The same scenario, played by each of `architectures`.
+        self.rivals: list[Simulation] = []  # The same scenario, played by architectures.
         self.rivals_task = Background()
         self.table = OptionList(id="players")
-        self.debrief = Label()
-        self.passages = Prose()
-        self.page = VerticalScroll(self.debrief, self.passages, id="debrief", can_focus=False)
+        self.page = self.debrief = Debrief()
 
     @property
     def simulations(self) -> list[Simulation]:
@@ -84,19 +98,25 @@ class ScorecardScreen(PagedScreen[str | None]):
 
     @on(OptionList.OptionHighlighted)
     def draw_debrief(self) -> None:
-        card = self.highlighted_simulation.card
-        if card:
-            self.debrief.show(lines(*map(Content, scorecard.debrief(card)), Content()))
-            self.passages.show("\n\n".join(card.passages.values()))
-        else:
-            self.debrief.show("")
-            self.passages.show("")
+        simulation = self.highlighted_simulation
+        turns = () if simulation is self.played or not simulation.card else simulation.chat.session.turns_in_context
+        self.debrief.show(simulation.card, turns)
+
+    def action_try_again(self) -> None:
+        self.dismiss(TryAgain())
+
+    async def action_show_architecture(self) -> None:
+        if not self.rivals:
+            await self.start_rivals([self.architecture])
+        self.table.highlighted = len(self.simulations) - 1 if self.table.highlighted == 0 else 0
 
     async def action_compare(self) -> None:
+        await self.start_rivals(self.architectures)
+
+    async def start_rivals(self, architectures: Sequence[Architecture]) -> None:
         await self.rivals_task.stop()
-        scenario = self.played.scenario
         with report_errors(self):
-            self.rivals = [self.simulator.simulation(scenario, architecture) for architecture in self.architectures]
+            self.rivals = [self.simulator.simulation(self.played.scenario, each) for each in architectures]
             self.rivals_task.start(self.run_rivals())
         self.draw()
 
@@ -129,12 +149,12 @@ class ScorecardScreen(PagedScreen[str | None]):
     def action_replay(self) -> None:
         simulation = self.highlighted_simulation
         if simulation.card:
-            self.dismiss(simulation.chat.session.id)
+            self.dismiss(Replay(simulation.chat.session.id))
 
 
 def pad_cells(cells: Sequence[str]) -> list[str]:
     """Return a row's cells, each padded to the width of its column."""
-    return [cell.ljust(width) for cell, width in zip(cells, COLUMN_WIDTHS, strict=False)]
+    return [f"{cell} ".ljust(width) for cell, width in zip(cells, COLUMN_WIDTHS, strict=False)]
 
 
 def table_row(simulation: Simulation) -> Content:

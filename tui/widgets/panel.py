@@ -37,7 +37,7 @@ NEARLY_FULL = 0.85  # The share of the context window above which its bar turns 
 
 
 def customer(state: State) -> Iterator[Content]:
-    """Yield the customer's account, and each order with the status of its refund. A guest has no account."""
+    """Yield the customer's account, and each order with its changes and its refund. A guest has no account."""
     account = state.account
     if not account:
         return
@@ -47,6 +47,9 @@ def customer(state: State) -> Iterator[Content]:
     for order, item in account.orders.items():
         pointer = "▸" if order == state.order else "·"
         yield Content(text.one_line(f"{pointer} {order} {item}"))
+        for change in state.record_changes:
+            if change.order == order:
+                yield Content.styled(f"  ✓ {text.agent_name(change.tool)}", "$text-success")
         refund = state.refunds.get(order)
         if refund:
             style = REFUND_STYLES.get(refund.status, QUIET)

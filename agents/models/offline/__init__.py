@@ -1,7 +1,7 @@
 """The offline model: a rule-based stand-in that needs no server and no key.
 
 It shows how information moves through an architecture, and says nothing about how well a real model would answer.
-`view` reads a request, `responses` drafts the reply to the intents in it, and `replies` gathers what the draft rests on,
+`view` reads a request, `responses` drafts the reply to the intents in it, and `replies` gathers what that rests on,
 with the calls that `tool_calls` builds. `passages` answers by search in a store that has no intents.
 """
 

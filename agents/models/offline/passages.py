@@ -1,12 +1,13 @@
-"""Answer a message that matches no intent, by quoting the closest policy section or by offering the nearest readings."""
+"""Answer a message that matches no intent: quote the closest policy section, or offer the nearest readings."""
 
 from collections.abc import Sequence
 
 from ....policies.store import Section
 from ....transcripts.grading.passages import CLOSEST_PASSAGE
 from ....transcripts.state import unique
+from ... import prompts
+from ...search import Hit, Passage, index_of
 from . import tool_calls
-from .search import Hit, Passage, index_of
 from .view import RequestView
 from .wording import Draft, Reply, describe_missing, numbered, paragraphs, quote
 
@@ -41,8 +42,9 @@ def answer_by_search(view: RequestView, message: str) -> Reply:
 
     if coverage >= ENOUGH_COVERAGE or (hits and view.replies_to_colleague):
         return Reply(paragraphs(CLOSEST_PASSAGE, quote([sections[hits[0].place]])))
-    if policies and not sections and not view.this_turn:
-        return Reply(describe_missing(policies[:1]))
+    unresearched = [policy for policy in policies if policy not in seen | view.note_senders]
+    if unresearched and prompts.ASK_FOR_POLICY in view.request.prompt:
+        return Reply(describe_missing(unresearched))
     headings = unique(sections[hit.place].heading for hit in hits if sections[hit.place].text.startswith("#"))
     topics = [name.replace("_", " ").capitalize() for name in view.directory]
     return Reply(str(offer_choices(view, headings or topics)))
@@ -58,7 +60,9 @@ def likely_policies(view: RequestView, message: str) -> list[str]:
 
 def search_sections(sections: Sequence[Section], message: str) -> list[Hit]:
     """Return the sections that best match a message. One that is only a heading is not worth quoting."""
-    passages = (Passage(section.heading, section.text) if has_body(section) else Passage("", "") for section in sections)
+    passages = (
+        Passage(section.heading, section.text) if has_body(section) else Passage("", "") for section in sections
+    )
     return index_of(tuple(passages)).search(message)
 
 

@@ -120,8 +120,9 @@ def teams_for(view: RequestView, draft: Draft) -> list[str]:
     """Return the teams that can make a draft's call, with any whose policy the draft needs anyway first."""
     if draft.call is None:
         return []
-    policies = {view.store.sections[id].policy for id in draft.section_ids}
-    return sorted(view.teams_with_tool(draft.call.name), key=lambda team: team not in policies)
+    policies = unique(view.store.sections[id].policy for id in draft.section_ids)
+    teams = view.teams_with_tool(draft.call.name)
+    return list(unique((policy for policy in policies if policy in teams), teams))
 
 
 def with_evidence(view: RequestView, text: str, needed: Sequence[Section], held: Sequence[Section]) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ....policies.language.topics import Offer, Topic, Understanding
 from ....policies.language.intents import Response
+from ....policies.language.topics import Offer, Topic, Understanding
 from ....policies.numbers import read_money
 from ....transcripts.state import unique
 from .figures import draft_figure
@@ -39,7 +39,7 @@ def draft_response(view: RequestView, understanding: Understanding) -> Draft:
 
 
 def offered_call(view: RequestView, offer: Offer) -> StoreCall:
-    """Return the call that carries out an offer. Its `amount` is a number, and its `facts` are arguments of their own."""
+    """Return the call that carries out an offer. Its `amount` is a number, and each of its `facts` an argument."""
     arguments: dict[str, object] = {**offer.question.defaults, **offer.values}
     if "amount" in arguments:
         arguments["amount"] = read_money(offer.values["amount"].lstrip("$"))
@@ -83,12 +83,13 @@ def list_orders(view: RequestView) -> Draft:
 
 
 def draft_for_order(view: RequestView, topic: Topic, values: Mapping[str, str]) -> Draft:
-    """Look up the order that a topic is about, and respond as its state calls for. Ask which it is if that is unclear."""
+    """Look up the order that a topic is about, and respond as its state calls for, or ask which order it is."""
     is_named = len(topic.orders) == 1
     lookup = result_of(view, StoreCall.of(LOOKUP, {"order_id": topic.orders[0] if is_named else ""}))
     orders = [order for order in read_orders(lookup.text) if order.id in topic.orders or not topic.orders]
     if lookup.call:
-        return replace(lookup, section_ids=topic.intent.sections)
+        # Until the order is known, its figure may rest on any rule.
+        return replace(lookup, section_ids=tuple(view.store.sections) if topic.question else topic.intent.sections)
     if not orders or topic.names_other_goods:
         return ask_which_order(view, view.orders, NOT_AMONG_ORDERS)
 

@@ -75,7 +75,7 @@ class RequestView:
     def results(self) -> dict[StoreCall, str]:
         """The results of the store's tools in this turn, whether the agent called them or a colleague reported them."""
         calls = {call.id: call for message in self.this_turn for call in message.tool_calls}
-        results = {}
+        results: dict[StoreCall, str] = {}
         for message in self.this_turn:
             call = calls.get(message.tool_call_id or "")
             if call and self.teams_with_tool(call.name):

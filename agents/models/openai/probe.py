@@ -80,7 +80,7 @@ def require_single_model(entries: dict[str, Any]) -> str:
     if len(ids) > MAX_MODELS_SHOWN:
         names += ", …"
     problem = f"The server has {len(ids)} models ({names})" if ids else "The server lists no model"
-    raise ModelError("not_found", f"{problem}: name one with --model, or press F5 in the app.")
+    raise ModelError("not_found", f"{problem}: name one with --model, or type /model in the app.")
 
 
 def find_entry(entries: dict[str, Any], model: str) -> Any:

@@ -55,4 +55,4 @@ def test_all_agents_begin_with_the_same_text_and_no_prompt_holds_state_that_chan
     every_prompt = {request.prompt for agent_requests in requests.values() for _, _, request in agent_requests}
     directory = prompts.directory(workspace.store)
     assert len({prompt[: prompt.index(directory)] for prompt in every_prompt}) == 1
-    assert not any("KS-10" in prompt for prompt in every_prompt)
+    assert not any("under discussion" in prompt or "awaiting approval" in prompt for prompt in every_prompt)

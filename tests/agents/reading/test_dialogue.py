@@ -20,8 +20,8 @@ async def test_a_typed_question_and_its_follow_up_get_verdicts_and_small_talk_ge
 
 async def test_an_orders_facts_and_short_answers_are_used():
     async with api.Chat("single", customer="avocet") as chat:
-        turns = [await chat.ask(message) for message in ("I want to return my camera", "yes", "yes", "yes")]
-    assert [(turn.verdict, turn.expected) for turn in turns[:-1]] == [(None, None)] * 3
+        turns = [await chat.ask(message) for message in ("I want to return my camera", "yes", "yes")]
+    assert [(turn.verdict, turn.expected) for turn in turns[:-1]] == [(None, None)] * 2
     assert (turns[-1].verdict, turns[-1].expected) == ("right", 176)
 
 

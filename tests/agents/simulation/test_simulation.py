@@ -6,10 +6,9 @@ import json
 import pytest
 
 from kestrel.agents.architectures import parse_architecture
-from kestrel.agents.simulation.listening import requested_facts
+from kestrel.agents.simulation.progress import read_scores
 from kestrel.agents.simulation.simulator import Simulator
 from kestrel.policies.loading.files import FileError
-from kestrel.policies.supply import phrasebook
 from kestrel.transcripts.formats import files, jsonl
 from kestrel.transcripts.formats.json_values import parse_json_values
 from support.reading import text_of
@@ -152,7 +151,7 @@ async def test_a_customers_thinking_never_reaches_the_agent(server, play, steps)
     assert "98101" not in text_of(server.sent_to(AGENT)[-1])
 
 
-ROUNDABOUT_REQUEST = "Which zone, how heavy, what postcode, and are you in our loyalty club?"
+ROUNDABOUT_REQUEST = "Which zone, how heavy, what postcode, and do we count you among our regulars?"
 ROUNDABOUT_ANSWER = "Others pay $32.00. As a member you are charged $28.40. The difference is $3.60."
 
 
@@ -164,16 +163,16 @@ async def test_with_no_reader_only_what_is_certain_is_marked(play):
 
 async def test_a_request_that_runs_on_leaves_the_other_facts_unchecked(play):
     card, _ = await play("far-away", says("wheres it going n how heavy?"), says("its 32.00"))
-    assert (card.outcome, card.facts, len(card.unchecked)) == ("wrong", {"weight in kg": True}, 3)
+    assert (card.outcome, card.facts, len(card.unchecked)) == ("wrong", {"zone": True, "weight in kg": True}, 2)
 
 
 async def test_the_reader_decides_what_was_asked_and_answered_with_quotations(play, workspace):
     workspace.reader = "judge"
-    requests = says(json.dumps({"tier": {"quotation": "are you in our loyalty club", "asks_for_it": True}}))
+    requests = says(json.dumps({"tier": {"quotation": "do we count you among our regulars", "asks_for_it": True}}))
     answer = reads("you are charged $28.40", "$28.40")
     card, _ = await play("far-away", says(ROUNDABOUT_REQUEST), says(ROUNDABOUT_ANSWER), answer, requests)
     assert (card.outcome, card.verdict_by, card.unchecked) == ("right", "reader", ())
-    assert card.quotations["membership tier"] == "are you in our loyalty club"
+    assert card.quotations["membership tier"] == "do we count you among our regulars"
     assert card.quotations["answer"] == "you are charged $28.40"
 
 
@@ -189,13 +188,7 @@ async def test_a_trainee_can_transfer_and_the_score_is_kept(offline):
     person.call_tool("transfer_to", agent="shipping")
     card = await asyncio.wait_for(simulation.run(), 30)
     assert (card.player, card.outcome, card.policies) == ("trainee", "right", {"shipping": True})
-    assert [saved_card for *_, saved_card in Simulator(offline).scores()] == [card]
-
-
-def test_a_list_under_a_request_asks_and_a_statement_does_not():
-    reply = "Please tell me:\n\n1. Your zone\n2. The weight\n\nMembers save more."
-    assert requested_facts(reply, phrasebook) == ["zone", "weight_kg"]
-    assert requested_facts("Zone 5 is remote, and Gold members pay less.", phrasebook) == []
+    assert [score.card for score in read_scores(offline.log)] == [card]
 
 
 VALID_SCENARIO = (
@@ -230,25 +223,6 @@ def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, ca
     path.write_text(text)
     with pytest.raises(FileError, match=rf"bad\.toml.*{cause}"):
         Simulator(offline).scenario(str(path))
-
-
-@pytest.mark.parametrize(
-    ("scenario", "replies", "outcome"),
-    [
-        ("one-day-late", ["hi"] * 10, "wrong"),
-        ("one-day-late", ["Of course, a full refund is on its way."] * 10, "wrong"),
-        ("one-day-late", ["Sorry, the window has closed.", "Sorry, no exceptions."], "right"),
-        ("far-away", ["what zone is it", "whats the weight", "and your tier", "postcode?", "28.40"], "right"),
-        ("far-away", ["I can help with that.", "It's $28.40 with your Silver discount, is that OK?"], "right"),
-    ],
-)
-async def test_a_trainee_is_graded_on_what_they_did_however_they_type(offline, scenario, replies, outcome):
-    simulator = Simulator(offline)
-    simulation, person = simulator.training(simulator.scenario(scenario))
-    for reply in replies:
-        person.say(reply)
-    card = await asyncio.wait_for(simulation.run(), 30)
-    assert (card.outcome, card.turns) == (outcome, len(replies))
 
 
 @pytest.mark.parametrize(

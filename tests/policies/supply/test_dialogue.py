@@ -4,10 +4,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kestrel.policies.supply.dialogue import read_question
+from kestrel.policies.language.dialogue import follow
 from kestrel.policies.supply.extraction import read_facts
 from kestrel.policies.supply.generator import generate
+from kestrel.policies.supply.store import kestrel_supply
 from support import QUESTION
+
+
+def read_question(messages):
+    """Return the figure that the last message asks for, if any, with the agent asking for what is missing."""
+    exchanges = []
+    question = None
+    for message in messages:
+        exchanges.append((question.request_for_facts() if question else "", message))
+        topics = follow(kestrel_supply(), exchanges, {}, {}).topics
+        question = next((topic.question for topic in topics if topic.question), None)
+    return question
 
 
 @pytest.mark.parametrize(
@@ -15,7 +27,7 @@ from support import QUESTION
     [
         (QUESTION, {"weight_kg": 8, "zone": 5, "tier": "silver", "postcode": "98101"}),
         ("2,5 KG to Zone Three", {"weight_kg": 2.5, "zone": 3}),
-        ("500g, no wait, 10 lbs", {"weight_kg": 4.535924}),
+        ("500g, no wait, 10 lbs", {"weight_kg": 4.536}),
         ("a box of 40 x 130 x 20 cm", {"longest_side_cm": 130}),
         ("I'm Silver, not Gold", {"tier": "silver"}),
         ("I'm not a Gold member any more", {"tier": "none"}),
@@ -40,6 +52,23 @@ from support import QUESTION
         ("a gold watch and a coffee maker", {}),
         ("my gold membership expired", {"tier": "none"}),
         ("they don't work", {"defective": True}),
+        ("$1.299,00", {"price": 1299}),
+        ("1.299,00 dollars", {"price": 1299}),
+        ("it cost $1.299", {"price": 1299}),
+        ("$1 299,00", {"price": 1299}),
+        ("paid 149,90 plus 17 shipping", {"price": 149.9, "shipping_paid": 17}),
+        ("1.250 kg", {"weight_kg": 1.25}),
+        ("2 lbs 8 oz", {"weight_kg": 1.134}),
+        ("half a pound", {"weight_kg": 0.227}),
+        ("two and a half kilos", {"weight_kg": 2.5}),
+        ("three weeks ago", {"days_since_delivery": 21}),
+        ("a couple of wks ago, and I noticed yesterday", {"days_since_delivery": 14}),
+        ("day before yesterday", {"days_since_delivery": 2}),
+        ("one day late", {}),
+        ("expres to zoen 3, silvr memebr", {"service": "express", "zone": 3, "tier": "silver"}),
+        ("the seal is broken", {"opened": True}),
+        ("the wool one", {}),
+        ("3 boxes, 4 kg each", {"parcels": 3, "weight_kg": 4}),
         ("before 2pm", {"order_hour": 13}),
         ("at 3 in the afternoon, I need it in 3 days", {"order_hour": 15}),
     ],
@@ -71,11 +100,11 @@ def test_how_much_stays_with_the_refund_under_discussion():
 
 @pytest.mark.parametrize("message", ["hello", "What is your return policy?", "How much is Gold membership?"])
 def test_some_messages_ask_for_no_figure(message):
-    assert read_question([QUESTION, message]) == message.lower()
+    assert read_question([QUESTION, message]) is None
 
 
 def test_a_follow_up_to_a_question_about_a_rule_is_about_the_rule():
-    assert "window" in read_question([QUESTION, "What is the return window for furniture?", "and for Gold?"])
+    assert read_question([QUESTION, "What is the return window for furniture?", "and for Gold?"]) is None
 
 
 def test_a_fact_left_in_doubt_is_asked_for():
@@ -92,7 +121,7 @@ def test_a_fact_left_in_doubt_is_asked_for():
 )
 def test_any_words_can_be_followed(messages):
     question = read_question("".join(words) for words in messages)
-    assert isinstance(question, str) or str(question).endswith("?")
+    assert question is None or str(question).endswith("?")
 
 
 def test_a_fee_for_a_whole_new_parcel_is_not_a_follow_up_to_a_refund():

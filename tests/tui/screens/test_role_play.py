@@ -61,41 +61,6 @@ async def test_stepping_call_by_call_and_sending_a_reply_back(using, server):
         assert user.chat.session.state.turn.reply == ""
 
 
-async def test_training_from_the_first_message_to_the_architectures_scores(using, workspace):
-    workspace.model, workspace.base_url = "offline", None
-
-    async def replies(text):
-        await user.sees("Reply to the customer")
-        user.app.screen.composer.insert(text)
-        await user.press("enter")
-
-    async with using() as user:
-        await user.press("f9")
-        names = [str(option.prompt) for option in user.app.screen.choices.options]
-        await user.press(*["down"] * next(n for n, name in enumerate(names) if "camera" in name), "enter")
-        await user.sees("return my camera", "Reply to the customer")
-        await user.press("ctrl+o", "enter")
-        await user.sees("price $200.00")
-        await user.press("ctrl+l", *"windows", "enter")
-        await user.sees("The last day of the window counts")
-        await user.press("escape")
-        await user.sees("you loaded returns")
-        await replies("Will you drop it off?")
-        await user.sees("counter", "Reply to the customer")
-        await user.press("ctrl+r", *"1001", "tab", *"200", "enter")
-        await user.sees("awaiting approval")
-        await replies("Done.")
-        await user.sees("The chat is over")
-        await user.press("enter")
-        await user.sees(
-            "✗ wrong", "✗ opened", "✓ returns", "without the restocking fee", "An item that has been opened"
-        )
-        await user.press("ctrl+g")
-        await until(lambda: user.screen.count("✓ right") == 5)
-        await user.press("escape")
-        await user.sees("0 of 1 right")
-
-
 async def test_watching_a_simulation_and_replaying_it(using, workspace):
     workspace.model, workspace.base_url = "offline", None
     async with using("router") as user:
@@ -164,5 +129,5 @@ async def test_a_store_with_no_customers_offers_none(using, workspace, tmp_path)
     workspace.folder = tmp_path / "shop"
     async with using() as user:
         await user.press("f8", "f9")
-        await user.sees("^l cases · f5 model")
+        await user.sees("/cases · /arch · /model")
         assert user.app.screen is user.chat

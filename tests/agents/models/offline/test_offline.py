@@ -42,12 +42,11 @@ async def test_it_follows_a_conversation_through_figures_rules_and_small_talk(ch
         ("and for Gold?", "**$25.70**"),
         ("how long will that take?", "**9 business days**"),
         ("overnight?", "overnight is not offered to this address"),
-        ("What is the return window for furniture?", "| Furniture | desks, chairs, shelves | 7 days |"),
-        ("how much is gold membership a year", "| Gold | $99 |"),
+        ("What is the return window for furniture?", "7 days for furniture"),
+        ("how much is gold membership a year", "Gold $99"),
         ("Good morning", "Hello!"),
         ("What are your shipping rates?", "## Base rates"),
-        ("What is the restocking fee for electronics?", "| Electronics | 12% |"),
-        ("How much is gold membership?", "| Gold | $99 |"),
+        ("What is the restocking fee for electronics?", "12% for electronics"),
         ("my parcel is missing", "we open a trace"),
         ("I want to return my tent", "What did you pay for it in all? How many days ago was it delivered?"),
         ("180", "How many days ago"),
@@ -55,8 +54,8 @@ async def test_it_follows_a_conversation_through_figures_rules_and_small_talk(ch
         ("no, I'll post it", "Which zone"),
         ("zone 2, 6 kg", "**$172.85**"),
         ("thanks!", "You're welcome"),
-        ("sing me a song", "I didn't understand that"),
-        ("배송비는 얼마인가요?", "I didn't understand that"),
+        ("sing me a song", "I can't help with that"),
+        ("배송비는 얼마인가요?", "I'm a rule-based stand-in"),
     ]:
         turn = await chat.send(message)
         assert expected in turn.reply, message

@@ -4,9 +4,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ....policies.keywords import STOP_WORDS, stem_of, stems, words_of
-from ....policies.language.spelling import Speller
-from ....transcripts.storage.ranking import Ranker
+from ..policies.keywords import STOP_WORDS, stem_of, stems, words_of
+from ..policies.language.spelling import Speller
+from ..transcripts.storage.ranking import Ranker
 
 MAX_TERMS = 60
 MAX_HITS = 5

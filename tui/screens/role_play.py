@@ -1,0 +1,42 @@
+"""Lead from the list of scenarios to a chat, to its scorecard, and round again."""
+
+from textual.app import App
+
+from ...agents.engine.architecture import Architecture
+from ...agents.simulation.simulator import Simulator
+from ...policies.scenarios import Scenario
+from ..dialogs.scenarios import Role, ScenarioPicker
+from .scenario import ScenarioScreen
+from .scorecard import Replay, ScorecardScreen, TryAgain
+from .training import TrainingScreen
+
+
+async def play_scenarios(
+    app: App[object],
+    simulator: Simulator,
+    first: tuple[Role, Scenario] | None,
+    architecture: Architecture,
+    lane_architectures: list[Architecture],
+) -> str | None:
+    """Let the user pick a scenario, play it and read its scorecard, again and again until they close the list.
+
+    `first` is played before the list is shown. `architecture` is the one to watch, or to compare a trainee with. If a
+    session is chosen for replay on a scorecard, return its id.
+    """
+    choice = first or await app.push_screen_wait(ScenarioPicker(simulator))
+    while choice:
+        role, scenario = choice
+        screen: ScenarioScreen
+        if role == "train":
+            screen = TrainingScreen(*simulator.training(scenario))
+        else:
+            screen = ScenarioScreen(simulator.simulation(scenario, architecture))
+        if await app.push_screen_wait(screen):
+            scorecard = ScorecardScreen(simulator, screen.simulation, architecture, lane_architectures)
+            match await app.push_screen_wait(scorecard):
+                case Replay(session_id):
+                    return session_id
+                case TryAgain():
+                    continue
+        choice = await app.push_screen_wait(ScenarioPicker(simulator, scenario.id))
+    return None

@@ -1,0 +1,198 @@
+"""The agent's seat: a chat with a simulated customer, with the order and the policy pinned beside it."""
+
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.events import Key, Paste
+
+from ...agents.engine.conversation import validate_message
+from ...agents.simulation.scripted_customer import NOT_UNDERSTOOD
+from ...agents.simulation.simulation import Simulation
+from ...agents.simulation.trainee import YOU, Person, last_action_result, order_details
+from ...transcripts.state import State
+from ..dialogs.dialog import Confirm
+from ..dialogs.trainee import QuestionPicker, RefundForm, TransferPicker, pick_order_action
+from ..errors import report_errors
+from ..widgets.composer import Composer
+from ..widgets.keys import KeyFooter
+from ..widgets.session_view import SessionView
+from ..widgets.workbench import OrderPane, PolicyPane
+from .scenario import ScenarioScreen
+
+NEED_AN_ACCOUNT = ("next_order", "refund", "act")
+NEED_THE_MOVE = ("ask", "transfer", "finish", *NEED_AN_ACCOUNT)
+
+
+class TrainingScreen(ScenarioScreen):
+    """Lets the user's replies and keys stand in for the agent's model."""
+
+    AUTO_FOCUS = "Composer"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+n", "ask", "ask", tooltip="Pick a question to ask the customer"),
+        Binding("ctrl+o", "next_order", "order", tooltip="Open the customer's next order"),
+        Binding("ctrl+l", "policy", "policy", tooltip="Search the policies, and pin a section"),
+        Binding("ctrl+r", "refund", "refund", tooltip="Request a refund"),
+        Binding("ctrl+g", "act", "act", tooltip="Cancel or replace an order, or change its address"),
+        Binding("ctrl+t", "transfer", "transfer", tooltip="Transfer to a specialist, or escalate"),
+        Binding("ctrl+s", "finish", "finish", show=False, tooltip="End the chat here, and be scored"),
+        Binding("enter", "score", "scorecard", priority=True, tooltip="See the scorecard"),
+        Binding("escape", "leave", "leave", tooltip="Leave the scenario"),
+    ]
+
+    def __init__(self, simulation: Simulation, trainee: Person) -> None:
+        self.composer = Composer()
+        super().__init__(simulation, below=[self.composer])
+        self.trainee = trainee
+        self.store = simulation.chat.store
+        self.order_pane = OrderPane()
+        self.policy_pane = PolicyPane(self.store)
+        self.policies_read: set[str] = set()
+        self.order_drawn_for: object = None
+
+    @property
+    def is_trainees_move(self) -> bool:
+        state = self.session.state
+        return self.simulation_task.running and state.mid_turn and state.desk.active_agent == YOU
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield self.view
+            with Vertical(id="workbench"):
+                yield VerticalScroll(self.order_pane, id="orders", can_focus=False)
+                yield self.policy_pane
+        yield KeyFooter()
+
+    def draw(self, state: State) -> None:
+        super().draw(state)
+        placeholder = "Reply to the customer" if self.is_trainees_move else "Wait for the customer…"
+        self.composer.set_labels("", placeholder, "^s finish and be scored")
+        self.composer.display = not self.is_over
+        shown = (state.account, state.order, state.record_changes, state.refunds)
+        if shown != self.order_drawn_for:
+            self.order_drawn_for = shown
+            self.order_pane.draw(state, order_details(self.store, state))
+
+    def notice_text(self, state: State) -> str:
+        """Say that the chat is over, or what an action did, or how to be understood."""
+        is_misunderstood = state.turn is not None and state.turn.message == NOT_UNDERSTOOD
+        hint = "Press ctrl+n to pick a question from a list." if is_misunderstood else ""
+        return super().notice_text(state) or last_action_result(self.store, state) or hint
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in NEED_AN_ACCOUNT and self.session.state.account is None:
+            return False
+        if action in NEED_THE_MOVE:
+            return self.is_trainees_move
+        return not self.is_over if action == "policy" else super().check_action(action, parameters)
+
+    # Talking
+
+    @on(Key)
+    @on(Paste)
+    def type_in_composer(self, event: Key | Paste) -> None:
+        self.composer.capture(event)
+
+    @on(Composer.Sent)
+    def reply(self, draft: Composer.Sent) -> None:
+        """Send the trainee's reply, or put it back in the box if it cannot be sent."""
+        with report_errors(self):
+            if self.is_trainees_move:
+                self.trainee.say(self.simulation.chat.redact(validate_message(draft.text)))
+                self.view.transcript.anchor()
+                return
+        self.composer.restore(draft.text)
+
+    @work
+    async def action_ask(self) -> None:
+        """Add a question from the list to the draft, so that it can follow a greeting or another question."""
+        question = await self.app.push_screen_wait(QuestionPicker(self.simulation.script.phrasebook))
+        if question:
+            self.composer.move_cursor(self.composer.document.end)
+            self.composer.insert(f" {question}" if self.composer.text.strip() else question)
+            self.composer.focus()
+
+    # Reading
+
+    def action_policy(self) -> None:
+        self.set_focus(self.policy_pane.search)
+
+    def action_back_to_chat(self) -> None:
+        self.set_focus(self.composer)
+
+    @on(PolicyPane.Pinned)
+    def note_pinned(self, pinned: PolicyPane.Pinned) -> None:
+        self.note_policy_read(pinned.policy)
+        self.action_back_to_chat()
+
+    @on(SessionView.SkillRead)
+    def note_skill_read(self, skill: SessionView.SkillRead) -> None:
+        self.note_policy_read(skill.name)
+
+    def note_policy_read(self, policy: str) -> None:
+        """Record a policy as a loaded skill, the first time that the trainee reads it."""
+        if policy not in self.policies_read:
+            self.policies_read.add(policy)
+            self.trainee.call_tool("load_skill", name=policy)
+
+    def action_next_order(self) -> None:
+        state = self.session.state
+        orders = list(state.account.orders) if state.account else []
+        place = orders.index(state.order) + 1 if state.order in orders else 0
+        self.action_open_order(orders[place % len(orders)])
+
+    def action_open_order(self, order: str) -> None:
+        if self.is_trainees_move and order != self.session.state.order:
+            self.trainee.call_tool("lookup_order", order_id=order)
+
+    # Acting
+
+    @work
+    async def action_refund(self) -> None:
+        state = self.session.state
+        orders = state.account.orders if state.account else ()
+        arguments = await self.app.push_screen_wait(RefundForm(state.order or "", orders))
+        if arguments:
+            self.trainee.call_tool("process_refund", **arguments)
+
+    @work
+    async def action_act(self) -> None:
+        order = self.session.state.order
+        if order is None:
+            self.notify("Open the order first, with ctrl+o.")
+            return
+        action = await pick_order_action(self.app, self.store, order)
+        if action:
+            self.trainee.call_tool(action.tool, **action.arguments)
+
+    @work
+    async def action_transfer(self) -> None:
+        team = await self.app.push_screen_wait(TransferPicker(self.store))
+        if team == TransferPicker.HUMAN:
+            self.trainee.call_tool("escalate_to_human", reason="The trainee escalated.")
+        elif team:
+            self.trainee.call_tool("transfer_to", agent=team)
+
+    # Ending
+
+    async def action_finish(self) -> None:
+        await self.simulation_task.stop()
+        self.simulation_task.start(self.score_and_close())
+
+    async def score_and_close(self) -> None:
+        with report_errors(self):
+            self.dismiss(await self.simulation.finish())
+
+    async def action_leave(self) -> None:
+        """Leave, but ask first if that would lose a chat in progress."""
+        if self.is_over or self.session.state.turns <= 1:
+            await super().action_leave()
+        else:
+            self.app.push_screen(Confirm("Leave", "Leave this chat without a score?"), self.leave_if)
+
+    async def leave_if(self, is_confirmed: bool | None) -> None:
+        if is_confirmed:
+            await self.simulation_task.stop()
+            self.call_later(self.dismiss, self.simulation.card)

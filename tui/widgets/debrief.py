@@ -1,0 +1,67 @@
+"""The body of a scorecard: the outcome, the habits, the passages to review, the advice, and the chat itself."""
+
+import textwrap
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+
+from ...transcripts.display import scorecard, text
+from ...transcripts.display.scorecard import Row
+from ...transcripts.turns import TurnRecord
+from ...transcripts.values import Scorecard
+from .label import QUIET, Label, lines
+from .prose import Prose
+
+LABEL_STYLES = {True: "$text-success", False: "$text-error", None: QUIET}
+MIN_TEXT_WIDTH = 20
+
+
+class Rows(Label):
+    """Labelled lines, whose words wrap within a column of their own."""
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.rows: Sequence[Row] = ()
+
+    def draw(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        label_width = max((len(row.label) for row in rows), default=0) + 2
+        text_width = max((self.size.width or 74) - label_width, MIN_TEXT_WIDTH)
+        self.show(lines(*(wrapped(row, label_width, text_width) for row in rows)))
+
+    def on_resize(self) -> None:
+        self.draw(self.rows)
+
+
+def wrapped(row: Row, label_width: int, text_width: int) -> Content:
+    parts = [part for line in text.safe(row.words).splitlines() for part in textwrap.wrap(line, text_width)]
+    label = Content.styled(text.safe(row.label).ljust(label_width), LABEL_STYLES[row.kept])
+    return label + f"\n{' ' * label_width}".join(parts)
+
+
+class Debrief(VerticalScroll, can_focus=False):
+    """One player's scorecard. An architecture's begins with its chat, which the user has not seen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chat = Rows()
+        self.outcome = Rows()
+        self.habits = Rows()
+        self.passages = Prose()
+        self.advice = Rows(id="advice")
+
+    def compose(self) -> ComposeResult:
+        yield self.chat
+        yield self.outcome
+        yield self.habits
+        yield self.passages
+        yield self.advice
+
+    def show(self, card: Scorecard | None, turns: Sequence[TurnRecord]) -> None:
+        self.chat.draw([row for turn in turns for row in scorecard.turn_rows(turn)])
+        self.outcome.draw(scorecard.outcome_rows(card) if card else ())
+        self.habits.draw(scorecard.habit_rows(card) if card else ())
+        self.passages.show("\n\n".join(card.passages.values()) if card else "")
+        self.advice.draw(scorecard.advice_rows(card) if card else ())

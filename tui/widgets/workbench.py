@@ -1,0 +1,120 @@
+"""What a trainee keeps in view beside the chat: the customer's order, and the policy sections that they have pinned."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input, OptionList
+
+from ...agents.search import Passage, index_of
+from ...policies.store import Section, Store
+from ...transcripts.display.text import one_line, safe
+from ...transcripts.state import State
+from .keys import border_hints
+from .label import lines, quiet
+from .line_input import LineInput
+from .links import LinkLabel, link
+from .prose import Prose
+
+POLICY_HINT = "Nothing is pinned. Press ctrl+l, type a word such as *window* or *lost*, and press enter."
+
+
+class OrderPane(LinkLabel):
+    """The customer's account and orders. The one that is open is shown in full."""
+
+    def __init__(self) -> None:
+        super().__init__(id="order")
+        self.border_title = "Order"
+
+    def draw(self, state: State, details: list[str]) -> None:
+        """Draw the account, with `details` under the order that is open."""
+        self.border_subtitle = border_hints("^o open an order") if state.account else ""
+        self.show(lines(*account_lines(state, details)))
+
+
+def account_lines(state: State, details: list[str]) -> Iterator[Content]:
+    account = state.account
+    if account is None:
+        yield quiet("A guest, with no account and no orders.")
+        return
+    tier = "no membership" if account.tier == "none" else account.tier.title()
+    yield Content.styled(one_line(account.customer), "bold") + f"  {tier}, zone {account.zone}, {account.postcode}"
+    for order, item in account.orders.items():
+        is_open = order == state.order
+        title = Content.styled(
+            one_line(f"{'▾' if is_open else '▸'} {order} {item}"), "bold $text-primary" if is_open else ""
+        )
+        yield link(title, "screen.open_order", order)
+        if is_open:
+            yield from (Content(safe(line)) for line in details)
+
+
+class PolicyPane(Vertical):
+    """Searches the sections of the store's policies, and keeps the chosen ones in view, the latest first."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move('cursor_up')", "up", show=False),
+        Binding("down", "move('cursor_down')", "down", show=False),
+        Binding("escape", "screen.back_to_chat", "back to the chat"),
+    ]
+
+    @dataclass
+    class Pinned(Message):
+        """The trainee chose a section of this policy to read."""
+
+        policy: str
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.border_title = "Policy"
+        self.border_subtitle = border_hints("^l search")
+        self.sections = list(store.sections.values())
+        self.matches: list[Section] = []
+        self.pinned: list[Section] = []
+        self.search = LineInput(placeholder="Search the policies", compact=True)
+        self.choices = OptionList()
+        self.choices.can_focus = False
+        self.passages = Prose()
+        self.page = VerticalScroll(self.passages, can_focus=False)
+
+    def compose(self) -> ComposeResult:
+        yield self.search
+        yield self.choices
+        yield self.page
+
+    def on_mount(self) -> None:
+        self.passages.show(POLICY_HINT)
+        self.list_matches()
+
+    @on(Input.Changed)
+    def list_matches(self) -> None:
+        """List the sections whose heading has what was typed, and then those that a ranked search finds."""
+        query = self.search.value.strip().lower()
+        by_heading = [section for section in self.sections if query in section.heading.lower()]
+        by_heading.sort(key=lambda section: section.heading.lower().index(query))
+        hits = index_of(tuple(Passage(section.heading, section.text) for section in self.sections)).search(query)
+        by_text = [section for section in self.sections if query in section.text.lower()]
+        self.matches = list(dict.fromkeys([*by_heading, *(self.sections[hit.place] for hit in hits), *by_text]))
+        self.choices.set_options(Content(one_line(each.heading)) + quiet(f"  {each.policy}") for each in self.matches)
+        self.choices.highlighted = 0 if self.matches else None
+
+    async def action_move(self, action: str) -> None:
+        await self.choices.run_action(action)
+
+    @on(Input.Submitted)
+    @on(OptionList.OptionSelected)
+    def pin(self) -> None:
+        if self.choices.highlighted is None:
+            return
+        section = self.matches[self.choices.highlighted]
+        self.pinned = list(dict.fromkeys([section, *self.pinned]))
+        self.passages.show("\n\n".join(pinned.text for pinned in self.pinned))
+        self.page.scroll_home(animate=False)
+        self.search.clear()
+        self.post_message(self.Pinned(section.policy))
