@@ -11,7 +11,7 @@ EFFECTS = {
     "was brushed off": -2,
     "had to repeat something": -1,
     "was refused with no apology": -1,
-    "was sympathised with": 1,
+    "got an apology": 1,
     "was greeted": 1,
     "got what they came for": 1,
 }
@@ -33,7 +33,7 @@ class Temper:
             "was brushed off": "curt" in acts,
             "had to repeat something": is_asked_again,
             "was refused with no apology": "refusal" in acts and "apology" not in acts and not self.was_apologised_to,
-            "was sympathised with": "apology" in acts and "refusal" not in acts,
+            "got an apology": "apology" in acts and "refusal" not in acts,
             "was greeted": "greeting" in acts,
             "got what they came for": is_satisfied,
         }
@@ -50,4 +50,4 @@ class Temper:
 
     @property
     def was_apologised_to(self) -> bool:
-        return "was sympathised with" in self.kindnesses
+        return "got an apology" in self.kindnesses
