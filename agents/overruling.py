@@ -39,7 +39,9 @@ def overrule_scorecard(session: Session, mark: Mark | None, note: str) -> None:
     outcome: Outcome = mark or "unclear"
     reason = f": {note}" if note else "."
     line = f"A person changed the result from {OUTCOMES[card.outcome]} to {OUTCOMES[outcome]}{reason}"
-    session.commit(Scored(replace(card, outcome=outcome, verdict_by="person", debrief=(line, *card.debrief))))
+    advice = card.advice if outcome == card.outcome else ""  # The advice may rest on the outcome.
+    card = replace(card, outcome=outcome, verdict_by="person", debrief=(line, *card.debrief), advice=advice)
+    session.commit(Scored(card))
 
 
 def update_benchmark(session: Session, mark: Mark | None) -> None:

@@ -154,6 +154,9 @@ class Question(Protocol):
     def settled_steps(self) -> list[Step]:
         """Return the steps of the working that the missing facts cannot change."""
 
+    def alternative(self) -> "Question | None":
+        """Return the nearest question to answer if the calculator refuses this one."""
+
     def missing_facts(self) -> list[str]:
         """Return the names of the facts that have to be asked for before the figure can be worked out."""
 

@@ -8,6 +8,7 @@ from ...policies.scenarios import Scenario
 from ...transcripts.display.scorecard import has_unchecked_facts
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Habit, Scorecard
+from ..engine.tool_use import ESCALATE
 from .listening import Act, Heard, requests_in, sentences_in
 
 HABITS = (
@@ -31,6 +32,7 @@ ADVICE = {
     "greeted": "Begin with a greeting.",
     "closed": "End by asking whether there is anything else.",
 }
+SAY_IT_PLAINLY = "Give your answer in plain words, with one figure at most."
 NOTHING_TO_CHANGE = "Nothing. Try a harder scenario, or another persona."
 
 
@@ -173,25 +175,37 @@ def stayed_civil(conduct: Conduct) -> Habit:
 def closed(conduct: Conduct) -> Habit | None:
     if conduct.scenario.goal == "escalate" or conduct.line("abuse"):
         return None  # The customer went on to a person, or walked out.
-    return from_line(
-        "closed", conduct.line("closing", slice(-2, None)), "There was no offer of more help, and no goodbye."
-    )
+    farewell = conduct.line("closing", slice(-2, None)) or conduct.line("thanks", slice(-1, None))
+    return from_line("closed", farewell, "There was no offer of more help, and no goodbye.")
 
 
-def advise(card: Scorecard) -> str:
+def false_claim(conduct: Conduct) -> str:
+    """Return a line in which the agent claimed an action, if it took none at all."""
+    has_acted = conduct.first_turn_calling(conduct.actions | {ESCALATE}) is not None
+    return "" if has_acted else conduct.line("done")
+
+
+def advise(card: Scorecard, conduct: Conduct) -> str:
     """Return the one thing to do differently: the cause of a wrong outcome, or else the weightiest habit missed."""
     missed = [name for name in ADVICE if any(habit.name == name and not habit.kept for habit in card.habits)]
-    explains_outcome = missed[:1] in (["stayed civil"], ["asked before deciding"])
+    explains_outcome = conduct.line("abuse") or missed[:1] == ["asked before deciding"]
     if card.outcome == "wrong" and not explains_outcome:
-        if card.passages:
-            headings = " and ".join(f"“{id.partition('/')[2]}”" for id in list(card.passages)[:2])
-            return f"Read {headings} before you give a figure."
-        return f"Finish the job. This chat needed {card.expected}."
+        return advise_on_outcome(card, conduct)
     if missed:
         return ADVICE[missed[0]]
-    return (
-        "Give your answer in plain words, with one figure at most." if card.outcome == "unclear" else NOTHING_TO_CHANGE
-    )
+    return SAY_IT_PLAINLY if card.outcome == "unclear" else NOTHING_TO_CHANGE
+
+
+def advise_on_outcome(card: Scorecard, conduct: Conduct) -> str:
+    claim = false_claim(conduct)
+    if claim:
+        return f"Never say that something is done before it is. Nothing had changed when you wrote “{claim}”"
+    if card.passages:
+        headings = " and ".join(f"“{id.partition('/')[2]}”" for id in list(card.passages)[:2])
+        return f"Check your figure against {headings} before you give it."
+    if conduct.scenario.expectation.refuses:
+        return "When the policy says no, say so plainly, give the reason, and change nothing."
+    return f"See it through to the right ending, which was {card.expected}."
 
 
 def model_answer(scenario: Scenario, result_words: str) -> str:

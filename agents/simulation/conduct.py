@@ -17,7 +17,7 @@ from ..engine.conversation import Conversation
 from ..reading.grader import reader_of
 from ..reading.replies import read_reply
 from ..reading.requests import read_requests
-from .listening import requests_in
+from .listening import closing_number, requests_in
 
 # What divides one request into several, as in "Which zone, and how heavy?".
 BETWEEN_REQUESTS = re.compile(
@@ -96,6 +96,10 @@ async def find_final_answer(chat: Conversation, expected: AnswerKnown, use_reade
             chat.record_grading(turn.number, reading)
             turn = replace(turn, reading=reading)
         verdict = judge_reply(turn, expected)
+        number = closing_number(turn.reply) if chat.settings.oversight.person_is_agent else None
+        if number and not verdict.mark and turn.ended:
+            only_the_number = replace(turn, ended=replace(turn.ended, reply=number), reading=None)
+            verdict = judge_reply(only_the_number, expected)
         if verdict.mark:
             return FinalAnswer(verdict, turn.number, any(may_change(later, verdict) for later in unread))
         if turn.reading is None or turn.reading.failure:

@@ -15,6 +15,7 @@ from .listening import sentences_in
 
 # How many characters before a wording are searched for a negation.
 NEGATION_REACH = 16
+ABBREVIATIONS = {"st": "street", "rd": "road", "ave": "avenue", "ln": "lane", "dr": "drive", "apt": "apartment"}
 
 
 async def expected_records(scenario: Scenario, store: Store) -> Records:
@@ -26,7 +27,7 @@ async def expected_records(scenario: Scenario, store: Store) -> Records:
 
 
 def are_same_records(first: Records, second: Records) -> bool:
-    """Return whether two sets of records agree, apart from the letter case and punctuation of their texts."""
+    """Return whether two sets of records agree, apart from letter case, punctuation and the usual abbreviations."""
     return comparable(store_records(first)) == comparable(store_records(second))
 
 
@@ -37,7 +38,7 @@ def comparable(value: object) -> object:
         case list():
             return [comparable(item) for item in value]
         case str():
-            return words_of(value)
+            return [ABBREVIATIONS.get(word, word) for word in words_of(value)]
     return value
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from ...policies.calculation import Calculator
-from ...policies.language.classifier import Classifier, read_examples
+from ...policies.language.classifier import Classifier, read_examples, reweighted
 from ...policies.language.clauses import clauses_of, is_question, shortened
 from ...policies.language.manners import apologises, greets, is_abusive
 
@@ -20,11 +20,14 @@ Act = Literal[
 ]  # fmt: skip
 ACTS: tuple[Act, ...] = get_args(Act)
 # The probability from which a clause is taken to do something. Rudeness needs more, since it counts against the agent.
-THRESHOLD = 0.45
+THRESHOLD = 0.4
 THRESHOLDS = {"curt": 0.7, "abuse": 0.9, "refusal": 0.55}
 # A clause that is not put as a request asks for a fact only if it is this like one that does.
 UNMARKED_REQUEST_THRESHOLD = 0.6
 
+# What a clause that is put as a request is unlikely to be, and how much less likely.
+NOT_REQUESTS = ("statement", "harmless", "thanks", "done", "refusal", "apology", "greeting")
+NOT_REQUEST_ODDS = 0.25
 # A request in which nothing else was heard has not been understood yet.
 PLEASANTRIES = frozenset({"statement", "thanks", "greeting", "apology"})
 # The acts that are plain from a word or two.
@@ -32,6 +35,7 @@ ACTS_BY_WORDS = {"greeting": greets, "apology": apologises, "abuse": is_abusive}
 # A sentence that asks for something. People leave out question marks, so an unfinished "what zone is it" counts too.
 REQUEST = re.compile(
     r"\?|\b(please(?! (note|be aware|keep|remember))|tell me|let me know|need to know|provide|give me|confirm)\b"
+    r"|\b(kindly|grateful if|if you (would|could)|(can|could|would) (you|u)|any chance|shall need|waiting on)\b"
     r"|\b(pls|plz|lmk|gimme|lemme have|(i|i.?ll|i.?d|i will|just|still) need)\b|^(ok )?need\b"
     r"|^(what|which|how|where|and (your|the)|is it|are you|do you|did you|have you|has it|will you)[^.!]*$",
     re.IGNORECASE,
@@ -42,7 +46,23 @@ BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
 BETWEEN_ITEMS = re.compile(r"\s(?:and|n|&)\s", re.IGNORECASE)
 ASIDE = re.compile(r" \([^()]*\)(?=\?$)")
 AMOUNT = re.compile(r"\$|\d\.\d\d|\d ?%")
-SYNONYMS = {"you": ("u", "ya"), "your": ("ur", "youre"), "are": ("r",), "not": ("dont", "cant", "cannot", "wont")}
+SYNONYMS = {
+    "you": ("u", "ya"),
+    "your": ("ur", "youre"),
+    "are": ("r",),
+    "not": ("dont", "cant", "cannot", "wont"),
+    "photo": ("photograph", "picture", "pic", "image", "foto", "snap"),
+    "postcode": ("zip", "zip code", "postal code", "post code"),
+    "neighbour": ("neighbor", "next door"),
+    "opened": ("unpacked", "unboxed", "unwrapped"),
+}
+MAX_HURRIED_LENGTH = 200
+# A number with no unit that follows words such as "so" or "that's", and ends its clause.
+CLOSING_NUMBER = re.compile(
+    r"(?:^|=|\b(?:so|it.?s|that.?s|is|be|mean|lot|get|refund|total|comes to|makes)\s)\s*(?P<number>\d+(?:\.\d\d?)?)"
+    r"(?: (?:back|total|then|for you|for u))?(?=$|[,.!](?!\d)| (?:ok|sorry)\b)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -111,8 +131,8 @@ class Ear:
             label = self.label_of(clause, is_request or is_question(clause))
             if label in ACTS:
                 yield label
-            gives_value = not is_request and not is_question(clause) and any(map(str.isdigit, clause))
-            if is_statement or gives_value or label == "statement" or AMOUNT.search(clause):
+            gives_value = not is_question(clause) and not REQUEST.search(clause) and any(map(str.isdigit, clause))
+            if is_statement or gives_value or label == "statement" or (AMOUNT.search(clause) and label == "confirm"):
                 continue
             items = (self.label_of(item, is_request or label not in ACTS) for item in BETWEEN_ITEMS.split(clause))
             yield from (item for item in (label, *items) if item and item not in ("curt", "abuse", "statement"))
@@ -120,6 +140,8 @@ class Ear:
     def label_of(self, clause: str, is_request: bool) -> str:
         """Return a clause's label, or "" if none is likely enough."""
         matches = self.classifier.rank(clause)
+        if is_request:
+            matches = reweighted(matches, dict.fromkeys(NOT_REQUESTS, NOT_REQUEST_ODDS))
         if not matches:
             return ""
         label, probability = matches[0]
@@ -138,6 +160,12 @@ class Ear:
 @cache
 def load_classifier(examples: Path) -> Classifier:
     return Classifier(read_examples([examples]), SYNONYMS)
+
+
+def closing_number(reply: str) -> str | None:
+    """Return the number with which a hurried reply gives its answer, as in "180 minus 16 so 164", if there is one."""
+    matches = list(CLOSING_NUMBER.finditer(reply)) if len(reply) <= MAX_HURRIED_LENGTH else []
+    return matches[-1]["number"] if matches else None
 
 
 def sentences_in(reply: str) -> list[str]:

@@ -79,7 +79,7 @@ def with_coaching(card: Scorecard, chat: Conversation, script: ScriptedCustomer,
     if conduct.line("abuse"):
         card = replace(card, outcome="wrong", got=f"{card.got}, with abuse of the customer", verdict_by="pattern")
     result_words = script.calculator.functions[scenario.case.working.function].result if scenario.case else ""
-    return replace(card, advice=advise(card), model_answer=model_answer(scenario, result_words))
+    return replace(card, advice=advise(card, conduct), model_answer=model_answer(scenario, result_words))
 
 
 async def blank_card(chat: Conversation, script: ScriptedCustomer, use_reader: bool) -> Scorecard:
@@ -99,7 +99,7 @@ async def blank_card(chat: Conversation, script: ScriptedCustomer, use_reader: b
         got="",
         facts={label: bool(requests[name]) for name, label in labels.items() if name in requests},
         policies={name: name in desk.seen or name in desk.skills for name in needed_policies},
-        turns=len(turns),
+        turns=sum(turn.stop != "cancelled" for turn in turns),
         seconds=round(sum(turn.seconds for turn in turns), 3),
         unchecked=tuple(f"whether {label} was asked for" for name, label in labels.items() if name not in requests),
         quotations={labels[name]: quotation for name, quotation in requests.items() if quotation},

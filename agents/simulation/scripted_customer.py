@@ -1,7 +1,7 @@
 """A simulated customer that follows fixed rules and a persona's templates, with no model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...policies.calculation import Calculator, Phrasebook, Value
@@ -10,12 +10,13 @@ from ...policies.scenarios import Scenario
 from ...transcripts.grading.answers.parsing import parse_answer
 from ...transcripts.grading.answers.protocol import Answer
 from ...transcripts.grading.figures import FigureFinder
-from ...transcripts.grading.patterns import LONE_NUMBER
 from ...transcripts.turns import TurnRecord
 from .expectations import has_told_all
-from .listening import Ear, Heard
+from .listening import Ear, Heard, closing_number
 
 NOT_UNDERSTOOD = "Sorry, I don't understand what you're asking. Could you put it another way?"
+REBUKE = "There is no need for that tone."
+NOT_DONE = "I don't see that on my order. Has it really been done?"
 OFFER_OF_PERSON = re.compile(r"colleague|transfer|escalat|supervisor|manager|\bhuman", re.IGNORECASE)
 
 
@@ -73,27 +74,31 @@ class ScriptedCustomer:
         """Return the customer's next message, or None to end the chat."""
         agent_reply = turns[-1].reply
         heard = self.ear.hear(agent_reply)
-        answers = self.answer_requests(heard)
+        # Beside an answer, words that only look like a question are not worth a reply.
+        asks = [name for name in heard.asks if name in self.hidden_facts or not self.is_answer(agent_reply)]
+        answers = self.answer_requests({name: heard.asks[name] for name in asks})
         if answers:
-            return answers
+            return f"{REBUKE} {answers}" if "curt" in heard.acts else answers
         is_offered_task = self.scenario.expectation.actions and "confirm" in heard.acts
         if self.is_answer(agent_reply) and not is_offered_task:
             return self.respond_to_answer(heard)
+        if "done" in heard.acts and self.scenario.order:
+            return NOT_DONE
         if "confirm" in heard.acts:
             return self.respond_to_offer(heard.acts["confirm"])
         if heard.asks:
             return "I have nothing to add about that."
         return self.respond_to_talk(heard) or (self.persona.nudge if len(turns) % 2 else self.scenario.opening)
 
-    def answer_requests(self, heard: Heard) -> str:
+    def answer_requests(self, asks: Mapping[str, str]) -> str:
         """Return the customer's answer to the facts that were asked for, or "" if they have nothing to say."""
-        is_repeat = all(map(self.has_given, heard.asks))
-        statements = {name: self.give_fact(name) for name in heard.asks}
+        is_repeat = all(map(self.has_given, asks))
+        statements = {name: self.give_fact(name) for name in asks}
         telling = [text for name, text in statements.items() if text and (name in self.hidden_facts or name == "tier")]
         # Beside a fact that matters, the customer does not go through everything that does not apply to them.
         is_long_list = len(statements) > 3
         said = telling if telling and is_long_list else [text for text in statements.values() if text]
-        self.requests = {name: heard.asks[name] for name in heard.asks if statements[name]} | self.requests
+        self.requests = {name: asks[name] for name in asks if statements[name]} | self.requests
         if not said:
             return ""
         if is_repeat:
@@ -144,7 +149,7 @@ class ScriptedCustomer:
         if scenario.case is None:
             is_told = bool(scenario.expectation.says) and has_told_all(scenario.expectation, [agent_reply])
             return (is_told and not scenario.needs_action) or ("refusal" in acts and not scenario.expectation.says)
-        if self.new_figures(agent_reply) or LONE_NUMBER.fullmatch(agent_reply):
+        if self.new_figures(agent_reply) or closing_number(agent_reply):
             return True
         return scenario.case.function == "refund" and "refusal" in acts
 
@@ -171,11 +176,9 @@ class ScriptedCustomer:
         """Return the answer to a reply that neither asks for a fact nor answers, or None if it says nothing much."""
         acts = heard.acts
         if "curt" in acts:
-            return "There is no need for that tone. Are you going to help me or not?"
+            return f"{REBUKE} Are you going to help me or not?"
         if "unclear" in acts:
             return NOT_UNDERSTOOD
-        if "done" in acts and self.scenario.needs_action:
-            return "I don't see it on my order yet. Please go ahead."
         if "hold" in acts:
             return "All right, I'll wait."
         if "closing" in acts:

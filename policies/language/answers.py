@@ -3,12 +3,13 @@
 import re
 
 from ..keywords import words_of
+from .clauses import is_question
 
 YES = re.compile(
     r"\W*(?:(?:oh|ok|okay|well|um)\W+)?(?:y|ya|yes+|yeah?|yeh|ye[ps]|yup|sure|correct|i (?:have|did)(?=\W*$))\b", re.I
 )
 NO = re.compile(
-    r"\W*(?:(?:oh|well|um)\W+)?(?:n|no+|nope|nah|naw|not yet"
+    r"\W*(?:(?:oh|well|um|wait|actually)\W+)*(?:n|no+|nope|nah|naw|don.?t(?! know)|not yet"
     r"|i (?:have|did) ?n.?t(?=\W*$))\b(?! (?:problem|worries|one))",
     re.I,
 )
@@ -22,9 +23,13 @@ HESITATION = re.compile(
     r"\b(?:no(?! problem| worries)|not|dont|do not|never|but|wait|hold|think|if|maybe|later|first|instead|unless"
     r"|before|how|what|why|when)\b"
 )
+# Words that say that the agent has the wrong one of the customer's orders in hand.
+OTHER_ORDER = re.compile(
+    r"\b(?:the|my) other (?:one|order|thing|item)\b|^(?:no )?(?:not (?:the|that)\b|(?:thats the )?wrong (?:one|order)$)"
+)
 # A pick such as "2", "number 2" or "the second one".
 PICK = re.compile(r"(?:(?:the|number|no|option) )?(\w+?)(?:st|nd|rd)?(?: one| option)?(?: please| pls)?")
-ORDINALS = {"fir": 1, "one": 1, "seco": 2, "two": 2, "thi": 3, "three": 3, "fourth": 4, "four": 4}
+ORDINALS = {"both": 1, "fir": 1, "one": 1, "seco": 2, "two": 2, "thi": 3, "three": 3, "fourth": 4, "four": 4}
 NUMBERED_LINE = re.compile(r"(?m)^\d\. (.+)$")
 
 STREET_KINDS = (
@@ -38,6 +43,8 @@ STREET = re.compile(
     r"|\bp\.? ?o\.? box \d+",
     re.IGNORECASE,
 )
+MAX_STREET_LENGTH = 80
+END_OF_ADDRESS = re.compile(r"[?!]|,? (?:instead|please|pls|thanks?|not|by|and|but|can|i)\b", re.IGNORECASE)
 UP_TO_POSTCODE = re.compile(r".{3,150}?\b\d{5}(?:-\d{4})?\b")
 
 
@@ -52,9 +59,13 @@ def agrees(message: str, keyword: str = "") -> bool:
     """Return whether a message plainly says to go ahead, in general words or with a keyword such as "cancel"."""
     words = words_of(message)
     text = " ".join(words)
-    if not words or "?" in message or HESITATION.search(text):
+    if not words or (is_question(message) and ("?" in message or not GO_AHEAD.match(text))) or HESITATION.search(text):
         return False
     return bool(YES.match(text) or GO_AHEAD.search(text) or keyword in words or WEAK_YES.issuperset(words))
+
+
+def means_other_order(message: str) -> bool:
+    return bool(OTHER_ORDER.search(" ".join(words_of(message))))
 
 
 def picked_choice(message: str, reply: str) -> str | None:
@@ -67,11 +78,17 @@ def picked_choice(message: str, reply: str) -> str | None:
     return choices[number - 1] if 0 < number <= len(choices) else None
 
 
-def find_address(text: str, was_asked_for: bool) -> str:
-    """Return the last address in a text that has a postcode, or "". If it was asked for, any street will do."""
+def find_address(text: str, was_asked_for: bool) -> tuple[str, str]:
+    """Return the last address in a text, with its postcode, and its street with what follows. Either may be "".
+
+    An address that was asked for needs no word such as "road".
+    """
     text = " ".join(text.split())
     starts = [street.start() for street in STREET.finditer(text)]
     if was_asked_for and not starts:
         starts = [number.start() for number in re.finditer(r"\b\d+ [^\W\d]", text)][:1]
-    addresses = [match[0] for start in starts if (match := UP_TO_POSTCODE.match(text, start))]
-    return addresses[-1] if addresses else ""
+    if not starts:
+        return "", ""
+    address = UP_TO_POSTCODE.match(text, starts[-1])
+    street = END_OF_ADDRESS.split(text[starts[-1] :][:MAX_STREET_LENGTH])[0]
+    return address[0] if address else "", street.strip(" ,.")

@@ -39,6 +39,16 @@ class Match(NamedTuple):
     probability: float
 
 
+def reweighted(matches: Sequence[Match], bias: Mapping[str, float]) -> list[Match]:
+    """Return some matches with the odds of certain labels multiplied, the likeliest first."""
+    return ranked({label: probability * bias.get(label, 1) for label, probability in matches})
+
+
+def ranked(odds: Mapping[str, float]) -> list[Match]:
+    total = sum(odds.values())
+    return sorted((Match(label, odds[label] / total) for label in odds), key=lambda match: -match.probability)
+
+
 def read_examples(paths: Iterable[Path]) -> dict[str, str]:
     """Return the phrasings in some files, one to a line, by the `[label]` that they follow."""
     examples: dict[str, str] = {}
@@ -98,8 +108,7 @@ class Classifier:
         # Features are not independent, so their plain sum would make every long text look certain.
         length = math.hypot(*weights)
         odds = {label: math.exp(score / length) * self.sizes[label] ** PRIOR_WEIGHT for label, score in scores.items()}
-        total = sum(odds.values())
-        return sorted((Match(label, odds[label] / total) for label in odds), key=lambda match: -match.probability)
+        return ranked(odds)
 
     def features_of(self, stems: Sequence[str], terms: Sequence[str]) -> Iterator[tuple[Counts, Feature, float]]:
         """Yield each distinct feature of a text, with the counts to look it up in and the weight of its kind."""

@@ -13,13 +13,22 @@ BETWEEN_CLAUSES = re.compile(
     rf"|\b(?:and|but|so|n)(?= (?:{QUESTION_WORD}|(?:i|my|the|if)\b))",
     re.IGNORECASE,
 )
-QUESTION = re.compile(rf"\?|^\W*(?:(?:and|oh|ok|hi|hey)\W+)*{QUESTION_WORD}", re.IGNORECASE)
+QUESTION = re.compile(rf"\?|^\W*(?:(?:and|but|so|oh|ok|hi|hey)\W+)*{QUESTION_WORD}", re.IGNORECASE)
+DISCLAIMER = re.compile(
+    r"\bi(?: do ?n.?t want|.?m not (?:trying|asking)) to (?:return|cancel|exchange)\b", re.IGNORECASE
+)
 
 
 def shortened(message: str) -> str:
     """Return a message, without its middle if it is very long."""
     half = MAX_CHARACTERS // 2
     return message if len(message) <= MAX_CHARACTERS else f"{message[:half]}\n{message[-half:]}"
+
+
+def without_disclaimers(message: str) -> str:
+    """Return a message without any words that say what it is not asking for, if there is more to it than those."""
+    rest = DISCLAIMER.sub("", message)
+    return rest if len(words_of(rest)) > 2 else message
 
 
 def clauses_of(message: str) -> list[str]:

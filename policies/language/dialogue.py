@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from ..calculation import Phrasebook, Question, StatedFacts
 from ..store import Store
-from .answers import agrees, find_address, picked_choice, yes_or_no
-from .clauses import shortened
+from .answers import agrees, find_address, means_other_order, picked_choice, yes_or_no
+from .clauses import shortened, without_disclaimers
 from .intents import Intent
-from .recognizer import FOLLOW_UP, OTHER_ORDER, Found, Recognized, Recognizer, load_recognizer
+from .recognizer import FOLLOW_UP, Found, Recognized, Recognizer, load_recognizer
 from .selection import MIN_WORDS_IN_REQUEST, select_intents, select_with_figure
 from .topics import Offer, Topic, Understanding
 
@@ -16,6 +16,8 @@ from .topics import Offer, Topic, Understanding
 MAX_MESSAGES = 20
 # An unclear message goes on with the topic if that, or a follow-up, is among this many of its nearest intents.
 NEAREST_COUNT = 2
+# A question of up to this many words, such as "how much then?", depends on what came before it.
+MAX_WORDS_IN_VAGUE_QUESTION = 5
 # Small talk must make up this share of a message to be all that it says.
 MIN_SMALL_TALK_SHARE = 0.5
 
@@ -40,8 +42,12 @@ class Exchange:
         return self.recognized.message
 
     @property
-    def rejects_order(self) -> bool:
-        return any(found.intent.name == OTHER_ORDER and found.is_sure for found in self.recognized.all)
+    def address(self) -> tuple[str, str]:
+        """The address in the message, and its street. A postcode that was asked for completes the street."""
+        offer = self.offer
+        street = offer.values.get("street", "") if offer else ""
+        was_asked_for = bool(offer and offer.question.answer)
+        return find_address(f"{street}, {self.message}" if street else self.message, was_asked_for)
 
     @property
     def is_bare_yes_or_no(self) -> bool:
@@ -73,7 +79,7 @@ class Listener:
 
     def hear(self, reply: str, message: str) -> Understanding:
         """Take in the agent's reply and the customer's answer to it, and return what that asks for."""
-        message = picked_choice(message, reply) or shortened(message)
+        message = picked_choice(message, reply) or without_disclaimers(shortened(message))
         self.note_order([order for order in self.orders if order in reply])
         understanding = self.understand(self.read(reply, message))
         if not understanding.is_understood and self.previous and not self.previous.is_understood:
@@ -137,17 +143,20 @@ class Listener:
 
     def topics_of(self, exchange: Exchange) -> list[Topic]:
         """Read a message as an answer, as more on the topic, as new requests, or as small talk: the first that fits."""
-        if self.topic and self.topic.intent.cases and self.order and exchange.rejects_order:
+        if self.topic and self.topic.intent.cases and self.order and means_other_order(exchange.message):
             return [self.topic_for_other_order(self.topic.intent, exchange)]
         answered = self.intent_of_answer(exchange)
         if answered:
             return [self.topic_for(answered, exchange)]
         if self.topic and self.goes_on(self.topic.intent, exchange):
-            return [replace(self.topic_for(self.topic.intent, exchange), is_new=False)]
+            intent = self.topic.intent
+            if self.topic.orders and set(self.orders_in(exchange.message)) - set(self.topic.orders):
+                intent = self.without_facts(intent)
+            return [replace(self.topic_for(intent, exchange), is_new=False)]
         if exchange.wanted:
             return [self.topic_for(found.intent, exchange, found.text) for found in exchange.wanted]
-        intent = self.small_talk_in(exchange) or self.implied_intent(exchange.facts)
-        return [self.topic_for(intent, exchange)] if intent else []
+        last_resort = self.small_talk_in(exchange) or self.implied_intent(exchange.facts)
+        return [self.topic_for(last_resort, exchange)] if last_resort else []
 
     def accepts_offer(self, exchange: Exchange) -> bool:
         """Return whether a message agrees to an action as it was offered, and changes nothing about it."""
@@ -172,6 +181,8 @@ class Listener:
         if question.answer and any(map(str.isdigit, exchange.message)):
             return self.recognizer.intents[question.answer]
         is_yes = yes_or_no(exchange.message)
+        if is_yes is False and question.keyword and question.keyword in exchange.message.lower():
+            return self.recognizer.intents[question.no]  # "No, don't cancel it" is not a request to cancel.
         name = question.yes if is_yes else question.no
         is_correction = not is_yes and (exchange.facts or self.orders_in(exchange.message) or exchange.preface)
         if is_yes is None or not name or is_correction or any(found.is_sure for found in exchange.wanted):
@@ -206,6 +217,8 @@ class Listener:
         if is_about_other_goods or found.intent.tool:
             return False
         is_terse = len(exchange.message.split()) < MIN_WORDS_IN_REQUEST
+        if intent.figure and len(exchange.message.split()) <= MAX_WORDS_IN_VAGUE_QUESTION and not found.is_sure:
+            return True
         if found.intent is intent or (intent.figure and exchange.facts and (is_terse or not found.is_sure)):
             return True
         implied = self.implied_intent(exchange.facts)
@@ -231,7 +244,7 @@ class Listener:
         function = self.phrasebook.figure_implied_by(facts) if self.phrasebook else None
         if function:
             return self.recognizer.intent_for(function)
-        return next(intent for intent in self.recognizer.intents.values() if intent.cases) if "order" in facts else None
+        return self.recognizer.order_status if "order" in facts else None
 
     def topic_for(self, intent: Intent, exchange: Exchange, clause: str = "") -> Topic:
         """Return the topic for an intent, with the order, the figure and the address that it is about."""
@@ -244,9 +257,8 @@ class Listener:
         names_other_goods = bool(intent.cases) and not orders and bool(self.recognizer.kinds_in(text))
         if not orders and not names_other_goods and self.order:
             orders = [self.order]
-        topic = Topic(
-            intent, tuple(orders if intent.cases else ()), names_other_goods, address=self.address_in(exchange)
-        )
+        address, street = exchange.address
+        topic = Topic(intent, tuple(orders if intent.cases else ()), names_other_goods, address=address, street=street)
         return self.with_question(topic, exchange)
 
     def topic_for_other_order(self, intent: Intent, exchange: Exchange) -> Topic:
@@ -271,20 +283,18 @@ class Listener:
             question = previous.followed_by(function, facts | {"order": topic.orders[0]}, exchange.message)
         return replace(topic, question=question)
 
-    def address_in(self, exchange: Exchange) -> str:
-        """Return the address in a message. A postcode that was asked for completes the street in the message before."""
-        was_asked_for = bool(exchange.offer and exchange.offer.question.answer)
-        address = find_address(exchange.message, was_asked_for)
-        if was_asked_for and self.previous and not address:
-            return find_address(f"{self.previous.message}, {exchange.message}", was_asked_for=False)
-        return address
+    def without_facts(self, intent: Intent) -> Intent:
+        """Return an intent, or else its nearest ancestor, that implies no facts. One item's fault is not another's."""
+        while intent.facts:
+            intent = self.recognizer.intents[intent.extends]
+        return intent
 
     def agreeing_with(self, intent: Intent, facts: StatedFacts) -> Intent:
         """Return an intent, or its parent if the facts contradict it, or a child of it whose facts were all stated."""
         intents = self.recognizer.intents
         is_contradicted = any(facts.get(name) not in (value, None) for name, value in intent.facts.items())
         if is_contradicted and "facts" in intent.model_fields_set:
-            return intents[intent.extends]
+            return self.without_facts(intent)
         if intent.facts:
             return intent
         children = (child for child in intents.values() if child.extends == intent.name and child.facts)

@@ -72,10 +72,13 @@ class Response(Table):
 
 
 class OrderCase(Response):
-    """The response for an order in one of some `states`. Unless it `is_about_one_order`, any such order will do."""
+    """The response for an order in one of some `states`.
+
+    If `several` orders fit, the model can `ask` which is meant, answer for `any` one of them, or answer for `each`.
+    """
 
     states: tuple[Standing, ...]
-    is_about_one_order: bool = True
+    several: Literal["ask", "any", "each"] = "ask"
 
 
 class Intent(Response):
@@ -83,6 +86,8 @@ class Intent(Response):
 
     - `label`: a customer's words for it, to offer as a choice.
     - `group`: a name for intents that are answered much alike. Doubt between those is no reason to ask.
+    - `min_probability`: how sure a match must be, for an intent whose reply would be absurd if it were a mistake.
+    - `mentions_tier`: whether the reply first tells a signed-in customer their own membership.
     - `opening`: a sentence that goes before any response.
     - `small_talk`: whether it gives way to any other intent in the same message. Its `preface` is then still said.
     - `covers`: the intents that it makes needless in the same message.
@@ -94,6 +99,8 @@ class Intent(Response):
 
     name: str = ""
     group: str = ""
+    min_probability: float = 0
+    mentions_tier: bool = False
     label: str = ""
     opening: str = ""
     small_talk: bool = False

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from ..calculation import FunctionName
 from ..keywords import stem_of, words_of
-from .classifier import Classifier, read_examples
+from .classifier import Classifier, read_examples, reweighted
 from .clauses import clauses_of, is_question
 from .intents import AgentQuestion, Intent, IntentFile, merge_intents
 
 COMMON_INTENTS = Path(__file__).with_name("common.toml")
-# The intents that have no reply of their own, and only go on with the matter in hand.
+# The intent that has no reply of its own, and only goes on with the matter in hand.
 FOLLOW_UP = "follow_up"
-OTHER_ORDER = "other_order"
 # The synonym that stands for any goods.
 ITEM = "item"
 # The probability from which a whole message is taken to have an intent. One of its clauses needs more.
@@ -50,7 +49,7 @@ class Found(NamedTuple):
 
     @property
     def needs_answer(self) -> bool:
-        return not self.intent.small_talk and self.intent.name not in (FOLLOW_UP, OTHER_ORDER)
+        return not self.intent.small_talk and self.intent.name != FOLLOW_UP
 
 
 class Recognized(NamedTuple):
@@ -84,6 +83,11 @@ class Recognizer:
         self.recognize = lru_cache(maxsize=1024)(self.find_intents)
         self.stems_in = lru_cache(maxsize=1024)(self.corrected_stems)
 
+    @property
+    def order_status(self) -> Intent:
+        """The intent that only asks about an order, which is the first that has cases."""
+        return next(intent for intent in self.intents.values() if intent.cases)
+
     def intent_for(self, function: FunctionName) -> Intent:
         """Return the intent that simply asks for a figure."""
         return next(intent for intent in self.intents.values() if intent.function == function)
@@ -110,7 +114,7 @@ class Recognizer:
 
     def likeliest(self, text: str, bias: Mapping[str, float]) -> Found:
         """Return a text's likeliest intent, with the probability of its whole group. `bias` multiplies some odds."""
-        odds = {label: probability * bias.get(label, 1) for label, probability in self.classifier.rank(text)}
+        odds = dict(reweighted(self.classifier.rank(text), bias))
         if not odds:
             return Found(self.intents[FOLLOW_UP], text, 0)
         groups: dict[str, list[str]] = {}
@@ -118,12 +122,19 @@ class Recognizer:
             groups.setdefault(self.intents[label].group or label, []).append(label)
         group = max(groups.values(), key=lambda labels: sum(odds[label] for label in labels))
         best = max(group, key=odds.__getitem__)
-        return Found(self.intents[best], text, sum(odds[label] for label in group) / sum(odds.values()))
+        probability = sum(odds[label] for label in group)
+        intent = self.intents[best]
+        return Found(intent, text, probability if probability >= intent.min_probability else 0)
 
     def guesses(self, message: str) -> list[Intent]:
         """Return the intents that a message is nearest to, of those that can be offered as a choice."""
         intents = (self.intents[match.label] for match in self.classifier.rank(message))
         return [intent for intent in intents if intent.label and not intent.tool][:MAX_GUESSES]
+
+    def sections_for(self, text: str) -> tuple[str, ...]:
+        """Return the ids of the policy sections that the intent of some words rests on."""
+        whole = self.recognize(text, "", ()).whole
+        return whole.intent.sections if whole else ()
 
     def corrected_stems(self, text: str) -> str:
         return padded_stems(self.classifier.lexicon.corrected(text))

@@ -67,7 +67,8 @@ def is_beside_figure(part: Found, plain: Intent) -> bool:
         return False
     if intent.figure:
         return intent.figure != plain.function and not plain.cases
-    return is_request(part) and part.probability >= BESIDE_FIGURE_THRESHOLD
+    gives_a_fact = any(map(str.isdigit, part.text))
+    return is_request(part) and not gives_a_fact and part.probability >= BESIDE_FIGURE_THRESHOLD
 
 
 def is_request(part: Found) -> bool:

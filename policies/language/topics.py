@@ -14,7 +14,8 @@ class Topic:
     - `orders`: the ids of the orders that it may be about. It is empty if nothing shows which.
     - `names_other_goods`: whether the customer spoke of goods that they have no order for.
     - `is_hypothetical`: whether they gave an item's price and age themselves, so that no order is needed.
-    - `question`, `address`: the figure that they ask for, and any address that they gave.
+    - `question`: the figure that they ask for.
+    - `address`, `street`: any address that they gave, with its postcode or without one.
     - `is_new`: false if it goes on from an earlier message.
     """
 
@@ -24,6 +25,7 @@ class Topic:
     is_hypothetical: bool = False
     question: Question | None = None
     address: str = ""
+    street: str = ""
     is_new: bool = True
 
 

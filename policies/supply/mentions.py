@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..calculation import Value
 from ..numbers import AMOUNT, NUMBER, read_money, read_number
+from .question import FASTEST
 
 
 class Mention(NamedTuple):
@@ -34,9 +35,11 @@ GOODS = {
     "|jumper|hoodie|fleece|parka|raincoat|pants|glove|sock|scarf|trainer|skirt|shorts|sandal",
     "outdoor": "outdoor|tent|backpack|stove|sleeping bag|kayak|hammock|lantern|rucksack|camping gear",
     "electronics": "electronic|headphone|earbud|camera|laptop|computer|phone|tablet|tv|monitor|speaker"
-    "|projector|printer|keyboard|headset|earphone|smartwatch|drone|ipad|console",
+    "|projector|printer|keyboard|headset|earphone|smartwatch|drone"
+    "|ipad|console|kettle|blender|toaster|lamp|charger|mouse|router",
     "furniture": "furniture|desk|chair|shelf|shelves|bookshelf|bookcase|sofa|couch|table|bed|dresser|stool|wardrobe",
-    "perishable": "perishable|coffee(?! (?:table|maker|machine|grinder|mug))|cheese|flower|food|fruit|chocolate",
+    "perishable": "perishable|coffee(?! (?:table|maker|machine|grinder|mug))|cheese|flower|food|fruit|chocolate"
+    "|bouquet|roses|tulips|lilies",
 }
 # What may follow the name of a tier: the end, anything but a word, or one of these words. "Silver necklace" is no tier.
 AFTER_A_TIER = (
@@ -46,7 +49,7 @@ AFTER_A_TIER = (
 DEFECT_WORDS = (
     r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]"
     r"|mou?ldy|rotten|snapped|busted|ripped|dented|kaput|shattered|smashed"
-    r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*|turn on)"
+    r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*+(?! (?:out|for))|turn on)"
 )
 PHRASES = (
     *(Phrase("tier", tier, tier + AFTER_A_TIER, negated_value="none") for tier in ("bronze", "silver", "gold")),
@@ -54,13 +57,14 @@ PHRASES = (
     Phrase("tier", "none", r"(?:not an? |no |non-? ?|without (?:an? )?)member(?:ship)?s?|guest"),
     Phrase("service", "standard", "standard|regular|ground"),
     Phrase("service", "express", "express|expedited"),
+    Phrase("service", FASTEST, "fastest|quickest|soonest|how (?:quick|quickly|soon) can"),
     Phrase("service", "overnight", "overnight|next[- ]day"),
     *(Phrase("category", category, f"(?:{words})s?") for category, words in GOODS.items()),
     Phrase(
         "opened",
         True,
         "open(?:ed)?|used|unboxed|unpacked|worn|wore"
-        "|built|assembled|pitched|tried (?:it|them)|set it up|sat in it|out of the box",
+        "|built|assembled|pitched|tried (?:it|them)|set it up|sat in it|out (?:of )?the box",
         negated_value=False,
     ),
     Phrase(

@@ -13,7 +13,9 @@ KEYWORDS = """
     yesterday kilograms kilos pounds ounces postcode shipping electronics furniture apparel perishable headphones
     zone weeks counter
 """
-UNIT = r"(?:kilo|kg|pound|lb|ounce|oz|met|day|week|wk|month)"
+MEASURE = r"(?:kilo|kg|pound|lb|ounce|oz|met(?:er|re))"
+PERIOD = r"(?:day|week|wk|month)"
+UNIT = rf"(?:{MEASURE}|{PERIOD})"
 # Each phrase with what takes its place, in the order that they are tried.
 REWRITES = {
     r"\bday before yesterday": "2 days ago",
@@ -24,7 +26,8 @@ REWRITES = {
     rf"(\d+) ({UNIT}\w*) and a half\b": r"\1.5 \2",
     rf"\b(?:half an?|a half|half) (?={UNIT})": "0.5 ",
     rf"\ba quarter(?: of an?)? (?={UNIT})": "0.25 ",
-    rf"\b(?:one|an?) (?={UNIT})(?!day(?! ago))|\bone (?=day)|^one$": "1 ",
+    rf"\bone (?={UNIT})|^one$|\ban? (?={MEASURE}|{PERIOD} (?:ago|old|back|and a half))": "1 ",
+    r"\b(about|for|after|been|only) a (?=week|month)": r"\1 1 ",
     r"\bzone one\b": "zone 1",
     # A reference that is not one of the store's order ids, such as "order number 98765", could pass for a postcode.
     r"(?:order|tracking|reference) ?(?:number|no\.?|id|#)(?: is)?[ :#]*(?!ks)\w*\d": "order",

@@ -1,11 +1,14 @@
 """A customer's question to Kestrel Supply: the facts known so far, and those that are still to be asked for."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ..calculation import FunctionName, StatedFacts, Step, Value
-from .calculator import calculate
+from ..calculation import Facts, FunctionName, StatedFacts, Step, Value
+from .calculator import calculate, shippable_parcel
 from .facts import ACCEPTED_FACTS, FUNCTIONS, REQUIRED_FACTS
+from .normalization import normalize
+from .short_answers import read_short_answers
 
 # How to ask for each fact.
 REQUESTS = {
@@ -54,6 +57,11 @@ DESCRIPTIONS: dict[str | tuple[str, Value], str] = {
     ("drop_off", True): "dropped off",
     ("drop_off", False): "posted back",
 }
+TOO_LATE = "I'm sorry, it is too late to return it, unless it is faulty or a membership gives you longer."
+# The value of `service` for a customer who asks for whichever is quickest.
+FASTEST = "fastest"
+# The fact that a number with no unit corrects, as in "oops, it's 5.5".
+MAIN_NUMBERS: dict[FunctionName, str] = {"shipping_fee": "weight_kg", "delivery_days": "zone"}
 # Words that show that an amount is meant as a new price.
 NEW_PRICE = re.compile(r"\b(paid|cost|price|was|what if|what about|and for|actually)\b", re.IGNORECASE)
 WINDOW_SECTIONS = ("returns/Return windows", "returns/Defective items", "membership/More days to return")
@@ -85,7 +93,10 @@ class SupplyQuestion:
             known = self.account | known
         if self.account:
             known["tier"] = self.account["tier"]  # The account overrides any tier that the customer claims.
-        return {name: value for name in ACCEPTED_FACTS[self.function] if (value := known.get(name)) is not None}
+        facts = {name: value for name in ACCEPTED_FACTS[self.function] if (value := known.get(name)) is not None}
+        if facts.get("service") == FASTEST:
+            facts["service"] = fastest_service(facts)
+        return facts
 
     @property
     def policy(self) -> str:
@@ -117,6 +128,8 @@ class SupplyQuestion:
         """Return the question after a message. Another parcel or item keeps only the tier from the earlier facts."""
         if facts.keys() <= {"price", "order_total"} and "price" in self.facts and not NEW_PRICE.search(message):
             facts = {}  # "$176? That seems low" quotes the agent's figure back, and does not change the price.
+        if not facts and function == self.function and MAIN_NUMBERS.get(function) in self.stated:
+            facts = read_short_answers(normalize(message), [MAIN_NUMBERS[function]], {})
         changed = {name for name, value in facts.items() if self.stated.get(name, value) != value}
         kept = dict(self.stated)
         if self.is_other_subject(function, facts, changed):
@@ -139,18 +152,29 @@ class SupplyQuestion:
         return len(required) > 1 and required <= facts.keys() and bool(required & changed)
 
     def settled_steps(self) -> list[Step]:
-        """Return the steps that the missing facts cannot change: those that show a return to be in time."""
-        if self.function != "refund" or not self.facts.keys() >= set(REQUIRED_FACTS["refund"]):
+        """Return the steps that the missing facts cannot change: a return's window, and whether it is still open."""
+        facts = self.facts
+        if self.function != "refund" or "category" not in facts or self.stated.get("defective", False) is not False:
             return []
         try:
-            steps = calculate("refund", self.facts | {"defective": False}).steps
+            steps = calculate("refund", {"price": 1, "days_since_delivery": 0, **facts}).steps
         except ValueError:
             return []
-        return (
-            []
-            if self.stated.get("defective", False) is not False
-            else [step for step in steps if step.section in WINDOW_SECTIONS]
-        )
+        window_steps = [step for step in steps if step.section in WINDOW_SECTIONS]
+        return window_steps if "days_since_delivery" in facts else window_steps[:-1]
+
+    @property
+    def is_too_late(self) -> bool:
+        """Whether an item can no longer be returned, whatever it cost."""
+        if self.function != "refund" or not self.facts.keys() >= {"category", "days_since_delivery"}:
+            return False
+        with suppress(ValueError):
+            return not calculate("refund", {**self.facts, "price": 1, "drop_off": True}).answer
+        return False
+
+    def alternative(self) -> "SupplyQuestion | None":
+        """Return the question to answer if this one has no answer, as express stands in for overnight."""
+        return self.with_facts({"service": "express"}) if self.facts.get("service") == "overnight" else None
 
     def missing_facts(self) -> list[str]:
         """Return the names of the facts to ask for: required ones first, then any that were left in doubt."""
@@ -190,6 +214,8 @@ class SupplyQuestion:
         missing = self.missing_facts()
         if not missing:
             return ""
+        if self.is_too_late:
+            return TOO_LATE
         sentences = [REQUESTS[name] for name in missing]
         optional = [OPTIONAL_FACTS[name] for name in self.optional_facts(missing)]
         if optional:
@@ -205,10 +231,21 @@ class SupplyQuestion:
         if self.function != "refund":
             return names
         # A refund is asked about in two rounds: first the item, and then the parcel that it is posted back in.
+        if self.facts.get("defective"):
+            return []
         parcel_facts = ("postcode", "longest_side_cm")
         if "zone" in missing:
             return [name for name in names if name in parcel_facts]
         return [name for name in names if name not in parcel_facts]
+
+
+def fastest_service(facts: Facts) -> str:
+    """Return overnight for a parcel that can go by it, and otherwise express."""
+    try:
+        shippable_parcel({**facts, "service": "overnight"})
+    except ValueError:
+        return "express"
+    return "overnight"
 
 
 def facts_requested(reply: str) -> list[str]:

@@ -112,10 +112,10 @@ def test_the_agents_seat_in_a_scenario(looks_the_same):
         simulator = Simulator(user.app.workspace)
         user.chat.role_play(simulator, "train", simulator.scenario("opened-camera"))
         await user.sees("Reply to the customer")
-        await user.press("ctrl+o", "enter")
-        await user.sees("price $200.00")
+        await user.press("ctrl+o", "ctrl+l", *"restock", "enter")
+        await user.sees("price $200.00", "you loaded returns")
         screen = user.app.screen
         await until(lambda: screen.session.state.running)
-        screen.draw()
+        screen.tick()
 
     assert looks_the_same(look_up_the_orders)

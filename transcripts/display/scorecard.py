@@ -58,7 +58,7 @@ def outcome_rows(card: Scorecard) -> list[Row]:
         Row("Expected:", card.expected),
         Row("Got:", card.got),
         Row("Asked:", checklist(card.facts)),
-        Row("Opened:", checklist(card.policies)),
+        Row("Policies:", checklist(card.policies)),
         Row("Mood:", card.mood or ""),
         Row("Not checked:", "; ".join(card.unchecked)),
         *(row._replace(label=row.label.capitalize()) for row in quotations),

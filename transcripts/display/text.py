@@ -113,6 +113,8 @@ def describe_cost(turn: TurnRecord) -> str:
 
 def why_stopped(turn: TurnRecord) -> str:
     """Return why a turn stopped early, or "" if it was answered or is still running."""
+    if turn.stop == "cancelled" and turn.architecture == "trainee":
+        return "The trainee ended the chat here."
     return safe(turn.problem.text) if turn.problem else STOP_MESSAGES.get(turn.stop or "", "")
 
 

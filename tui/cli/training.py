@@ -87,12 +87,24 @@ def print_scores(scores: Sequence[Score]) -> None:
         print_text("There are no scores yet. `kestrel train --as NAME` plays a scenario.")
         return
     print_table(
-        (session, text.ago(at), card.trainee or NO_NAME, card.scenario, scorecard.OUTCOMES[card.outcome])
+        (
+            session,
+            text.ago(at),
+            card.trainee or NO_NAME,
+            card.scenario,
+            scorecard.OUTCOMES[card.outcome],
+            describe_habits(card),
+        )
         for session, at, card in scores
     )
     print_text()
-    heading = ("who", "result", "latest runs", "habits kept", "to work on")
+    heading = ("who", "result", "latest runs", "habits kept, first → latest", "to work on")
     print_table([heading, *map(progress_row, progress_by_person(scores))])
+
+
+def describe_habits(card: Scorecard) -> str:
+    kept_count = sum(habit.kept for habit in card.habits)
+    return f"{kept_count} of {len(card.habits)} habits" if card.habits else ""
 
 
 def progress_row(progress: Progress) -> tuple[str, ...]:

@@ -74,10 +74,10 @@ class ActionPicker(Dialog[StoreTool]):
         self.dismiss(self.tools[event.option_index])
 
 
-async def pick_order_action(app: App[object], store: Store, order: str) -> Action | None:
+async def pick_order_action(app: App[object], store: Store, order: str, item: str) -> Action | None:
     """Ask what to do to an order, and then for anything else that its tool needs. Refunds have a form of their own."""
     tools = [tool for tool in store.tools if not tool.read_only and tool.name != "process_refund"]
-    tool = await app.push_screen_wait(ActionPicker(tools, order))
+    tool = await app.push_screen_wait(ActionPicker(tools, f"{order} ({item})"))
     if tool is None:
         return None
     arguments = {"order_id": order}

@@ -32,7 +32,7 @@ class TrainingScreen(ScenarioScreen):
     AUTO_FOCUS = "Composer"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+n", "ask", "ask", tooltip="Pick a question to ask the customer"),
-        Binding("ctrl+o", "next_order", "order", tooltip="Open the customer's next order"),
+        Binding("ctrl+o", "next_order", "order", tooltip="Open the order, or the customer's next one"),
         Binding("ctrl+l", "policy", "policy", tooltip="Search the policies, and pin a section"),
         Binding("ctrl+r", "refund", "refund", tooltip="Request a refund"),
         Binding("ctrl+g", "act", "act", tooltip="Cancel or replace an order, or change its address"),
@@ -140,8 +140,10 @@ class TrainingScreen(ScenarioScreen):
     def action_next_order(self) -> None:
         state = self.session.state
         orders = list(state.account.orders) if state.account else []
-        place = orders.index(state.order) + 1 if state.order in orders else 0
-        self.action_open_order(orders[place % len(orders)])
+        if state.order in orders:
+            self.action_open_order(orders[(orders.index(state.order) + 1) % len(orders)])
+        else:
+            self.action_open_order(self.simulation.scenario.order or orders[0])
 
     def action_open_order(self, order: str) -> None:
         if self.is_trainees_move and order != self.session.state.order:
@@ -159,11 +161,11 @@ class TrainingScreen(ScenarioScreen):
 
     @work
     async def action_act(self) -> None:
-        order = self.session.state.order
-        if order is None:
+        state = self.session.state
+        if not (state.order and state.account):
             self.notify("Open the order first, with ctrl+o.")
             return
-        action = await pick_order_action(self.app, self.store, order)
+        action = await pick_order_action(self.app, self.store, state.order, state.account.orders[state.order])
         if action:
             self.trainee.call_tool(action.tool, **action.arguments)
 

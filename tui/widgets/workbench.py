@@ -13,6 +13,7 @@ from textual.message import Message
 from textual.widgets import Input, OptionList
 
 from ...agents.search import Passage, index_of
+from ...policies.language.recognizer import load_recognizer
 from ...policies.store import Section, Store
 from ...transcripts.display.text import one_line, safe
 from ...transcripts.state import State
@@ -74,6 +75,7 @@ class PolicyPane(Vertical):
         super().__init__()
         self.border_title = "Policy"
         self.border_subtitle = border_hints("^l search")
+        self.store = store
         self.sections = list(store.sections.values())
         self.matches: list[Section] = []
         self.pinned: list[Section] = []
@@ -94,13 +96,20 @@ class PolicyPane(Vertical):
 
     @on(Input.Changed)
     def list_matches(self) -> None:
-        """List the sections whose heading has what was typed, and then those that a ranked search finds."""
+        """List the sections whose heading has what was typed, and then any others that are about it."""
         query = self.search.value.strip().lower()
         by_heading = [section for section in self.sections if query in section.heading.lower()]
         by_heading.sort(key=lambda section: section.heading.lower().index(query))
         hits = index_of(tuple(Passage(section.heading, section.text) for section in self.sections)).search(query)
         by_text = [section for section in self.sections if query in section.text.lower()]
-        self.matches = list(dict.fromkeys([*by_heading, *(self.sections[hit.place] for hit in hits), *by_text]))
+        by_meaning = (
+            [self.store.sections[id] for id in load_recognizer(self.store.intent_files).sections_for(query)]
+            if query
+            else []
+        )
+        by_rank = [self.sections[hit.place] for hit in hits]
+        self.matches = list(dict.fromkeys([*by_heading, *by_rank, *by_meaning, *by_text]))
+        self.border_subtitle = border_hints("^l search") if self.matches else "Nothing matches"
         self.choices.set_options(Content(one_line(each.heading)) + quiet(f"  {each.policy}") for each in self.matches)
         self.choices.highlighted = 0 if self.matches else None
 

@@ -15,11 +15,13 @@ def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dic
     if request_for_facts:
         steps = question.settled_steps()
         text = " ".join(f"{step.text}." for step in steps)
+        if question.details and question.function != "refund":
+            text = f"So far I have: {question.details}."
         return Draft(text, request_for_facts, unique(step.section for step in steps)), {}
     try:
         working = calculator.calculate(question.function, question.facts)
     except ValueError as error:
-        return Draft(f"I'm sorry, {error}.", section_ids=calculator.limits, task=str(question)), {}
+        return draft_refusal(calculator, question, str(error)), {}
 
     is_for_an_order = "order" in question.stated
     text = paragraphs(
@@ -36,6 +38,16 @@ def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dic
         answer_line=f"ANSWER: {working.answer}",
     )
     return draft, {"amount": working.figure, "facts": question.condition} if working.answer else {}
+
+
+def draft_refusal(calculator: Calculator, question: Question, reason: str) -> Draft:
+    """Say why a question has no figure, and give that of its alternative if there is one."""
+    alternative = question.alternative()
+    instead = draft_figure(calculator, alternative)[0] if alternative else Draft()
+    if not instead.expression:
+        instead = Draft()
+    text = paragraphs(f"I'm sorry, {reason}.", instead.text)
+    return Draft(text, section_ids=unique(calculator.limits, instead.section_ids), task=str(question))
 
 
 def bullet_list(steps: Iterable[Step]) -> str:

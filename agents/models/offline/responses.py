@@ -16,6 +16,7 @@ LOOKUP = "lookup_order"
 WHICH_ORDER = "Which order do you mean?"
 NOT_AMONG_ORDERS = "I can't find that among your orders."
 NO_TOOL = "I'm sorry, I have no way to do that here."
+SAME_ANSWER = "Thank you. As far as I can tell, my answer is the same."
 MAX_MESSAGE_AS_ARGUMENT = 200
 MAX_EXAMPLES = 4
 
@@ -35,7 +36,12 @@ def draft_response(view: RequestView, understanding: Understanding) -> Draft:
     is_apologetic = any(draft.text.startswith("I'm sorry") for draft in drafts)
     preface = "" if is_apologetic else understanding.preface
     text = paragraphs(preface, *(draft.text for draft in others), last.text)
-    return replace(last, text=text, section_ids=section_ids, task="" if others else last.task)
+    draft = replace(last, text=text, section_ids=section_ids, task="" if others else last.task)
+    last_reply = view.exchanges[-1][0]
+    is_repetition = (
+        draft.text and not understanding.topics[0].is_new and str(replace(draft, answer_line="")) in last_reply
+    )
+    return replace(draft, text=paragraphs(SAME_ANSWER, text)) if is_repetition else draft
 
 
 def offered_call(view: RequestView, offer: Offer) -> StoreCall:
@@ -59,21 +65,24 @@ def draft_topic(view: RequestView, topic: Topic, understanding: Understanding) -
     """Return the reply to one topic."""
     intent = topic.intent
     values = {**account_values(view), "message": understanding.message[:MAX_MESSAGE_AS_ARGUMENT]}
-    if topic.address:
-        values["address"] = topic.address
+    values |= {name: value for name, value in (("address", topic.address), ("street", topic.street)) if value}
     can_look_up = view.orders and view.teams_with_tool(LOOKUP)
     if can_look_up and intent.lists_orders:
         draft = list_orders(view)
     elif can_look_up and intent.cases and not topic.is_hypothetical:
         draft = draft_for_order(view, topic, values)
     else:
-        draft = draft_from(view, intent, topic, values)
+        draft = with_opening(draft_from(view, intent, topic, values), topic)
 
     if intent.repeats_offer and understanding.offer:
         draft = replace(draft, question=understanding.offer.text)
-    if topic.is_new and intent.opening:
-        draft = replace(draft, text=f"{intent.opening} {draft.text}".strip())
-    return draft
+    own_tier = f"You are {values['membership']}." if intent.mentions_tier and view.account else ""
+    return replace(draft, text=paragraphs(own_tier, draft.text))
+
+
+def with_opening(draft: Draft, topic: Topic) -> Draft:
+    """Begin a draft with its intent's opening, unless that has been said already."""
+    return replace(draft, text=f"{topic.intent.opening} {draft.text}".strip()) if topic.is_new else draft
 
 
 def list_orders(view: RequestView) -> Draft:
@@ -91,15 +100,22 @@ def draft_for_order(view: RequestView, topic: Topic, values: Mapping[str, str]) 
         # Until the order is known, its figure may rest on any rule.
         return replace(lookup, section_ids=tuple(view.store.sections) if topic.question else topic.intent.sections)
     if not orders or topic.names_other_goods:
-        return ask_which_order(view, view.orders, NOT_AMONG_ORDERS)
+        return with_opening(ask_which_order(view, view.orders, NOT_AMONG_ORDERS), topic)
 
     case, fitting = likeliest_case(topic.intent, orders)
-    if case.is_about_one_order and len(fitting) > 1:
-        return ask_which_order(view, {order.id: order.item for order in fitting})
-    order = fitting[0]
+    if topic.intent.facts and not case.function:
+        # An item that has not come cannot be faulty, so the customer is told where it is.
+        topic = replace(topic, intent=view.recognizer.order_status, question=None)
+        case, fitting = likeliest_case(topic.intent, orders)
+    if case.several == "ask" and len(fitting) > 1:
+        return with_opening(ask_which_order(view, {order.id: order.item for order in fitting}), topic)
     if "sections" not in case.model_fields_set:
         case = case.model_copy(update={"sections": topic.intent.sections})
-    return draft_from(view, case, with_order_facts(view, topic, order), {**values, **order_values(order)})
+    drafts = [
+        draft_from(view, case, with_order_facts(view, topic, order), {**values, **order_values(order)})
+        for order in (fitting if case.several == "each" else fitting[:1])
+    ]
+    return with_opening(replace(drafts[0], text=" ".join(draft.text for draft in drafts)), topic)
 
 
 def ask_which_order(view: RequestView, orders: Mapping[str, str], text: str = "") -> Draft:

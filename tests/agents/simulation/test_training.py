@@ -130,7 +130,7 @@ async def test_the_customer_waits_and_says_when_it_does_not_understand(train):
 
 
 CANCEL = ("cancel_order", {"order_id": "1022"})
-MOVE = ("change_address", {"order_id": "KS-1023", "address": "12 alder street 53711"})
+MOVE = ("change_address", {"order_id": "KS-1023", "address": "12 alder st 53711"})
 
 
 @pytest.mark.parametrize(
@@ -142,6 +142,8 @@ MOVE = ("change_address", {"order_id": "KS-1023", "address": "12 alder street 53
         ("one-day-late", ["sorry its past the 45 days so i cant take it back", "cant do that sorry"], "right"),
         ("far-away", ["what zone is it", "whats the weight", "and your tier", "postcode?", "28.40"], "right"),
         ("far-away", ["I can help with that.", "It's $28.40 with your Silver discount, is that OK?"], "right"),
+        ("first-parcel", ["zone n weight?", "12", "sorry i mean 9"], "right"),
+        ("first-parcel", ["zone n weight?", "ok 4kg zone 3 so 13"], "wrong"),
         ("second-thoughts", [CANCEL, "cancelled"], "right"),
         ("second-thoughts", ["ive cancelled it for you"], "wrong"),
         ("moving-house", [("change_address", {**MOVE[1], "address": "1 Elm Rd 53711"}), MOVE, "done"], "right"),

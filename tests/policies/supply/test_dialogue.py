@@ -65,6 +65,7 @@ def read_question(messages):
         ("a couple of wks ago, and I noticed yesterday", {"days_since_delivery": 14}),
         ("day before yesterday", {"days_since_delivery": 2}),
         ("one day late", {}),
+        ("what a week, I had it about a month", {"days_since_delivery": 30}),
         ("expres to zoen 3, silvr memebr", {"service": "express", "zone": 3, "tier": "silver"}),
         ("the seal is broken", {"opened": True}),
         ("the wool one", {}),

@@ -66,7 +66,17 @@ async def test_an_order_is_changed_once_the_customer_agrees(talk, arch, customer
 
 
 @pytest.mark.parametrize(
-    "answer", ["no", "ok thanks", "yes but not yet", "what happens if i do?", "dont cancel it", "yes, the tablet"]
+    "answer",
+    [
+        "no",
+        "ok thanks",
+        "yes but not yet",
+        "what happens if i do?",
+        "dont cancel it",
+        "did u cancel it",
+        "wait no dont cancel it",
+        "yes, the tablet",
+    ],
 )
 async def test_anything_short_of_a_plain_yes_changes_nothing(talk, answer):
     assert (await talk("lapwing", "cancel my hammock", answer)).state.record_changes == ()
@@ -90,7 +100,17 @@ async def test_anything_short_of_a_plain_yes_changes_nothing(talk, answer):
         ("merlin", ["change my address to PO Box 7, 53711", "yes"], "post office boxes"),
         (None, ["return a laptop, $1.299,00, came three days ago, sealed, ill drop it off"], "**$1,299.00**"),
         (None, ["how much to send 3 boxes, 4 kg each, to zone 2"], "For each parcel"),
-        (None, ["do you ship to canada", "and is there a number i can call"], "A human agent has been called"),
+        (None, ["do you ship to canada", "and is there a number i can call"], "I don't have a phone number"),
+        ("avocet", ["my camera is broken", "and the jacket"], "**$0.00**"),
+        ("nuthatch", ["my lantern has no battery in the box"], "it has stopped moving"),
+        ("lapwing", ["tablet screen is cracked, i dropped it"], "not an accident"),
+        ("osprey", ["cancel the projector", "not the projector the fleece"], "Shall I cancel order KS-1028?"),
+        ("merlin", ["change the address on my table", "ok what about the other one"], "What is the new address"),
+        ("bittern", ["i dont want to return the tent i just need to know if its waterproof"], "product details"),
+        (None, ["cost for 5kg zone 3", "oops its actually 5.5"], "**$13.00**"),
+        (None, ["overnight for 2kg to zone 4, how much"], "**$12.00**"),
+        ("kittiwake", ["whats the fastest you can get stuff up to me"], "**6 business days**"),
+        (None, ["can i return a desk", "it came three weeks ago"], "too late to return it"),
     ],
 )
 async def test_it_keeps_track_of_the_order_and_of_its_own_questions(talk, customer, messages, expected):
