@@ -114,6 +114,10 @@ class Intent(Response):
     cases: tuple[OrderCase, ...] = ()
 
     @property
+    def changes_subject(self) -> bool:
+        return not (self.small_talk or self.repeats_offer)
+
+    @property
     def figure(self) -> FunctionName | None:
         """The figure that any of its responses works out."""
         return next((response.function for response in (self, *self.cases) if response.function), None)

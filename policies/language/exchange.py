@@ -1,0 +1,144 @@
+"""Read one message from a customer, together with the agent's reply that it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..calculation import Phrasebook, StatedFacts
+from .answers import agrees, find_address, yes_or_no
+from .clauses import shortened
+from .intents import Intent
+from .recognizer import Found, Recognized, Recognizer
+from .selection import select_intents, select_with_figure
+from .topics import Offer
+
+# Small talk must make up this share of a message to be all that it says.
+MIN_SMALL_TALK_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An agent's `reply` and the customer's `message` after it.
+
+    `orders` holds the item of each of the customer's orders, by id. `in_hand` is the intent that the dialogue has been
+    about, if any. A store with no calculator has no `phrasebook`, and so its messages have no facts.
+    """
+
+    recognizer: Recognizer
+    phrasebook: Phrasebook | None
+    orders: Mapping[str, str]
+    in_hand: Intent | None
+    reply: str
+    message: str
+
+    # What the reply asked
+
+    @cached_property
+    def offer(self) -> Offer | None:
+        """The question that the reply ends on, if it is one of the store's."""
+        last_line = shortened(self.reply.rpartition("\n")[2])
+        for question in self.recognizer.questions.values():
+            match = question.pattern.match(last_line)
+            if match:
+                return Offer(question, last_line, match.groupdict())
+        return None
+
+    @property
+    def requested_facts(self) -> list[str]:
+        return self.phrasebook.facts_requested(self.reply) if self.phrasebook else []
+
+    # What the message says
+
+    @cached_property
+    def facts(self) -> StatedFacts:
+        return self.phrasebook.read_facts(self.message, self.reply) if self.phrasebook else {}
+
+    @cached_property
+    def named_orders(self) -> list[str]:
+        return self.orders_in(self.message)
+
+    def orders_in(self, text: str) -> list[str]:
+        return self.recognizer.orders_in(text, self.orders)
+
+    @property
+    def address(self) -> tuple[str, str]:
+        """The address in the message, and its street. A postcode that was asked for completes the street."""
+        offer = self.offer
+        street = offer.values.get("street", "") if offer else ""
+        was_asked_for = bool(offer and offer.question.answer)
+        return find_address(f"{street}, {self.message}" if street else self.message, was_asked_for)
+
+    @property
+    def word_count(self) -> int:
+        return len(self.message.split())
+
+    # What it asks for
+
+    @cached_property
+    def recognized(self) -> Recognized:
+        intents = self.recognizer.intents.values()
+        hinted = tuple(intent.name for intent in intents if intent.facts and intent.facts.items() <= self.facts.items())
+        return self.recognizer.recognize(self.message, self.in_hand.name if self.in_hand else "", hinted)
+
+    @cached_property
+    def wanted(self) -> list[Found]:
+        """The intents that need an answer. A message that spells out a figure always gets that figure."""
+        function = self.phrasebook.figure_asked_for(self.message) if self.phrasebook else None
+        if function:
+            return select_with_figure(self.recognized, self.recognizer.intent_for(function))
+        return select_intents(self.recognized, self.orders_in)
+
+    @property
+    def implied_intent(self) -> Intent | None:
+        """The intent that the message's facts alone imply, as a parcel's weight or an order's number does."""
+        function = self.phrasebook.figure_implied_by(self.facts) if self.phrasebook else None
+        if function:
+            return self.recognizer.intent_for(function)
+        return self.recognizer.order_status if "order" in self.facts else None
+
+    @property
+    def anger(self) -> Intent | None:
+        """The intent for the message's tone, if it is angry. In a request, a clause must surely be so."""
+        toned = (found.intent for found in self.recognized.all if found.is_sure or not self.wanted)
+        return next((intent for intent in toned if intent.preface), None)
+
+    @property
+    def small_talk(self) -> Intent | None:
+        """The small talk that the message consists of. Anger counts however little of the message it is."""
+        found = [found for found in self.recognized.all if found.intent.small_talk]
+        is_most_of_it = sum(len(each.text) for each in found) >= MIN_SMALL_TALK_SHARE * len(self.message)
+        return self.anger or (found[0].intent if found and is_most_of_it and not self.implied_intent else None)
+
+    # How it answers the reply
+
+    @property
+    def accepts_offer(self) -> bool:
+        """Whether the message agrees to an action as it was offered, and changes nothing about it."""
+        offer = self.offer
+        if not (offer and offer.question.tool and agrees(self.message, offer.question.keyword)):
+            return False
+        other_orders = set(self.named_orders) - {offer.values.get("order_id")}
+        offered_facts = self.phrasebook.read_facts(offer.text) if self.phrasebook else {}
+        changes_a_fact = any(offered_facts.get(name, value) != value for name, value in self.facts.items())
+        offered_group = self.in_hand.group if self.in_hand else ""
+        wants_otherwise = any(
+            found.is_sure and found.intent.group != offered_group and offer.question.keyword not in found.text.lower()
+            for found in self.wanted
+        )
+        return not (other_orders or changes_a_fact or wants_otherwise)
+
+    @property
+    def answer(self) -> str:
+        """The name of the intent that a yes, a no or an address stands for, or "" if the message is no such answer."""
+        if self.offer is None:
+            return ""
+        question = self.offer.question
+        if question.answer and any(map(str.isdigit, self.message)):
+            return question.answer
+        is_yes = yes_or_no(self.message)
+        if is_yes is False and question.keyword and question.keyword in self.message.lower():
+            return question.no  # "No, don't cancel it" is not a request to cancel.
+        is_correction = not is_yes and (self.facts or self.named_orders or self.anger)
+        if is_yes is None or is_correction or any(found.is_sure for found in self.wanted):
+            return ""
+        return question.yes if is_yes else question.no
