@@ -10,7 +10,7 @@ CREATE := $(PYTHON) -m venv $(VENV)
 INSTALL := $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet
 endif
 
-.PHONY: run test lint live soak agreement bench examples screenshots
+.PHONY: run test lint live soak agreement bench classifiers examples screenshots
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="--arch handoffs".
 	@$(BIN)/kestrel $(ARGS)
@@ -38,6 +38,9 @@ bench:  ## Measure speed, as ratios from one run, in environments of its own. AR
 	@$(MAKE) --no-print-directory VENV=.venv-speed .venv-speed/.has-serve
 	@$(MAKE) --no-print-directory VENV=.venv-peers .venv-peers/.has-peers
 	.venv-speed/bin/python tests/speed .venv-peers/bin/python $(ARGS)
+
+classifiers: $(VENV)/.has-learn  ## Learn the rule-based classifiers' weights from their example phrasings.
+	$(BIN)/python tests/learn.py
 
 examples: $(VENV)/.has-app  ## Remake the example transcripts and the transcript schema.
 	$(BIN)/python docs/examples.py

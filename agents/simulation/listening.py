@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from ...policies.calculation import Calculator
-from ...policies.language.classifier import Classifier, read_examples, reweighted
+from ...policies.language.classifier import Classifier, reweighted
 from ...policies.language.clauses import clauses_of, is_question, shortened
 from ...policies.language.manners import apologises, greets, is_abusive
 
@@ -46,16 +46,6 @@ BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
 BETWEEN_ITEMS = re.compile(r"\s(?:and|n|&)\s", re.IGNORECASE)
 ASIDE = re.compile(r" \([^()]*\)(?=\?$)")
 AMOUNT = re.compile(r"\$|\d\.\d\d|\d ?%")
-SYNONYMS = {
-    "you": ("u", "ya"),
-    "your": ("ur", "youre"),
-    "are": ("r",),
-    "not": ("dont", "cant", "cannot", "wont"),
-    "photo": ("photograph", "picture", "pic", "image", "foto", "snap"),
-    "postcode": ("zip", "zip code", "postal code", "post code"),
-    "neighbour": ("neighbor", "next door"),
-    "opened": ("unpacked", "unboxed", "unwrapped"),
-}
 MAX_HURRIED_LENGTH = 200
 # A number with no unit that follows words such as "so" or "that's", and ends its clause.
 CLOSING_NUMBER = re.compile(
@@ -63,6 +53,7 @@ CLOSING_NUMBER = re.compile(
     r"(?: (?:back|total|then|for you|for u))?(?=$|[,.!](?!\d)| (?:ok|sorry)\b)",
     re.IGNORECASE,
 )
+load_classifier = cache(Classifier)
 
 
 @dataclass(frozen=True)
@@ -92,10 +83,10 @@ def requests_in(reply: str) -> list[str]:
 class Ear:
     """Hears replies by their likeness to a store's examples of what agents type."""
 
-    def __init__(self, calculator: Calculator, examples: Path) -> None:
+    def __init__(self, calculator: Calculator, weights: Path) -> None:
         self.phrasebook = calculator.phrasebook
         self.listed_questions = {question: name for name, question in self.phrasebook.questions().items()}
-        self.classifier = load_classifier(examples)
+        self.classifier = load_classifier(weights)
         self.hear = lru_cache(maxsize=64)(self.listen_to)
 
     def listen_to(self, reply: str) -> Heard:
@@ -155,11 +146,6 @@ class Ear:
         is_unmarked = label not in ACTS and not is_request
         threshold = UNMARKED_REQUEST_THRESHOLD if is_unmarked else THRESHOLDS.get(label, THRESHOLD)
         return label if probability >= threshold else ""
-
-
-@cache
-def load_classifier(examples: Path) -> Classifier:
-    return Classifier(read_examples([examples]), SYNONYMS)
 
 
 def closing_number(reply: str) -> str | None:

@@ -6,8 +6,6 @@ from .intents import Intent
 from .recognizer import FOLLOW_UP, Found
 from .selection import MIN_WORDS_IN_REQUEST
 
-# An unclear message goes on with the intent in hand if that, or a follow-up, is among this many of its nearest.
-NEAREST_COUNT = 2
 # A question of up to this many words, such as "how much then?", depends on what came before it.
 MAX_WORDS_IN_VAGUE_QUESTION = 5
 
@@ -17,16 +15,18 @@ def goes_on(intent: Intent, order: str | None, exchange: Exchange) -> bool:
     wanted = exchange.wanted
     if intent.figure and exchange.facts.keys() & set(exchange.requested_facts):
         return not any(found.is_sure and found.intent.facts and found.intent.facts != intent.facts for found in wanted)
+    if not intent.figure and exchange.implied_intent and exchange.implied_intent.function and not intent.cases:
+        return False  # A parcel's or an item's facts call for its figure.
     if wanted:
         return len(wanted) == 1 and is_more_detail(intent, order, wanted[0], exchange)
     if exchange.anger:
         return False
     if gives_what_it_needs(intent, exchange):
         return True
-    if exchange.small_talk or exchange.implied_intent:
+    is_about_goods = exchange.recognizer.kinds_in(exchange.message)
+    if (exchange.small_talk and not is_about_goods) or exchange.implied_intent:
         return False
-    nearest = [match.label for match in exchange.recognizer.classifier.rank(exchange.message)[:NEAREST_COUNT]]
-    return FOLLOW_UP in nearest or intent.name in nearest
+    return bool({FOLLOW_UP, intent.name}.intersection(exchange.recognized.nearest))
 
 
 def gives_what_it_needs(intent: Intent, exchange: Exchange) -> bool:
@@ -41,6 +41,8 @@ def gives_what_it_needs(intent: Intent, exchange: Exchange) -> bool:
 def is_more_detail(intent: Intent, order: str | None, found: Found, exchange: Exchange) -> bool:
     """Return whether a message that looks like a request only says more about an intent."""
     is_about_other_goods = exchange.recognizer.kinds_in(exchange.message) and exchange.named_orders != [order]
+    if is_about_other_goods and order is None and not (found.is_sure or found.is_question):
+        return True  # It says which item is meant.
     if is_about_other_goods or found.intent.tool:
         return False
     if found.intent is intent or (intent.figure and adds_to_figure(intent, found, exchange)):

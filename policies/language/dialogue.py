@@ -96,6 +96,8 @@ class Listener:
         if exchange.wanted:
             return [self.topic_for(found.intent, exchange, found.text) for found in exchange.wanted]
         last_resort = exchange.small_talk or exchange.implied_intent
+        if exchange.anger and exchange.named_orders and not in_hand:
+            last_resort = self.recognizer.order_status
         return [self.topic_for(last_resort, exchange)] if last_resort else []
 
     def continued(self, topic: Topic, exchange: Exchange) -> Topic:

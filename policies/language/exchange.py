@@ -98,8 +98,10 @@ class Exchange:
 
     @property
     def anger(self) -> Intent | None:
-        """The intent for the message's tone, if it is angry. In a request, a clause must surely be so."""
-        toned = (found.intent for found in self.recognized.all if found.is_sure or not self.wanted)
+        """The intent for the message's tone, if it is angry. Beside any other intent, a clause must surely be so."""
+        whole = self.recognized.whole
+        is_alone = not self.wanted and (whole is None or bool(whole.intent.preface))
+        toned = (found.intent for found in self.recognized.all if found.is_sure or is_alone)
         return next((intent for intent in toned if intent.preface), None)
 
     @property
@@ -138,6 +140,8 @@ class Exchange:
         is_yes = yes_or_no(self.message)
         if is_yes is False and question.keyword and question.keyword in self.message.lower():
             return question.no  # "No, don't cancel it" is not a request to cancel.
+        if is_yes is None and question.order_means_yes and self.named_orders and not self.wanted:
+            return question.yes
         is_correction = not is_yes and (self.facts or self.named_orders or self.anger)
         if is_yes is None or is_correction or any(found.is_sure for found in self.wanted):
             return ""

@@ -30,7 +30,7 @@ class AgentQuestion(Table):
 
     If they agree, or answer with the `keyword`, the `tool` is called with the `defaults` and the values of the text's
     placeholders. `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is
-    for.
+    for. With `order_means_yes`, naming an order is a yes too.
     """
 
     text: str
@@ -40,6 +40,7 @@ class AgentQuestion(Table):
     yes: str = ""
     no: str = "no"
     answer: str = ""
+    order_means_yes: bool = False
 
     @cached_property
     def placeholders(self) -> set[str]:
@@ -94,6 +95,7 @@ class Intent(Response):
     - `facts`: what it implies for the calculator.
     - `for_an_order`: the intent that takes its place if the message names one of the customer's orders.
     - `lists_orders`: whether the reply is the customer's orders.
+    - `searches`: whether the reply is the policy section that best matches the message.
     - `repeats_offer`: whether the last reply's question still stands.
     """
 
@@ -110,6 +112,7 @@ class Intent(Response):
     extends: str = ""
     for_an_order: str = ""
     lists_orders: bool = False
+    searches: bool = False
     repeats_offer: bool = False
     cases: tuple[OrderCase, ...] = ()
 

@@ -9,17 +9,15 @@ from typing import NamedTuple
 
 from ..calculation import FunctionName
 from ..keywords import stem_of, words_of
-from .classifier import Classifier, read_examples, reweighted
+from .classifier import Classifier, reweighted
 from .clauses import clauses_of, is_question
 from .intents import AgentQuestion, Intent, IntentFile, merge_intents
 
 COMMON_INTENTS = Path(__file__).with_name("common.toml")
 # The intent that has no reply of its own, and only goes on with the matter in hand.
 FOLLOW_UP = "follow_up"
-# The synonym that stands for any goods.
-ITEM = "item"
 # The probability from which a whole message is taken to have an intent. One of its clauses needs more.
-MESSAGE_THRESHOLD = 0.36
+MESSAGE_THRESHOLD = 0.42
 CLAUSE_THRESHOLD = 0.5
 # From this, an intent changes the subject, even in a message that could go on with the old one.
 SURE_THRESHOLD = 0.7
@@ -29,6 +27,7 @@ IN_HAND_ODDS = 2.5
 HINTED_ODDS = 5
 # A message is seldom only a follow-up when there is nothing to follow.
 OPENING_FOLLOW_UP_ODDS = 0.1
+NEAREST_COUNT = 2
 MAX_GUESSES = 3
 
 
@@ -53,11 +52,15 @@ class Found(NamedTuple):
 
 
 class Recognized(NamedTuple):
-    """The intent of a whole message, if it has one, and those of its clauses, the likeliest first."""
+    """The intent of a whole message, if it has one, and those of its clauses, the likeliest first.
+
+    `nearest` names the few intents that the whole message is most like, however unlike them it is.
+    """
 
     message: str
     whole: Found | None
     parts: tuple[Found, ...]
+    nearest: tuple[str, ...] = ()
 
     @property
     def all(self) -> tuple[Found, ...]:
@@ -65,18 +68,16 @@ class Recognized(NamedTuple):
 
 
 class Recognizer:
-    """A store's intents, ready to be matched. Each file of them has its example phrasings beside it, as a .txt file."""
+    """A store's intents, ready to be matched."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], weights: Path) -> None:
         files = [IntentFile.model_validate(tomllib.loads(path.read_text("utf-8"))) for path in paths]
         self.intents = merge_intents(files)
         self.questions: dict[str, AgentQuestion] = {}
-        goods = [names for file in files for names in file.goods]
-        synonyms: dict[str, tuple[str, ...]] = {ITEM: tuple(name for names in goods for name in names)}
         for file in files:
             self.questions |= file.questions
-            synonyms |= {head: synonyms.get(head, ()) + phrases for head, phrases in file.synonyms.items()}
-        self.classifier = Classifier(read_examples(path.with_suffix(".txt") for path in paths), synonyms)
+        self.classifier = Classifier(weights)
+        goods = [names for file in files for names in file.goods]
         self.kinds_by_name = {padded_stems(words_of(name)): names[0] for names in goods for name in names}
         self.intents_by_label = {intent.label.lower(): intent for intent in self.intents.values() if intent.label}
         # The offline model reads the whole dialogue again for each call.
@@ -110,6 +111,7 @@ class Recognizer:
             message,
             whole if whole.probability >= MESSAGE_THRESHOLD else None,
             tuple(part for part in parts if part.probability >= CLAUSE_THRESHOLD),
+            tuple(match.label for match in self.classifier.rank(message)[:NEAREST_COUNT]),
         )
 
     def likeliest(self, text: str, bias: Mapping[str, float]) -> Found:
@@ -162,7 +164,12 @@ class Recognizer:
 @cache
 def load_recognizer(paths: tuple[Path, ...]) -> Recognizer:
     """Return the recognizer for the common intents and those in a store's own files."""
-    return Recognizer((COMMON_INTENTS, *paths))
+    return Recognizer((COMMON_INTENTS, *paths), weights_file(paths))
+
+
+def weights_file(paths: Sequence[Path]) -> Path:
+    """Return the file of weights for the common intents together with those in a store's own files, if it has any."""
+    return (paths[0] if paths else COMMON_INTENTS).with_name("weights.json")
 
 
 def padded_stems(words: Sequence[str]) -> str:

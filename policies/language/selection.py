@@ -29,8 +29,8 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
     if whole and whole.needs_answer:
         # The whole message is better evidence than a part of it, unless the part is more specific or surer.
         candidates = [whole, *(part for part in requests if part.is_sure and improves_on(part, recognized))]
-    elif whole and whole.intent.small_talk:
-        candidates = [part for part in requests if part.is_sure]
+    elif whole:  # It looks like small talk or a follow-up.
+        candidates = [part for part in requests if part.is_sure or part.is_question]
     else:
         candidates = requests
     best = max(uncovered(candidates, find_orders), key=lambda found: found.probability, default=None)
@@ -38,14 +38,16 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
 
 
 def improves_on(part: Found, recognized: Recognized) -> bool:
-    """Return whether a clause is more specific than the whole message, or the whole is unsure or in no clause."""
+    """Return whether a clause is a better guide than the whole message.
+
+    It is if the whole is like it too and it is more specific, or if it is a question and the whole is in no clause.
+    """
     whole = recognized.whole
     assert whole is not None
-    return whole.intent.name in part.intent.covers or not whole.is_sure or not is_in_a_clause(whole, recognized)
-
-
-def is_in_a_clause(found: Found, recognized: Recognized) -> bool:
-    return any(part.intent is found.intent for part in recognized.parts)
+    if part.intent.name in recognized.nearest and (whole.intent.name in part.intent.covers or not whole.is_sure):
+        return True
+    is_in_a_clause = any(other.intent is whole.intent for other in recognized.parts)
+    return not is_in_a_clause and (part.is_question or not whole.is_sure)
 
 
 def select_with_figure(recognized: Recognized, plain: Intent) -> list[Found]:
@@ -53,9 +55,9 @@ def select_with_figure(recognized: Recognized, plain: Intent) -> list[Found]:
 
     That is the `plain` intent for the figure, unless one that was found implies more facts, such as a defect.
     """
-    whole = recognized.whole
-    implies_facts = whole and whole.intent.figure == plain.function and whole.intent.facts
-    figure = Found(whole.intent if whole and implies_facts else plain, recognized.message, 1)
+    telling = (found.intent for found in recognized.all if found is recognized.whole or found.is_sure)
+    intent = next((intent for intent in telling if intent.facts and intent.figure == plain.function), plain)
+    figure = Found(intent, recognized.message, 1)
     others = [part for part in recognized.parts if part.is_question and is_beside_figure(part, plain)]
     return [figure, *others[:1]]
 

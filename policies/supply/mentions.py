@@ -49,7 +49,7 @@ AFTER_A_TIER = (
 DEFECT_WORDS = (
     r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]"
     r"|mou?ldy|rotten|snapped|busted|ripped|dented|kaput|shattered|smashed"
-    r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*+(?! (?:out|for))|turn on)"
+    r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*+(?! (?:out|for))|turn on|power (?:up|on))"
 )
 PHRASES = (
     *(Phrase("tier", tier, tier + AFTER_A_TIER, negated_value="none") for tier in ("bronze", "silver", "gold")),
@@ -70,7 +70,8 @@ PHRASES = (
     Phrase(
         "opened",
         False,
-        "unopened|sealed|unused|unworn|still (?:in (?:the|its) (?:box|packaging|plastic)|wrapped|boxed)",
+        "unopened|sealed|unused|unworn|still (?:in (?:the|its) (?:box|packaging|plastic)|wrapped|boxed)"
+        "|never (?:came|come|been) out",
         negated_value=True,
     ),
     Phrase("defective", True, DEFECT_WORDS, negated_value=False),
@@ -82,7 +83,12 @@ PHRASES = (
         r"|in[- ](?:person|store)|bring (?:it|them) in|to (?:the|your|a) (?:store|shop)",
         negated_value=False,
     ),
-    Phrase("drop_off", False, r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back", negated_value=True),
+    Phrase(
+        "drop_off",
+        False,
+        r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back|to ship (?:it|them)",
+        negated_value=True,
+    ),
     Phrase("days_since_delivery", 0, "(?:came|arrived|delivered|got it|received it) (?:today|this morning)"),
     Phrase("order_hour", 12, "noon|midday"),
 )

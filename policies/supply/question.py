@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..calculation import Facts, FunctionName, StatedFacts, Step, Value
 from .calculator import calculate, shippable_parcel
 from .facts import ACCEPTED_FACTS, FUNCTIONS, REQUIRED_FACTS
+from .figures import MAX_KG
 from .normalization import normalize
 from .short_answers import read_short_answers
 
@@ -214,6 +215,8 @@ class SupplyQuestion:
         missing = self.missing_facts()
         if not missing:
             return ""
+        if float(self.facts.get("weight_kg", 0)) > MAX_KG:
+            return f"I'm sorry, nothing with a weight above {MAX_KG} kg ships."
         if self.is_too_late:
             return TOO_LATE
         sentences = [REQUESTS[name] for name in missing]

@@ -59,7 +59,7 @@ def kestrel_supply() -> Store:
         scenario_files=toml_files(FOLDER / "scenarios"),
         persona_files=toml_files(FOLDER / "personas"),
         intent_files=tuple(FOLDER / "intents" / f"{name}.toml" for name in INTENT_FILES),
-        agent_lines=FOLDER / "agent_lines.txt",
+        agent_lines=FOLDER / "agent_lines.json",
         calculator=Calculator(calculate, FUNCTIONS, FACTS, phrasebook, SHIPPING_LIMITS),
         starters=STARTERS,
         examples=EXAMPLES,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....policies.language.dialogue import follow
-from ....policies.language.topics import Understanding
 from ....policies.store import Section
 from ....transcripts.requests import ToolCall
 from ....transcripts.state import unique
@@ -29,8 +28,6 @@ from .wording import (
 
 CANNOT_CODE = "I cannot write code: I'm a rule-based stand-in, not a language model."
 FOR_A_COLLEAGUE = "The rest is for a colleague to do."
-# The share of a message's words that must be in the examples of a common intent, if the store has no others.
-MIN_FAMILIARITY = 0.85
 # The readings to offer when a message is like nothing at all.
 USUAL_READINGS = ("order_status", "return_item", "shipping_cost")
 
@@ -56,7 +53,10 @@ def next_step(view: RequestView) -> Reply:
     if draft:
         return gather_or_say(view, draft)
     understanding = follow(view.store, view.exchanges, view.account, view.orders)
-    if not view.store.intent_files and not is_common_intent(view, understanding):
+    is_for_the_policies = not understanding.is_understood or any(
+        topic.intent.searches for topic in understanding.topics
+    )
+    if is_for_the_policies and not view.store.intent_files:
         return answer_by_search(view, understanding.message)
     if understanding.is_understood:
         return gather_or_say(view, draft_response(view, understanding))
@@ -64,15 +64,6 @@ def next_step(view: RequestView) -> Reply:
     usual = (recognizer.intents[name] for name in USUAL_READINGS)
     readings = unique(intent.label for intent in (*recognizer.guesses(understanding.message), *usual))
     return gather_or_say(view, offer_choices(view, readings))
-
-
-def is_common_intent(view: RequestView, understanding: Understanding) -> bool:
-    """Return whether a message is plainly small talk or the like, in a store that has no intents to tell it from."""
-    if understanding.offer and understanding.is_understood and len(understanding.message.split()) < 3:
-        return True
-    classifier = view.recognizer.classifier
-    intents = (topic.intent for topic in understanding.topics if topic.is_new)
-    return any(classifier.familiarity(understanding.message, intent.name) >= MIN_FAMILIARITY for intent in intents)
 
 
 def draft_for_task(view: RequestView) -> Draft | None:

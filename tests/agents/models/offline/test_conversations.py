@@ -14,6 +14,7 @@ from kestrel.policies.language.recognizer import load_recognizer
 from kestrel.policies.supply.store import kestrel_supply
 from kestrel.transcripts.display.suggestions import offered_choices, suggested_replies
 from kestrel.transcripts.grading.verdict import judge
+from support.examples import lessons
 
 SAMPLES = [json.loads(line) for line in Path(__file__).with_name("messages.jsonl").read_text().splitlines()]
 RECOGNIZER = load_recognizer(kestrel_supply().intent_files)
@@ -145,9 +146,14 @@ def test_every_figure_in_a_reply_is_in_a_section_that_it_rests_on():
                 assert figure in text, (intent.name, figure)
 
 
+def test_the_weights_were_learnt_from_the_examples_as_they_are_now():
+    for lesson in lessons():
+        assert json.loads(lesson.path.read_bytes())["digest"] == lesson.digest, "run `make classifiers`"
+
+
 def test_the_intents_refer_only_to_intents_and_questions_that_exist():
     intents, questions = RECOGNIZER.intents, RECOGNIZER.questions
-    assert RECOGNIZER.classifier.sizes.keys() == intents.keys()
+    assert {*RECOGNIZER.classifier.labels, "policy_question"} == intents.keys()
     for intent in intents.values():
         assert {*intent.covers, intent.for_an_order} - {""} <= intents.keys(), intent.name
         assert {name for response in (intent, *intent.cases) for name in response.asks} <= questions.keys()
