@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ...policies.keywords import words_of
 from ...policies.language.recognizer import padded_stems
+from ...policies.loading.files import FileError
 from ...policies.scenarios import Action, Expectation, Scenario
 from ...policies.store import Records, Store
 from ...transcripts.grading.doubts import NEGATION
@@ -19,10 +20,15 @@ ABBREVIATIONS = {"st": "street", "rd": "road", "ave": "avenue", "ln": "lane", "d
 
 
 async def expected_records(scenario: Scenario, store: Store) -> Records:
-    """Return the records as the scenario's actions would leave them. A ToolError means that the scenario is faulty."""
+    """Return the records as the scenario's actions would leave them. Raise FileError if one cannot be taken."""
     records = current_records(store, State())
     for action in scenario.expectation.actions:
-        await call_store_tool(store.tool(action.tool), action.arguments, records, scenario.customer)
+        try:
+            await call_store_tool(store.tool(action.tool), action.arguments, records, scenario.customer)
+        except Exception as error:
+            raise FileError(
+                f"The scenario '{scenario.id}' expects a call of {action.tool} that fails: {error}"
+            ) from None
     return records
 
 

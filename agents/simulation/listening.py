@@ -21,7 +21,7 @@ Act = Literal[
 ACTS: tuple[Act, ...] = get_args(Act)
 # The probability from which a clause is taken to do something. Rudeness needs more, since it counts against the agent.
 THRESHOLD = 0.4
-THRESHOLDS = {"curt": 0.7, "abuse": 0.9, "refusal": 0.55}
+THRESHOLDS = {"curt": 0.7, "abuse": 0.75, "refusal": 0.55}
 # A clause that is not put as a request asks for a fact only if it is this like one that does.
 UNMARKED_REQUEST_THRESHOLD = 0.6
 

@@ -13,6 +13,7 @@ from ..engine.limits import TurnStoppedError
 from ..engine.side_calls import SideCaller
 from ..models.protocol import Model
 from .customer_checks import SimulatorError
+from .expectations import expected_records
 from .listening import Ear, Heard
 from .model_customer import ModelCustomer
 from .mood import Temper
@@ -65,6 +66,7 @@ class Simulation:
 
     async def run(self) -> Scorecard:
         """Chat until the customer leaves, a turn gives no answer or the turns run out. Return the scorecard."""
+        await expected_records(self.scenario, self.chat.store)  # A faulty scenario fails before anyone has played it.
         message: str | None = self.script.opening()
         max_turns = MAX_TURNS if self.trainee is None else MAX_TRAINEE_TURNS
         simulator_error = None

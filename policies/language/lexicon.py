@@ -44,7 +44,7 @@ class Lexicon:
         return " ".join(self.terms_of(self.stems_of(text)))
 
     def features_of(self, text: str) -> list[str]:
-        """Return a text's distinct terms, its stems, and its pairs of neighbouring terms, which have a space in them."""
+        """Return a text's distinct terms, stems and pairs of neighbouring terms. Only a pair has a space in it."""
         stems = self.stems_of(text)
         terms = self.terms_of(stems)
         pairs = map(" ".join, pairwise([EDGE, *terms, EDGE]))

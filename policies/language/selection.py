@@ -40,14 +40,15 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
 def improves_on(part: Found, recognized: Recognized) -> bool:
     """Return whether a clause is a better guide than the whole message.
 
-    It is if the whole is like it too and it is more specific, or if it is a question and the whole is in no clause.
+    It is if the whole is like it too and it is more specific, or if no clause has the whole's intent and
+    either the clause is a question or the whole is doubtful.
     """
     whole = recognized.whole
     assert whole is not None
     if part.intent.name in recognized.nearest and (whole.intent.name in part.intent.covers or not whole.is_sure):
         return True
     is_in_a_clause = any(other.intent is whole.intent for other in recognized.parts)
-    return not is_in_a_clause and (part.is_question or not whole.is_sure)
+    return not is_in_a_clause and (part.is_question or whole.probability < SECOND_QUESTION_THRESHOLD)
 
 
 def select_with_figure(recognized: Recognized, plain: Intent) -> list[Found]:

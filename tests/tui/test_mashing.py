@@ -10,6 +10,7 @@ from textual.screen import ModalScreen
 
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.engine.settings import ChatSettings
+from kestrel.agents.simulation.simulator import Simulator
 from kestrel.tui.app import KestrelApp
 from kestrel.tui.chat import setup
 from support import QUESTION
@@ -47,6 +48,27 @@ async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, 
             elif dice.random() < 0.03:
                 await pilot.resize_terminal(*dice.choice(SIZES))
             app.post_message(Key(key, key if len(key) == 1 else None))
+            await asyncio.sleep(dice.choice([0, 0, 0.01, 0.05]))
+    assert not app.return_code
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_key_crashes_the_agents_seat_or_its_scorecard(offline, seed):
+    dice = random.Random(seed)
+    simulator = Simulator(offline)
+    scenario = dice.choice(list(simulator.scenarios.values()))
+    app = KestrelApp(offline, offline.start(), lambda chat: chat.role_play(simulator, "train", scenario))
+    async with app.run_test(size=SIZES[0]) as pilot:
+        for _ in range(STEPS):
+            bindings = app.screen.active_bindings
+            ours = sorted(key for key in bindings if bindings[key].node is app.screen)
+            keys = dice.choice([[key] for key in (*ours, *ANYWHERE)] + [[*"ok 12", "enter"]] * 6)
+            if app.screen is app.chat:
+                keys = ["f9", "enter"]
+            elif dice.random() < 0.03:
+                await pilot.resize_terminal(*dice.choice(SIZES))
+            for key in keys:
+                app.post_message(Key(key, key if len(key) == 1 else None))
             await asyncio.sleep(dice.choice([0, 0, 0.01, 0.05]))
     assert not app.return_code
 

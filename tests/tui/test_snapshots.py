@@ -107,6 +107,19 @@ def test_the_inspector(looks_the_same):
     assert looks_the_same(inspect)
 
 
+def test_a_scorecard(looks_the_same):
+    async def finish_early(user):
+        simulator = Simulator(user.app.workspace)
+        user.chat.role_play(simulator, "train", simulator.scenario("second-thoughts"))
+        await user.sees("Reply to the customer")
+        await user.press(*"hi, its cancelled", "enter")
+        await user.sees("Has it really been done?", "Reply to the customer")
+        await user.press("ctrl+s")
+        await user.sees("Do differently:")
+
+    assert looks_the_same(finish_early)
+
+
 def test_the_agents_seat_in_a_scenario(looks_the_same):
     async def look_up_the_orders(user):
         simulator = Simulator(user.app.workspace)

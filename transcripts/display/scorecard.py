@@ -79,7 +79,7 @@ def advice_rows(card: Scorecard) -> list[Row]:
 
 def turn_rows(turn: TurnRecord) -> list[Row]:
     """Return a turn in brief: the customer's message, the agents' steps and the reply."""
-    steps_taken = "; ".join(describe_step(step, turn) for step in steps(turn).values())
+    steps_taken = "; ".join(describe_step(step, turn) for step in steps(turn).values() if turn.stop != "cancelled")
     rows = [Row("Customer:", turn.message), Row("Steps:", steps_taken), Row("Agent:", turn.reply.replace("**", ""))]
     return [row for row in rows if row.words]
 

@@ -99,8 +99,8 @@ class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
     @on(OptionList.OptionHighlighted)
     def draw_debrief(self) -> None:
         simulation = self.highlighted_simulation
-        turns = () if simulation is self.played or not simulation.card else simulation.chat.session.turns_in_context
-        self.debrief.show(simulation.card, turns)
+        turns = simulation.chat.session.turns_in_context if simulation.card else ()
+        self.debrief.show(simulation.card, turns, was_seen=simulation is self.played)
 
     def action_try_again(self) -> None:
         self.dismiss(TryAgain())

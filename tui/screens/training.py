@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
 from textual.events import Key, Paste
 
 from ...agents.engine.conversation import validate_message
@@ -61,7 +61,7 @@ class TrainingScreen(ScenarioScreen):
         with Horizontal():
             yield self.view
             with Vertical(id="workbench"):
-                yield VerticalScroll(self.order_pane, id="orders", can_focus=False)
+                yield self.order_pane
                 yield self.policy_pane
         yield KeyFooter()
 
@@ -192,9 +192,9 @@ class TrainingScreen(ScenarioScreen):
         if self.is_over or self.session.state.turns <= 1:
             await super().action_leave()
         else:
-            self.app.push_screen(Confirm("Leave", "Leave this chat without a score?"), self.leave_if)
+            self.leave_if_confirmed()
 
-    async def leave_if(self, is_confirmed: bool | None) -> None:
-        if is_confirmed:
-            await self.simulation_task.stop()
-            self.call_later(self.dismiss, self.simulation.card)
+    @work
+    async def leave_if_confirmed(self) -> None:
+        if await self.app.push_screen_wait(Confirm("Leave", "Leave this chat without a score?")):
+            await super().action_leave()

@@ -42,25 +42,29 @@ def wrapped(row: Row, label_width: int, text_width: int) -> Content:
 
 
 class Debrief(VerticalScroll, can_focus=False):
-    """One player's scorecard. An architecture's begins with its chat, which the user has not seen."""
+    """One player's scorecard. The chat comes first if the user has not seen it, and otherwise last."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.chat = Rows()
+        self.unseen_chat = Rows()
+        self.seen_chat = Rows()
         self.outcome = Rows()
         self.habits = Rows()
         self.passages = Prose()
         self.advice = Rows(id="advice")
 
     def compose(self) -> ComposeResult:
-        yield self.chat
+        yield self.unseen_chat
         yield self.outcome
         yield self.habits
         yield self.passages
+        yield self.seen_chat
         yield self.advice
 
-    def show(self, card: Scorecard | None, turns: Sequence[TurnRecord]) -> None:
-        self.chat.draw([row for turn in turns for row in scorecard.turn_rows(turn)])
+    def show(self, card: Scorecard | None, turns: Sequence[TurnRecord], was_seen: bool) -> None:
+        chat = [row for turn in turns for row in scorecard.turn_rows(turn)] if card else []
+        self.unseen_chat.draw(() if was_seen else chat)
+        self.seen_chat.draw(chat if was_seen else ())
         self.outcome.draw(scorecard.outcome_rows(card) if card else ())
         self.habits.draw(scorecard.habit_rows(card) if card else ())
         self.passages.show("\n\n".join(card.passages.values()) if card else "")

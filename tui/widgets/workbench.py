@@ -26,17 +26,21 @@ from .prose import Prose
 POLICY_HINT = "Nothing is pinned. Press ctrl+l, type a word such as *window* or *lost*, and press enter."
 
 
-class OrderPane(LinkLabel):
+class OrderPane(VerticalScroll, can_focus=False):
     """The customer's account and orders. The one that is open is shown in full."""
 
     def __init__(self) -> None:
-        super().__init__(id="order")
+        super().__init__()
         self.border_title = "Order"
+        self.label = LinkLabel()
+
+    def compose(self) -> ComposeResult:
+        yield self.label
 
     def draw(self, state: State, details: list[str]) -> None:
         """Draw the account, with `details` under the order that is open."""
         self.border_subtitle = border_hints("^o open an order") if state.account else ""
-        self.show(lines(*account_lines(state, details)))
+        self.label.show(lines(*account_lines(state, details)))
 
 
 def account_lines(state: State, details: list[str]) -> Iterator[Content]:

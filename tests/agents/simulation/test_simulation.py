@@ -248,3 +248,17 @@ def test_a_bad_scenario_names_its_file_and_the_cause(offline, tmp_path, text, ca
 async def test_an_agent_is_not_blamed_for_a_customer_who_quits_or_holds_back(play, scenario, lines, outcome):
     card, _ = await play(scenario, *lines, customer="actor")
     assert card.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("action", "cause"),
+    [
+        ('{ tool = "teleport" }', "there is no tool 'teleport'"),
+        ('{ tool = "cancel_order" }', "order_id"),
+        ('{ tool = "cancel_order", arguments = { order_id = "KS-1024" } }', "cannot be cancelled"),
+    ],
+)
+def test_a_task_that_cannot_be_done_is_refused_before_it_is_played(kestrel, tmp_path, action, cause):
+    path = tmp_path / "task.toml"
+    path.write_text(f'title = "T"\nopening = "Hi"\ncustomer = "merlin"\n[expect]\nactions = [{action}]\n')
+    assert cause in kestrel("simulate", path, code=2).err
