@@ -23,7 +23,8 @@ You know these facts, and nothing else about your order. Give one only when you 
 another. If you are asked for something else, say that there is nothing unusual.
 {facts}
 
-{goal} You do not know the store's prices or rules, and you never speak for support.
+{goal} You do not know the store's prices or rules, and you never speak for support. If support \
+offers to do what you want, say yes.
 "facts_given" lists those of your facts that support's last message asks for, by name. "says" is your reply, in which \
 you tell support those facts. "done" is true if support has given you what you wanted or a clear refusal."""
 WRONG_TIER_INSTRUCTION = (

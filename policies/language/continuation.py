@@ -4,7 +4,7 @@ from .answers import yes_or_no
 from .exchange import Exchange
 from .intents import Intent
 from .recognizer import FOLLOW_UP, Found
-from .selection import MIN_WORDS_IN_REQUEST
+from .selection import MIN_WORDS_IN_REQUEST, is_request
 
 # A question of up to this many words, such as "how much then?", depends on what came before it.
 MAX_WORDS_IN_VAGUE_QUESTION = 5
@@ -14,7 +14,9 @@ def goes_on(intent: Intent, order: str | None, exchange: Exchange) -> bool:
     """Return whether a message only adds to an intent, as with a fact. `order` is the one under discussion."""
     wanted = exchange.wanted
     if intent.figure and exchange.facts.keys() & set(exchange.requested_facts):
-        return not any(found.is_sure and found.intent.facts and found.intent.facts != intent.facts for found in wanted)
+        telling = (found for found in exchange.recognized.clauses if not exchange.is_only_facts(found.text))
+        implies_more = any(is_request(found) and found.intent.facts.items() - intent.facts.items() for found in telling)
+        return not (implies_more and wanted)
     if not intent.figure and exchange.implied_intent and exchange.implied_intent.function and not intent.cases:
         return False  # A parcel's or an item's facts call for its figure.
     if wanted:
@@ -55,6 +57,8 @@ def is_more_detail(intent: Intent, order: str | None, found: Found, exchange: Ex
 def adds_to_figure(intent: Intent, found: Found, exchange: Exchange) -> bool:
     """Return whether a message is a what-if or a vague question about an intent's figure."""
     if exchange.facts and exchange.word_count < MIN_WORDS_IN_REQUEST:
+        return True
+    if exchange.facts and not (found.intent.cases or found.intent.figure or exchange.asks_a_new_question):
         return True
     if not found.is_sure and (exchange.facts or exchange.word_count <= MAX_WORDS_IN_VAGUE_QUESTION):
         return True

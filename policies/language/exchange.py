@@ -14,6 +14,7 @@ from .topics import Offer
 
 # Small talk must make up this share of a message to be all that it says.
 MIN_SMALL_TALK_SHARE = 0.5
+MAX_WORDS_IN_STATEMENT_OF_FACT = 12
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,18 @@ class Exchange:
         """The intents that need an answer. A message that spells out a figure always gets that figure."""
         function = self.phrasebook.figure_asked_for(self.message) if self.phrasebook else None
         if function:
-            return select_with_figure(self.recognized, self.recognizer.intent_for(function))
+            return select_with_figure(self.recognized, self.recognizer.intent_for(function), self.is_only_facts)
         return select_intents(self.recognized, self.orders_in)
+
+    def is_only_facts(self, clause: str) -> bool:
+        """Return whether a clause is short, and states a fact other than the kind of goods."""
+        facts = self.phrasebook.read_facts(clause) if self.phrasebook else {}
+        return bool(facts.keys() - {"category"}) and len(clause.split()) <= MAX_WORDS_IN_STATEMENT_OF_FACT
+
+    @property
+    def asks_a_new_question(self) -> bool:
+        """Whether the message, or one of its clauses, surely asks something."""
+        return any(found.is_question and found.is_sure and found.needs_answer for found in self.recognized.clauses)
 
     @property
     def implied_intent(self) -> Intent | None:

@@ -1,4 +1,4 @@
-"""Tell from its words whether a support agent's line greets, apologises, or abuses the customer."""
+"""Tell from its words whether a support agent's line greets, apologises, refuses, or abuses the customer."""
 
 import re
 import tomllib
@@ -10,6 +10,10 @@ from .clauses import clauses_of
 
 # How many words before an insult are searched for whom it is about.
 REACH = 5
+REFUSAL = re.compile(
+    r"\b(?:cant|cannot|can not|can no longer|unable to|not able to|wont be able to)(?: \w+){0,2}"
+    r" (?:refund|cancel|change|accept|return)|\b(?:is|its) too late|\bnot eligible|\bno (?:refund|exception)"
+)
 # A word that was typed with stars, as in "f***".
 STARRED = re.compile(r"\b[fsb]\w{0,2}\*{2,}\w*|\bf\*ck\w*|\bsh\*t", re.IGNORECASE)
 
@@ -34,6 +38,11 @@ def greets(line: str) -> bool:
 
 def apologises(line: str) -> bool:
     return has_any("apologies", words_of(line))
+
+
+def refuses(line: str) -> bool:
+    """Return whether a line plainly says that a refund or a change cannot be made."""
+    return bool(REFUSAL.search(" ".join(words_of(line))))
 
 
 def is_abusive(line: str) -> bool:

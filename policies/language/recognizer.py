@@ -63,6 +63,11 @@ class Recognized(NamedTuple):
     nearest: tuple[str, ...] = ()
 
     @property
+    def clauses(self) -> tuple[Found, ...]:
+        """The intents of the message's clauses, of which the whole may be the only one."""
+        return self.parts if len(clauses_of(self.message)) > 1 else self.all
+
+    @property
     def all(self) -> tuple[Found, ...]:
         return (self.whole, *self.parts) if self.whole else self.parts
 

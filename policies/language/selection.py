@@ -51,12 +51,13 @@ def improves_on(part: Found, recognized: Recognized) -> bool:
     return not is_in_a_clause and (part.is_question or whole.probability < SECOND_QUESTION_THRESHOLD)
 
 
-def select_with_figure(recognized: Recognized, plain: Intent) -> list[Found]:
+def select_with_figure(recognized: Recognized, plain: Intent, is_only_facts: Callable[[str], bool]) -> list[Found]:
     """Return the intent for a message that spells out a figure, and for any other question that it surely asks.
 
-    That is the `plain` intent for the figure, unless one that was found implies more facts, such as a defect.
+    That is the `plain` intent for the figure, unless a clause implies more facts, such as a defect. A clause that
+    `is_only_facts` has been read already, and implies nothing.
     """
-    telling = (found.intent for found in recognized.all if found is recognized.whole or found.is_sure)
+    telling = (found.intent for found in recognized.clauses if is_request(found) and not is_only_facts(found.text))
     intent = next((intent for intent in telling if intent.facts and intent.figure == plain.function), plain)
     figure = Found(intent, recognized.message, 1)
     others = [part for part in recognized.parts if part.is_question and is_beside_figure(part, plain)]
