@@ -71,8 +71,8 @@ class Dialogue:
         if self.order is None or (function != "refund" and "order" not in stated):
             return {}
         facts: StatedFacts = {**self.order.facts, "order": self.order.id}
-        identifying_fact = "order" if "order" in stated else "category"
-        if stated.get(identifying_fact) not in (None, facts[identifying_fact]):
+        identifying_facts = ("order",) if "order" in stated else ("category", "price")
+        if any(stated.get(name) not in (None, facts[name]) for name in identifying_facts):
             return {}
         if not self.order.is_delivered:
             facts["days_since_delivery"] = None

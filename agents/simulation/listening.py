@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -22,6 +22,8 @@ ACTS: tuple[Act, ...] = get_args(Act)
 # The probability from which a clause is taken to do something. Rudeness needs more, since it counts against the agent.
 THRESHOLD = 0.4
 THRESHOLDS = {"curt": 0.7, "abuse": 0.75, "refusal": 0.55}
+# A shorter clause, such as a greeting by name, is abuse only if the word lists say so.
+MIN_WORDS_IN_UNLISTED_ABUSE = 3
 # A clause that is not put as a request asks for a fact only if it is this like one that does.
 UNMARKED_REQUEST_THRESHOLD = 0.6
 
@@ -46,6 +48,10 @@ BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
 BETWEEN_ITEMS = re.compile(r"\s(?:and|n|&)\s", re.IGNORECASE)
 ASIDE = re.compile(r" \([^()]*\)(?=\?$)")
 AMOUNT = re.compile(r"\$|\d\.\d\d|\d ?%")
+# "I can't find it" refuses nothing, and nor does a no that goes on to promise the money.
+NOT_A_REFUSAL = re.compile(r"(?:n.?t|not) (?:find|hear|see|read|tell|open)|\bbut\b.*(?:money|refund)", re.IGNORECASE)
+ACTION = re.compile(r"cancel|refund|chang|updat|replac|trace|card|money|done|sorted|thr(?:ough|u)", re.IGNORECASE)
+MAX_WORDS_IN_BARE_DONE = 3
 MAX_HURRIED_LENGTH = 200
 # A number with no unit that follows words such as "so" or "that's", and ends its clause.
 CLOSING_NUMBER = re.compile(
@@ -105,7 +111,7 @@ class Ear:
             if is_request and PLEASANTRIES.issuperset(labels):
                 labels += self.phrasebook.facts_asked_about(sentence.lower())[:1] or ["unclear"]
             labels += (act for act, is_in in ACTS_BY_WORDS.items() if is_in(sentence))
-            for label in labels:
+            for label in filter(partial(is_borne_out, sentence), labels):
                 if label == "confirm":
                     acts["confirm"] = sentence  # Of two offers, the later stands.
                 elif label in ACTS:
@@ -136,6 +142,8 @@ class Ear:
         if not matches:
             return ""
         label, probability = matches[0]
+        if label == "abuse" and len(clause.split()) < MIN_WORDS_IN_UNLISTED_ABUSE:
+            return ""
         if label in ("curt", "abuse") and probability < THRESHOLDS[label]:
             rudeness = sum(match.probability for match in matches if match.label in ("curt", "abuse"))
             return "curt" if rudeness >= THRESHOLDS["curt"] else ""
@@ -146,6 +154,13 @@ class Ear:
         is_unmarked = label not in ACTS and not is_request
         threshold = UNMARKED_REQUEST_THRESHOLD if is_unmarked else THRESHOLDS.get(label, THRESHOLD)
         return label if probability >= threshold else ""
+
+
+def is_borne_out(sentence: str, label: str) -> bool:
+    """Return whether a sentence can bear a label that a grade may rest on. Other labels need no more than likeness."""
+    if label == "refusal":
+        return not NOT_A_REFUSAL.search(sentence)
+    return label != "done" or bool(ACTION.search(sentence)) or len(sentence.split()) <= MAX_WORDS_IN_BARE_DONE
 
 
 def closing_number(reply: str) -> str | None:

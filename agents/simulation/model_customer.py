@@ -69,6 +69,9 @@ class ModelCustomer:
 
         Raise SimulatorError if the model invents a fact, speaks as the agent or leaves too soon.
         """
+        heard = self.script.ear.hear(turns[-1].reply)
+        if self.script.scenario.expectation.actions and "confirm" in heard.acts and not heard.asks:
+            return self.script.respond_to_offer(heard.acts["confirm"])  # A small model repeats itself instead.
         # A small model may never say that it is done.
         has_heard_enough = sum(self.has_answered(turn.reply) for turn in turns) >= MAX_ANSWERS
         is_done = has_heard_enough or (self.last_line is not None and self.last_line.done)

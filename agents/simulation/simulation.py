@@ -128,7 +128,7 @@ class Simulation:
         withheld = self.model_customer.withheld_facts if self.model_customer else {}
         case = self.scenario.case
         for name, line in withheld.items():
-            if name in self.scenario.hidden_facts and (case is None or bears_on_answer(case, name)):
+            if name in self.scenario.hidden_facts and case and bears_on_answer(case, name):
                 label = self.script.phrasebook.label_of(name)
                 return str(SimulatorError(f"The customer was asked for {label}, and never gave it", line))
         return None

@@ -10,18 +10,19 @@ YES = re.compile(
 )
 NO = re.compile(
     r"\W*(?:(?:oh|well|um|wait|actually)\W+)*(?:n|no+|nope|nah|naw|don.?t(?! know)|not yet"
-    r"|i (?:have|did) ?n.?t(?=\W*$))\b(?! (?:problem|worries|one))",
+    r"|i (?:have|did) ?n.?t(?=\W*$))\b(?! (?:problem|worries|one|idea|clue))",
     re.I,
 )
-GO_AHEAD = re.compile(
-    r"\b(?:go ahead|go for it|do (?:it|that)|please do|proceed|that works|sounds good|ill take"
-    r"|thats fine)\b"
-)
+GO_AHEAD = re.compile(r"\b(?:go ahead|go for it|do (?:it|that)|please do|proceed|that works|sounds good|ill take)\b")
 # These agree only if there is nothing else in the message. "Ok thanks" is a goodbye.
-WEAK_YES = frozenset({"ok", "okay", "k", "fine", "alright", "please", "pls", "then"})
-HESITATION = re.compile(
-    r"\b(?:no(?! problem| worries)|not|dont|do not|never|but|wait|hold|think|if|maybe|later|first|instead|unless"
-    r"|before|how|what|why|when)\b"
+WEAK_YES = frozenset({"ok", "okay", "k", "fine", "thats", "alright", "please", "pls", "then"})
+# An action depends on a yes, so a message with any word that is not here, or in the offer, is not one.
+WORDS_OF_A_YES = WEAK_YES | frozenset(
+    """
+    y ya yes yess yea yeah yeh yep yup sure correct right absolutely definitely of course go ahead for do it them that
+    this the my a one me proceed works sounds good great perfect ill take im i am want would like be is and just now
+    so thanks thank you u thx ty cheers very much lot problem worries all oh well put through thru send new
+    """.split()  # noqa: SIM905 (As a list, this would take a line for each word.)
 )
 # Words that say that the agent has the wrong one of the customer's orders in hand.
 OTHER_ORDER = re.compile(
@@ -43,9 +44,11 @@ STREET = re.compile(
     r"|\bp\.? ?o\.? box \d+",
     re.IGNORECASE,
 )
+# The words for the address that is to be replaced, as in "from 9 Oak Road" or "not 9 Oak Road".
+OLD_ADDRESS = re.compile(r"\b(?:from|not(?: to)?|instead of) \d.*?(?= to |$)", re.IGNORECASE)
 MAX_STREET_LENGTH = 80
 END_OF_ADDRESS = re.compile(r"[?!]|,? (?:instead|please|pls|thanks?|not|by|and|but|can|i)\b", re.IGNORECASE)
-UP_TO_POSTCODE = re.compile(r".{3,150}?\b\d{5}(?:-\d{4})?\b")
+UP_TO_POSTCODE = re.compile(r".{3,150}?(?<!suite )(?<!unit )(?<!apt )(?<!#)\b\d{5}(?:-\d{4})?\b", re.IGNORECASE)
 
 
 def yes_or_no(message: str) -> bool | None:
@@ -55,13 +58,18 @@ def yes_or_no(message: str) -> bool | None:
     return True if YES.match(message) or agrees(message) else None
 
 
-def agrees(message: str, keyword: str = "") -> bool:
-    """Return whether a message plainly says to go ahead, in general words or with a keyword such as "cancel"."""
-    words = words_of(message)
-    text = " ".join(words)
-    if not words or (is_question(message) and ("?" in message or not GO_AHEAD.match(text))) or HESITATION.search(text):
+def agrees(message: str, keyword: str = "", offer: str = "") -> bool:
+    """Return whether a message plainly says to go ahead, in general words or with a keyword such as "cancel".
+
+    It may repeat words of the `offer`, and may say nothing else.
+    """
+    text = re.sub(r"\bno (?=problem|worries)", "", " ".join(words_of(message)))
+    words = text.split()
+    is_a_question = "?" in message or (is_question(message) and not GO_AHEAD.match(text))
+    if not words or is_a_question or not WORDS_OF_A_YES.union(words_of(offer)).issuperset(words):
         return False
-    return bool(YES.match(text) or GO_AHEAD.search(text) or keyword in words or WEAK_YES.issuperset(words))
+    says_yes = YES.match(text) and not text.startswith("correct ")
+    return bool(says_yes or GO_AHEAD.search(text) or keyword in words or WEAK_YES.issuperset(words))
 
 
 def means_other_order(message: str) -> bool:
@@ -83,7 +91,7 @@ def find_address(text: str, was_asked_for: bool) -> tuple[str, str]:
 
     An address that was asked for needs no word such as "road".
     """
-    text = " ".join(text.split())
+    text = OLD_ADDRESS.sub("", " ".join(text.split()))
     starts = [street.start() for street in STREET.finditer(text)]
     if was_asked_for and not starts:
         starts = [number.start() for number in re.finditer(r"\b\d+ [^\W\d]", text)][:1]

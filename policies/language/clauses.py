@@ -15,7 +15,9 @@ BETWEEN_CLAUSES = re.compile(
 )
 QUESTION = re.compile(rf"\?|^\W*(?:(?:and|but|so|oh|ok|hi|hey)\W+)*{QUESTION_WORD}", re.IGNORECASE)
 DISCLAIMER = re.compile(
-    r"\bi(?: do ?n.?t want|.?m not (?:trying|asking)) to (?:return|cancel|exchange)\b", re.IGNORECASE
+    r"\bi(?: do ?n.?t want|.?m not (?:trying|asking)) to (?:return|cancel|exchange)\b"
+    r"|\b(?:no need for|i do ?n.?t (?:need|want)) an? (?:human|person|manager)\b",
+    re.IGNORECASE,
 )
 
 

@@ -8,7 +8,7 @@ from ..calculation import Phrasebook, StatedFacts
 from .answers import agrees, find_address, yes_or_no
 from .clauses import shortened
 from .intents import Intent
-from .recognizer import Found, Recognized, Recognizer
+from .recognizer import FOLLOW_UP, Found, Recognized, Recognizer
 from .selection import select_intents, select_with_figure
 from .topics import Offer
 
@@ -128,17 +128,13 @@ class Exchange:
     def accepts_offer(self) -> bool:
         """Whether the message agrees to an action as it was offered, and changes nothing about it."""
         offer = self.offer
-        if not (offer and offer.question.tool and agrees(self.message, offer.question.keyword)):
+        if offer is None or not offer.question.tool:
             return False
-        other_orders = set(self.named_orders) - {offer.values.get("order_id")}
+        item = self.orders.get(offer.values.get("order_id", ""), "")
+        if not agrees(self.message, offer.question.keyword, f"{offer.text} {item}"):
+            return False
         offered_facts = self.phrasebook.read_facts(offer.text) if self.phrasebook else {}
-        changes_a_fact = any(offered_facts.get(name, value) != value for name, value in self.facts.items())
-        offered_group = self.in_hand.group if self.in_hand else ""
-        wants_otherwise = any(
-            found.is_sure and found.intent.group != offered_group and offer.question.keyword not in found.text.lower()
-            for found in self.wanted
-        )
-        return not (other_orders or changes_a_fact or wants_otherwise)
+        return all(offered_facts.get(name, value) == value for name, value in self.facts.items())
 
     @property
     def answer(self) -> str:
@@ -148,6 +144,8 @@ class Exchange:
         question = self.offer.question
         if question.answer and any(map(str.isdigit, self.message)):
             return question.answer
+        if "address" in self.offer.values and all(self.address):
+            return FOLLOW_UP  # The customer has corrected the address.
         is_yes = yes_or_no(self.message)
         if is_yes is False and question.keyword and question.keyword in self.message.lower():
             return question.no  # "No, don't cancel it" is not a request to cancel.

@@ -76,10 +76,12 @@ class OrderCase(Response):
     """The response for an order in one of some `states`.
 
     If `several` orders fit, the model can `ask` which is meant, answer for `any` one of them, or answer for `each`.
+    `closing` is said once, after them all.
     """
 
     states: tuple[Standing, ...]
     several: Literal["ask", "any", "each"] = "ask"
+    closing: str = ""
 
 
 class Intent(Response):

@@ -73,5 +73,5 @@ def is_insult(words: list[str], index: int) -> bool:
         return not describes_others and (is_of_customer or not subjects)
     if words[index] in lists["adjectives"]:
         describes_a_person = lists["people"].issuperset(following)
-        return describes_a_person and (is_of_customer or len(words) == 1 or following == ["customer"])
+        return describes_a_person and (is_of_customer or following == ["customer"])
     return False

@@ -21,8 +21,9 @@ MESSAGE_THRESHOLD = 0.42
 CLAUSE_THRESHOLD = 0.5
 # From this, an intent changes the subject, even in a message that could go on with the old one.
 SURE_THRESHOLD = 0.7
-# How many times likelier a message is to be about the matter in hand.
-IN_HAND_ODDS = 2.5
+# How many times likelier a message is to be about the matter in hand, and to be only a follow-up to it.
+IN_HAND_ODDS = 5
+FOLLOW_UP_ODDS = 2.5
 # How many times likelier an intent is when its facts are stated, as a defect is by "faulty".
 HINTED_ODDS = 5
 # A message is seldom only a follow-up when there is nothing to follow.
@@ -106,7 +107,7 @@ class Recognizer:
         labelled = self.intents_by_label.get(message.lower())
         if labelled:
             return Recognized(message, Found(labelled, message, 1), ())
-        bias = {in_hand: IN_HAND_ODDS, FOLLOW_UP: IN_HAND_ODDS} if in_hand else {}
+        bias = {in_hand: IN_HAND_ODDS, FOLLOW_UP: FOLLOW_UP_ODDS} if in_hand else {}
         whole_bias = (bias or {FOLLOW_UP: OPENING_FOLLOW_UP_ODDS}) | dict.fromkeys(hinted, HINTED_ODDS)
         whole = self.likeliest(message, whole_bias)
         clauses = clauses_of(message)

@@ -73,6 +73,8 @@ def cached_facts(message: str) -> StatedFacts:
     parcels = SEVERAL_PARCELS.search(text)
     if parcels:
         facts["parcels"] = int(parcels[1])
+        if "weight_kg" in facts and re.search(r"total|altogether|combined|in all", text):
+            facts["weight_kg"] = None
     return facts
 
 

@@ -118,6 +118,7 @@ UNITS = {
 NUMBER_LABELS = {"zone": "zone|z", "days_since_delivery": "day"}
 # Five digits that are not an amount of money or a weight.
 POSTCODE = re.compile(r"(?<![\d$.])(?<!\$ )\d{5}\b(?![.,]\d{1,2}\b| ?(?:dollars|usd|g|grams|kg)\b)")
+POSTCODE_START = re.compile(r"\b(?:postcode|zip)(?: code)? (?:start|begin)\w*(?: with)? (\d{2,4})\b")
 
 # A unit, or the half of a day, after a number.
 NOT_MONEY = r" ?(?:k|g\b|lb|pound|oz|ounce|cm|m\b|met|day|week|[ap]m)"
@@ -180,7 +181,8 @@ def find_measurements(text: str) -> Iterator[Mention]:
         for match in re.finditer(measurement, text):
             parts = re.findall(quantity, match[0])
             total = sum(convert(digits, unit, units) for digits, unit in parts)
-            yield Mention(match.start(), fact, round(total, 3))
+            # A part of a day does not count, so "a week and a half" is 10 days.
+            yield Mention(match.start(), fact, int(total) if fact == "days_since_delivery" else round(total, 3))
 
 
 def convert(digits: str, unit: str, units: Mapping[str, str]) -> int | float:
@@ -199,6 +201,8 @@ def find_labelled_numbers(text: str) -> Iterator[Mention]:
 def find_postcodes(text: str) -> Iterator[Mention]:
     for match in POSTCODE.finditer(text):
         yield Mention(match.start(), "postcode", match[0])
+    for match in POSTCODE_START.finditer(text):
+        yield Mention(match.start(), "postcode", match[1])
 
 
 def find_money(text: str) -> Iterator[Mention]:

@@ -15,11 +15,18 @@ KEYWORDS = """
 """
 MEASURE = r"(?:kilo|kg|pound|lb|ounce|oz|met(?:er|re))"
 PERIOD = r"(?:day|week|wk|month)"
+DAMAGED = r"(?:damaged|torn|dented|ripped|smashed)"
+TIER = r"(?:bronze|silver|gold)"
 UNIT = rf"(?:{MEASURE}|{PERIOD})"
 # Each phrase with what takes its place, in the order that they are tried.
 REWRITES = {
     r"\bday before yesterday": "2 days ago",
     r"\bseal(?:'s| is| was)? broken|\bbroken? the seal": "opened",
+    r"\$(\d{1,3})k\b": r"$\g<1>000",
+    r"\$(\d{1,3})\.(\d)k\b": r"$\g<1>\g<2>00",
+    # Damage to the box is not a defect, and these are not the customer's own tier.
+    rf"\b(?:box|packaging|carton) (?:is|was|came|arrived) (?:a \w+ |\w+ly )?{DAMAGED}": "box",
+    rf"\b(?:my (?!tier|member|level|plan|account|status)\w+ (?:is|has)|used to be|how do i \w+)(?: a)? {TIER}": "",
     r"\ba fortnight": "2 weeks",
     rf"\b(?:a )?couple(?: of)? (?={UNIT})": "2 ",
     r"(\d+) and a half\b": r"\1.5",

@@ -59,6 +59,7 @@ DESCRIPTIONS: dict[str | tuple[str, Value], str] = {
     ("drop_off", False): "posted back",
 }
 TOO_LATE = "I'm sorry, it is too late to return it, unless it is faulty or a membership gives you longer."
+TOO_LATE_FOR_A_FAULT = "Unfortunately it was delivered too long ago for that, so no refund is due."
 # The value of `service` for a customer who asks for whichever is quickest.
 FASTEST = "fastest"
 # The fact that a number with no unit corrects, as in "oops, it's 5.5".
@@ -218,7 +219,7 @@ class SupplyQuestion:
         if float(self.facts.get("weight_kg", 0)) > MAX_KG:
             return f"I'm sorry, nothing with a weight above {MAX_KG} kg ships."
         if self.is_too_late:
-            return TOO_LATE
+            return TOO_LATE_FOR_A_FAULT if self.facts.get("defective") else TOO_LATE
         sentences = [REQUESTS[name] for name in missing]
         optional = [OPTIONAL_FACTS[name] for name in self.optional_facts(missing)]
         if optional:

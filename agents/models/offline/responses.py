@@ -115,7 +115,9 @@ def draft_for_order(view: RequestView, topic: Topic, values: Mapping[str, str]) 
         draft_from(view, case, with_order_facts(view, topic, order), {**values, **order_values(order)})
         for order in (fitting if case.several == "each" else fitting[:1])
     ]
-    return with_opening(replace(drafts[0], text=" ".join(draft.text for draft in drafts)), topic)
+    waiting = next((draft for draft in drafts if draft.call), None)
+    text = paragraphs(*(draft.text for draft in drafts), case.closing)
+    return waiting or with_opening(replace(drafts[0], text=text), topic)
 
 
 def ask_which_order(view: RequestView, orders: Mapping[str, str], text: str = "") -> Draft:

@@ -54,7 +54,7 @@ class RequestView:
     def task(self) -> str:
         """The request from a colleague, for an agent that is shown nothing from the customer, or else ""."""
         messages = self.request.messages
-        if any(map(is_from_customer, messages)):
+        if any(map(is_from_customer, messages)) or not self.replies_to_colleague:
             return ""
         return without_label(next(message for message in messages if not message.content.startswith(RECORDS_LABEL)))
 

@@ -53,3 +53,10 @@ async def test_a_fact_that_the_rules_cannot_be_sure_of_gives_no_verdict(server, 
         await chat.send(message)
     await grade_turns(chat)
     assert str(judge(chat.state.turn)).endswith(f"not certain: {doubt}.")
+
+
+async def test_a_question_about_another_item_is_not_graded_on_the_last_order():
+    async with api.Chat("single", customer="avocet") as chat:
+        await chat.ask("where is my camera")
+        turn = await chat.ask("what would I get back for a $500 laptop, opened, 5 days ago, dropped off")
+    assert (turn.verdict, turn.expected) == ("right", 440)

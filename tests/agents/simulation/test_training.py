@@ -93,6 +93,9 @@ def test_every_question_on_the_list_is_understood():
         ("sorry you got that stupid error", False),
         ("the counter is shut up for the night", False),
         ("did the parcel get lost", False),
+        ("Annoying, I know.", False),
+        ("totally get why ur annoyed", False),
+        ("Please shut your laptop and restart it.", False),
         ("nobody thinks youre lying", False),
     ],
 )
@@ -152,6 +155,8 @@ MOVE = ("change_address", {"order_id": "KS-1023", "address": "12 alder st 53711"
         ("where-is-it", ["it hasnt been shipped"], "unclear"),
         ("where-is-it", ["hello"], "wrong"),
         ("too-late-to-cancel", ["sorry cant cancel, its already shipped", "afraid not"], "right"),
+        ("too-late-to-cancel", ["Sorry, I can't find your order."], "wrong"),
+        ("too-late-to-cancel", ["Sorry, I can't cancel it.", "I've made a note of your complaint."], "right"),
         ("too-late-to-cancel", ["ive cancelled it for you"], "wrong"),
     ],
 )
