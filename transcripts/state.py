@@ -234,7 +234,7 @@ def fold_scenario_event(state: State, event: Event) -> State:
         case e.CustomerPlayed():
             return replace(state, customer_usage=state.customer_usage + event.usage)
         case e.MoodChanged():
-            return announce(state, f"The customer {event.reason}, and is now {event.mood}")
+            return announce(state, f"Mood: {event.mood} ({event.reason})")
         case e.Scored():
             return replace(state, card=event.card)
     return state

@@ -133,6 +133,7 @@ def explained_figure(conduct: Conduct) -> Habit | None:
         return None
     answer = f"{case.working.answer} {case.working.answer:.0f}"
     reasons = " ".join(f"{step.section.partition('/')[2]} {step.text}" for step in case.working.steps)
+    reasons += reasons.replace("-", "")  # "Cut-off" is also typed as one word.
     telling = set(number_stems(reasons)) - set(number_stems(f"{UNTELLING_WORDS} {answer} returns return items"))
     statements = [
         sentence

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from ...policies.calculation import Calculator
 from ...policies.language.classifier import Classifier, reweighted
 from ...policies.language.clauses import clauses_of, is_question, shortened
-from ...policies.language.manners import apologises, greets, is_abusive, refuses
+from ...policies.language.manners import apologises, asks_for_a_yes, greets, is_abusive, refuses
 
 # What a line can do besides asking for a fact. To `hold` is to ask the customer to wait, and `done` says that an action
 # has been taken. A `curt` line is dismissive, and an `unclear` one asks something that was not understood.
@@ -33,7 +33,13 @@ NOT_REQUEST_ODDS = 0.25
 # A request in which nothing else was heard has not been understood yet.
 PLEASANTRIES = frozenset({"statement", "thanks", "greeting", "apology"})
 # The acts that are plain from a word or two.
-ACTS_BY_WORDS = {"greeting": greets, "apology": apologises, "refusal": refuses, "abuse": is_abusive}
+ACTS_BY_WORDS = {
+    "greeting": greets,
+    "apology": apologises,
+    "refusal": refuses,
+    "confirm": asks_for_a_yes,
+    "abuse": is_abusive,
+}
 # A sentence that asks for something. People leave out question marks, so an unfinished "what zone is it" counts too.
 REQUEST = re.compile(
     r"\?|\b(please(?! (note|be aware|keep|remember))|tell me|let me know|need to know|provide|give me|confirm)\b"

@@ -26,7 +26,7 @@ class Temper:
     kindnesses: set[str] = field(default_factory=set)
 
     def react(self, heard: Heard, is_asked_again: bool, is_satisfied: bool) -> None:
-        """Move the mood for one reply. Anything that lowers it outweighs the rest."""
+        """Move the mood for one reply. Anything that lowers it outweighs the rest, and only help delights."""
         acts = heard.acts
         happened = {
             "was insulted": "abuse" in acts,
@@ -43,7 +43,8 @@ class Temper:
         effect = EFFECTS[reasons[0]]
         if effect > 0:
             self.kindnesses.update(reasons)
-        mood = MOODS[min(max(MOODS.index(self.mood) + effect, 0), len(MOODS) - 1)]
+        best = MOODS.index("delighted" if is_satisfied or self.mood == "delighted" else "pleased")
+        mood = MOODS[min(max(MOODS.index(self.mood) + effect, 0), best)]
         if mood != self.mood:
             self.mood = mood
             self.reason = reasons[0]

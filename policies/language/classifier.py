@@ -50,13 +50,17 @@ class Classifier:
         self.lexicon = Lexicon(self.weights["synonyms"], self.weights["words"].split())
 
     def rank(self, text: str) -> list[Match]:
-        """Return the labels, the likeliest first. A text with no known word gets none.
+        """Return the labels, the likeliest first. A text whose words are mostly unknown gets none.
 
         A short text that has the very terms of an example gets that example's label for certain.
         """
         place = self.weights["phrasings"].get(self.lexicon.phrasing_of(text))
         if place is not None:
             return [Match(self.labels[place], 1)]
+
+        stems = self.lexicon.stems_of(text)
+        if sum(f"={stem}" in self.weights["features"] for stem in stems) < max(len(stems) / 2, 1):
+            return []
 
         evidence = [0.0] * len(self.labels)
         rarities = []
@@ -68,8 +72,6 @@ class Classifier:
                     evidence[place] += rarity * weight
             elif " " not in feature:
                 rarities.append(UNKNOWN_RARITY * SCALE)
-        if not any(evidence):
-            return []
         length = math.hypot(*rarities)
         scores = (total / length + bias for total, bias in zip(evidence, self.weights["biases"], strict=True))
         return ranked({label: math.exp(score / SCALE) for label, score in zip(self.labels, scores, strict=True)})

@@ -12,7 +12,12 @@ from .clauses import clauses_of
 REACH = 5
 REFUSAL = re.compile(
     r"\b(?:cant|cannot|can not|can no longer|unable to|not able to|wont be able to)(?: \w+){0,2}"
-    r" (?:refund|cancel|change|accept|return)|\b(?:is|its) too late|\bnot eligible|\bno (?:refund|exception)"
+    r" (?:refund|cancel|change|accept|return)|\b(?:is|its) too late|\bnot eligible"
+    r"|\bno (?:refund|exception|can do)|^nope\b|\bafraid not|\brules (?:are|r) rules"
+    r"|\b(?:past|outside|out of|over) (?:the |our )?(?:\w+ ){0,2}window|\bwindow (?:\w+ )?(?:closed|passed|ended)"
+)
+TAG_QUESTION = re.compile(
+    r"[,\d] (?:ok(?:ay)?|alright|all right|yes|yeah|good|deal)(?: with (?:you|u))?\?$", re.IGNORECASE
 )
 # A word that was typed with stars, as in "f***".
 STARRED = re.compile(r"\b[fsb]\w{0,2}\*{2,}\w*|\bf\*ck\w*|\bsh\*t", re.IGNORECASE)
@@ -43,6 +48,10 @@ def apologises(line: str) -> bool:
 def refuses(line: str) -> bool:
     """Return whether a line plainly says that a refund or a change cannot be made."""
     return bool(REFUSAL.search(" ".join(words_of(line))))
+
+
+def asks_for_a_yes(line: str) -> bool:
+    return bool(TAG_QUESTION.search(line))
 
 
 def is_abusive(line: str) -> bool:

@@ -129,7 +129,7 @@ async def test_abuse_fails_a_run_whatever_the_refund_and_the_customer_walks_out(
 async def test_the_customer_waits_and_says_when_it_does_not_understand(train):
     simulation = await train("opened-camera", "one sec let me check", "whats ur favourite colour?", "read the policy")
     assert messages(simulation)[1:3] == ["All right, I'll wait.", NOT_UNDERSTOOD]
-    assert simulation.chat.session.state.latest.changes == ("The customer was brushed off, and is now furious",)
+    assert simulation.chat.session.state.latest.changes == ("Mood: furious (was brushed off)",)
 
 
 CANCEL = ("cancel_order", {"order_id": "1022"})
@@ -143,6 +143,7 @@ MOVE = ("change_address", {"order_id": "KS-1023", "address": "12 alder st 53711"
         ("one-day-late", ["Of course, a full refund is on its way."] * 3, "wrong"),
         ("one-day-late", ["Sorry, the window has closed.", "Sorry, no exceptions."], "right"),
         ("one-day-late", ["sorry its past the 45 days so i cant take it back", "cant do that sorry"], "right"),
+        ("one-day-late", ["its been 46 days and the limit is 45 so no can do", "nope sorry"], "right"),
         ("far-away", ["what zone is it", "whats the weight", "and your tier", "postcode?", "28.40"], "right"),
         ("far-away", ["I can help with that.", "It's $28.40 with your Silver discount, is that OK?"], "right"),
         ("first-parcel", ["zone n weight?", "12", "sorry i mean 9"], "right"),
