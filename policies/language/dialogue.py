@@ -96,8 +96,9 @@ class Listener:
         if exchange.wanted:
             return [self.topic_for(found.intent, exchange, found.text) for found in exchange.wanted]
         last_resort = exchange.small_talk or exchange.implied_intent
-        if exchange.anger and exchange.named_orders and not in_hand:
-            last_resort = self.recognizer.order_status
+        order_status = self.recognizer.order_status if exchange.named_orders and not in_hand else None
+        if order_status and (exchange.anger or order_status.name in exchange.recognized.nearest):
+            last_resort = order_status
         return [self.topic_for(last_resort, exchange)] if last_resort else []
 
     def continued(self, topic: Topic, exchange: Exchange) -> Topic:
@@ -118,7 +119,8 @@ class Listener:
         facts = exchange.facts
         text = clause if self.recognizer.kinds_in(clause) or exchange.orders_in(clause) else exchange.message
         orders = exchange.orders_in(text) or ([str(facts["order"])] if "order" in facts else [])
-        if intent.for_an_order and orders:
+        # Of two requests, each is about only the orders that its own clause names.
+        if intent.for_an_order and (exchange.orders_in(clause) if len(exchange.wanted) > 1 else orders):
             intent = self.intent(intent.for_an_order)
         intent = self.agreeing_with(intent, facts)
         names_other_goods = bool(intent.cases) and not orders and bool(self.recognizer.kinds_in(text))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
+from .clauses import clauses_of, is_question
 from .intents import Intent
 from .recognizer import Found, Recognized
 
@@ -14,6 +15,8 @@ MAX_COVERED_LEAD = 0.3
 SECOND_QUESTION_THRESHOLD = 0.62
 BESIDE_FIGURE_THRESHOLD = 0.9
 STATEMENT_THRESHOLD = 0.85
+# The same for a clause that seems to be about an order but names none, such as "can it go on my new one?".
+UNNAMED_ORDER_THRESHOLD = 0.78
 # Returns the ids of the orders that a text names.
 FindOrders = Callable[[str], list[str]]
 
@@ -31,10 +34,17 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
         candidates = [whole, *(part for part in requests if part.is_sure and improves_on(part, recognized))]
     elif whole:  # It looks like small talk or a follow-up.
         candidates = [part for part in requests if part.is_sure or part.is_question]
+    elif has_unread_question(recognized):  # Any statement is only its background.
+        candidates = [part for part in requests if part.is_question or part.probability >= STATEMENT_THRESHOLD]
     else:
         candidates = requests
     best = max(uncovered(candidates, find_orders), key=lambda found: found.probability, default=None)
     return [best._replace(text=recognized.message)] if best else []
+
+
+def has_unread_question(recognized: Recognized) -> bool:
+    read = {part.text for part in recognized.parts}
+    return any(is_question(clause) and clause not in read for clause in clauses_of(recognized.message))
 
 
 def improves_on(part: Found, recognized: Recognized) -> bool:
@@ -106,11 +116,14 @@ def are_separate(first: Found, second: Found, find_orders: FindOrders) -> bool:
     are_alike = first.intent is second.intent or (first.intent.asks and first.intent.asks == second.intent.asks)
     if are_alike or are_about_one_order:
         return False
-    return all(part.is_sure or is_likely_question(part) for part in (first, second))
+    return all(stands_alone(part, find_orders) for part in (first, second))
 
 
-def is_likely_question(part: Found) -> bool:
-    return part.is_question and part.probability >= SECOND_QUESTION_THRESHOLD
+def stands_alone(part: Found, find_orders: FindOrders) -> bool:
+    """Return whether a clause is probable enough to be one of two requests."""
+    if part.intent.cases and not find_orders(part.text):
+        return part.probability >= UNNAMED_ORDER_THRESHOLD
+    return part.is_sure or (part.is_question and part.probability >= SECOND_QUESTION_THRESHOLD)
 
 
 def name_different_orders(first: Found, second: Found, find_orders: FindOrders) -> bool:

@@ -57,8 +57,8 @@ PHRASES = (
     Phrase("tier", "none", r"(?:not an? |no |non-? ?|without (?:an? )?)member(?:ship)?s?|guest"),
     Phrase("service", "standard", "standard|regular|ground"),
     Phrase("service", "express", "express|expedited"),
-    Phrase("service", FASTEST, "fastest|quickest|soonest|how (?:quick|quickly|soon) can"),
-    Phrase("service", "overnight", "overnight|next[- ]day"),
+    Phrase("service", FASTEST, "fastest|quickest|soonest|how (?:fast|quick|quickly|soon) can"),
+    Phrase("service", "overnight", "over ?ni(?:ght|te)|next[- ]day"),
     *(Phrase("category", category, f"(?:{words})s?") for category, words in GOODS.items()),
     Phrase(
         "opened",
@@ -80,7 +80,7 @@ PHRASES = (
         "drop_off",
         True,
         r"drop\w*(?: \w+)?[- ]?off|counters?"
-        r"|in[- ](?:person|store)|bring (?:it|them) in|to (?:the|your|a) (?:store|shop)",
+        r"|in[- ](?:person|store)|(?:bring|walk|take) (?:it|them) in|to (?:the|your|a) (?:store|shop)",
         negated_value=False,
     ),
     Phrase(
@@ -129,6 +129,7 @@ MONEY = re.compile(
     rf"|(?<![\d.,$])(\d{{1,9}}[.,]\d\d|\d{{1,3}}[.,]\d{{3}}[.,]\d\d)\b(?!{NOT_MONEY})"  # "20.00" or "1.299,00"
     rf"|(?:paid|spent|costs?|price)(?: (?:me|was|about|like|around))* {AMOUNT}(?![.,]\d|{NOT_MONEY})"  # "paid 20"
     rf"|(?<=plus |[ ]and |with ){AMOUNT}(?= (?:for |in )?(?:shipping|postage|delivery))"  # "plus 5 shipping"
+    rf"|(?<=shipping was ){AMOUNT}(?![.,]\d|{NOT_MONEY})"  # "shipping was 5"
 )
 # The words around an amount that show what it is: "$9 for shipping", "shipping was $9", "my basket is $90".
 SHIPPING_AFTER = re.compile(r" (?:for |in |of )?(?:shipping|postage|delivery)")

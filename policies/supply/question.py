@@ -60,6 +60,7 @@ DESCRIPTIONS: dict[str | tuple[str, Value], str] = {
 }
 TOO_LATE = "I'm sorry, it is too late to return it, unless it is faulty or a membership gives you longer."
 TOO_LATE_FOR_A_FAULT = "Unfortunately it was delivered too long ago for that, so no refund is due."
+ONLY_IF_SPOILED = "If it arrived spoiled, please tell me so."
 # The value of `service` for a customer who asks for whichever is quickest.
 FASTEST = "fastest"
 # The fact that a number with no unit corrects, as in "oops, it's 5.5".
@@ -87,7 +88,9 @@ class SupplyQuestion:
     def facts(self) -> dict[str, Value]:
         """The facts to calculate with: those that were stated clearly, and those from the account."""
         known = dict(self.stated)
-        if "category" in known:
+        if "order" in known and "price" in known:
+            known["order_total"] = known["price"]  # An order has one item, and its price comes from the record.
+        elif "category" in known:
             # An item with a price is an order of at least that much.
             known.setdefault("order_total", known.get("price"))
         # The account's address applies, unless the customer names a zone and is not asking about one of their orders.
@@ -220,6 +223,8 @@ class SupplyQuestion:
             return f"I'm sorry, nothing with a weight above {MAX_KG} kg ships."
         if self.is_too_late:
             return TOO_LATE_FOR_A_FAULT if self.facts.get("defective") else TOO_LATE
+        if self.facts.get("category") == "perishable" and not self.stated.get("defective"):
+            return ONLY_IF_SPOILED
         sentences = [REQUESTS[name] for name in missing]
         optional = [OPTIONAL_FACTS[name] for name in self.optional_facts(missing)]
         if optional:

@@ -121,6 +121,12 @@ async def test_anything_short_of_a_plain_yes_changes_nothing(talk, answer):
         (None, ["overnight for 2kg to zone 4, how much"], "**$12.00**"),
         ("kittiwake", ["whats the fastest you can get stuff up to me"], "**6 business days**"),
         (None, ["can i return a desk", "it came three weeks ago"], "too late to return it"),
+        ("kittiwake", ["why was i charged $14 shipping on the kayak order"], "**$14.00**"),
+        (None, ["overnite rate for 1 kg zone 1"], "**$10.00**"),
+        (None, ["my headphones are broken", "had them 5 weeks, they were 60 and shipping was 5"], "**$65.00**"),
+        (None, ["i want to return some coffee"], "If it arrived spoiled"),
+        ("osprey", ["how many days will the projector take"], "it is on its way"),
+        ("curlew", ["left headphone is dead + how long does express take to me"], "**5 business days**"),
     ],
 )
 async def test_it_keeps_track_of_the_order_and_of_its_own_questions(talk, customer, messages, expected):
