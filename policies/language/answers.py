@@ -14,6 +14,7 @@ NO = re.compile(
     re.I,
 )
 GO_AHEAD = re.compile(r"\b(?:go ahead|go for it|do (?:it|that)|please do|proceed|that works|sounds good|ill take)\b")
+INTERJECTIONS = re.compile(r"^(?:(?:ok|oh|so|and) )+")
 # These agree only if there is nothing else in the message. "Ok thanks" is a goodbye.
 WEAK_YES = frozenset({"ok", "okay", "k", "fine", "thats", "alright", "please", "pls", "then"})
 # An action depends on a yes, so a message with any word that is not here, or in the offer, is not one.
@@ -28,6 +29,7 @@ WORDS_OF_A_YES = WEAK_YES | frozenset(
 OTHER_ORDER = re.compile(
     r"\b(?:the|my) other (?:one|order|thing|item)\b|^(?:no )?(?:not (?:the|that)\b|(?:thats the )?wrong (?:one|order)$)"
 )
+RULED_OUT = re.compile(r"\bnot (?:the|my) (\w+(?: \w+)?)", re.IGNORECASE)
 # A pick such as "2", "number 2" or "the second one".
 PICK = re.compile(r"(?:(?:the|number|no|option) )?(\w+?)(?:st|nd|rd)?(?: one| option)?(?: please| pls)?")
 ORDINALS = {"both": 1, "fir": 1, "one": 1, "seco": 2, "two": 2, "thi": 3, "three": 3, "fourth": 4, "four": 4}
@@ -65,7 +67,8 @@ def agrees(message: str, keyword: str = "", offer: str = "") -> bool:
     """
     text = re.sub(r"\bno (?=problem|worries)", "", " ".join(words_of(message)))
     words = text.split()
-    is_a_question = "?" in message or (is_question(message) and not GO_AHEAD.match(text))
+    is_a_command = GO_AHEAD.match(INTERJECTIONS.sub("", text))  # "Ok do that" only looks like a question.
+    is_a_question = "?" in message or (is_question(message) and not is_a_command)
     if not words or is_a_question or not WORDS_OF_A_YES.union(words_of(offer)).issuperset(words):
         return False
     says_yes = YES.match(text) and not text.startswith("correct ")
@@ -74,6 +77,11 @@ def agrees(message: str, keyword: str = "", offer: str = "") -> bool:
 
 def means_other_order(message: str) -> bool:
     return bool(OTHER_ORDER.search(" ".join(words_of(message))))
+
+
+def ruled_out(message: str) -> str:
+    """Return the words for whatever a message says that it is not about, as in "not the table"."""
+    return " ".join(RULED_OUT.findall(message))
 
 
 def picked_choice(message: str, reply: str) -> str | None:

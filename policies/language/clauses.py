@@ -16,6 +16,7 @@ BETWEEN_CLAUSES = re.compile(
 QUESTION = re.compile(rf"\?|^\W*(?:(?:and|but|so|oh|ok|hi|hey)\W+)*{QUESTION_WORD}", re.IGNORECASE)
 DISCLAIMER = re.compile(
     r"\bi(?: do ?n.?t want|.?m not (?:trying|asking)) to (?:return|cancel|exchange)\b"
+    r"|\bdo ?n.?t (?:return|cancel|exchange) anything\b"
     r"|\b(?:no need for|i do ?n.?t (?:need|want)) an? (?:human|person|manager)\b",
     re.IGNORECASE,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..calculation import Phrasebook, Question, StatedFacts
 from ..store import Store
-from .answers import means_other_order, picked_choice
+from .answers import means_other_order, picked_choice, ruled_out
 from .clauses import shortened, without_disclaimers
 from .continuation import goes_on
 from .exchange import Exchange
@@ -46,7 +46,7 @@ class Listener:
 
     def hear(self, reply: str, message: str) -> Understanding:
         """Take in the agent's reply and the customer's answer to it, and return what that asks for."""
-        message = picked_choice(message, reply) or without_disclaimers(shortened(message))
+        message = picked_choice(message, reply) or shortened(message)
         self.note_order([order for order in self.orders if order in reply])
         understanding = self.understand(reply, message)
         if not understanding.is_understood and self.unclear_message:
@@ -78,6 +78,8 @@ class Listener:
     def understand(self, reply: str, message: str) -> Understanding:
         in_hand = self.topic.intent if self.topic else None
         exchange = Exchange(self.recognizer, self.phrasebook, self.orders, in_hand, reply, message)
+        if not (exchange.offer and exchange.offer.question.tool):  # After an offer, "don't cancel it" is the answer.
+            exchange = replace(exchange, message=without_disclaimers(message))
         preface = exchange.anger.preface if exchange.anger else ""
         topics = () if exchange.accepts_offer else tuple(self.topics_of(exchange))
         return Understanding(message, topics, exchange.offer, exchange.accepts_offer, preface)
@@ -86,7 +88,8 @@ class Listener:
         """Read a message as an answer, as more on the topic, as new requests, or as small talk: the first that fits."""
         in_hand = exchange.in_hand
         reports_a_fault = any(found.is_sure and found.intent.facts for found in exchange.wanted) and exchange.facts
-        if in_hand and in_hand.cases and self.order and means_other_order(exchange.message) and not reports_a_fault:
+        is_one_known = self.order or exchange.orders_in(ruled_out(exchange.message))
+        if in_hand and in_hand.cases and is_one_known and means_other_order(exchange.message) and not reports_a_fault:
             return [self.topic_for_other_order(in_hand, exchange)]
         if exchange.answer:
             is_follow_up = exchange.answer == FOLLOW_UP
@@ -108,8 +111,9 @@ class Listener:
         return replace(self.topic_for(intent, exchange), is_new=False)
 
     def topic_for_other_order(self, intent: Intent, exchange: Exchange) -> Topic:
-        """Return the topic in hand for whichever order the customer means, given that it is not the last one."""
-        others = [order for order in self.orders if order != self.order]
+        """Return the topic in hand for whichever order the customer means, given one that they do not mean."""
+        not_meant = exchange.orders_in(ruled_out(exchange.message)) or [self.order]
+        others = [order for order in self.orders if order not in not_meant]
         named = [order for order in exchange.named_orders if order in others]
         topic = Topic(intent, tuple(named or others), names_other_goods=not others, is_new=False)
         return self.with_question(topic, exchange)

@@ -1,7 +1,7 @@
 """The format of a store's intents: what customers ask for, and what the offline model does about it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from string import Formatter
 from typing import Annotated, Literal, Self
@@ -30,7 +30,8 @@ class AgentQuestion(Table):
 
     If they agree, or answer with the `keyword`, the `tool` is called with the `defaults` and the values of the text's
     placeholders. `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is
-    for. With `order_means_yes`, naming an order is a yes too.
+    for. With `order_means_yes`, naming an order is a yes too. A question with an `if_street` pattern is asked only
+    if the customer's street matches it.
     """
 
     text: str
@@ -41,10 +42,16 @@ class AgentQuestion(Table):
     no: str = "no"
     answer: str = ""
     order_means_yes: bool = False
+    if_street: str = ""
 
     @cached_property
     def placeholders(self) -> set[str]:
         return {name for _, name, _, _ in Formatter().parse(self.text) if name}
+
+    def fits(self, values: Mapping[str, str]) -> bool:
+        """Return whether the question can be asked with these values for its placeholders."""
+        fits_street = re.search(self.if_street, values.get("street", ""), re.IGNORECASE)
+        return bool(fits_street) and self.placeholders <= values.keys()
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -59,7 +66,7 @@ class Response(Table):
     - `sections`: the ids of the policy sections that the words rest on. With `quotes`, they are the reply.
     - `tool`, `arguments`: a tool to call first. Its result is the placeholder `{result}`.
     - `function`: the figure to work out.
-    - `asks`: questions to end on. The first whose placeholders are all known is asked.
+    - `asks`: questions to end on. The first that fits is asked.
     """
 
     reply: str = ""

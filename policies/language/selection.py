@@ -5,7 +5,7 @@ from itertools import combinations
 
 from .clauses import clauses_of, is_question
 from .intents import Intent
-from .recognizer import Found, Recognized
+from .recognizer import SURE_THRESHOLD, Found, Recognized
 
 # A shorter clause, such as "price?", says too little to be a request of its own.
 MIN_WORDS_IN_REQUEST = 3
@@ -33,7 +33,8 @@ def select_intents(recognized: Recognized, find_orders: FindOrders) -> list[Foun
         # The whole message is better evidence than a part of it, unless the part is more specific or surer.
         candidates = [whole, *(part for part in requests if part.is_sure and improves_on(part, recognized))]
     elif whole:  # It looks like small talk or a follow-up.
-        candidates = [part for part in requests if part.is_sure or part.is_question]
+        threshold = STATEMENT_THRESHOLD if whole.intent.small_talk and whole.is_sure else SURE_THRESHOLD
+        candidates = [part for part in requests if part.is_question or part.probability >= threshold]
     elif has_unread_question(recognized):  # Any statement is only its background.
         candidates = [part for part in requests if part.is_question or part.probability >= STATEMENT_THRESHOLD]
     else:

@@ -183,8 +183,9 @@ def is_within_window(item: ReturnedItem, tier: str, working: Working) -> bool:
         working.add_step("membership/More days to return", f"{tier.title()} adds no days here")
 
     if window is not None and item.days_since_delivery <= window:
-        remark = ", and is the last day" if item.days_since_delivery == window else ""
-        working.add_step(section, f"Day {item.days_since_delivery} is in time{remark}")
+        days_left = window - item.days_since_delivery
+        remark = f"with {count(days_left, 'day')} left" if days_left else "and is the last day"
+        working.add_step(section, f"Day {item.days_since_delivery} is in time, {remark}")
         return True
     working.add_step(section, f"Nothing is refunded on day {item.days_since_delivery}")
     return not working.applies("the return window")

@@ -53,6 +53,7 @@ DEFECT_WORDS = (
 )
 PHRASES = (
     *(Phrase("tier", tier, tier + AFTER_A_TIER, negated_value="none") for tier in ("bronze", "silver", "gold")),
+    *(Phrase("tier", tier, f"i(?:'?m| am) {tier}") for tier in ("bronze", "silver", "gold")),
     Phrase("tier", "none", r"(?:expired|lapsed|ran out|cancell?ed my \w+)"),
     Phrase("tier", "none", r"(?:not an? |no |non-? ?|without (?:an? )?)member(?:ship)?s?|guest"),
     Phrase("service", "standard", "standard|regular|ground"),
@@ -86,7 +87,7 @@ PHRASES = (
     Phrase(
         "drop_off",
         False,
-        r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back|to ship (?:it|them)",
+        r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back|(?:to|i) ship (?:it|them)",
         negated_value=True,
     ),
     Phrase("days_since_delivery", 0, "(?:came|arrived|delivered|got it|received it) (?:today|this morning)"),

@@ -37,9 +37,14 @@ def track_order(records: Records, customer: str, order_id: str) -> str:
     """Show where an order is, with its tracking history."""
     order = open_order(records, customer, order_id)
     row = row_of(records, order)
-    history = (f"- {days_ago(days).capitalize()}: {text}" for days, text in row["tracking"])
-    destination = [f"- It is going to {row['address']}"] if "address" in row else []
-    return "\n".join([f"{describe_standing(order)}.", *history, *destination])
+    lines = [f"{days_ago(days).capitalize()}: {text}" for days, text in row["tracking"]]
+    if "address" in row:
+        lines.append(f"It is going to {row['address']}")  # Its zone is not known, and so neither is the delivery time.
+    elif order.state in ("preparing", "in transit"):
+        parcel = {name: order.facts[name] for name in ("weight_kg", "longest_side_cm")}
+        delivery = calculate("delivery_days", {**parcel, **read_customer(records, customer).facts})
+        lines.append(f"It should arrive within {delivery.figure} of the order")
+    return "\n- ".join([f"{describe_standing(order)}.", *lines])
 
 
 def cancel_order(records: Records, customer: str, order_id: str) -> str:

@@ -162,10 +162,10 @@ def draft_from(view: RequestView, response: Response, topic: Topic, values: dict
 
 
 def choose_question(view: RequestView, names: Sequence[str], values: Mapping[str, str]) -> str:
-    """Return the first of some questions whose placeholders are all known, and whose yes could be acted on."""
+    """Return the first of some questions that fits the known values, and whose yes could be acted on."""
     for question in (view.recognizer.questions[name] for name in names):
         tool = view.recognizer.intents[question.yes].tool if question.yes else question.tool
-        if question.placeholders <= values.keys() and (not tool or view.teams_with_tool(tool)):
+        if question.fits(values) and (not tool or view.teams_with_tool(tool)):
             return question.text.format_map(values)
     return ""
 
