@@ -131,7 +131,7 @@ class Exchange:
         if offer is None or not offer.question.tool:
             return False
         item = self.orders.get(offer.values.get("order_id", ""), "")
-        if not agrees(self.message, offer.question.keyword, f"{offer.text} {item}"):
+        if not agrees(self.message, offer.question.keyword, f"{offer.text} {offer.question.yes_words} {item}"):
             return False
         offered_facts = self.phrasebook.read_facts(offer.text) if self.phrasebook else {}
         return all(offered_facts.get(name, value) == value for name, value in self.facts.items())

@@ -29,15 +29,18 @@ class AgentQuestion(Table):
     """A question that the offline model asks, and what the customer's answer leads to.
 
     If they agree, or answer with the `keyword`, the `tool` is called with the `defaults` and the values of the text's
-    placeholders. `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is
-    for. With `order_means_yes`, naming an order is a yes too. A question with an `if_street` pattern is asked only
-    if the customer's street matches it.
+    placeholders. Their yes may also have any of the `yes_words`.
+
+    `yes` and `no` name the intents that those answers stand for, and `answer` the one that an address is for. With
+    `order_means_yes`, naming an order is a yes too. A question with an `if_street` pattern is asked only if the
+    customer's street matches it.
     """
 
     text: str
     tool: str = ""
     defaults: dict[str, Value] = {}
     keyword: str = ""
+    yes_words: str = ""
     yes: str = ""
     no: str = "no"
     answer: str = ""

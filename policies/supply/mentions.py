@@ -50,6 +50,7 @@ DEFECT_WORDS = (
     r"defect(?:ive)?|broken?|faulty|damaged|cracked|torn|spoile?[dt]"
     r"|mou?ldy|rotten|snapped|busted|ripped|dented|kaput|shattered|smashed"
     r"|(?:(?:does|do|wo)n'?t|not|stopped) (?:work\w*+(?! (?:out|for))|turn on|power (?:up|on))"
+    r"|won'?t (?:light|ignite|start|charge(?! me))"
 )
 PHRASES = (
     *(Phrase("tier", tier, tier + AFTER_A_TIER, negated_value="none") for tier in ("bronze", "silver", "gold")),
@@ -90,7 +91,7 @@ PHRASES = (
         r"(?:post|mail)(?:ed|ing)?(?! ?code)|label|ship\w* \w+ back|(?:to|i) ship (?:it|them)",
         negated_value=True,
     ),
-    Phrase("days_since_delivery", 0, "(?:came|arrived|delivered|got it|received it) (?:today|this morning)"),
+    Phrase("days_since_delivery", 0, r"(?:came|arrived|delivered|got it|received it)(?: \w+)? (?:today|this morning)"),
     Phrase("order_hour", 12, "noon|midday"),
 )
 NEGATIVE_WORDS = (

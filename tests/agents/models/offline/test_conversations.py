@@ -122,6 +122,8 @@ async def test_anything_short_of_a_plain_yes_changes_nothing(talk, answer):
         (None, ["overnight for 2kg to zone 4, how much"], "**$12.00**"),
         ("kittiwake", ["whats the fastest you can get stuff up to me"], "**6 business days**"),
         (None, ["can i return a desk", "it came three weeks ago"], "too late to return it"),
+        ("dunlin", ["is my sweater lost", "yes send another one please"], "A trace is open"),
+        (None, ["stove was $70 plus $6 shipping, came yesterday and wont light. what do i get back"], "**$76.00**"),
         ("lapwing", ["cancel my hammock", "ok do that"], "is cancelled"),
         ("lapwing", ["when will my hammock get here"], "- It should arrive within 4 business days"),
         ("merlin", ["need to cancel an order", "not the table, the other one"], "Shall I cancel order KS-1023?"),
