@@ -88,9 +88,9 @@ class Listener:
         """Read a message as an answer, as more on the topic, as new requests, or as small talk: the first that fits."""
         in_hand = exchange.in_hand
         reports_a_fault = any(found.is_sure and found.intent.facts for found in exchange.wanted) and exchange.facts
-        is_one_known = self.order or exchange.orders_in(ruled_out(exchange.message))
-        if in_hand and in_hand.cases and is_one_known and means_other_order(exchange.message) and not reports_a_fault:
-            return [self.topic_for_other_order(in_hand, exchange)]
+        not_meant = self.orders_not_meant(exchange)
+        if in_hand and in_hand.cases and not_meant and not reports_a_fault:
+            return [self.topic_for_other_order(in_hand, exchange, not_meant)]
         if exchange.answer:
             is_follow_up = exchange.answer == FOLLOW_UP
             return [self.topic_for(in_hand if in_hand and is_follow_up else self.intent(exchange.answer), exchange)]
@@ -110,9 +110,14 @@ class Listener:
         intent = self.without_facts(topic.intent) if turns_to_other_order else topic.intent
         return replace(self.topic_for(intent, exchange), is_new=False)
 
-    def topic_for_other_order(self, intent: Intent, exchange: Exchange) -> Topic:
-        """Return the topic in hand for whichever order the customer means, given one that they do not mean."""
-        not_meant = exchange.orders_in(ruled_out(exchange.message)) or [self.order]
+    def orders_not_meant(self, exchange: Exchange) -> list[str]:
+        """Return the orders that a message turns away from: any that it rules out, or the one under discussion."""
+        if not means_other_order(exchange.message):
+            return []
+        return exchange.orders_in(ruled_out(exchange.message)) or ([self.order] if self.order else [])
+
+    def topic_for_other_order(self, intent: Intent, exchange: Exchange, not_meant: Sequence[str]) -> Topic:
+        """Return the topic in hand for whichever order the customer means, given those that they do not."""
         others = [order for order in self.orders if order not in not_meant]
         named = [order for order in exchange.named_orders if order in others]
         topic = Topic(intent, tuple(named or others), names_other_goods=not others, is_new=False)
