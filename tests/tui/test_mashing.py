@@ -53,7 +53,8 @@ async def test_no_key_at_any_moment_crashes_the_app(offline, seed, monkeypatch, 
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-async def test_no_key_crashes_the_agents_seat_or_its_scorecard(offline, seed):
+async def test_no_key_crashes_the_agents_seat_or_its_scorecard(offline, seed, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # A key may export the chat.
     dice = random.Random(seed)
     simulator = Simulator(offline)
     scenario = dice.choice(list(simulator.scenarios.values()))
