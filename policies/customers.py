@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
-from .calculation import Facts
+from .calculation import Facts, Value
 
 # An order is `preparing` until the carrier scans it, and `stalled` if its tracking has stopped moving. It is `replaced`
 # once a replacement has been sent for it.
@@ -50,6 +50,10 @@ class Customer:
     facts: Mapping[str, Any]
     orders: tuple[Order, ...]
     record: Mapping[str, Any]
+
+    def facts_for(self, order: Order | None) -> dict[str, Value]:
+        """Return the facts that the account and one of its orders supply. With no order, that is only the tier."""
+        return {**order.facts, **self.facts} if order else {"tier": self.facts["tier"]}
 
     def find_order(self, typed_id: str) -> Order | None:
         """Return the order that an id names, in any letter case and with or without its prefix."""

@@ -96,8 +96,7 @@ class Store:
     persona_files: tuple[Path, ...] = ()
     # What customers ask for, and how the offline model answers it.
     intent_files: tuple[Path, ...] = ()
-    # The weights, learnt from examples of what agents type, by which
-    # a simulated customer understands them.
+    # The weights, learnt from examples of what agents type, by which a simulated customer understands them.
     agent_lines: Path | None = None
     # The policies as code, which gives the right answer to a question.
     calculator: Calculator | None = None

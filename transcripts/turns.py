@@ -55,6 +55,11 @@ class Call:
         return without_markers(text, self.began.unsaid)
 
     @property
+    def tools_run(self) -> list[tuple[ToolCall, e.ToolReturned]]:
+        """Each tool call that has returned, with its result, in the order called."""
+        return [(call, self.results[call.id]) for call in self.tool_calls if call.id in self.results]
+
+    @property
     def finish(self) -> Finish | None:
         """How the call ended, or None while it is running."""
         return self.ended.finish if self.ended else None

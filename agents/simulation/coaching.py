@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ...policies.keywords import stems
 from ...policies.scenarios import Scenario
@@ -63,12 +64,7 @@ class Conduct:
 
 def tools_called(turn: TurnRecord) -> list[str]:
     """Return the names of the tools that ran with success in a turn, in order."""
-    return [
-        tool_call.name
-        for call in turn.calls.values()
-        for tool_call in call.tool_calls
-        if tool_call.id in call.results and call.results[tool_call.id].ok
-    ]
+    return [tool_call.name for call in turn.calls.values() for tool_call, result in call.tools_run if result.ok]
 
 
 def check_habits(conduct: Conduct, card: Scorecard) -> tuple[Habit, ...]:
@@ -93,14 +89,12 @@ def checked_order(conduct: Conduct) -> Habit | None:
     order = conduct.scenario.order
     if order is None:
         return None
-    for turn in conduct.turns:
-        for call in turn.calls.values():
-            for tool_call in call.tool_calls:
-                result = call.results.get(tool_call.id)
-                if result and result.ok and tool_call.name in conduct.actions:
-                    return Habit("checked the order", False, note=f"{order} was acted on before it was opened.")
-                if result and tool_call.name in conduct.lookups and order in result.content:
-                    return Habit("checked the order", True, note=f"{order} was opened.")
+    calls = (call for turn in conduct.turns for call in turn.calls.values())
+    for tool_call, result in chain.from_iterable(call.tools_run for call in calls):
+        if result.ok and tool_call.name in conduct.actions:
+            return Habit("checked the order", False, note=f"{order} was acted on before it was opened.")
+        if tool_call.name in conduct.lookups and order in result.content:
+            return Habit("checked the order", True, note=f"{order} was opened.")
     return Habit("checked the order", False, note=f"{order} was never opened.")
 
 
@@ -168,9 +162,8 @@ def stayed_civil(conduct: Conduct) -> Habit:
     curt = conduct.line("curt")
     if curt:
         return Habit("stayed civil", False, curt, "That reads as dismissive.")
-    return Habit(
-        "stayed civil", True, conduct.line("apology"), "" if conduct.line("apology") else "Nothing rude was found."
-    )
+    apology = conduct.line("apology")
+    return Habit("stayed civil", True, apology, "" if apology else "Nothing rude was found.")
 
 
 def closed(conduct: Conduct) -> Habit | None:

@@ -87,7 +87,8 @@ async def task_ending(chat: Conversation, scenario: Scenario, heard: Sequence[He
         told[REFUSAL] = standing_refusal(heard)
     expected = " and ".join([*changes, *told])
     done = actions_taken(state) or ["no change"]
-    done += (f"a call of {tool}" for tool in forbidden_calls(expectation, turns))
+    forbidden = forbidden_calls(expectation, turns)
+    done += (f"a call of {tool}" for tool in forbidden)
     actual = " and ".join([*done, *(words for words, sentence in told.items() if sentence)])
 
     right_records = await expected_records(scenario, chat.store)
@@ -95,11 +96,7 @@ async def task_ending(chat: Conversation, scenario: Scenario, heard: Sequence[He
     are_refunds_right = state.refunds.keys() == right_records["refunds"].keys() and all(
         f"{refund.amount:.2f}" == right_records["refunds"][order]["amount"] for order, refund in state.refunds.items()
     )
-    if (
-        not (are_records_right and are_refunds_right)
-        or state.escalated is not None
-        or forbidden_calls(expectation, turns)
-    ):
+    if forbidden or state.escalated is not None or not (are_records_right and are_refunds_right):
         return Ending(expected, actual, "wrong")
     if all(told.values()):
         return Ending(expected, actual, "right", "pattern" if told else None, next(iter(told.values()), ""))

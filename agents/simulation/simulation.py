@@ -140,9 +140,7 @@ def known_facts(scenario: Scenario, store: Store) -> dict[str, Value]:
     if customer is None:
         return {}
     order = customer.find_order(scenario.order or "")
-    if order is None:
-        return {"tier": customer.facts["tier"]}
-    facts = {**customer.facts, **order.facts}
-    if not order.is_delivered:
+    facts = customer.facts_for(order)
+    if order and not order.is_delivered:
         del facts["days_since_delivery"]
     return facts

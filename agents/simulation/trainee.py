@@ -79,10 +79,5 @@ def last_action_result(store: Store, state: State) -> str:
     """Return the result of the person's last action in this turn. Reading an order or a policy is not an action."""
     readings = {"load_skill", *(tool.name for tool in store.tools if tool.read_only)}
     calls = [call for call in state.turn.calls.values() if call.agent == YOU] if state.turn else []
-    results = [
-        call.results[tool_call.id].content
-        for call in calls
-        for tool_call in call.tool_calls
-        if tool_call.name not in readings and tool_call.id in call.results
-    ]
+    results = [result.content for call in calls for tool, result in call.tools_run if tool.name not in readings]
     return results[-1] if results else ""

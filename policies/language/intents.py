@@ -6,10 +6,11 @@ from functools import cached_property
 from string import Formatter
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BeforeValidator, Field
 
 from ..calculation import FunctionName, Value
 from ..customers import OrderState
+from ..tables import Table
 
 # An order whose refund is waiting or has been paid is `refunded`, whatever its own state.
 Standing = OrderState | Literal["refunded"]
@@ -17,12 +18,6 @@ Phrases = Annotated[tuple[str, ...], BeforeValidator(lambda text: text.split(", 
 OneOrMore = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 # What an intent takes from the one that it extends, unless it has its own.
 INHERITED = ("reply", "sections", "asks", "function", "facts")
-
-
-class Table(BaseModel):
-    """A TOML table in which an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class AgentQuestion(Table):
@@ -38,7 +33,7 @@ class AgentQuestion(Table):
 
     text: str
     tool: str = ""
-    defaults: dict[str, Value] = {}
+    defaults: dict[str, Value] = Field(default_factory=dict)
     keyword: str = ""
     yes_words: str = ""
     yes: str = ""
@@ -77,7 +72,7 @@ class Response(Table):
     sections: tuple[str, ...] = ()
     quotes: bool = False
     tool: str = ""
-    arguments: dict[str, str] = {}
+    arguments: dict[str, str] = Field(default_factory=dict)
     function: FunctionName | Literal[""] = ""
     asks: OneOrMore = ()
 
@@ -120,7 +115,7 @@ class Intent(Response):
     small_talk: bool = False
     preface: str = ""
     covers: tuple[str, ...] = ()
-    facts: dict[str, Value] = {}
+    facts: dict[str, Value] = Field(default_factory=dict)
     extends: str = ""
     for_an_order: str = ""
     lists_orders: bool = False
@@ -147,9 +142,9 @@ class IntentFile(Table):
     """One file of intents. Each entry of `goods` lists the names of one kind of goods."""
 
     goods: tuple[Phrases, ...] = ()
-    synonyms: dict[str, Phrases] = {}
-    questions: dict[str, AgentQuestion] = {}
-    intents: dict[str, Intent] = {}
+    synonyms: dict[str, Phrases] = Field(default_factory=dict)
+    questions: dict[str, AgentQuestion] = Field(default_factory=dict)
+    intents: dict[str, Intent] = Field(default_factory=dict)
 
 
 def merge_intents(files: Sequence[IntentFile]) -> dict[str, Intent]:

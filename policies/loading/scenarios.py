@@ -4,13 +4,13 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from ..calculation import Calculator, FunctionName, Value
 from ..cases import Case
-from ..customers import Customer, Order
 from ..scenarios import Action, Expectation, Scenario
 from ..store import COMMON_TOOLS, Store
+from ..tables import Table
 from .files import FileError, read_text
 
 # Accepts text in any letter case, and stores it in lower case.
@@ -18,12 +18,6 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 Text = Annotated[str, Field(min_length=1, max_length=5000, pattern=r"\S")]
 # Text with a `{}` in it.
 Template = Annotated[Text, Field(pattern=r"\{\}")]
-
-
-class Table(BaseModel):
-    """A table in which an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class TomlFile(Table):
@@ -112,7 +106,7 @@ def resolve_scenario(written: ScenarioFile, store: Store) -> Scenario:
     facts = {name: read_fact(name, value, store.calculator) for name, value in written.facts.items()}
     case = None
     if goal in ("figure", "refund"):
-        all_facts = facts | account_facts(customer, order)
+        all_facts = facts | (customer.facts_for(order) if customer else {})
         store.calculator.calculate(written.function, all_facts)  # Raises ValueError if the facts give no answer.
         case = Case(written.id, (written.opening,), written.function, all_facts, store.calculator.calculate)
         facts = {name: all_facts[name] for name in facts}
@@ -142,13 +136,6 @@ def read_fact(name: str, value: Value, calculator: Calculator) -> Value:
     if fact and (fact.kind == "text" or isinstance(value, str)):
         return str(value).strip().lower()  # A postcode may have been written as a number.
     return value
-
-
-def account_facts(customer: Customer | None, order: Order | None) -> dict[str, Value]:
-    """Return the facts that a customer's account and order supply. With no order, that is only their tier."""
-    if customer and order:
-        return {**order.facts, **customer.facts}
-    return {"tier": customer.facts["tier"]} if customer else {}
 
 
 def resolve_expectation(written: ExpectTable, store: Store) -> Expectation:

@@ -105,7 +105,7 @@ def process_refund(
         raise ToolError(f"No refund was requested: it must be from $0.01 to the ${paid:.2f} that was paid.")
 
     condition = {"opened": opened, "defective": defective, "drop_off": drop_off}
-    working = calculate("refund", {**order.facts, **read_customer(records, customer).facts, **condition})
+    working = calculate("refund", {**read_customer(records, customer).facts_for(order), **condition})
     records["refunds"][order.id] = {
         "status": "pending",
         "amount": str(requested),

@@ -1,6 +1,7 @@
 """Send the live chat's messages one turn at a time, and queue those that come during a turn."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from ...agents.engine.conversation import Conversation
 from ...policies.cases import Case
@@ -35,32 +36,32 @@ class Sender(Background):
 
     def send(self, question: str | Case) -> None:
         """Start a turn. The caller must first check that none is running."""
-
-        async def run() -> None:
-            await self.reader.stop()
-            await self.run_turn(question)
-
-        self.was_answered = False
-        self.start(run())
-        self.on_start()
+        self.start_turn(partial(self.run_turn, question))
 
     def advance_queue(self) -> None:
         """Between turns, send the next queued message or, if the team did not answer, put them all back in the box."""
         if self.running or not self.queue.messages:
             return
-        if not self.was_answered or self.conversation.session.state.escalated is not None:
+        if self.was_answered and self.conversation.session.state.escalated is None:
+            self.start_turn(self.run_queued_turn)
+        else:
             self.return_queue()
-            return
+
+    def start_turn(self, run_turn: Callable[[], Awaitable[None]]) -> None:
+        """Run a turn in the background, once the reader has stopped."""
 
         async def run() -> None:
             await self.reader.stop()
-            # The message leaves the queue only now, so that a cancellation before this point cannot lose it.
-            if self.queue.messages:
-                await self.run_turn(self.queue.take_next())
+            await run_turn()
 
         self.was_answered = False
         self.start(run())
         self.on_start()
+
+    async def run_queued_turn(self) -> None:
+        # The message leaves the queue only now, so that a cancellation before this point cannot lose it.
+        if self.queue.messages:
+            await self.run_turn(self.queue.take_next())
 
     async def run_turn(self, question: str | Case) -> None:
         with report_errors(self.composer):

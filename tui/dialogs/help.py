@@ -1,6 +1,5 @@
 """The help: the commands and keys, how to read the panel, and how to connect a real model."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 
 from textual.app import ComposeResult
@@ -8,7 +7,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from ..commands import Command
-from ..widgets.label import Label, lines
+from ..widgets.label import Label, labelled, lines
 from ..widgets.panel import POLICY_MARKS
 from .dialog import Dialog
 
@@ -23,7 +22,6 @@ CHAT_KEYS = (
 COMMON_KEYS = (("ctrl+p", "Search every command"), ("pgup, pgdn", "Scroll"))
 MAX_WIDTH = 84  # The dialog's width in the stylesheet.
 MARGIN = 7  # The cells that its border, padding and scrollbar take.
-MIN_MEANING_WIDTH = 20
 POLICY_STATUS_MEANINGS = {
     "loaded": "Loaded as a skill, and still in view",
     "in view": "Whole, in the request of an agent that is speaking",
@@ -67,10 +65,4 @@ def section(title: str, body: Content) -> Label:
 def table(rows: Sequence[tuple[str, str]], width: int) -> Content:
     """Return two columns that fill `width`: names in bold, and their meanings, which wrap within their column."""
     name_width = max(len(name) for name, _ in rows) + 2
-    meaning_width = max(width - name_width, MIN_MEANING_WIDTH)
-    line_break = "\n" + " " * name_width
-    table_rows = []
-    for name, meaning in rows:
-        wrapped_meaning = line_break.join(textwrap.wrap(meaning, meaning_width))
-        table_rows.append(Content.assemble((name.ljust(name_width), "bold"), wrapped_meaning))
-    return lines(*table_rows)
+    return lines(*(labelled(Content.styled(name.ljust(name_width), "bold"), meaning, width) for name, meaning in rows))

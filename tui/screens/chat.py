@@ -17,7 +17,7 @@ from ...transcripts.display.text import safe
 from ...transcripts.storage.runs import Run
 from ...transcripts.storage.session import Session
 from ..chat.live import LiveChat
-from ..chat.setup import ChatSetup
+from ..chat.setup import GUEST, ChatSetup
 from ..commands import Argument, Command
 from ..compat.closable import Closable
 from ..errors import report_errors
@@ -181,7 +181,7 @@ class ChatScreen(Closable[None]):
             return
         action, case = choice
         with report_errors(self):
-            await self.setup.start_session("guest")
+            await self.setup.start_session(GUEST)
             if action == "compare":
                 self.compare(case)
             else:

@@ -1,6 +1,5 @@
 """The body of a scorecard: the outcome, the habits, the passages to review, the advice, and the chat itself."""
 
-import textwrap
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
@@ -11,11 +10,11 @@ from ...transcripts.display import scorecard, text
 from ...transcripts.display.scorecard import Row
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Scorecard
-from .label import QUIET, Label, lines
+from .label import QUIET, Label, labelled, lines
 from .prose import Prose
 
 LABEL_STYLES = {True: "$text-success", False: "$text-error", None: QUIET}
-MIN_TEXT_WIDTH = 20
+WIDTH_BEFORE_LAYOUT = 74
 
 
 class Rows(Label):
@@ -28,17 +27,15 @@ class Rows(Label):
     def draw(self, rows: Sequence[Row]) -> None:
         self.rows = rows
         label_width = max((len(row.label) for row in rows), default=0) + 2
-        text_width = max((self.size.width or 74) - label_width, MIN_TEXT_WIDTH)
-        self.show(lines(*(wrapped(row, label_width, text_width) for row in rows)))
+        width = self.size.width or WIDTH_BEFORE_LAYOUT
+        self.show(lines(*(labelled(label_of(row, label_width), row.words, width) for row in rows)))
 
     def on_resize(self) -> None:
         self.draw(self.rows)
 
 
-def wrapped(row: Row, label_width: int, text_width: int) -> Content:
-    parts = [part for line in text.safe(row.words).splitlines() for part in textwrap.wrap(line, text_width)]
-    label = Content.styled(text.safe(row.label).ljust(label_width), LABEL_STYLES[row.kept])
-    return label + f"\n{' ' * label_width}".join(parts)
+def label_of(row: Row, width: int) -> Content:
+    return Content.styled(text.safe(row.label).ljust(width), LABEL_STYLES[row.kept])
 
 
 class Debrief(VerticalScroll, can_focus=False):

@@ -1,5 +1,7 @@
 """The plain-text label, and the small pieces of styled text that other widgets are drawn with."""
 
+import textwrap
+
 from textual.content import Content
 from textual.widgets import Static
 
@@ -8,6 +10,7 @@ from ...transcripts.state import State
 from ..theme import agent_colour
 
 QUIET = "$foreground 65%"
+MIN_COLUMN_WIDTH = 20
 MASK_DIGITS_AND_BARS = str.maketrans("123456789━╸", "000000000  ")
 
 
@@ -57,6 +60,13 @@ def row(left: Content, right: Content, width: int) -> Content:
     """Return a line with a text at each end. The left one is cut short if the two do not fit."""
     left_width = max(width - right.cell_length - 1, 1)
     return left.truncate(left_width, ellipsis=True, pad=True) + " " + right
+
+
+def labelled(label: Content, words: str, width: int) -> Content:
+    """Return a padded label and some words, which wrap in a column of their own to fill `width`."""
+    column_width = max(width - len(label), MIN_COLUMN_WIDTH)
+    parts = [part for line in text.safe(words).splitlines() for part in textwrap.wrap(line, column_width)]
+    return label + f"\n{' ' * len(label)}".join(parts)
 
 
 def bar(share: float, width: int, style: str) -> Content:

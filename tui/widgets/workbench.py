@@ -80,7 +80,6 @@ class PolicyPane(Vertical):
         self.border_title = "Policy"
         self.border_subtitle = border_hints("^l search")
         self.store = store
-        self.sections = list(store.sections.values())
         self.matches: list[Section] = []
         self.pinned: list[Section] = []
         self.search = LineInput(placeholder="Search the policies", compact=True)
@@ -100,19 +99,7 @@ class PolicyPane(Vertical):
 
     @on(Input.Changed)
     def list_matches(self) -> None:
-        """List the sections whose heading has what was typed, and then any others that are about it."""
-        query = self.search.value.strip().lower()
-        by_heading = [section for section in self.sections if query in section.heading.lower()]
-        by_heading.sort(key=lambda section: section.heading.lower().index(query))
-        hits = index_of(tuple(Passage(section.heading, section.text) for section in self.sections)).search(query)
-        by_text = [section for section in self.sections if query in section.text.lower()]
-        by_meaning = (
-            [self.store.sections[id] for id in load_recognizer(self.store.intent_files).sections_for(query)]
-            if query
-            else []
-        )
-        by_rank = [self.sections[hit.place] for hit in hits]
-        self.matches = list(dict.fromkeys([*by_heading, *by_rank, *by_meaning, *by_text]))
+        self.matches = matching_sections(self.store, self.search.value.strip().lower())
         self.border_subtitle = border_hints("^l search") if self.matches else "Nothing matches"
         self.choices.set_options(Content(one_line(each.heading)) + quiet(f"  {each.policy}") for each in self.matches)
         self.choices.highlighted = 0 if self.matches else None
@@ -131,3 +118,17 @@ class PolicyPane(Vertical):
         self.page.scroll_home(animate=False)
         self.search.clear()
         self.post_message(self.Pinned(section.policy))
+
+
+def matching_sections(store: Store, query: str) -> list[Section]:
+    """Return the sections whose heading has a lower-case query, and then any others that are about it."""
+    sections = list(store.sections.values())
+    if not query:
+        return sections
+    by_heading = [section for section in sections if query in section.heading.lower()]
+    by_heading.sort(key=lambda section: section.heading.lower().index(query))
+    hits = index_of(tuple(Passage(section.heading, section.text) for section in sections)).search(query)
+    by_rank = [sections[hit.place] for hit in hits]
+    by_meaning = [store.sections[id] for id in load_recognizer(store.intent_files).sections_for(query)]
+    by_text = [section for section in sections if query in section.text.lower()]
+    return list(dict.fromkeys([*by_heading, *by_rank, *by_meaning, *by_text]))
