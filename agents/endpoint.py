@@ -4,8 +4,10 @@ import json
 import os
 import re
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
+from ..transcripts.display.text import HASTY_MODEL
 from ..transcripts.events import storable
 from .config import Config
 from .errors import InputError
@@ -15,6 +17,7 @@ from .models.openai.server import Server
 from .models.profiles import PRESETS, Profile, Settings, ToolSetting, check_base_url
 from .models.protocol import Model
 
+OFFLINE_MODELS = ("offline", HASTY_MODEL)
 OLLAMA_PORT = 11434
 # In a URL, the host 0.0.0.0 or an empty host before a port.
 EVERY_IPV4_ADDRESS = re.compile(r"://(0\.0\.0\.0(?![^:/])|(?=:))")
@@ -41,6 +44,16 @@ class Endpoint:
     def from_json(cls, saved: str | None) -> "Endpoint | None":
         """Read the endpoint that a session or a run has saved, if it has one."""
         return cls(**json.loads(saved)) if saved else None
+
+    @property
+    def is_offline(self) -> bool:
+        return not self.base_url and self.model.partition("/")[0] == "offline"
+
+    @property
+    def label(self) -> str:
+        """The model's name as it was asked for, without the folders of a local file."""
+        is_local_file = not self.base_url and self.model.startswith("local/") and self.model.lower().endswith(".gguf")
+        return f"local/{Path(self.model).name}" if is_local_file else self.model
 
     def to_json(self) -> str:
         """Return the endpoint as it is saved. `tools` is left out unless it is set."""
@@ -79,6 +92,8 @@ def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint 
     resumed_server = resumed if resumed and resumed.base_url else None
     default_name = resumed_server.model if resumed_server else os.environ.get("KESTREL_MODEL", "")
     name = storable(model or default_name).strip()
+    if model and name.lower() in OFFLINE_MODELS:
+        return Endpoint(name.lower())  # These names are never sent to a server, so they can be compared with one.
     if base_url:
         return Endpoint(name, validate_base_url(base_url))
     if not name and config.base_url:

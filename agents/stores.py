@@ -64,9 +64,14 @@ class Stores:
 
         The rest comes from the store's folder, if this computer's database says where that is.
         """
-        recorded = None if session.state.store == DEFAULT_STORE_NAME else session.history.store
+        is_default = session.state.store == DEFAULT_STORE_NAME
+        if is_default and not session.state.has_instructions:
+            return self.open(None)  # This spares reading the whole log.
+        recorded = session.history.store
         if recorded is None or not recorded.policies:
             return self.open(None)
+        if is_default:
+            return replace(self.open(None), instructions=recorded.instructions)
         folder = Path(session.entry.folder) if session.entry.folder else None
         if folder and not folder.is_dir():
             warnings.warn(describe_lost_folder(folder), StoreWarning, stacklevel=1)

@@ -11,7 +11,7 @@ from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
 from .architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, recorded_architecture
 from .config import Config, data_folder, read_config, update_config
-from .endpoint import Endpoint, resolve_endpoint
+from .endpoint import Endpoint, resolve_endpoint, validate_base_url
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation
 from .engine.settings import ChatSettings
@@ -111,10 +111,10 @@ class Workspace:
         store = self.store_of(like) if like else self.store
         return Variant(architecture, self.connect(endpoint).for_store(store), store, endpoint=endpoint.to_json())
 
-    def choose_endpoint(self, saved: str | None) -> Endpoint:
-        """Return the endpoint that the options name, or else the one that a session or a run has saved."""
+    def choose_endpoint(self, saved: str | None, model: str | None = None) -> Endpoint:
+        """Return the endpoint that `model` or the options name, or else the one that a session or a run has saved."""
         previous = Endpoint.from_json(saved)
-        endpoint = resolve_endpoint(self.model, self.base_url, previous, self.config)
+        endpoint = resolve_endpoint(model or self.model, self.base_url, previous, self.config)
         if previous and previous == replace(endpoint, tools=previous.tools):
             endpoint = previous  # Naming the same model again keeps its way of using tools.
         return replace(endpoint, tools=self.tools or endpoint.tools)
@@ -123,6 +123,12 @@ class Workspace:
     def store(self) -> Store:
         """The store in `folder`, or the default one."""
         return self.stores.open(self.folder)
+
+    def open_store(self, folder: Path) -> Store:
+        """Return one of several stores that the options name. With `trust`, each one's code is trusted."""
+        if self.trust:
+            self.stores.code_policy = "run"
+        return self.stores.open(folder)
 
     def store_of(self, session: Session) -> Store:
         """Return the store for a session: the one in `folder` if that is given, and otherwise the session's own."""
@@ -166,8 +172,15 @@ class Workspace:
         """Return a second model for a variant. A bare name is looked for on the variant's own server."""
         if self.one_model:
             name = None
-        endpoint = resolve_endpoint(name, None, Endpoint.from_json(variant.endpoint), self.config)
+        own = Endpoint.from_json(variant.endpoint)
+        if name and self.base_url and own and own.is_offline:
+            own = Endpoint(name, validate_base_url(self.base_url))  # The offline model has no server of its own.
+        endpoint = resolve_endpoint(name, None, own, self.config)
         return self.connect(endpoint).for_store(variant.store)
+
+    def find_side_model(self, name: str | None, variant: Variant) -> Model:
+        """Return the model that reads a variant's replies or plays its customer: the one named, or else the default."""
+        return self.find_model(name, replace(variant, endpoint=variant.side_endpoint or variant.endpoint))
 
     @property
     def reader_name(self) -> str | None:
@@ -179,7 +192,7 @@ class Workspace:
         name = self.reader_name
         if name and name.lower() == NO_READER:
             return None
-        model = self.find_model(name, variant) if name else variant.model
+        model = self.find_side_model(name, variant) if name or variant.side_endpoint else variant.model
         return None if model.rule_based else model
 
     def connect(self, endpoint: Endpoint) -> Model:

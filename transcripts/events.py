@@ -99,6 +99,17 @@ class ModelChosen(Stamp):
 
 
 @dataclass(frozen=True)
+class VariantLabelled(Stamp):
+    """The session is being compared with others, and `label` says what it has that they may not, such as a model.
+
+    An empty label says that the architecture's name is enough.
+    """
+
+    label: str
+    type: Literal["variant_labelled"] = "variant_labelled"
+
+
+@dataclass(frozen=True)
 class CustomerSaid(Stamp):
     """The customer sent the message `text`, which begins a turn.
 
@@ -433,7 +444,7 @@ class Tested(Stamp):
 
 @dataclass(frozen=True)
 class LaneEnded(Stamp):
-    """One lane of a comparison finished. A lane is a fork of the session that runs one of the compared architectures.
+    """One lane of a comparison finished. A lane is a fork of the session that runs one of the compared variants.
 
     `lane` is the id of that fork, `architecture` is what it ran, and `usage` is what it spent.
     """
@@ -607,7 +618,7 @@ Event = (
     | Waited | Trimmed | AnswerKnown | Tested | LaneEnded | TurnEnded
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
     | CustomerPlayed | Scored | FactsRead | ReplyRead | ConductRead | Overruled | RecordsChanged | MoodChanged
-    | ApprovalRequested | ApprovalDecided | ApprovedCallReturned | RubricRead | TaskNamed
+    | ApprovalRequested | ApprovalDecided | ApprovedCallReturned | RubricRead | TaskNamed | VariantLabelled
 )  # fmt: skip
 # The events that grade a turn. They alone may be `about` an earlier turn.
 GradingEvent = AnswerKnown | FactsRead | ReplyRead | Overruled

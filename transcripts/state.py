@@ -57,6 +57,8 @@ class State:
     - `turns`: how many turns have begun. `turn` is the record of the latest.
     - `store`, `policies`: the store's name, and the estimated tokens in each of its policies.
     - `model`, `rule_based`: the model's name, and whether it is the offline model.
+    - `has_instructions`: whether the store has a prompt of the company's own.
+    - `variant_label`: what tells the session from those that it is compared with, if its architecture does not.
     - `desk`: the working state of the current architecture.
     - `first_turn`: the oldest turn that is still sent to the model.
     - `account`, `order`, `refunds`: the signed-in customer, the current order's id, and refunds by order id.
@@ -78,6 +80,8 @@ class State:
     policies: Mapping[str, int] = field(default_factory=dict)
     model: str = ""
     rule_based: bool = False
+    has_instructions: bool = False
+    variant_label: str = ""
     desk: Desk = Desk()
     first_turn: int = 1
     account: Account | None = None
@@ -101,6 +105,11 @@ class State:
         """The latest turn, for callers that know there is one."""
         assert self.turn is not None
         return self.turn
+
+    @property
+    def variant(self) -> str:
+        """The name that the session goes by in a comparison."""
+        return self.variant_label or (self.turn.architecture if self.turn else self.desk.architecture)
 
     @property
     def mid_turn(self) -> bool:
@@ -174,13 +183,15 @@ def fold(state: State, event: Event) -> State:
     match event:
         case e.StoreOpened():
             sizes = {policy.name: estimate_tokens_cached(policy.text) for policy in event.policies}
-            state = replace(state, store=event.name, policies=sizes)
+            state = replace(state, store=event.name, policies=sizes, has_instructions=bool(event.instructions))
             return announce(state, f"The policies are now {event.name}'s current ones")
         case e.Switched():
             return announce(state, f"Switched to {event.architecture}: the dialogue carries over, working notes don't")
         case e.ModelChosen():
             state = replace(state, model=event.model, rule_based=event.rule_based)
             return announce(state, f"The model is now {event.model}")
+        case e.VariantLabelled():
+            return replace(state, variant_label=event.label)
         case e.Trimmed():
             change = f"Turns before {event.first} are left out"
             if event.unloaded:

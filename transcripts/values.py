@@ -75,7 +75,8 @@ class Usage:
 
     `cached_tokens` (read from a cache) and `cache_write_tokens` are included in `input_tokens`, and `reasoning_tokens`
     in `output_tokens`. `estimated` says that some counts are Kestrel's and not the server's. None means unknown, which
-    is not the same as zero.
+    is not the same as zero. With `unreported`, some calls' tokens are not known even roughly, as with a bot that gives
+    no counts.
     """
 
     input_tokens: Count = 0
@@ -85,13 +86,15 @@ class Usage:
     reasoning_tokens: Count | None = None
     dollars: Amount | None = None
     cache_write_tokens: Count | None = None
+    unreported: bool = False
 
     def __add__(self, other: "Usage") -> "Usage":
         """Add up the counts that are known. If either cost is unknown, so is the total cost."""
         # A usage with no tokens says nothing about the price or the optional counts.
         parts = [usage for usage in (self, other) if usage.total]
         costs = [usage.dollars for usage in parts if usage.dollars is not None]
-        all_priced = bool(parts) and len(costs) == len(parts)
+        unreported = self.unreported or other.unreported
+        all_priced = bool(parts) and len(costs) == len(parts) and not unreported
         return Usage(
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
@@ -100,6 +103,7 @@ class Usage:
             reasoning_tokens=sum_known([usage.reasoning_tokens for usage in parts]),
             dollars=round(sum(costs), 9) if all_priced else None,
             cache_write_tokens=sum_known([usage.cache_write_tokens for usage in parts]),
+            unreported=unreported,
         )
 
     @property
@@ -108,7 +112,7 @@ class Usage:
 
     def priced_at(self, price: "Price | None") -> "Usage":
         """Return this usage with its cost at `price`, or unchanged if the price is unknown."""
-        return replace(self, dollars=price.cost_of(self)) if price else self
+        return replace(self, dollars=price.cost_of(self)) if price and not self.unreported else self
 
 
 def sum_known(counts: list[int | None]) -> int | None:

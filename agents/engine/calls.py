@@ -29,8 +29,6 @@ class Caller:
 
     recorder: Recorder
     store: Store
-    # The company's own instructions, for every system prompt.
-    instructions: str
     # What the team is there to do, such as answering a customer. It supplies the goal and the request settings.
     job: Job
     # Each agent's model, by the agent's name.
@@ -76,7 +74,7 @@ class Caller:
         """Return a request with an agent's system prompt and tools, and no messages."""
         account = self.recorder.session.state.account
         dialect = self.job.dialect(model)
-        common_prompt = shared_text(self.job, self.store, self.instructions, self.store_tools)
+        common_prompt = shared_text(self.job, self.store, self.store_tools)
         system = system_prompt(common_prompt, agent, to_customer, self.job, self.store, account, dialect.tools)
         tools = tuple(tool.spec for tool in agent.tools)
         return Request(system, tools, (), self.max_tokens or model.max_tokens, dialect)

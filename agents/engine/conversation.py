@@ -22,7 +22,7 @@ from .expected import case_of, expected_answer
 from .oversight import Oversight
 from .recorder import Recorder
 from .settings import ChatSettings, Resolver
-from .setup_events import architecture_change, model_change, store_change
+from .setup_events import architecture_change, label_change, model_change, store_change
 from .trimming import trim_event
 from .turn_runner import TurnRunner
 from .variant import Variant
@@ -177,8 +177,13 @@ class Conversation:
         yield from store_change(self.session, self.store, by_name=for_display)
         if self.account and not self.session.state.account:
             yield e.SignedIn(self.account)
-        yield from model_change(self.session.state, self.model)
+        yield from self.model_events()
+        yield from label_change(self.session.state, self._variant.label)
         yield from architecture_change(self.session.state, self.architecture, self.store)
+
+    def model_events(self) -> Iterator[e.ModelChosen]:
+        """Yield the event that brings the session's model up to date, if one is needed."""
+        return model_change(self.session.state, self.model, self.served_models(self.architecture))
 
     def switch(self, architecture: Architecture) -> None:
         """Change the architecture now or, during a turn, when the turn ends."""
@@ -208,7 +213,7 @@ class Conversation:
             self._variant = replace(self._variant, model=model, endpoint=endpoint)
             self.session.entry = replace(self.session.entry, endpoint=endpoint)
             if self.session.saved:
-                self.recorder.commit(e.ModelChosen(model.name, model.rule_based))
+                self.recorder.commit(*self.model_events())
         self.recorder.on_change()
 
     def change_store(self, store: Store) -> None:
@@ -225,6 +230,11 @@ class Conversation:
     def models_for(self, architecture: Architecture) -> dict[str, Model]:
         """Return each agent's model, by the agent's name. It raises if the team cannot be formed."""
         return {name: self.find_model(agent.model) for name, agent in architecture.team(self.store).items()}
+
+    def served_models(self, architecture: Architecture) -> list[Model]:
+        """Return the models that a team's agents name, without any person who is in an agent's seat."""
+        names = {agent.model: None for agent in architecture.team(self.store).values() if agent.model}
+        return [self.find_model(name) for name in names if name not in self.settings.extra_models]
 
     def find_model(self, name: str | None) -> Model:
         """Return the model that an agent names, or the session's if it names none."""

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from ...policies.calculation import Facts
-from ...policies.cases import Case
+from ...policies.cases import Case, case_with_answer
 from ...policies.store import Store
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.known import right_answer
@@ -88,3 +88,16 @@ def wrong_figure(case: Case, mistake: str, facts: Facts, without: Sequence[str])
     first_difference = [step.section for step in right.steps if step not in wrong.steps][:1]
     unused = [section for section in right.sections if section not in wrong.sections]
     return WrongFigure(mistake, wrong.answer, unique(first_difference, unused))
+
+
+def case_for_store(case: Case, store: Store) -> Case:
+    """Return a case as it is to be asked in a store that it may not have come from.
+
+    If the store has the same question, its own answer is the right one. Otherwise the case keeps its answer.
+    """
+    own = store.find_case(case.id) if case.id else None
+    if own and own.messages == case.messages:
+        return own
+    if case.function == "given" or store.calculator:
+        return case
+    return case_with_answer(case.id, case.messages, case.answer, [name for name in case.needs if name in store.teams])

@@ -1,10 +1,10 @@
-"""The events that record a change of store, model or architecture. Each function yields one only if it is needed."""
+"""The events that record a change of store, model, architecture or label, each only if it is needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ...policies.store import Store
-from ...transcripts.events import ModelChosen, StoreOpened, Switched
-from ...transcripts.state import State
+from ...transcripts.events import ModelChosen, StoreOpened, Switched, VariantLabelled
+from ...transcripts.state import State, unique
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Document
 from ..models.protocol import UNKNOWN_MODEL_NAME, Model
@@ -25,12 +25,25 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
         yield current
 
 
-def model_change(state: State, model: Model) -> Iterator[ModelChosen]:
-    """Yield the model's name if the session has another."""
+def model_change(state: State, model: Model, team_models: Iterable[Model]) -> Iterator[ModelChosen]:
+    """Yield the model's name if the session has another.
+
+    A team on the offline model is not rule-based if any of its agents has a language model, which is then named too.
+    """
     if model.name == UNKNOWN_MODEL_NAME and state.model and not state.rule_based:
         return  # A server that has yet to name its only model is taken to have the same one as before.
-    if (state.model, state.rule_based) != (model.name, model.rule_based):
-        yield ModelChosen(model.name, model.rule_based)
+    chosen = ModelChosen(model.name, model.rule_based)
+    language_models = unique(other.name for other in team_models if not other.rule_based)
+    if model.rule_based and language_models:
+        chosen = ModelChosen(f"{' and '.join(language_models)} with rules")
+    if (state.model, state.rule_based) != (chosen.model, chosen.rule_based):
+        yield chosen
+
+
+def label_change(state: State, label: str) -> Iterator[VariantLabelled]:
+    """Yield a variant's label if the session has another."""
+    if state.variant_label != label:
+        yield VariantLabelled(label)
 
 
 def architecture_change(state: State, architecture: Architecture, store: Store) -> Iterator[Switched]:

@@ -23,10 +23,10 @@ class SharedText(NamedTuple):
     directory: str
 
 
-def shared_text(job: Job, store: Store, instructions: str, store_tools: Mapping[str, tuple[Tool, ...]]) -> SharedText:
+def shared_text(job: Job, store: Store, store_tools: Mapping[str, tuple[Tool, ...]]) -> SharedText:
     """Return the opening that every agent's system prompt has in common."""
     directory = paragraphs(prompts.directory(store), describe_store_tools(store_tools))
-    return SharedText(paragraphs(job.goal(store), instructions), directory)
+    return SharedText(paragraphs(job.goal(store), store.instructions), directory)
 
 
 def system_prompt(

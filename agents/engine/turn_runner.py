@@ -78,13 +78,13 @@ class TurnRunner:
         for model in dict.fromkeys(models.values()):
             await with_retries(model.prepare, model.retries, self.recorder.commit)
         # A server may have named its model only now.
-        self.recorder.commit(*model_change(self.recorder.session.state, variant.model))
+        served_models = [model for model in models.values() if model not in self.settings.extra_models.values()]
+        self.recorder.commit(*model_change(self.recorder.session.state, variant.model, served_models))
 
         has_tools = use_store_tools and self.settings.job.uses_store_tools and variant.model.takes_tools
         caller = Caller(
             recorder=self.recorder,
             store=variant.store,
-            instructions=variant.instructions,
             job=self.settings.job,
             models=models,
             store_tools=tools_by_team(variant.store, self.recorder.session.state) if has_tools else {},

@@ -9,19 +9,20 @@ from .architecture import Architecture
 
 @dataclass(frozen=True)
 class Variant:
-    """An architecture, a model, a store and a prompt. A chat, a lane, a rerun and a benchmark attempt each run one.
+    """An architecture, a model and a store with its prompt. A chat, a lane, a rerun and an attempt each run one.
 
-    `prompt` takes the place of the store's own instructions. `endpoint` says how to reach the model again, and is saved
-    with the session.
+    - `endpoint`: how to reach the model again. It is saved with the session.
+    - `side_endpoint`: the model that reads replies and plays the customer, unless those are named. Variants that are
+      compared share one, so that they are judged alike. With None, it is the variant's own.
+    - `label`: what tells it from the variants that it is compared with, or "" if its architecture's name does.
     """
 
     architecture: Architecture
     model: Model
     store: Store
-    prompt: str | None = None
     endpoint: str | None = None
+    side_endpoint: str | None = None
+    label: str = ""
 
-    @property
-    def instructions(self) -> str:
-        """The company's instructions, for every agent's system prompt."""
-        return self.store.instructions if self.prompt is None else self.prompt
+    def __str__(self) -> str:
+        return self.label or str(self.architecture)

@@ -96,7 +96,7 @@ class Simulator:
         persona = (self.persona or scenario.persona).lower()
         if persona not in self.personas:
             raise FileError(f"There is no persona '{persona}'. Choose from {', '.join(self.personas)}.")
-        customer_model = self.workspace.find_model(self.customer_model, variant)
+        customer_model = self.workspace.find_side_model(self.customer_model, variant)
         chat = self.workspace.open(session, variant, replace(settings, customer=scenario.customer, simulated=True))
         name = self.trainee_name if settings.oversight.person_is_agent else None
         return Simulation(chat, scenario, self.personas[persona], customer_model, name)

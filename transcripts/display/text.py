@@ -15,6 +15,7 @@ VISIBLE_REPLACEMENTS = (
     | dict.fromkeys([*range(0x80, 0xA0), 0x202D, 0x202E, *range(0xD800, 0xE000)], 0xFFFD)
 )
 REFUNDED_ELSEWHERE = "The session that this one forked from has refunded this order. Each fork keeps its own books."
+HASTY_MODEL = "offline/hasty"
 STOP_MESSAGES = {
     "cancelled": "Cancelled.",
     "interrupted": "Interrupted before the answer was complete.",
@@ -70,13 +71,13 @@ def tokens(number: int, estimated: bool) -> str:
 
 
 def total_tokens(usage: Usage) -> str:
-    """Format the sum of the input and output tokens, with a ~ if it is an estimate."""
-    return tokens(usage.total, usage.estimated)
+    """Format the sum of the input and output tokens, with a ~ if it is an estimate, or as "unknown"."""
+    return "unknown" if usage.unreported else tokens(usage.total, usage.estimated)
 
 
 def money(usage: Usage) -> str:
     """Format the cost of `usage` in dollars, or as "free" or "unknown"."""
-    if not usage.total:
+    if not (usage.total or usage.unreported):
         return "$0"
     if usage.dollars is None:
         return "unknown"
@@ -89,8 +90,15 @@ def money(usage: Usage) -> str:
 
 def model_label(state: State) -> str:
     """Return the name of the session's model, marked if it is rule-based."""
-    name = one_line(state.model)
-    return f"{name} (rule-based)" if state.rule_based else name
+    return describe_model(state.model, state.rule_based)
+
+
+def describe_model(name: str, rule_based: bool) -> str:
+    """Return a model's name, marked if it is rule-based. The hasty one's mistakes are there only to illustrate."""
+    if not rule_based:
+        return one_line(name)
+    kind = "rule-based illustration" if name == HASTY_MODEL else "rule-based"
+    return f"{one_line(name)} ({kind})"
 
 
 def describe_cost(turn: TurnRecord) -> str:

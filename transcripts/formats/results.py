@@ -25,6 +25,7 @@ class CallResult:
     reasoning_tokens: int | None
     dollars: float | None
     cache_write_tokens: int | None
+    unreported: bool
     policies: list[str]
     sections: list[str]
     repairs: list[str]
@@ -79,6 +80,7 @@ class TurnResult:
     session: str
     architecture: str
     model: str
+    variant: str
     rule_based: bool
     message: str
     reply: str
@@ -119,6 +121,7 @@ class TurnResult:
             session=session,
             architecture=turn.architecture,
             model=state.model,
+            variant=state.variant,
             rule_based=state.rule_based,
             message=turn.message,
             reply=turn.reply,

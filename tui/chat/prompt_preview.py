@@ -18,6 +18,6 @@ def preview_prompt(conversation: Conversation, name: str) -> tuple[Part, ...]:
     job = conversation.settings.job
     state = conversation.state
     store_tools = tools_by_team(store, state) if conversation.model.takes_tools else {}
-    shared = shared_text(job, store, conversation.variant.instructions, store_tools)
+    shared = shared_text(job, store, store_tools)
     parts = system_prompt(shared, agent, to_customer=True, job=job, store=store, account=state.account, mode="native")
     return parts[:-1]

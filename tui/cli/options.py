@@ -1,11 +1,14 @@
 """The options and arguments that several commands share, as types for their parameters."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from ...agents.models.profiles import ToolSetting
+
+T = TypeVar("T")
 
 # Choosing the agents, the model and the store
 
@@ -27,6 +30,29 @@ ModelName = Annotated[
         "--model",
         metavar="NAME",
         help="The model: offline, local, PRESET/NAME, a profile in your config, or a model at --base-url.",
+    ),
+]
+ModelList = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        metavar="NAME",
+        help="A model: offline, local, PRESET/NAME, a profile in your config, or a model at --base-url. "
+        "Repeat the option for several.",
+    ),
+]
+PromptList = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--prompt", metavar="FILE", help="Instructions to replace the store's own. Repeat the option for several."
+    ),
+]
+BotList = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--bot",
+        metavar="NAME",
+        help="Your own bot, which gets only the dialogue: one in your config, or a model. Repeat it for several.",
     ),
 ]
 BaseUrl = Annotated[
@@ -60,6 +86,10 @@ ReaderName = Annotated[
 StoreFolder = Annotated[
     Path | None,
     typer.Option("--store", metavar="DIR", help="The folder of your own store, to replace the built-in one."),
+]
+StoreList = Annotated[
+    list[Path] | None,
+    typer.Option("--store", metavar="DIR", help="The folder of your own store. Repeat the option for several."),
 ]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Run the store's tools.py and MCP servers, now and until its code changes.")
@@ -105,3 +135,8 @@ Approve = Annotated[bool, typer.Option("--approve", help="Approve every refund a
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 OutputFile = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")]
+
+
+def first(values: Sequence[T] | None) -> T | None:
+    """Return the first value of an option that may repeat. It is the one for whatever is not itself compared."""
+    return values[0] if values else None

@@ -1,0 +1,132 @@
+"""Make a variant of every combination of architectures, models, prompts and stores, and label what differs."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Self
+
+from ..policies.loading.files import read_text
+from ..policies.store import Store
+from .architectures import distinct, parse_architecture
+from .endpoint import Endpoint
+from .engine.architecture import Architecture
+from .engine.variant import Variant
+from .errors import InputError
+from .workspace import Workspace
+
+MAX_VARIANTS = 500
+# As the only value of --arch, this runs the bots alone.
+NO_ARCHITECTURE = "none"
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The things to compare. An axis with no values, or `architectures` of None, is not varied."""
+
+    architectures: tuple[Architecture, ...] | None = None
+    endpoints: tuple[Endpoint, ...] = ()
+    prompts: tuple[Path, ...] = ()
+    stores: tuple[Path, ...] = ()
+    bots: tuple[Endpoint, ...] = ()
+
+    @classmethod
+    def from_options(
+        cls,
+        workspace: Workspace,
+        archs: Sequence[str] | None = None,
+        models: Sequence[str] | None = None,
+        prompts: Iterable[Path] | None = None,
+        stores: Iterable[Path] | None = None,
+        bots: Sequence[str] | None = None,
+        saved_endpoint: str | None = None,
+    ) -> Self:
+        """Read the values of --arch, --model, --prompt, --store and --bot. A value that is repeated counts once.
+
+        `saved_endpoint` is that of the session that the variants go on from, whose server may have a named model.
+        """
+        specs = [spec for spec in archs or () if spec.strip().lower() != NO_ARCHITECTURE]
+        if archs and not specs and not bots:
+            raise InputError("With no architecture, there is nothing to run but a bot. Add --bot NAME.")
+        return cls(
+            architectures=tuple(distinct(map(parse_architecture, specs))) if archs else None,
+            endpoints=tuple(dict.fromkeys(workspace.choose_endpoint(saved_endpoint, name) for name in models or ())),
+            prompts=distinct_paths(prompts or ()),
+            stores=distinct_paths(stores or ()),
+            bots=tuple(dict.fromkeys(workspace.choose_endpoint(saved_endpoint, name) for name in bots or ())),
+        )
+
+    def variants(self, workspace: Workspace, base: Variant) -> list[Variant]:
+        """Return a variant for every combination, and then one for each bot. `base` supplies what is not varied."""
+        architectures = [base.architecture] if self.architectures is None else self.architectures
+        endpoints = self.endpoints or (Endpoint.from_json(base.endpoint),)
+        self.check_size(len(architectures))
+        stores = self.stores_with_prompts(workspace, base.store)
+        models = {endpoint: workspace.connect(endpoint) if endpoint else base.model for endpoint in endpoints}
+        real_endpoints = [endpoint for endpoint, model in models.items() if endpoint and not model.rule_based]
+        side_endpoint = real_endpoints[0].to_json() if real_endpoints else None
+
+        variants = []
+        for architecture, endpoint, store_label in product(architectures, endpoints, stores):
+            store = stores[store_label]
+            parts = [
+                str(architecture) if len(architectures) > 1 else "",
+                endpoint.label if endpoint and len(endpoints) > 1 else "",
+                store_label,
+            ]
+            label = join_label(parts)
+            variant = Variant(
+                architecture,
+                models[endpoint].for_store(store),
+                store,
+                endpoint=endpoint.to_json() if endpoint else None,
+                side_endpoint=side_endpoint,
+                label="" if label == str(architecture) else label,
+            )
+            variants.append(variant)
+        return list(numbered_if_alike(variants))
+
+    def check_size(self, architecture_count: int) -> None:
+        lengths = (len(axis) or 1 for axis in (self.endpoints, self.prompts, self.stores))
+        total = architecture_count * math.prod(lengths) + len(self.bots)
+        if total > MAX_VARIANTS:
+            raise InputError(f"Those options make {total:,} variants, and the limit is {MAX_VARIANTS}.")
+
+    def stores_with_prompts(self, workspace: Workspace, default: Store) -> Mapping[str, Store]:
+        """Return each store with each prompt in the place of its own, by the label of what differs."""
+        named_stores = {name: workspace.open_store(path) for name, path in by_short_name(self.stores).items()}
+        stores = named_stores or {"": default}
+        prompts = {name: read_text(path).strip() for name, path in by_short_name(self.prompts).items()}
+        if not prompts:
+            return stores
+        return {
+            join_label([prompt_name, store_name]): replace(store, instructions=prompt)
+            for (prompt_name, prompt), (store_name, store) in product(prompts.items(), stores.items())
+        }
+
+
+def join_label(parts: Iterable[str]) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def distinct_paths(paths: Iterable[Path]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(path.expanduser().resolve() for path in paths))
+
+
+def by_short_name(paths: Sequence[Path]) -> dict[str, Path]:
+    """Return distinct paths by the fewest of their last parts that tell them apart. A path alone needs no name."""
+    if len(paths) == 1:
+        return {"": paths[0]}
+    depth = 1
+    while len({path.parts[-depth:] for path in paths}) < len(paths):
+        depth += 1
+    return {"/".join(path.parts[-depth:]): path for path in paths}
+
+
+def numbered_if_alike(variants: Iterable[Variant]) -> Iterator[Variant]:
+    """Yield variants, with a number after any label that an earlier one has, as two model files of one name would."""
+    times_seen: dict[str, int] = {}
+    for variant in variants:
+        number = times_seen[str(variant)] = times_seen.get(str(variant), 0) + 1
+        yield replace(variant, label=f"{variant} #{number}") if number > 1 else variant
