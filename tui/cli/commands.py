@@ -16,6 +16,7 @@ from . import (
     launch,
     overrule,
     reference,
+    rerun,
     role_play,
     runs,
     serve,
@@ -29,7 +30,7 @@ COMMANDS: CommandsByHeading = {
     "Talk": {
         "ask": ask.ask,
         "compare": compare.compare,
-        "rerun": compare.rerun,
+        "rerun": rerun.rerun,
         "serve": serve.serve,
         "doctor": doctor.doctor,
     },
