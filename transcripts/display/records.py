@@ -1,11 +1,12 @@
 """Describe changes to a store's records, and tool calls, in the same words wherever they are shown."""
 
 import json
+from collections.abc import Sequence
 
 from ..patches import ABSENT, Edit
 from ..requests import Json
-from ..values import Approval
-from .text import one_line
+from ..values import Approval, Refund
+from .text import OWN_WORLD, count, one_line
 
 MAX_VALUE_LENGTH = 120
 WAITING = "is waiting for a person's approval, and has not been run."
@@ -47,3 +48,13 @@ def describe_approval(approval: Approval) -> str:
         "failed": f"was approved, but failed: {approval.result or 'it was interrupted, and its outcome is unknown.'}",
     }
     return f"The call {describe_call(approval.tool, approval.arguments)} {standing[approval.status]}"
+
+
+def warn_of_repeat(request: Refund | Approval, relatives: Sequence[str]) -> str:
+    """Return a warning that the sessions with some ids have approved a request already, or "" if there are none."""
+    if not relatives:
+        return ""
+    deed = "refunded this order" if isinstance(request, Refund) else "approved this same call"
+    first, *others = relatives
+    also = f" So {'has' if len(others) == 1 else 'have'} {count(len(others), 'other')}." if others else ""
+    return f"A related session, {first}, has {deed} already.{also} {OWN_WORLD}"

@@ -14,7 +14,7 @@ VISIBLE_REPLACEMENTS = (
     | {0x7F: 0x2421}
     | dict.fromkeys([*range(0x80, 0xA0), 0x202D, 0x202E, *range(0xD800, 0xE000)], 0xFFFD)
 )
-REFUNDED_ELSEWHERE = "The session that this one forked from has refunded this order. Each fork keeps its own books."
+OWN_WORLD = "Each lane or fork is its own world: what one refunds or changes, the others do not see."
 HASTY_MODEL = "offline/hasty"
 STOP_MESSAGES = {
     "cancelled": "Cancelled.",

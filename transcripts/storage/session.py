@@ -117,17 +117,6 @@ class Session:
         working.catch_up(self.state.record_changes)
         return working
 
-    def refunded_elsewhere(self, order: str) -> bool:
-        """Return whether a session that this one was forked from has, by now, approved a refund for `order`."""
-        parent_id = self.log.sessions.find(self.id).parent
-        if not parent_id:
-            return False
-        parent = Session.resume(self.log, parent_id)
-        refund = parent.state.refunds.get(order)
-        if refund is not None and refund.status == "approved":
-            return True
-        return parent.refunded_elsewhere(order)
-
     def fork(self, point: int, kind: Kind = "chat") -> "Session":
         """Create and return a session that shares this one's events up to the `seq` `point`."""
         [last_event] = self.log.events(self.id, point - 1, point)

@@ -8,7 +8,9 @@ from textual.widget import Widget
 
 from ...agents.agent import Words
 from ...agents.engine.conversation import Conversation
+from ...transcripts.display.records import warn_of_repeat
 from ...transcripts.display.text import one_line
+from ...transcripts.storage.relatives import relatives_that_approved
 from ...transcripts.values import Approval, Refund
 from ..compat.frames import Typing
 from ..dialogs.approval import CallApproval, RefundApproval, ReplyReview
@@ -97,9 +99,13 @@ class Overseer:
                     await self.decide_call(request, f" ({number} of {len(requests)})" if len(requests) > 1 else "")
         self.is_deciding = False
 
+    def warning_about(self, request: Refund | Approval) -> str:
+        """Return a warning if another lane or fork has already approved the same request, or an empty string."""
+        return warn_of_repeat(request, relatives_that_approved(self.conversation.session, request))
+
     async def decide_refund(self, refund: Refund) -> None:
         session = self.conversation.session
-        dialog = RefundApproval(session.history.refund_requests[refund.order], session.refunded_elsewhere(refund.order))
+        dialog = RefundApproval(session.history.refund_requests[refund.order], self.warning_about(refund))
         approved = await self.widget.app.push_screen_wait(dialog)
         if approved is not None:
             self.conversation.decide_refund(refund, approved)
@@ -108,7 +114,9 @@ class Overseer:
     async def decide_call(self, approval: Approval, position: str) -> None:
         """Ask about a tool call and, if it is approved, run it and say how it ended."""
         conversation = self.conversation
-        dialog = CallApproval(approval, conversation.store, conversation.state.account, position)
+        dialog = CallApproval(
+            approval, conversation.store, conversation.state.account, position, self.warning_about(approval)
+        )
         approved = await self.widget.app.push_screen_wait(dialog)
         if approved is None:
             return

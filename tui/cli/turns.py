@@ -12,8 +12,11 @@ from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
 from ...policies.loading.files import decode
 from ...transcripts.display import text
-from ...transcripts.display.records import describe_approval, describe_call
+from ...transcripts.display.records import describe_approval, describe_call, warn_of_repeat
+from ...transcripts.storage.relatives import relatives_that_approved
+from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
+from ...transcripts.values import Approval, Refund
 from .output import EXIT_FAILURE, print_error, print_note
 from .progress import show_progress
 
@@ -65,8 +68,7 @@ def handle_waiting(workspace: Workspace, conversation: Conversation, approved: b
     how_to_approve = f"`kestrel approve {session.id}` approves it."
     for refund in session.state.pending_refunds:
         details = f"${refund.amount:,.2f} for {refund.order} (the calculator gives ${refund.calculated:,.2f})"
-        if session.refunded_elsewhere(refund.order):
-            print_note(text.REFUNDED_ELSEWHERE)
+        warn_if_approved_elsewhere(session, refund)
         if approved is None:
             print_note(f"A refund of {details} is waiting: {how_to_approve}")
         else:
@@ -76,6 +78,7 @@ def handle_waiting(workspace: Workspace, conversation: Conversation, approved: b
 
     if approved is None:
         for approval in session.state.pending_approvals:
+            warn_if_approved_elsewhere(session, approval)
             print_note(f"The call {describe_call(approval.tool, approval.arguments)} is waiting: {how_to_approve}")
     elif session.state.pending_approvals:
         run_with_progress(workspace, decide_calls(conversation, approved))
@@ -83,7 +86,14 @@ def handle_waiting(workspace: Workspace, conversation: Conversation, approved: b
 
 async def decide_calls(conversation: Conversation, approved: bool) -> None:
     for approval in conversation.session.state.pending_approvals:
+        warn_if_approved_elsewhere(conversation.session, approval)
         print_note(describe_approval(await conversation.decide_call(approval, approved)))
+
+
+def warn_if_approved_elsewhere(session: Session, request: Refund | Approval) -> None:
+    warning = warn_of_repeat(request, relatives_that_approved(session, request))
+    if warning:
+        print_error(warning)
 
 
 def exit_if_failed(turns: Iterable[TurnRecord]) -> None:

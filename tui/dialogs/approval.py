@@ -28,11 +28,11 @@ KEY_HINTS = "↑↓ choose · enter confirm · pgdn scroll · esc later"
 class CallApproval(Decision[bool]):
     """Shows a tool call with all its arguments. It closes with whether to run it, or None to decide later."""
 
-    def __init__(self, approval: Approval, store: Store, account: Account | None, position: str) -> None:
+    def __init__(self, approval: Approval, store: Store, account: Account | None, position: str, warning: str) -> None:
         arguments = "\n".join(outline(approval.arguments)) if approval.arguments else "It has no arguments."
         super().__init__(Content(arguments), ANSWERS)
         self.heading = f"Approve {approval.tool}?{position}"
-        self.caution = caution_about(approval, store)
+        self.caution = "\n".join(filter(None, (warning, caution_about(approval, store))))
         self.account = account
 
     def compose(self) -> ComposeResult:
@@ -71,15 +71,15 @@ class RepeatQuestion(Decision[bool]):
 class RefundApproval(Decision[bool]):
     """Shows a refund beside the calculator's working. It closes with whether to approve it, or None to decide later."""
 
-    def __init__(self, request: RefundRequested, paid_elsewhere: bool) -> None:
+    def __init__(self, request: RefundRequested, warning: str) -> None:
         super().__init__(lines(*(quiet(step.text) for step in request.steps)), ANSWERS)
         self.request = request
-        self.paid_elsewhere = paid_elsewhere
+        self.warning = warning
 
     def compose(self) -> ComposeResult:
         with self.frame(f"Refund for {self.request.refund.order}, {self.request.item}", KEY_HINTS):
             yield Label(lines(compare_amounts(self.request.refund), stated_facts(self.request)))
-            yield Label(Content.styled(text.REFUNDED_ELSEWHERE, "$text-warning") if self.paid_elsewhere else "")
+            yield Label(Content.styled(self.warning, "$text-warning"))
             yield self.page
             yield self.choices
 
