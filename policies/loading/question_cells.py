@@ -61,8 +61,10 @@ def read_answer(cell: object) -> str:
     return answers[0] if answers else ""
 
 
-def is_known_check(answer: str) -> bool:
-    """Return whether an answer begins with the name of one of promptfoo's common checks, as promptfoo spells it."""
+def is_check(answer: str, heading: str) -> bool:
+    """Return whether an answer is in promptfoo's column, or begins with the name of one of its common checks."""
+    if heading.startswith("__"):
+        return True
     match = CHECK.fullmatch(answer)
     return match is not None and match["name"].removeprefix("not-") in KNOWN_CHECKS
 

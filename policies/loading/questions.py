@@ -1,14 +1,14 @@
 """Read a store's own questions and their expected answers from its `questions.csv` and `questions.jsonl`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..cases import Case, case_with_answer
 from .faults import Faults
 from .files import FileError
-from .question_cells import answer_in_check, as_list, as_text, is_known_check, read_answer, read_messages
+from .question_cells import answer_in_check, as_list, as_text, is_check, read_answer, read_messages
 from .question_rows import Row, read_rows
 
 SUFFIXES = (".csv", ".jsonl")
@@ -16,6 +16,7 @@ UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".tsv", ".json", ".yaml", ".yml")
 # What separates the names within one cell of the `policies` column.
 POLICY_SEPARATOR = re.compile(r"\s*[;,|]\s*")
 MAX_REPORTED_ROWS = 200
+NONE_LOADED = "No questions are loaded until every fault in them is fixed."
 
 # Returns the name of the policy that a title refers to, or None if there is no such policy.
 FindPolicy = Callable[[str], str | None]
@@ -27,10 +28,9 @@ def read_cases(folder: Path, find_policy: FindPolicy, faults: Faults) -> tuple[C
     Their faults are only warnings, since a chat needs no cases. If any row is wrong there are no cases, so that a
     benchmark cannot run on just some of them.
     """
-    named_paths = [path for path in sorted(folder.iterdir()) if path.stem.lower() == "questions"]
-    paths = [path for path in named_paths if path.suffix.lower() in SUFFIXES]
+    paths = question_files(folder)
     if not paths:
-        unread = (path for path in named_paths if path.suffix.lower() in UNREAD_SUFFIXES)
+        unread = question_files(folder, UNREAD_SUFFIXES)
         faults.warnings += (f"{path} is not read. Save it as questions.csv or questions.jsonl." for path in unread)
 
     reader = CaseReader(find_policy)
@@ -40,9 +40,15 @@ def read_cases(folder: Path, find_policy: FindPolicy, faults: Faults) -> tuple[C
     if len(reader.errors) > len(errors):
         errors.append(f"{folder}: {len(reader.errors) - len(errors):,} more questions have faults.")
     if errors:
-        errors[0] += " No questions are loaded until every fault in them is fixed."
+        errors[0] += f" {NONE_LOADED}"
     faults.warnings += [*errors, *reader.notes]
     return () if errors else tuple(reader.cases.values())
+
+
+def question_files(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
+    """Return a folder's question files, whose names may be in any letter case, in the order that they are read."""
+    paths = sorted(folder.iterdir())
+    return [path for path in paths if path.stem.lower() == "questions" and path.suffix.lower() in suffixes]
 
 
 @dataclass
@@ -116,7 +122,7 @@ def answer_of(row: Row) -> str:
     if row.cell(row.columns.choices):
         raise ValueError("it is multiple choice. Remove its choices, and write the answer out")
     answer = read_answer(row.cell(row.columns.answer))
-    if row.columns.answer.startswith("__") or is_known_check(answer):
+    if is_check(answer, row.columns.answer):
         answer = answer_in_check(answer)
     if not answer:
         raise ValueError("it has no answer")

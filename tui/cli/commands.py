@@ -19,6 +19,7 @@ from . import (
     rerun,
     role_play,
     runs,
+    save,
     serve,
     sessions,
     training,
@@ -44,6 +45,7 @@ COMMANDS: CommandsByHeading = {
     "Your own store": {
         "init": init.init_store,
         "check": check.check_folder,
+        "save": save.save_turn,
         "grade": grade.grade_conversations,
     },
     "Sessions": {

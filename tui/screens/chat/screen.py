@@ -115,6 +115,7 @@ class ChatScreen(Closable[None]):
         yield Command("Replay", "Play back this session, or an example", self.replay_this_session, argument=example)
         yield Command("Overrule", "Replace a verdict with your own", self.overrule)
         yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
+        yield Command("Save turn", "Keep a turn as a question or a scenario of your own store", self.save_turn)
         yield Command("Last comparison", "Open its lanes again", self.comparisons.reopen)
         yield Command("Lanes", "Choose the architectures to compare", self.comparisons.choose_lanes)
         yield Command("Benchmarks", "Open a run, and replay any attempt", self.benchmarks)
@@ -213,6 +214,13 @@ class ChatScreen(Closable[None]):
         elif not self.live.warn_if_busy():
             await self.app.push_screen_wait(OverruleDialog(self.session))
             self.live.request_redraw()
+
+    @work
+    async def save_turn(self) -> None:
+        from .saving import save_turn
+
+        with report_errors(self):
+            await save_turn(self.reloader)
 
     # Comparisons, replays, benchmarks and role-play
 
