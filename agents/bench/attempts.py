@@ -1,12 +1,10 @@
 """Run one attempt of a benchmark in a session of its own, and grade it from that session's events.
 
-A *trial* is one cell of a plan: a question, an architecture, a store size and a repeat. An *attempt* is one run of it.
+A *trial* is one cell of a plan: a question, a variant, a store size and a repeat. An *attempt* is one run of it.
 A trial that the server failed is attempted again when the benchmark is resumed.
 """
 
-import hashlib
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -16,12 +14,12 @@ from ...policies.scenarios import Scenario
 from ...policies.store import Store
 from ...transcripts.grading.answers.amounts import Amount
 from ...transcripts.grading.answers.parsing import parse_answer
-from ...transcripts.requests import Json, estimate_tokens
+from ...transcripts.requests import estimate_tokens
+from ...transcripts.state import unique
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
-from ..architectures import parse_architecture
-from ..engine.architecture import Architecture
 from ..engine.conversation import Conversation
+from ..engine.expected import case_for_store
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
 from ..models.protocol import Model
@@ -30,35 +28,49 @@ from ..simulation.simulator import Simulator
 from ..workspace import Workspace
 from .cache import ResponseCache
 from .coding import CodingJob
-from .grading import add_findings, add_measurements, grade_case, grade_code, grade_scenario, is_server_failure
+from .grading import (
+    add_findings,
+    add_measurements,
+    excerpt_of,
+    grade_case,
+    grade_code,
+    grade_scenario,
+    is_server_failure,
+)
 from .jobs import BenchmarkJob, NumericAnswerJob
-from .plan import SCENARIO_PREFIX, BenchError, Plan
+from .lineup import axes_of, describe_variants, make_variants, short_hash
+from .plan import MAX_ATTEMPTS, SCENARIO_PREFIX, BenchError, Plan
 
 
 class Bench:
-    """Makes attempts at a plan's trials. It holds the model, the architectures and the stores that the plan names."""
+    """Makes attempts at a plan's trials. It holds the variants that the plan names, or else the `stand_ins` for them.
 
-    def __init__(self, workspace: Workspace, plan: Plan, cache: ResponseCache | None = None) -> None:
+    The questions are those of the workspace's store, which is the first of the plan's.
+    """
+
+    def __init__(
+        self, workspace: Workspace, plan: Plan, cache: ResponseCache | None = None, stand_ins: Sequence[Variant] = ()
+    ) -> None:
         self.workspace = workspace
         self.plan = plan
         self.cache = cache
         self.simulator = Simulator(workspace, customer_model=plan.customer_model)
-        self.endpoint = workspace.choose_endpoint(plan.endpoint)
-        self.model = workspace.connect(self.endpoint)
-        self.architectures = {
-            name: parse_architecture(spec) for name, spec in zip(plan.architectures, plan.specs, strict=True)
-        }
-        self.stores = {level: self.store_at(level) for level in plan.levels}
+        self.axes = axes_of(workspace, plan)
+        self.variants = {str(variant): variant for variant in stand_ins or make_variants(workspace, self.axes)}
+        self.stores = list(dict.fromkeys(variant.store for variant in self.variants.values()))
+        self.padded_stores = {(store, level): self.pad(store, level) for store in self.stores for level in plan.levels}
 
-    def store_at(self, level: int) -> Store:
-        """Return the store padded for a sweep: to `level` tokens a policy, or with `level` irrelevant policies."""
+    def pad(self, store: Store, level: int) -> Store:
+        """Return a store padded for a sweep: to `level` tokens a policy, or with `level` irrelevant policies."""
         if self.plan.vary == "size":
-            return filler.with_longer_policies(self.workspace.store, level, estimate_tokens)
-        return filler.with_more_policies(self.workspace.store, level)
+            return filler.with_longer_policies(store, level, estimate_tokens)
+        return filler.with_more_policies(store, level)
 
-    def variant(self, architecture: Architecture, store: Store) -> Variant:
-        """Return an architecture combined with a store and the run's model. Only the offline model varies by store."""
-        return Variant(architecture, self.model.for_store(store), store, endpoint=self.endpoint.to_json())
+    def variant_for(self, trial: Trial) -> Variant:
+        """Return a trial's variant, with its store at the trial's level. Only the offline model varies by store."""
+        variant = self.variants[trial.variant]
+        store = self.padded_stores[variant.store, trial.level]
+        return replace(variant, model=variant.model.for_store(store), store=store)
 
     def find_question(self, question_id: str) -> Case | Scenario:
         if question_id.startswith(SCENARIO_PREFIX):
@@ -68,60 +80,75 @@ class Bench:
             raise BenchError(f"There is no case '{question_id}'. `kestrel cases` lists them.")
         return case
 
+    def question_digest(self, question_id: str) -> str:
+        """Return a hash of what a question asks. It leaves out the answer, which a new policy may rightly change."""
+        if self.plan.kind == "coding":
+            return ""
+        question = self.find_question(question_id)
+        if isinstance(question, Scenario):
+            asked = [question.brief, question.opening, *map(str, question.hidden_facts.values())]
+        else:
+            asked = list(question.messages)
+        return short_hash(repr([words.split() for words in asked]))
+
     async def completed_plan(self) -> Plan:
-        """Return a copy of the plan with the current model, store and version of Kestrel filled in.
+        """Return a copy of the plan with the current variants and version of Kestrel filled in.
 
-        This contacts the server, because the model's name may have to come from there.
+        This contacts the servers, because a model's name may have to come from there.
         """
-        self.connect_models()
-        digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
-        for model in self.workspace.models.values():
-            await model.prepare()
-        reader = self.workspace.find_reader(self.variant(next(iter(self.architectures.values())), self.workspace.store))
-        return replace(
-            self.plan,
-            endpoint=self.endpoint.to_json(),
-            store=self.workspace.store.name,
-            digest=digest,
-            model=self.model.name,
-            rule_based=self.model.rule_based,
-            seeded=self.model.takes_seed,
-            extra=json.dumps(extra_parameters(self.model)),
-            tools=self.model.dialect.tools,
-            reader=self.workspace.reader_name,
-            reader_model=reader.name if reader else "",
-            version=version("kestrel-sim"),
-        )
-
-    def connect_models(self) -> None:
-        """Add every model that the run will use to the workspace: the agents', the reader and the customer's."""
-        variants = [self.variant(architecture, self.workspace.store) for architecture in self.architectures.values()]
+        self.check_size()
+        variants = list(self.variants.values())
         for variant in variants:
             # Opening a conversation connects its reader, and the model of each of its agents.
             self.workspace.open(Session.new(self.workspace.log), variant)
-        # Finding a model connects it. The variants all have the same server, so any of them will do.
-        self.workspace.find_model(self.plan.customer_model, variants[-1])
+        customers = [self.workspace.find_side_model(self.plan.customer_model, variant) for variant in variants]
+        digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
+        for model in self.workspace.models.values():
+            await model.prepare()
+        has_scenarios = any(question.startswith(SCENARIO_PREFIX) for question in self.plan.questions)
+        return replace(
+            self.plan,
+            endpoints=tuple(endpoint.to_json() for endpoint in self.axes.endpoints),
+            variants=tuple(describe_variants(self.workspace, self.axes, variants)),
+            digest=digest,
+            reader=self.workspace.reader_name,
+            reader_model=name_language_models(map(self.workspace.find_reader, variants)),
+            customer_language_model=name_language_models(customers) if has_scenarios else "",
+            version=version("kestrel-sim"),
+        )
+
+    def check_size(self) -> None:
+        plan = self.plan
+        attempts = len(self.variants) * len(plan.questions) * len(plan.levels) * plan.repeats
+        if attempts > MAX_ATTEMPTS:
+            raise BenchError(
+                f"This run would have {attempts:,} attempts, and the limit is {MAX_ATTEMPTS:,}. "
+                "Use fewer questions, repeats or variants."
+            )
 
     def content_digest(self) -> str:
-        """Return a short hash of the store, the questions that are not generated, and the architectures' files."""
-        store = self.workspace.store
+        """Return a hash of the stores and prompts, the questions that are not generated, and architectures' files."""
         question_ids = () if self.plan.kind == "coding" else self.plan.questions
         questions = [self.find_question(id) for id in question_ids if not GENERATED_ID.fullmatch(id)]
-        files = [architecture.file.read_bytes() for architecture in self.architectures.values() if architecture.file]
-        company = (store.instructions, store.currency, store.today, store.code, store.tool_settings, store.records_json)
-        content = repr((store.name, store.policies, store.cases, questions, files, company))
-        return hashlib.blake2b(content.encode(), digest_size=4).hexdigest()
+        files = [design.file.read_bytes() for design in self.axes.architectures or () if design.file]
+        contents = []
+        for store in self.stores:
+            company = (store.instructions, store.currency, store.today, store.code, store.tool_settings)
+            contents.append((store.name, store.policies, store.cases, questions, files, (*company, store.records_json)))
+        return short_hash("".join(map(repr, contents)))
 
     async def attempt(self, trial: Trial, record: Callable[[Result], object]) -> None:
         """Run one trial and grade it.
 
         `record` is called twice: as the attempt begins, and when it ends, even if it was cancelled or raised an error.
         """
+        variant = self.variant_for(trial)
         question = None if self.plan.kind == "coding" else self.find_question(trial.question)
+        if isinstance(question, Case):
+            question = case_for_store(question, variant.store)
         job = self.job_for(question, trial.repeat)
-        variant = self.variant(self.architectures[trial.architecture], self.stores[trial.level])
         settings = ChatSettings(job=job, max_tokens=self.plan.max_tokens)
-        title = f"{trial.question}, {trial.architecture}, repeat {trial.repeat}"
+        title = f"{trial.question}, {trial.variant}, repeat {trial.repeat}"
         session = Session.new(self.workspace.log, "attempt", title)
 
         if isinstance(question, Scenario):
@@ -130,7 +157,7 @@ class Bench:
         else:
             conversation = self.workspace.open(session, variant, settings)
 
-        result = Result(trial, session.id)
+        result = Result(trial, session.id, question_digest=self.question_digest(trial.question))
         record(result)
         try:
             if isinstance(question, Scenario):
@@ -142,6 +169,7 @@ class Bench:
             elif isinstance(job, CodingJob):
                 result = await run_coding_task(conversation, job, result)
             result = add_findings(result, conversation.state.latest)
+            result = replace(result, excerpt=excerpt_of(session))
         finally:
             record(add_measurements(result, session, job))
 
@@ -169,10 +197,6 @@ async def run_coding_task(conversation: Conversation, job: CodingJob, result: Re
     return grade_code(result, tests)
 
 
-def extra_parameters(model: Model) -> Json:
-    """Return the extra request parameters that a model's profile sets, without those that Kestrel sets itself."""
-    # The `optional` parameters are those that Kestrel added and can do without.
-    set_by_kestrel = {"temperature", *model.dialect.optional}
-    if model.takes_seed:
-        set_by_kestrel.add("seed")
-    return {name: value for name, value in model.dialect.extra.items() if name not in set_by_kestrel}
+def name_language_models(models: Iterable[Model | None]) -> str:
+    """Return the names of those models that are not rule-based, each once."""
+    return " and ".join(unique(model.name for model in models if model and not model.rule_based))

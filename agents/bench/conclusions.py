@@ -1,15 +1,24 @@
 """State what a benchmark run shows, in sentences that claim no more than its results support."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import fmean
 
-from ...transcripts.display.text import count
+from ...transcripts.display.text import HASTY_MODEL, count
 from ...transcripts.grading.verdict import SOURCES
+from ...transcripts.state import unique
+from .costs import (
+    cheapest_by_level,
+    cheapest_of,
+    crossovers,
+    have_same_questions,
+    sweep_contenders,
+    uses_several_models,
+)
 from .results import Row, RunSummary
-from .statistics import SIGNIFICANCE_LEVEL, sign_test, wins_and_losses
+from .statistics import SIGNIFICANCE_LEVEL, describe_p_value, sign_test, wins_and_losses
 
 OFFLINE_NOTE = (
     "The offline model is rule-based: this shows calls and estimated tokens, and nothing about right answers."
@@ -17,6 +26,11 @@ OFFLINE_NOTE = (
 OFFLINE_CODING_NOTE = (
     "The offline model is rule-based and cannot write code. Give --model or --base-url to run this task."
 )
+ILLUSTRATION_NOTE = (
+    f"{HASTY_MODEL} is a rule-based illustration: it misses any rule that it has not seen. Its mistakes show how "
+    "information flows in each design, and say nothing about how a language model would do."
+)
+MIXED_NOTE = "The rule-based rows say nothing about a language model's answers, and take no part in any ranking."
 CODING_NOTE = "This is one task, so it shows how each team went about it and cannot rank them."
 LEVEL_UNITS = {"size": "tokens a policy", "policies": "irrelevant policies"}
 
@@ -24,24 +38,52 @@ LEVEL_UNITS = {"size": "tokens a policy", "policies": "irrelevant policies"}
 def conclusions(summary: RunSummary) -> list[str]:
     """Return the sentences that end a report: what the run shows, and then any caveats."""
     plan = summary.plan
-    sentences = []
-    if plan.rule_based:
-        sentences.append(OFFLINE_CODING_NOTE if plan.kind == "coding" else OFFLINE_NOTE)
+    rivals = summary.ranked_rows
+    sentences = list(describe_rule_based(summary))
     if plan.vary:
         sentences.extend(describe_sweep(summary, LEVEL_UNITS[plan.vary]))
-    elif plan.kind == "coding" and not plan.rule_based:
+    elif plan.kind == "coding" and rivals:
         sentences.append(CODING_NOTE)
-    elif not plan.rule_based and len(summary.rows) > 1 and summary.graded_count:
-        sentences.extend(describe_ranking(summary.rows))
+    elif len(rivals) > 1 and any(row.graded for row in rivals):
+        sentences.extend(describe_ranking(rivals))
+    sentences.extend(describe_unknown_costs(rivals))
     if not plan.rule_based:
         sentences.extend(describe_sources(summary))
     sentences.extend(caveats(summary))
     return sentences
 
 
+def describe_rule_based(summary: RunSummary) -> Iterator[str]:
+    """Yield what the rule-based rows can and cannot show, if there are any."""
+    plan = summary.plan
+    rows = [row for row in summary.rows if row.rule_based]
+    has_illustration = any(row.profile.is_illustration for row in rows)
+    if rows and plan.kind == "coding":
+        yield OFFLINE_CODING_NOTE
+    elif has_illustration:
+        yield ILLUSTRATION_NOTE
+    elif plan.has_rule_based_agents:
+        yield OFFLINE_NOTE
+    if rows and summary.ranked_rows:
+        yield MIXED_NOTE
+    if plan.has_rule_based_agents and plan.side_models:
+        yield f"The agents are rule-based, but the run also used a language model: {', '.join(plan.side_models)}."
+
+
+def describe_unknown_costs(rows: Sequence[Row]) -> Iterator[str]:
+    """Yield which rows have unknown tokens and, where different models are compared, which have no price."""
+    unreported = unique(row.variant for row in rows if row.usage.unreported)
+    if unreported:
+        yield f"Tokens and cost are unknown for {', '.join(unreported)}, which reported none."
+    counted = [row for row in rows if row.mean_tokens is not None]
+    unpriced = unique(row.model for row in counted if row.mean_dollars is None)
+    if unpriced and uses_several_models(counted):
+        yield f"No price is known for {', '.join(unpriced)}, so fewer tokens may not mean a lower cost."
+
+
 @dataclass(frozen=True)
 class Matchup:
-    """The leading architecture against one rival. `wins` and `losses` are the leader's, and count questions."""
+    """The leading variant against one rival. `wins` and `losses` are the leader's, and count questions."""
 
     leader: Row
     rival: Row
@@ -51,7 +93,7 @@ class Matchup:
 
     @classmethod
     def between(cls, leader: Row, rival: Row) -> "Matchup":
-        """Compare two architectures with a sign test, on the questions that both were graded on."""
+        """Compare two variants with a sign test, on the questions that both were graded on."""
         wins, losses = wins_and_losses(leader.grades, rival.grades)
         return cls(leader, rival, wins, losses, sign_test(wins, losses))
 
@@ -64,24 +106,26 @@ class Matchup:
 
     def describe(self) -> str:
         record = f"better on {count(self.wins, 'question')} and worse on {self.losses}"
-        p_value = f"p = {self.p_value:.3f}" if self.p_value >= 0.001 else "p < 0.001"
-        return f"{self.leader.architecture} against {self.rival.architecture}: {self.standing} ({record}, {p_value})."
+        p_value = describe_p_value(self.p_value)
+        return f"{self.leader.variant} against {self.rival.variant}: {self.standing} ({record}, {p_value})."
 
 
 def describe_ranking(rows: Sequence[Row]) -> Iterator[str]:
-    """Yield whether there is a winner, and then how the leader compares with each other architecture.
+    """Yield whether there is a winner, and then how the leader compares with each other variant.
 
     The leader has the most questions right, with ties going to the fewest tokens. It wins only if it is significantly
     ahead of every other.
     """
-    leader, *rivals = sorted(rows, key=lambda row: (-questions_right(row), row.mean_tokens))
+    leader, *rivals = sorted(rows, key=lambda row: (-questions_right(row), row.mean_tokens or math.inf))
     matchups = [Matchup.between(leader, rival) for rival in rivals]
     unbeaten = [matchup.rival for matchup in matchups if matchup.standing != "ahead"]
     cheapest = cheapest_of([leader, *unbeaten])
     if not unbeaten:
-        yield f"{leader.architecture} is the most accurate."
+        yield f"{leader.variant} is the most accurate."
     elif cheapest:
-        yield f"No winner on accuracy. Of those not ruled out, {cheapest.architecture} takes the fewest tokens."
+        yield f"No winner on accuracy. Of those not ruled out, {cheapest.claim}."
+    elif have_same_questions([leader, *unbeaten]):
+        yield "No winner on accuracy."
     else:
         yield "No winner: they were not all graded on the same questions."
     for matchup in matchups:
@@ -93,43 +137,20 @@ def questions_right(row: Row) -> float:
     return sum(fmean(grades) for grades in row.grades.values())
 
 
-def cheapest_of(rows: Sequence[Row]) -> Row | None:
-    """Return the row with the fewest tokens per attempt.
-
-    Return None unless all were graded on the same questions, because some questions cost far more than others.
-    """
-    comparable = all(row.grades and row.grades.keys() == rows[0].grades.keys() for row in rows)
-    return min(rows, key=lambda row: row.mean_tokens) if comparable else None
-
-
-def cheapest_at(summary: RunSummary, level: int) -> Row | None:
-    """Return the row with the fewest tokens at one level of a sweep, or None if its rows cannot be compared."""
-    return cheapest_of([row for row in summary.rows if row.level == level])
-
-
-def cheapest_by_level(summary: RunSummary) -> dict[int, Row]:
-    """Return the cheapest row at each level where the rows can be compared."""
-    return {level: row for level in summary.plan.levels if (row := cheapest_at(summary, level))}
-
-
-def crossovers(summary: RunSummary) -> list[tuple[Row, Row]]:
-    """Return the cheapest rows before and after each point of a sweep where the cheapest architecture changes."""
-    neighbours = pairwise(cheapest_by_level(summary).values())
-    return [(before, after) for before, after in neighbours if before.architecture != after.architecture]
-
-
 def describe_sweep(summary: RunSummary, unit: str) -> Iterator[str]:
-    """Yield which architecture is the cheapest across a sweep's levels, and which levels could not be compared."""
+    """Yield which variant is the cheapest across a sweep's levels, and which levels could not be compared."""
+    if all(row.usage.unreported for row in sweep_contenders(summary)):
+        return
     cheapest = cheapest_by_level(summary)
     skipped_levels = [f"{level:,}" for level in summary.plan.levels if level not in cheapest]
     changes = crossovers(summary)
     for before, after in changes:
+        measure = "lowest cost" if cheapest[after.level].in_dollars else "fewest tokens"
         between = f"between {before.level:,} and {after.level:,} {unit}"
-        yield f"The fewest tokens (*): {before.architecture} gives way to {after.architecture} {between}."
+        yield f"The {measure} (*): {before.variant} gives way to {after.variant} {between}."
     if cheapest and not changes:
-        architecture = next(iter(cheapest.values())).architecture
         scope = "every level compared" if skipped_levels else "every level"
-        yield f"{architecture} takes the fewest tokens (*) at {scope}."
+        yield f"{next(iter(cheapest.values())).claim} (*) at {scope}."
     if skipped_levels:
         levels = " or ".join(skipped_levels)
         yield f"Not compared at {levels} {unit}, where they were not all graded on the same questions."
@@ -144,7 +165,7 @@ def describe_sources(summary: RunSummary) -> Iterator[str]:
         yield f"Verdicts: {counts}."
     reader_tokens = sum(result.reader_tokens for result in results)
     if reader_tokens:
-        yield f"The reader used {reader_tokens:,} tokens, which are not counted against any architecture."
+        yield f"The reader used {reader_tokens:,} tokens, which are not counted against any variant."
 
 
 def caveats(summary: RunSummary) -> Iterator[str]:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from ...policies.cases import Case
 from ...transcripts.events import Tested
 from ...transcripts.grading.diagnosis import diagnose
+from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.verdict import judge
-from ...transcripts.storage.runs import Outcome, Result
+from ...transcripts.storage.runs import Excerpt, Outcome, Result
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Scorecard, Usage
@@ -89,16 +90,37 @@ def add_findings(result: Result, last_turn: TurnRecord) -> Result:
     return replace(result, points=points, findings=distinct_findings, cut_off=last_turn.stop == "cut_off")
 
 
+def excerpt_of(session: Session) -> Excerpt:
+    """Return what was said in an attempt, with the right answer and what went wrong."""
+    turns = list(session.history.turns.values())
+    if not turns:
+        return Excerpt()
+    last_turn = turns[-1]
+    card = session.state.card
+    diagnosis = [finding.text for finding in diagnose(last_turn)]
+    if card:
+        expected = card.expected
+        diagnosis += card.debrief if card.outcome != "right" else ()
+    else:
+        expected = str(right_answer(last_turn.expected)) if last_turn.expected else ""
+    messages = tuple(turn.message for turn in turns)
+    return Excerpt(messages, tuple(turn.reply for turn in turns), expected, tuple(dict.fromkeys(diagnosis)))
+
+
 def add_measurements(result: Result, session: Session, job: BenchmarkJob) -> Result:
     """Add an attempt's tokens, calls, time and repairs. Calls that ended in an error are not counted as calls."""
     state = session.state
     turns = session.history.turns.values()
     calls = [call for turn in turns for call in turn.calls.values() if call.finish != "error"]
     saved_by_cache = sum(job.cache_hits, Usage())
+    usages = (state.usage, state.customer_usage, state.reader_usage)
+    spent = subtract_usage(sum(usages, Usage()), saved_by_cache)
+    known_dollars = sum(usage.dollars or 0 for usage in usages) - sum(hit.dollars or 0 for hit in job.cache_hits)
     return replace(
         result,
         usage=state.usage,
-        spent=subtract_usage(state.usage + state.customer_usage + state.reader_usage, saved_by_cache),
+        spent=spent,
+        known_dollars=max(known_dollars, 0) if spent.dollars is None else 0,
         reader_tokens=state.reader_usage.total,
         calls=len(calls),
         cached_calls=len(job.cache_hits),
@@ -118,4 +140,5 @@ def subtract_usage(total: Usage, saved: Usage) -> Usage:
         output_tokens=max(total.output_tokens - saved.output_tokens, 0),
         estimated=total.estimated,
         dollars=dollars,
+        unreported=total.unreported,
     )

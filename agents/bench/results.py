@@ -1,4 +1,4 @@
-"""Add up a benchmark run's results for each architecture."""
+"""Add up a benchmark run's results for each variant."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,20 +9,42 @@ from statistics import fmean
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result, Run, Runs
 from ...transcripts.values import Usage
-from .plan import FIRST_SEED, Plan
+from .plan import FIRST_SEED, Plan, VariantProfile
 from .statistics import pass_k, wilson_interval
 
-# The figures about the quality of answers. They are null for the offline model, whose answers mean nothing.
-QUALITY_FIGURES = ("by_needs", "interval", "pass_k", "tokens_per_right", "dollars_per_right")
+# The figures about the quality of answers. They are null for a rule-based model, whose answers are no evidence.
+QUALITY_FIGURES = ("interval", "pass_k", "tokens_per_right", "dollars_per_right")
 
 
 @dataclass(frozen=True)
 class Row:
-    """The results of one architecture at one level. Every figure except `errors` covers only graded attempts."""
+    """The results of one variant at one level. Every figure except `errors` covers only graded attempts."""
 
-    architecture: str
+    profile: VariantProfile
     level: int
     results: list[Result]
+
+    @property
+    def variant(self) -> str:
+        """The variant's label."""
+        return self.profile.label
+
+    @property
+    def architecture(self) -> str:
+        return self.profile.architecture
+
+    @property
+    def model(self) -> str:
+        return self.profile.model
+
+    @property
+    def rule_based(self) -> bool:
+        return self.profile.rule_based
+
+    @property
+    def shows_answers(self) -> bool:
+        """Whether reports show right and wrong. For the plain offline model, that would mean nothing."""
+        return not self.rule_based or self.profile.is_illustration
 
     @cached_property
     def graded(self) -> list[Result]:
@@ -45,8 +67,14 @@ class Row:
         return sum((result.usage for result in self.graded), Usage())
 
     @property
-    def mean_tokens(self) -> float:
-        return self.usage.total / len(self.graded) if self.graded else 0
+    def mean_tokens(self) -> float | None:
+        """The tokens for an attempt, or None if none was graded or their tokens were not reported."""
+        return self.usage.total / len(self.graded) if self.graded and not self.usage.unreported else None
+
+    @property
+    def mean_dollars(self) -> float | None:
+        """The cost of an attempt, or None if it is unknown."""
+        return None if self.usage.dollars is None else self.usage.dollars / len(self.graded)
 
     @property
     def score(self) -> float:
@@ -59,9 +87,19 @@ class Row:
         groups = sorted({result.group for result in self.graded if result.group})
         return {group: total_points([result for result in self.graded if result.group == group]) for group in groups}
 
+    @property
+    def identity(self) -> Json:
+        """The keys that say which variant a row or an attempt is of, in JSON and CSV."""
+        return {
+            "architecture": self.architecture,
+            "variant": self.variant,
+            "model": self.model,
+            "rule_based": self.rule_based,
+        }
+
     def figures(self, plan: Plan) -> Json:
         """Return every figure that a report can show, as the JSON report has them."""
-        figures: Json = {"architecture": self.architecture}
+        figures: Json = self.identity
         if plan.vary:
             figures["level"] = self.level
         figures |= self.answer_figures(plan)
@@ -70,8 +108,10 @@ class Row:
         figures["repairs"] = count_by_frequency(kind for result in self.graded for kind in result.repairs)
         if plan.kind == "coding":
             figures["authors"] = count_by_frequency(result.remark for result in self.graded)
-        if plan.rule_based:
+        if self.rule_based:
             figures |= dict.fromkeys(QUALITY_FIGURES, None)
+        if not self.shows_answers:
+            figures["by_needs"] = None
         return figures
 
     def answer_figures(self, plan: Plan) -> Json:
@@ -93,18 +133,20 @@ class Row:
     def cost_figures(self) -> Json:
         right_answers = sum(result.outcome == "right" for result in self.graded)
         dollars = self.usage.dollars
+        has_tokens = self.mean_tokens is not None
         return {
-            "mean_tokens": rounded_mean([result.usage.total for result in self.graded]),
+            "mean_tokens": rounded_mean([result.usage.total for result in self.graded]) if has_tokens else None,
+            "mean_dollars": self.mean_dollars,
             "mean_calls": rounded_mean([result.calls for result in self.graded]),
             "mean_seconds": rounded_mean([result.seconds for result in self.graded]),
             "estimated": self.usage.estimated,
-            "tokens_per_right": self.usage.total / right_answers if right_answers else None,
+            "tokens_per_right": self.usage.total / right_answers if right_answers and has_tokens else None,
             "dollars_per_right": dollars / right_answers if right_answers and dollars is not None else None,
         }
 
 
 class RunSummary:
-    """A run's saved results, grouped into a row for each level and architecture.
+    """A run's saved results, grouped into a row for each level and variant.
 
     If a trial was attempted more than once, only its last result counts, but `spent` includes every attempt.
     """
@@ -123,9 +165,16 @@ class RunSummary:
         return sum(len(row.graded) for row in self.rows)
 
     @property
+    def ranked_rows(self) -> list[Row]:
+        """The rows that may be ranked, which are those that are not rule-based."""
+        return [row for row in self.rows if not row.rule_based]
+
+    @property
     def provenance(self) -> Json:
         """How the run was made: its model, settings, store and version. Every report includes this."""
         plan = self.plan
+        # Models may differ in these settings. The JSON report also has each variant's own.
+        leading = (self.ranked_rows or self.rows)[0].profile
         return {
             "run": self.run.id,
             "kind": plan.kind,
@@ -137,9 +186,9 @@ class RunSummary:
                 "max_tokens": plan.max_tokens,
                 "temperature": None if self.dropped_temperature else plan.temperature,
                 "temperature_refused": self.dropped_temperature,
-                "tools": plan.tools,
-                "seeds": list(range(FIRST_SEED, FIRST_SEED + plan.repeats)) if plan.seeded else None,
-                "extra_body": plan.extra,
+                "tools": leading.tools,
+                "seeds": list(range(FIRST_SEED, FIRST_SEED + plan.repeats)) if leading.seeded else None,
+                "extra_body": leading.extra,
                 "customer_model": plan.customer_model,
                 "reader": plan.reader_model or None,
                 "vary": plan.vary,
@@ -151,11 +200,11 @@ class RunSummary:
 
 
 def group_into_rows(plan: Plan, results: Iterable[Result]) -> list[Row]:
-    """Return a row for each level and architecture, in the plan's order. A row may have no results."""
+    """Return a row for each level and variant, in the plan's order. A row may have no results."""
     grouped = defaultdict(list)
     for result in results:
-        grouped[result.trial.architecture, result.trial.level].append(result)
-    return [Row(name, level, grouped[name, level]) for level in plan.levels for name in plan.architectures]
+        grouped[result.trial.variant, result.trial.level].append(result)
+    return [Row(variant, level, grouped[variant.label, level]) for level in plan.levels for variant in plan.variants]
 
 
 def total_points(results: Sequence[Result]) -> tuple[int, int]:

@@ -1,12 +1,13 @@
 """Run a plan's trials, several at once and within a budget. Each result is saved, so that the run can be resumed."""
 
 import asyncio
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from ...transcripts.storage.catalogue import BusyError
 from ...transcripts.storage.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
+from ..engine.variant import Variant
 from .attempts import Bench
 from .plan import BenchError, Plan
 
@@ -21,10 +22,36 @@ class Budget:
     tokens: int | None = None
     dollars: float | None = None
 
+    @property
+    def is_limited(self) -> bool:
+        return self.tokens is not None or self.dollars is not None
+
     def is_used_up_by(self, usage: Usage) -> bool:
         out_of_tokens = self.tokens is not None and usage.total >= self.tokens
         out_of_dollars = self.dollars is not None and (usage.dollars or 0) >= self.dollars
         return out_of_tokens or out_of_dollars
+
+
+@dataclass
+class ServerQueue:
+    """The variants that one server answers, by label, and how many of their attempts it can take at once."""
+
+    parallel: int
+    labels: set[str] = field(default_factory=set)
+    consecutive_errors: int = 0
+
+    @property
+    def has_failed(self) -> bool:
+        return self.consecutive_errors >= MAX_CONSECUTIVE_ERRORS
+
+
+def queues_for(variants: Iterable[Variant]) -> list[ServerQueue]:
+    """Return a queue for each server. Models at one server have the same limit on simultaneous calls."""
+    queues: dict[object, ServerQueue] = {}
+    for variant in variants:
+        queue = queues.setdefault(variant.model.concurrency_limit, ServerQueue(variant.model.parallel))
+        queue.labels.add(str(variant))
+    return list(queues.values())
 
 
 class Runner:
@@ -32,7 +59,7 @@ class Runner:
 
     - `attempt_cost`: what one attempt is expected to spend. It starts as an estimate, and rises to match the most
       expensive attempt so far.
-    - `spent`: what the run has spent, including before it was resumed.
+    - `spent`: what the run is known to have spent, including before it was resumed.
     - `finished`: how many trials this runner has no more to do for. One that ended in an error counts, although a
       resumed run tries it again.
     - `stop_reason`: why the remaining trials were not attempted, or "".
@@ -47,27 +74,42 @@ class Runner:
         self.spent = Usage()
         self.finished = len(self.runs.graded_trials(run.id))
         self.in_progress = 0
-        self.consecutive_errors = 0
+        self.queues = queues_for(bench.variants.values())
+        self.queue_of = {label: queue for queue in self.queues for label in queue.labels}
         self.stop_reason = ""
 
-    async def run_trials(self, concurrency: int) -> None:
-        """Attempt the remaining trials, `concurrency` at a time. The run is locked against other processes."""
+    async def run_trials(self, concurrency: int | None = None) -> None:
+        """Attempt the remaining trials. The run is locked against other processes.
+
+        Each server takes `concurrency` attempts at a time, or else as many as its profile allows.
+        """
+        # Under a budget the servers keep in step, so that the fastest does not spend it all.
+        groups = [self.queues] if self.budget.is_limited else [[queue] for queue in self.queues]
         try:
             with self.runs.sessions.locked(self.run.id):
-                graded = self.runs.graded_trials(self.run.id)
-                remaining = (trial for trial in self.bench.plan.trials() if trial not in graded)
-                self.spent = sum((result.spent for result in self.runs.results(self.run.id)), Usage())
+                results = self.runs.results(self.run.id)
+                graded = {result.trial for result in results if result.graded}
+                self.spent = sum((result.countable for result in results), Usage())
                 async with asyncio.TaskGroup() as workers:
-                    for _ in range(concurrency):
-                        workers.create_task(self.take_trials(remaining))
+                    for queues in groups:
+                        remaining = self.remaining_trials(queues, graded)
+                        for _ in range(sum(concurrency or queue.parallel for queue in queues)):
+                            workers.create_task(self.take_trials(remaining))
         except BusyError:
             raise BenchError(f"Run {self.run.id} is already running in another Kestrel process.") from None
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
 
+    def remaining_trials(self, queues: Sequence[ServerQueue], graded: set[Trial]) -> Iterator[Trial]:
+        """Yield the trials that some servers have yet to grade, and none for a server once it has failed."""
+        labels = {label for queue in queues for label in queue.labels}
+        for trial in self.bench.plan.trials():
+            if trial.variant in labels and trial not in graded and not self.queue_of[trial.variant].has_failed:
+                yield trial
+
     async def take_trials(self, trials: Iterator[Trial]) -> None:
-        """Attempt trials one by one, from an iterator that all workers share, until none is left or the run stops."""
-        while not self.stop_reason:
+        """Attempt trials one by one, from an iterator that workers share, until none is left or the budget is spent."""
+        while True:
             if self.budget_is_reserved():
                 await asyncio.sleep(BUDGET_POLL_SECONDS)
                 continue
@@ -97,17 +139,25 @@ class Runner:
             self.in_progress -= 1
 
     def record(self, result: Result) -> None:
-        """Save a result and update the counts. Stop the run after too many errors in a row."""
+        """Save a result and update the counts. A server is given up on after too many errors in a row."""
         self.runs.record(self.run.id, result)
-        self.spent += result.spent
+        self.spent += result.countable
         if result.outcome != "stopped":  # A "stopped" attempt has only just begun, or was cancelled.
             self.runs.sessions.drop_lock(result.session)
             self.finished += 1
-            self.consecutive_errors = 0 if result.graded else self.consecutive_errors + 1
-            if result.spent.total > self.attempt_cost.total:
-                self.attempt_cost = result.spent
-        if self.consecutive_errors >= MAX_CONSECUTIVE_ERRORS:
-            self.stop_reason = f"{MAX_CONSECUTIVE_ERRORS} attempts in a row failed."
+            self.attempt_cost = highest_cost([self.attempt_cost, result.countable])
+            queue = self.queue_of[result.trial.variant]
+            if not queue.has_failed:
+                queue.consecutive_errors = 0 if result.graded else queue.consecutive_errors + 1
+            if queue.has_failed:
+                self.stop_reason = f"{MAX_CONSECUTIVE_ERRORS} attempts in a row failed."
+
+
+def highest_cost(usages: Iterable[Usage]) -> Usage:
+    """Return the most tokens and the most dollars of any of some usages. The two may come from different models."""
+    usages = [Usage(), *usages]
+    most_tokens = max(usages, key=lambda usage: usage.total)
+    return replace(most_tokens, dollars=max(usage.dollars or 0 for usage in usages))
 
 
 def find_unfinished_run(runs: Runs, plan: Plan) -> Run | None:

@@ -59,3 +59,7 @@ def sign_test(wins: int, losses: int) -> float:
         n_choose_k = n_choose_k * (n - k) // (k + 1)
     all_splits = 1 << n
     return min(2 * tail / all_splits, 1)
+
+
+def describe_p_value(p_value: float) -> str:
+    return f"p = {p_value:.3f}" if p_value >= 0.001 else "p < 0.001"

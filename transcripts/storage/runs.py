@@ -2,8 +2,10 @@
 
 import secrets
 import time
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, Field
 
 from ..events import storable
 from ..values import RepairKind, Source, Usage, adapter
@@ -17,15 +19,30 @@ Outcome = Literal["right", "wrong", "unclear", "error", "stopped"]
 
 @dataclass(frozen=True)
 class Trial:
-    """One question put to one architecture in a benchmark run.
+    """One question put to one variant in a benchmark run.
 
-    `level` is the value that a sweep varies, and `repeat` counts the repetitions from 1.
+    `variant` is the variant's label, `level` is the value that a sweep varies, and `repeat` counts from 1.
     """
 
-    architecture: str
+    # Up to release 0.6, a variant was only an architecture.
+    variant: Annotated[str, Field(validation_alias=AliasChoices("variant", "architecture"))]
     level: int
     question: str
     repeat: int
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Enough of an attempt's transcript to show it without the database.
+
+    `replies` has the reply to each of the customer's `messages`. `expected` is the right answer, and `diagnosis` has a
+    sentence for each finding.
+    """
+
+    messages: tuple[str, ...] = ()
+    replies: tuple[str, ...] = ()
+    expected: str = ""
+    diagnosis: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,8 @@ class Result:
     - `dropped_temperature`: whether the temperature was left out of the requests because the server rejected it.
     - `verdict_by`: what the outcome rests on, if the agent's words were graded or a person decided.
     - `reader_tokens`: what the reader used.
+    - `known_dollars`: what the calls with a known price cost, which matters when the cost in `spent` is unknown.
+    - `question_digest`: a hash of what was asked. This and `excerpt` are empty in a run of release 0.6 or earlier.
     """
 
     trial: Trial
@@ -65,6 +84,15 @@ class Result:
     dropped_temperature: bool = False
     verdict_by: Source | None = None
     reader_tokens: int = 0
+    known_dollars: float = 0
+    question_digest: str = ""
+    excerpt: Excerpt = field(default_factory=Excerpt)
+
+    @property
+    def countable(self) -> Usage:
+        """The part of `spent` that is known, which is what a budget counts."""
+        dollars = self.known_dollars if self.spent.dollars is None else self.spent.dollars
+        return replace(self.spent, dollars=dollars, unreported=False)
 
     @property
     def graded(self) -> bool:

@@ -7,22 +7,26 @@ import typer
 
 from ...agents.bench.plan import DEFAULT_REPEATS, Plan, SweepVariable
 from ...agents.bench.runner import Budget
+from ...agents.variants import Axes
 from ...agents.workspace import Workspace
-from .bench_plan import build_plan, parse_levels, select_questions
+from .bench_plan import build_plan, first_folder, parse_levels, select_questions
 from .bench_run import BenchmarkCommand
 from .options import (
     ArchList,
     AsJson,
     BaseUrl,
+    BotList,
     CaseSeed,
     CustomerModel,
     MaxTokens,
-    ModelName,
+    ModelList,
+    PromptList,
     ReaderName,
     RunId,
-    StoreFolder,
+    StoreList,
     Tools,
     Trust,
+    first,
 )
 
 CaseCount = Annotated[
@@ -41,7 +45,7 @@ ScenarioIds = Annotated[
     ),
 ]
 Repeats = Annotated[
-    int, typer.Option(min=1, max=1000, metavar="N", help="How many times each architecture attempts each question.")
+    int, typer.Option(min=1, max=1000, metavar="N", help="How many times each variant attempts each question.")
 ]
 Temperature = Annotated[
     str | None,
@@ -57,7 +61,7 @@ Concurrency = Annotated[
         min=1,
         max=1000,
         metavar="N",
-        help="How many attempts and model calls run at once. The default is `parallel` in the model's profile.",
+        help="How many attempts and model calls each server takes at once. The default is `parallel` in its profile.",
     ),
 ]
 BudgetTokens = Annotated[
@@ -92,9 +96,11 @@ def run_questions(
     case: CaseIds = None,
     scenario: ScenarioIds = None,
     repeats: Repeats = DEFAULT_REPEATS,
-    store: StoreFolder = None,
+    store: StoreList = None,
     trust: Trust = False,
-    model: ModelName = None,
+    model: ModelList = None,
+    prompt: PromptList = None,
+    bot: BotList = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     reader: ReaderName = None,
@@ -108,19 +114,21 @@ def run_questions(
     fresh: Fresh = False,
     as_json: AsJson = False,
 ) -> None:
-    """Ask each architecture questions whose answers are known, and compare accuracy and cost.
+    """Ask each variant questions whose answers are known, and compare accuracy and cost.
 
-    The defaults follow a published experiment: five architectures, sixteen questions and three repeats.
+    Every combination of --arch, --model, --prompt and --store runs, on the first store's questions. The defaults
+    follow a published experiment: five architectures, sixteen questions and three repeats.
     """
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, folder=store, trust=trust)
+    workspace = Workspace(
+        model=first(model), base_url=base_url, tools=tools, reader=reader, folder=first_folder(store), trust=trust
+    )
     plan = build_plan(
         "questions",
         select_questions(workspace, count, seed, case or (), scenario or ()),
-        arch=arch,
+        Axes.from_options(workspace, arch, model, prompt, store, bot),
         repeats=repeats,
         max_tokens=max_tokens,
         temperature=temperature,
-        store=store,
         customer_model=customer_model,
     )
     budget = Budget(budget_tokens, budget_dollars)
@@ -130,7 +138,7 @@ def run_questions(
 def run_coding(
     arch: ArchList = None,
     repeats: Repeats = DEFAULT_REPEATS,
-    model: ModelName = None,
+    model: ModelList = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     max_tokens: MaxTokens = None,
@@ -143,10 +151,11 @@ def run_coding(
     as_json: AsJson = False,
 ) -> None:
     """Have each architecture write the store's rules as Python, and grade the code with 60 hidden tests."""
-    workspace = Workspace(model=model, base_url=base_url, tools=tools)
+    workspace = Workspace(model=first(model), base_url=base_url, tools=tools)
     task = workspace.store.coding_task
     assert task is not None  # This command has no --store, and the default store has a task.
-    plan = build_plan("coding", [task.file], arch=arch, repeats=repeats, max_tokens=max_tokens, temperature=temperature)
+    axes = Axes.from_options(workspace, arch, model)
+    plan = build_plan("coding", [task.file], axes, repeats=repeats, max_tokens=max_tokens, temperature=temperature)
     budget = Budget(budget_tokens, budget_dollars)
     BenchmarkCommand(workspace, concurrency, budget, cache, as_json).start(plan, fresh)
 
@@ -159,9 +168,11 @@ def run_sweep(
     seed: CaseSeed = None,
     case: CaseIds = None,
     repeats: Repeats = 1,
-    store: StoreFolder = None,
+    store: StoreList = None,
     trust: Trust = False,
-    model: ModelName = None,
+    model: ModelList = None,
+    prompt: PromptList = None,
+    bot: BotList = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     reader: ReaderName = None,
@@ -174,17 +185,18 @@ def run_sweep(
     fresh: Fresh = False,
     as_json: AsJson = False,
 ) -> None:
-    """Ask the same questions with longer or more policies, and show which architecture is cheapest at each level."""
+    """Ask the same questions with longer or more policies, and show which variant is cheapest at each level."""
     parsed_levels = parse_levels(levels, vary)
-    workspace = Workspace(model=model, base_url=base_url, tools=tools, reader=reader, folder=store, trust=trust)
+    workspace = Workspace(
+        model=first(model), base_url=base_url, tools=tools, reader=reader, folder=first_folder(store), trust=trust
+    )
     plan = build_plan(
         "sweep",
         select_questions(workspace, count, seed, case or ()),
-        arch=arch,
+        Axes.from_options(workspace, arch, model, prompt, store, bot),
         repeats=repeats,
         max_tokens=max_tokens,
         temperature=temperature,
-        store=store,
         vary=vary,
         levels=parsed_levels,
     )
@@ -206,7 +218,7 @@ def resume_run(
     saved_run = workspace.log.runs.find(run)
     plan = Plan.from_run(saved_run)
     workspace.reader = plan.reader
-    if plan.folder:
-        workspace.folder = Path(plan.folder)
+    if plan.folders:
+        workspace.folder = Path(plan.folders[0])
     budget = Budget(budget_tokens, budget_dollars)
     BenchmarkCommand(workspace, concurrency, budget, cache, as_json).resume(saved_run)

@@ -4,19 +4,20 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...agents.architectures import distinct, parse_architecture
+from ...agents.architectures import parse_architecture
 from ...agents.bench.plan import (
     DEFAULT_ARCHITECTURES,
     DEFAULT_MAX_TOKENS,
-    MAX_ATTEMPTS,
     SCENARIO_PREFIX,
     Plan,
     RunKind,
     SweepVariable,
 )
 from ...agents.simulation.simulator import Simulator
+from ...agents.variants import Axes, distinct_paths
 from ...agents.workspace import Workspace
 from ...policies import filler
+from .options import first
 from .output import UsageError
 
 DEFAULT_LEVELS: dict[SweepVariable, str] = {"size": "0,2000,4000,8000", "policies": "0,5,10,20"}
@@ -29,22 +30,20 @@ NUMBER_FROM_0_TO_2 = re.compile(r"[01]?\.[0-9]+|[012]|2\.0+")
 def build_plan(
     kind: RunKind,
     questions: Sequence[str],
+    axes: Axes,
     *,
-    arch: list[str] | None,
     repeats: int,
     max_tokens: int | None,
     temperature: str | None,
-    store: Path | None = None,
     vary: SweepVariable | None = None,
     levels: tuple[int, ...] = (0,),
     customer_model: str | None = None,
 ) -> Plan:
     """Return the plan that the options describe, with defaults for those that were not given."""
     parsed_temperature = parse_temperature(temperature)
-    architectures = distinct(parse_architecture(spec) for spec in arch or DEFAULT_ARCHITECTURES)
-    plan = Plan(
+    architectures = map(parse_architecture, DEFAULT_ARCHITECTURES) if axes.architectures is None else axes.architectures
+    return Plan(
         kind=kind,
-        architectures=tuple(str(architecture) for architecture in architectures),
         specs=tuple(architecture.spec or str(architecture) for architecture in architectures),
         questions=tuple(questions),
         repeats=repeats,
@@ -54,14 +53,16 @@ def build_plan(
         vary=vary,
         levels=levels,
         customer_model=customer_model,
-        folder=str(store.expanduser().resolve()) if store else None,
+        endpoints=tuple(endpoint.to_json() for endpoint in axes.endpoints),
+        bots=tuple(bot.to_json() for bot in axes.bots),
+        prompts=tuple(map(str, axes.prompts)),
+        folders=tuple(map(str, axes.stores)),
     )
-    if plan.trial_count > MAX_ATTEMPTS:
-        raise UsageError(
-            f"This run would have {plan.trial_count:,} attempts, and the limit is {MAX_ATTEMPTS:,}. "
-            "Use fewer questions, repeats or architectures."
-        )
-    return plan
+
+
+def first_folder(stores: Sequence[Path] | None) -> Path | None:
+    """Return the folder of the store whose questions are asked, in the form in which a plan has it."""
+    return first(distinct_paths(stores or ()))
 
 
 def select_questions(

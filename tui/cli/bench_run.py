@@ -1,7 +1,9 @@
 """Run a benchmark from the command line, with an estimate before it, a progress bar during it and a report after it."""
 
 import asyncio
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 
 import typer
 from rich.console import Console
@@ -10,13 +12,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from ...agents.bench.attempts import Bench
 from ...agents.bench.cache import ResponseCache
 from ...agents.bench.estimate import estimate_attempt_usage
-from ...agents.bench.plan import BenchError, Plan
+from ...agents.bench.plan import BenchError, Plan, VariantProfile
 from ...agents.bench.results import RunSummary
-from ...agents.bench.runner import Budget, Runner, find_unfinished_run
-from ...agents.models.protocol import Model
+from ...agents.bench.runner import Budget, Runner, find_unfinished_run, highest_cost
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.storage.runs import Run
+from ...transcripts.values import Usage
 from .output import EXIT_FAILURE, print_note
 from .runs import print_report
 from .turns import run_with_progress
@@ -26,7 +28,10 @@ SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the attempts that 
 
 # How to tell the user that a field of the plan has changed, where the field's own name would not be clear.
 CHANGE_DESCRIPTIONS = {
-    "digest": "other policies, questions or architecture files",
+    "digest": "other policies, prompts, questions or architecture files",
+    "customer_language_model": "another model for the customers",
+    "other_models": "another model for one of its agents",
+    "seeded": "another setting for seeds",
     "extra": "another extra_body",
     "reader_model": "another reader",
     "tools": "another way of using tools",
@@ -70,29 +75,36 @@ class BenchmarkCommand:
 
     async def complete_plan(self, draft: Plan) -> Plan:
         """Return the plan with the current model and store filled in. A budget in dollars needs every model's price."""
-        plan = await Bench(self.workspace, draft).completed_plan()
-        models = self.workspace.models.values()
-        if self.budget.dollars is not None and any(model.price(1) is None for model in models):
-            raise BenchError("The model's price is unknown. Set `prices` in its profile, or use --budget-tokens.")
+        bench = Bench(self.workspace, draft)
+        plan = await bench.completed_plan()
+        bots = [bench.variants[variant.label].model for variant in plan.variants if variant.is_bot]
+        unpriced = [model for model in self.workspace.models.values() if model.price(1) is None and model not in bots]
+        if self.budget.dollars is not None and unpriced:
+            raise BenchError(
+                f"The price is unknown for {unpriced[0].name}. Set `prices` in its profile, or use --budget-tokens."
+            )
         return plan
 
     async def run_attempts(self, plan: Plan, run: Run | None) -> None:
         """Make a run's remaining attempts while showing their progress. If `run` is None, create the run first."""
         runs = self.workspace.log.runs
-        attempt_usage = await estimate_attempt_usage(self.workspace, plan)
+        bench = Bench(self.workspace, plan)
+        estimates = await estimate_attempt_usage(bench)
         if run is None:
             run = Run(plan.json())
             runs.add(run)
-        cache = ResponseCache(runs, run.id) if self.use_cache else None
-        bench = Bench(self.workspace, plan, cache)
-        self.runner = Runner(bench, run, self.budget, attempt_cost=bench.model.priced(attempt_usage))
-        print_estimate(self.runner)
-
+        if self.use_cache:
+            bench.cache = ResponseCache(runs, run.id)
         if self.concurrency:
-            set_concurrency_limit(self.workspace, bench.model, self.concurrency)
+            set_concurrency_limits(bench, self.concurrency)
+        self.runner = Runner(bench, run, self.budget, attempt_cost=highest_cost(estimates.values()))
+        print_estimate(self.runner, estimates)
+        for note in describe_uncounted(self.budget, plan.variants):
+            print_note(note)
+
         progress_task = asyncio.create_task(show_run_progress(self.runner))
         try:
-            await self.runner.run_trials(self.concurrency or bench.model.parallel)
+            await self.runner.run_trials(self.concurrency)
         finally:
             progress_task.cancel()
             await asyncio.wait([progress_task])
@@ -115,31 +127,59 @@ class BenchmarkCommand:
 
 def require_same_plan(run: Run, current_plan: Plan) -> None:
     """Raise a BenchError that names the first difference, if a run was started with a different plan."""
-    for name, saved_value in vars(Plan.from_run(run)).items():
-        if saved_value != getattr(current_plan, name):
-            change = CHANGE_DESCRIPTIONS.get(name, f"another {name}")
-            raise BenchError(f"Run {run.id} had {change}, so new results would not be comparable. Start a new run.")
+    name = next(changed_fields(Plan.from_run(run), current_plan), None)
+    if name:
+        change = CHANGE_DESCRIPTIONS.get(name, f"another {name.replace('_', ' ')}")
+        raise BenchError(f"Run {run.id} had {change}, so new results would not be comparable. Start a new run.")
 
 
-def set_concurrency_limit(workspace: Workspace, model: Model, concurrency: int) -> None:
-    """Replace the limit on simultaneous calls for a model, and for the other models that share its server."""
-    old_limit = model.concurrency_limit
-    new_limit = asyncio.Semaphore(concurrency)
-    for other_model in workspace.models.values():
-        if other_model.concurrency_limit is old_limit:
-            other_model.concurrency_limit = new_limit
+def changed_fields(saved: Plan | VariantProfile, current: Plan | VariantProfile) -> Iterator[str]:
+    """Yield the name of each field in which two plans differ, or in which any of their variants do."""
+    for name in (saved_field.name for saved_field in fields(saved) if saved_field.compare):
+        saved_value = getattr(saved, name)
+        current_value = getattr(current, name)
+        if name == "variants" and len(saved_value) == len(current_value):
+            for saved_variant, current_variant in zip(saved_value, current_value, strict=True):
+                yield from changed_fields(saved_variant, current_variant)
+        elif saved_value != current_value:
+            yield name
 
 
-def print_estimate(runner: Runner) -> None:
-    """Tell the user how many attempts remain, and roughly what they will cost."""
-    remaining = runner.bench.plan.trial_count - runner.finished
-    attempts = f"{text.count(remaining, 'attempt')} to make"
+def set_concurrency_limits(bench: Bench, concurrency: int) -> None:
+    """Replace the limit on simultaneous calls at each variant's server, for all the models that share it."""
+    models = [variant.model for variant in bench.variants.values() if not variant.model.rule_based]
+    new_limits = {model.concurrency_limit: asyncio.Semaphore(concurrency) for model in models}
+    for model in [*bench.workspace.models.values(), *models]:
+        model.concurrency_limit = new_limits.get(model.concurrency_limit, model.concurrency_limit)
+
+
+def print_estimate(runner: Runner, estimates: Mapping[str, Usage]) -> None:
+    """Tell the user how many attempts remain and roughly what they will cost, given the cost of one by each variant."""
+    plan = runner.bench.plan
+    graded = Counter(trial.variant for trial in runner.runs.graded_trials(runner.run.id))
+    remaining = {label: plan.trial_count // len(plan.labels) - graded[label] for label in plan.labels}
+    note = f"{text.count(sum(remaining.values()), 'attempt')} to make"
     if runner.finished:
-        attempts = f"{runner.finished:,} done and {attempts}"
-    cost = f"{remaining * runner.attempt_cost.total:,} tokens"
-    if runner.attempt_cost.dollars:
-        cost += f" and ${remaining * runner.attempt_cost.dollars:,.2f}"
-    print_note(f"Run {runner.run.id}: {attempts}, at roughly {cost}.")
+        note = f"{runner.finished:,} done and {note}"
+    if estimates:
+        note += f", at roughly {sum(remaining[label] * usage.total for label, usage in estimates.items()):,} tokens"
+    dollars = sum(remaining[label] * (usage.dollars or 0) for label, usage in estimates.items())
+    if dollars:
+        is_all_priced = all(usage.dollars is not None for usage in estimates.values())
+        note += f" and ${dollars:,.2f}" if is_all_priced else f" and ${dollars:,.2f} for the models with a known price"
+    print_note(f"Run {runner.run.id}: {note}.")
+    bots = [label for label in plan.labels if label not in estimates]
+    if bots:
+        print_note(f"There is no estimate for a bot: {', '.join(bots)}.")
+
+
+def describe_uncounted(budget: Budget, variants: Iterable[VariantProfile]) -> Iterator[str]:
+    """Yield what a budget cannot count of each bot."""
+    for bot in (variant for variant in variants if variant.is_bot):
+        if budget.dollars is not None and bot.price is None:
+            yield f"The budget cannot count what {bot.label} costs, because its price is unknown."
+        elif budget.is_limited:
+            yield f"The budget cannot count any tokens that {bot.label} does not report."
 
 
 async def show_run_progress(runner: Runner) -> None:

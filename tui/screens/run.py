@@ -1,4 +1,4 @@
-"""The results of a benchmark run, as a grid of architectures by questions from which any attempt can be replayed."""
+"""The results of a benchmark run, as a grid of variants by questions from which any attempt can be replayed."""
 
 from itertools import product
 from typing import ClassVar
@@ -13,6 +13,7 @@ from textual.widgets import DataTable
 
 from ...agents.bench import reports
 from ...agents.bench.conclusions import conclusions
+from ...agents.bench.plan import VariantProfile
 from ...agents.bench.results import RunSummary
 from ...transcripts.display import text
 from ...transcripts.storage.log import Log
@@ -48,7 +49,12 @@ class RunScreen(Closable[Fork | None]):
         self.summary = RunSummary(log.runs, run)
         self.plan = self.summary.plan
         self.rows = list(product(self.plan.questions, self.plan.levels))
-        self.grid = DataTable[Text](fixed_columns=1, header_height=2, cursor_foreground_priority="renderable")
+        self.with_answers = {row.variant for row in reports.rows_with_answers(self.summary)}
+        self.headers = [self.header_lines(variant) for variant in self.plan.variants]
+        header_height = max(2, *map(len, self.headers))
+        self.grid = DataTable[Text](
+            fixed_columns=1, header_height=header_height, cursor_foreground_priority="renderable"
+        )
         self.attempt_list = Label(id="attempts")
 
     def compose(self) -> ComposeResult:
@@ -60,26 +66,31 @@ class RunScreen(Closable[Fork | None]):
         yield self.attempt_list
         yield KeyFooter()
 
+    def header_lines(self, variant: VariantProfile) -> list[str]:
+        """Return a line for each part of a variant's label, with an architecture's options under its name."""
+        first_part, *other_parts = text.one_line(variant.label).split(" · ")
+        is_architecture = first_part == variant.architecture
+        parts = [*(first_part.split(":", 1) if is_architecture else [first_part]), *other_parts]
+        is_exception = variant.rule_based and not self.plan.has_rule_based_agents
+        return [*parts, "(rule-based)"] if is_exception else parts
+
     def on_mount(self) -> None:
-        architectures = self.plan.architectures
-        # An architecture's options go on a second line, under its name.
-        headers = [Text(text.one_line(architecture).replace(":", "\n", 1)) for architecture in architectures]
-        self.grid.add_columns("question", *headers)
+        self.grid.add_columns("question", *(Text("\n".join(header)) for header in self.headers))
         for question, level in self.rows:
             label = text.one_line(f"{question} at {level:,}" if self.plan.vary else question)
-            cells = [self.cell(self.results_for(architecture, question, level)) for architecture in architectures]
+            cells = [self.cell(self.results_for(variant, question, level)) for variant in self.plan.labels]
             self.grid.add_row(Text(label), *cells)
         self.grid.move_cursor(column=1)
 
-    def results_for(self, architecture: str, question: str, level: int) -> list[Result]:
+    def results_for(self, variant: str, question: str, level: int) -> list[Result]:
         """Return the result of each repeat that has been attempted."""
-        trials = (Trial(architecture, level, question, repeat) for repeat in range(1, self.plan.repeats + 1))
+        trials = (Trial(variant, level, question, repeat) for repeat in range(1, self.plan.repeats + 1))
         return [self.summary.results[trial] for trial in trials if trial in self.summary.results]
 
     def cell(self, results: list[Result]) -> Text:
         """Return a mark for each result. On the offline model, whose right answers prove nothing, return the tokens."""
-        if self.plan.rule_based:
-            return Text(text.total_tokens(results[0].usage) if results else "")
+        if results and results[0].trial.variant not in self.with_answers:
+            return Text(text.total_tokens(results[0].usage))
         theme = self.app.current_theme
         colours = {"right": theme.success, "wrong": theme.error}
         marks = []
@@ -90,14 +101,15 @@ class RunScreen(Closable[Fork | None]):
 
     @property
     def chosen_results(self) -> list[Result]:
-        """The results in the cell under the cursor. The column of questions counts as the first architecture's."""
+        """The results in the cell under the cursor. The column of questions counts as the first variant's."""
         row, column = self.grid.cursor_coordinate
         question, level = self.rows[row]
-        return self.results_for(self.plan.architectures[max(column - 1, 0)], question, level)
+        return self.results_for(self.plan.labels[max(column - 1, 0)], question, level)
 
     @on(DataTable.CellHighlighted)
     def list_attempts(self) -> None:
-        rows = [describe_result(result, self.plan.rule_based) for result in self.chosen_results[:MAX_REPEATS_SHOWN]]
+        results = self.chosen_results[:MAX_REPEATS_SHOWN]
+        rows = [describe_result(result, result.trial.variant in self.with_answers) for result in results]
         self.attempt_list.show(lines(*rows) or "This attempt has not been made yet.")
 
     @on(DataTable.CellSelected)
@@ -125,11 +137,11 @@ def outcome_mark(result: Result) -> str:
     return f"{mark}{result.points}" if result.out_of > 1 else mark
 
 
-def describe_result(result: Result, rule_based: bool) -> Content:
-    """Return a line with an attempt's number and cost and, unless the model is rule-based, how it went and why."""
+def describe_result(result: Result, with_answer: bool) -> Content:
+    """Return a line with an attempt's number and cost and, if `with_answer` is set, how it went and why."""
     number = Content(f"{result.trial.repeat}  ")
     cost = quiet(f"{text.count(result.calls, 'call')} · {text.total_tokens(result.usage)} tokens")
-    if rule_based:
+    if not with_answer:
         return number + cost
     remark = f"written by {result.remark}" if result.out_of > 1 else result.remark
     findings = [kind.replace("_", " ") for kind in result.findings]

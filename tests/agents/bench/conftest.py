@@ -17,7 +17,7 @@ def new_runner(workspace):
     """Save a new run, and return a runner that has not started it. Other keywords are fields of the plan."""
 
     async def new_runner(architectures=("single",), questions=("silver-remote",), budget=None, cache=False, **fields):
-        draft = Plan("questions", architectures, architectures, questions, repeats=1, max_tokens=2048)
+        draft = Plan("questions", architectures, questions, repeats=1, max_tokens=2048)
         plan = await Bench(workspace, replace(draft, **fields)).completed_plan()
         run = Run(plan.json())
         workspace.log.runs.add(run)

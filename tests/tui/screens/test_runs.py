@@ -8,7 +8,7 @@ from support.server import calls, says, transfer
 async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(using, server, workspace):
     server.script(says("ANSWER: 28.40"), calls(transfer("shipping")), says("ANSWER: 32"))
     both = ("single", "handoffs")
-    draft = Plan("questions", both, both, ("silver-remote",), repeats=2, max_tokens=99)
+    draft = Plan("questions", both, ("silver-remote",), repeats=2, max_tokens=99)
     bench = Bench(workspace, await Bench(workspace, draft).completed_plan())
     workspace.log.runs.add(run := Run(bench.plan.json()))
     await Runner(bench, run, Budget()).run_trials(1)
