@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 from typing import Literal
 
-from ...transcripts.display.text import HASTY_MODEL, describe_model
+from ...transcripts.display.text import HASTY_MODEL, describe_model, one_line
 from ...transcripts.requests import Json, ToolMode
 from ...transcripts.state import unique
 from ...transcripts.storage.runs import Run, Trial
@@ -52,12 +52,13 @@ class VariantProfile:
     other_models: tuple[str, ...] = ()
     rule_based: bool = False
     is_bot: bool = False
-    price: Price | None = field(default=None, compare=False)  # A run can be resumed at a new price.
-    prompt: str = ""
-    prompt_digest: str = ""
+    # A run can be resumed at a new price, and the plan's own fields cover any change to the files.
+    price: Price | None = field(default=None, compare=False)
+    prompt: str = field(default="", compare=False)
+    prompt_digest: str = field(default="", compare=False)
     store: str = ""
-    folder: str = ""
-    store_digest: str = ""
+    folder: str = field(default="", compare=False)
+    store_digest: str = field(default="", compare=False)
     seeded: bool = False
     extra: str = "{}"
     tools: ToolMode = "native"
@@ -66,6 +67,11 @@ class VariantProfile:
     def is_illustration(self) -> bool:
         """Whether the model is the rule-based one whose mistakes show how information flows."""
         return self.rule_based and self.model == HASTY_MODEL
+
+    @property
+    def rule_based_mark(self) -> str:
+        """What follows the name of a rule-based variant, such as " (rule-based)", or "" for any other."""
+        return self.model_description.removeprefix(one_line(self.model))
 
     @property
     def model_description(self) -> str:

@@ -128,9 +128,7 @@ def label_cells(summary: RunSummary, row: Row) -> Cells:
 
 def marked_label(plan: Plan, variant: VariantProfile) -> str:
     """Return a variant's label, marked if it is rule-based and others in its run are not."""
-    if not variant.rule_based or plan.has_rule_based_agents:
-        return variant.label
-    return f"{variant.label} ({'rule-based illustration' if variant.is_illustration else 'rule-based'})"
+    return variant.label if plan.has_rule_based_agents else variant.label + variant.rule_based_mark
 
 
 def answer_cells(summary: RunSummary, row: Row, figures: Json) -> Cells:

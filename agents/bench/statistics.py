@@ -9,6 +9,8 @@ from statistics import NormalDist, fmean
 
 Grades = Sequence[bool]  # For one question, whether each repeat was right.
 SIGNIFICANCE_LEVEL = 0.05
+# With fewer questions than this, the sign test is not significant even if they all go one way.
+FEWEST_DECISIVE_QUESTIONS = math.floor(math.log2(2 / SIGNIFICANCE_LEVEL)) + 1
 
 
 def accuracy(questions: Collection[Grades]) -> float:

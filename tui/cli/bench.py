@@ -9,6 +9,7 @@ from ...agents.bench.plan import DEFAULT_REPEATS, Plan, SweepVariable
 from ...agents.bench.runner import Budget
 from ...agents.variants import Axes
 from ...agents.workspace import Workspace
+from .bench_diff import Baseline, MinScore, build_gate
 from .bench_plan import build_plan, first_folder, parse_levels, select_questions
 from .bench_run import BenchmarkCommand
 from .options import (
@@ -112,6 +113,8 @@ def run_questions(
     budget_dollars: BudgetDollars = None,
     cache: UseCache = False,
     fresh: Fresh = False,
+    min_score: MinScore = None,
+    baseline: Baseline = None,
     as_json: AsJson = False,
 ) -> None:
     """Ask each variant questions whose answers are known, and compare accuracy and cost.
@@ -132,7 +135,8 @@ def run_questions(
         customer_model=customer_model,
     )
     budget = Budget(budget_tokens, budget_dollars)
-    BenchmarkCommand(workspace, concurrency, budget, cache, as_json).start(plan, fresh)
+    gate = build_gate(workspace, min_score, baseline)
+    BenchmarkCommand(workspace, concurrency, budget, cache, as_json, gate).start(plan, fresh)
 
 
 def run_coding(
@@ -211,6 +215,8 @@ def resume_run(
     budget_dollars: BudgetDollars = None,
     cache: UseCache = False,
     trust: Trust = False,
+    min_score: MinScore = None,
+    baseline: Baseline = None,
     as_json: AsJson = False,
 ) -> None:
     """Continue an unfinished run, and retry its attempts that ended in an error."""
@@ -221,4 +227,5 @@ def resume_run(
     if plan.folders:
         workspace.folder = Path(plan.folders[0])
     budget = Budget(budget_tokens, budget_dollars)
-    BenchmarkCommand(workspace, concurrency, budget, cache, as_json).resume(saved_run)
+    gate = build_gate(workspace, min_score, baseline)
+    BenchmarkCommand(workspace, concurrency, budget, cache, as_json, gate).resume(saved_run)

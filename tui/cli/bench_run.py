@@ -12,6 +12,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from ...agents.bench.attempts import Bench
 from ...agents.bench.cache import ResponseCache
 from ...agents.bench.estimate import estimate_attempt_usage
+from ...agents.bench.export import report_json
+from ...agents.bench.gate import Gate
+from ...agents.bench.pairing import Question
 from ...agents.bench.plan import BenchError, Plan, VariantProfile
 from ...agents.bench.results import RunSummary
 from ...agents.bench.runner import Budget, Runner, find_unfinished_run, highest_cost
@@ -19,7 +22,8 @@ from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.storage.runs import Run
 from ...transcripts.values import Usage
-from .output import EXIT_FAILURE, print_note
+from .bench_diff import print_gate_result
+from .output import EXIT_FAILURE, print_json, print_note
 from .runs import print_report
 from .turns import run_with_progress
 
@@ -48,6 +52,7 @@ class BenchmarkCommand:
     budget: Budget
     use_cache: bool
     as_json: bool
+    gate: Gate | None = None
     # Set once the attempts begin, so that there is still a report after ctrl+c.
     runner: Runner | None = field(default=None, init=False)
 
@@ -89,6 +94,9 @@ class BenchmarkCommand:
         """Make a run's remaining attempts while showing their progress. If `run` is None, create the run first."""
         runs = self.workspace.log.runs
         bench = Bench(self.workspace, plan)
+        if self.gate and self.gate.baseline:
+            questions = [Question(id, bench.question_digest(id)) for id in plan.questions]
+            self.gate.check_baseline(plan, questions, run.id if run else None)
         estimates = await estimate_attempt_usage(bench)
         if run is None:
             run = Run(plan.json())
@@ -110,18 +118,29 @@ class BenchmarkCommand:
             await asyncio.wait([progress_task])
 
     def report(self) -> None:
-        """Print the run's report. Exit with 1 if attempts remain, unless the budget is the only reason."""
+        """Print the run's report. Exit with 1 if it fails its gate.
+
+        With no gate, exit with 1 if attempts remain, unless the budget is the only reason.
+        """
         if self.runner is None:  # The user pressed ctrl+c before the run began.
             raise typer.Exit(EXIT_FAILURE)
         summary = RunSummary(self.workspace.log.runs, self.runner.run)
-        print_report(summary, "json" if self.as_json else None)
+        gate_result = self.gate.judge(summary) if self.gate else None
+        if self.as_json:
+            print_json(report_json(summary) | ({"gate": gate_result.as_json()} if gate_result else {}))
+        else:
+            print_report(summary, None)
         note = f"{self.runner.stop_reason} `kestrel bench open {summary.run.id}` replays any attempt."
         print_note("\n" + note.strip())
 
-        is_complete = summary.graded_count >= summary.plan.trial_count
-        has_errors = any(row.errors for row in summary.rows)
-        only_out_of_budget = self.budget.is_used_up_by(self.runner.spent) and not has_errors
-        if not (is_complete or only_out_of_budget):
+        if gate_result:
+            print_gate_result(gate_result)
+            succeeded = gate_result.passed
+        else:
+            is_complete = summary.graded_count >= summary.plan.trial_count
+            has_errors = any(row.errors for row in summary.rows)
+            succeeded = is_complete or (self.budget.is_used_up_by(self.runner.spent) and not has_errors)
+        if not succeeded:
             raise typer.Exit(EXIT_FAILURE)
 
 

@@ -7,6 +7,7 @@ import typer
 from . import (
     ask,
     bench,
+    bench_diff,
     check,
     compare,
     doctor,
@@ -69,6 +70,7 @@ BENCH_COMMANDS: CommandsByHeading = {
         "coding": bench.run_coding,
         "sweep": bench.run_sweep,
         "resume": bench.resume_run,
+        "diff": bench_diff.diff_runs,
     },
     "Results": {
         "runs": runs.list_runs,

@@ -37,3 +37,18 @@ def bench(new_runner):
         return json.loads(as_json(RunSummary(runner.runs, runner.run)))
 
     return bench
+
+
+@pytest.fixture
+def write_store(tmp_path, monkeypatch):
+    """Write a store whose questions are (question, answer) pairs with no ids, in the test's working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def write_store(name, questions, policy="Delivery costs $5."):
+        folder = tmp_path / name
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "delivery.md").write_text(f"# Delivery\n\n{policy}")
+        (folder / "questions.csv").write_text("\n".join(["question,answer", *map(",".join, questions)]))
+        return folder
+
+    return write_store

@@ -1,0 +1,123 @@
+import asyncio
+import csv
+import json
+import threading
+
+import pytest
+
+from kestrel.agents.bench.results import RunSummary
+from kestrel.agents.endpoint import Endpoint
+from support.reading import text_of, until
+from support.server import Server, fails, says
+
+ONCE = ("bench", "questions", "--repeats", "1")
+ONE_CASE = (*ONCE, "--arch", "single", "--case", "silver-remote")
+FEE = [("What does delivery cost?", "$5")]
+
+
+@pytest.fixture
+def second_server(server):
+    second = Server()
+    yield second
+    second.stop()
+
+
+def test_every_combination_runs_on_the_first_stores_questions(kestrel, server, write_store, tmp_path):
+    write_store("old", FEE)
+    write_store("new", [("What does delivery cost?", "$6"), ("Is this asked?", "no")], "Delivery costs $6.")
+    (tmp_path / "brief.md").write_text("Be brief.")
+    (tmp_path / "kind.md").write_text("Be kind.")
+    server.improvise = lambda body: says("ANSWER: 6" if "costs $6" in text_of(body) else "ANSWER: 5")
+    options = ["--model", "a", "--model", "b", "--prompt", "brief.md", "--prompt", "kind.md", "--store", "old"]
+    report = kestrel(*ONCE, "--arch", "single", *options, "--store", "new", "--base-url", server.url, "--json").json
+
+    parts = [(model, prompt, store) for model in "ab" for prompt in ("brief.md", "kind.md") for store in ("old", "new")]
+    assert [(row["variant"], row["model"], row["architecture"], row["correct"]) for row in report["rows"]] == [
+        (" · ".join(names), names[0], "single", 1) for names in parts
+    ]
+    assert [(variant["model"], variant["prompt"], variant["folder"]) for variant in report["variants"]] == parts
+    assert [attempt["expected"] for attempt in report["attempts"][:2]] == ["$5.00", "$6.00"]
+    assert sum("Be kind." in text_of(request) for request in server.requests) == len(server.requests) / 2 == 4
+    assert str(tmp_path) not in json.dumps(report)
+    lines = csv.DictReader(kestrel("bench", "report", "--format", "csv").out.splitlines())
+    assert [(line["model"], line["store"]) for line in lines] == [(model, store) for model, _, store in parts]
+
+
+@pytest.mark.parametrize("changed", ["kind.md", "new/delivery.md"])
+def test_a_run_resumes_unless_a_prompt_or_any_store_has_changed(kestrel, write_store, tmp_path, changed):
+    write_store("old", FEE)
+    write_store("new", FEE)
+    (tmp_path / "kind.md").write_text("Be kind.")
+    options = ["--arch", "single", "--prompt", "kind.md", "--store", "old", "--store", "new"]
+    assert kestrel(*ONCE, *options, "--budget-tokens", "1", "--json").json["graded"] == 1
+    original = (tmp_path / changed).read_text()
+    (tmp_path / changed).write_text(original + " Always.")
+    assert "had other policies, prompts" in kestrel("bench", "resume", code=2).err
+    (tmp_path / changed).write_text(original)
+    assert kestrel("bench", "resume", "--json").json["graded"] == 2
+
+
+def test_a_mixed_run_is_not_offline_and_ranks_only_its_language_models(kestrel, server):
+    server.improvise = lambda body: says("ANSWER: 0")
+    models = ["--model", "offline", "--model", "a", "--model", "b", "--base-url", server.url]
+    report = kestrel(*ONCE, "--arch", "single", "--count", "6", *models, "--json").json
+    assert (report["rule_based"], report["model"]) == (False, "offline, a, b")
+    assert [(row["rule_based"], bool(row["interval"])) for row in report["rows"]] == [
+        (True, False),
+        *[(False, True)] * 2,
+    ]
+    assert [sentence.split(":")[0] for sentence in report["conclusions"] if "against" in sentence] == ["a against b"]
+    shown = kestrel("bench", "report").out
+    assert ("A offline (rule-based)" in shown, "6/6" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "model", "code"),
+    [
+        (["--reader", "judge"], "offline, read by judge", 0),
+        # The test's server plays a customer badly, which makes that attempt an error.
+        (["--scenario", "first-parcel", "--customer-model", "actor"], "offline, customers by actor", 1),
+        (["--arch", "managed_crew:manager=boss"], "offline, boss with rules", 0),
+    ],
+)
+def test_a_run_with_any_language_model_says_so(kestrel, server, options, model, code):
+    report = kestrel(*ONE_CASE, "--model", "offline", "--base-url", server.url, *options, "--json", code=code).json
+    assert (report["rule_based"], report["model"], report["rows"][0]["rule_based"]) == (False, model, True)
+
+
+def test_where_prices_differ_the_cheapest_goes_by_dollars(kestrel, server, configure):
+    profiles = {"dear": 100, "cheap": 1}
+    configure(
+        "\n".join(
+            f'[profiles.{name}]\nbase_url = "{server.url}"\nprices = {{ input = {price}, output = {price} }}'
+            for name, price in profiles.items()
+        )
+    )
+    server.improvise = lambda body: says("Well, " * 200 * (body["model"] == "wordy") + "\nANSWER: 28.40")
+    report = kestrel(*ONE_CASE, "--model", "dear/terse", "--model", "cheap/wordy", "--json").json
+    assert report["rows"][0]["mean_tokens"] < report["rows"][1]["mean_tokens"]
+    assert "cheap/wordy costs the least" in report["conclusions"][0]
+    assert "against dollars" in kestrel("bench", "report").out
+
+
+def endpoints_at(*servers):
+    return tuple(Endpoint(f"model-{number}", server.url).to_json() for number, server in enumerate(servers))
+
+
+async def test_a_slow_server_does_not_hold_up_another(server, second_server, new_runner):
+    release = threading.Barrier(2)
+    server.script(says("ANSWER: 1", hold=release))
+    runner = await new_runner(questions=("s0-1", "s0-2", "s0-3"), endpoints=endpoints_at(server, second_server))
+    running = asyncio.create_task(runner.run_trials(1))
+    await until(lambda: runner.finished == 3 and server.requests)
+    assert (len(server.requests), len(second_server.requests)) == (1, 3)
+    await asyncio.to_thread(release.wait)
+    await running
+
+
+async def test_a_server_that_only_fails_does_not_stop_another(server, second_server, new_runner):
+    server.improvise = lambda body: fails(500)
+    runner = await new_runner(repeats=25, endpoints=endpoints_at(server, second_server))
+    await runner.run_trials(1)
+    rows = RunSummary(runner.runs, runner.run).rows
+    assert [(row.errors, len(row.graded)) for row in rows] == [(20, 0), (0, 25)]
