@@ -7,9 +7,11 @@ A trial that the server failed is attempted again when the benchmark is resumed.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import product
 
 from ...policies import filler
 from ...policies.cases import GENERATED_ID, Case
+from ...policies.loading.scenarios import read_scenario
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
 from ...transcripts.grading.answers.amounts import Amount
@@ -18,6 +20,7 @@ from ...transcripts.requests import estimate_tokens
 from ...transcripts.state import unique
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
+from ..engine.accounts import account_for
 from ..engine.conversation import Conversation
 from ..engine.expected import case_for_store
 from ..engine.settings import ChatSettings
@@ -80,16 +83,15 @@ class Bench:
             raise BenchError(f"There is no case '{question_id}'. `kestrel cases` lists them.")
         return case
 
+    def scenarios(self) -> list[Scenario]:
+        ids = (id.removeprefix(SCENARIO_PREFIX) for id in self.plan.questions if id.startswith(SCENARIO_PREFIX))
+        return [self.simulator.scenario(id) for id in ids]
+
     def question_digest(self, question_id: str) -> str:
         """Return a hash of what a question asks. It leaves out the answer, which a new policy may rightly change."""
         if self.plan.kind == "coding":
             return ""
-        question = self.find_question(question_id)
-        if isinstance(question, Scenario):
-            asked = [question.brief, question.opening, *map(str, question.hidden_facts.values())]
-        else:
-            asked = list(question.messages)
-        return short_hash(repr([words.split() for words in asked]))
+        return short_hash(repr(words_of(self.find_question(question_id))))
 
     async def completed_plan(self) -> Plan:
         """Return a copy of the plan with the current variants and version of Kestrel filled in.
@@ -103,9 +105,11 @@ class Bench:
             self.workspace.open(Session.new(self.workspace.log), variant)
         customers = [self.workspace.find_side_model(self.plan.customer_model, variant) for variant in variants]
         digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
+        scenarios = self.scenarios()
+        for customer, store in product(dict.fromkeys(scenario.customer for scenario in scenarios), self.stores):
+            account_for(customer, Session.new(self.workspace.log), store)  # So does a customer that a store lacks.
         for model in self.workspace.models.values():
             await model.prepare()
-        has_scenarios = any(question.startswith(SCENARIO_PREFIX) for question in self.plan.questions)
         return replace(
             self.plan,
             endpoints=tuple(endpoint.to_json() for endpoint in self.axes.endpoints),
@@ -113,7 +117,7 @@ class Bench:
             digest=digest,
             reader=self.workspace.reader_name,
             reader_model=name_language_models(map(self.workspace.find_reader, variants)),
-            customer_language_model=name_language_models(customers) if has_scenarios else "",
+            customer_language_model=name_language_models(customers) if scenarios else "",
             version=version("kestrel-sim"),
         )
 
@@ -146,6 +150,8 @@ class Bench:
         question = None if self.plan.kind == "coding" else self.find_question(trial.question)
         if isinstance(question, Case):
             question = case_for_store(question, variant.store)
+        elif question and variant.store.scenario_files != self.workspace.store.scenario_files:
+            question = scenario_for_store(question, variant.store)
         job = self.job_for(question, trial.repeat)
         settings = ChatSettings(job=job, max_tokens=self.plan.max_tokens)
         title = f"{trial.question}, {trial.variant}, repeat {trial.repeat}"
@@ -182,6 +188,19 @@ class Bench:
         if isinstance(question, Case) and isinstance(parse_answer(question.answer), Amount):
             return NumericAnswerJob(*sampling)
         return BenchmarkJob(*sampling)
+
+
+def words_of(question: Case | Scenario) -> list[list[str]]:
+    """Return what a question asks, without its answer and whatever its spacing."""
+    if isinstance(question, Case):
+        return [message.split() for message in question.messages]
+    return [text.split() for text in (question.brief, question.opening, *map(str, question.hidden_facts.values()))]
+
+
+def scenario_for_store(scenario: Scenario, store: Store) -> Scenario:
+    """Return a store's own version of a scenario, if it has one that asks the same. Its right ending may differ."""
+    versions = (read_scenario(path, store) for path in store.scenario_files if path.stem.lower() == scenario.id)
+    return next((own for own in versions if words_of(own) == words_of(scenario)), scenario)
 
 
 async def run_coding_task(conversation: Conversation, job: CodingJob, result: Result) -> Result:

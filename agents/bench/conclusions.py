@@ -150,7 +150,8 @@ def describe_sweep(summary: RunSummary, unit: str) -> Iterator[str]:
         yield f"The {measure} (*): {before.variant} gives way to {after.variant} {between}."
     if cheapest and not changes:
         scope = "every level compared" if skipped_levels else "every level"
-        yield f"{next(iter(cheapest.values())).claim} (*) at {scope}."
+        weakest = max(cheapest.values(), key=lambda found: found.is_tied)
+        yield f"{weakest.claim} (*) at {scope}."
     if skipped_levels:
         levels = " or ".join(skipped_levels)
         yield f"Not compared at {levels} {unit}, where they were not all graded on the same questions."

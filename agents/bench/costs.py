@@ -9,13 +9,16 @@ from .results import Row, RunSummary
 
 @dataclass(frozen=True)
 class Cheapest:
-    """The cheapest of some rows, and whether that was judged in dollars and not in tokens."""
+    """The cheapest of some rows, whether that was judged in dollars and not tokens, and whether another equals it."""
 
     row: Row
     in_dollars: bool
+    is_tied: bool
 
     @property
     def claim(self) -> str:
+        if self.is_tied:
+            return f"{self.row.variant} ties for the {'lowest cost' if self.in_dollars else 'fewest tokens'}"
         return f"{self.row.variant} {'costs the least' if self.in_dollars else 'takes the fewest tokens'}"
 
 
@@ -43,9 +46,10 @@ def cheapest_of(rows: Sequence[Row]) -> Cheapest | None:
     counted = [row for row in rows if row.mean_tokens is not None]
     if not (counted and have_same_questions(rows)):
         return None
-    if compares_in_dollars(counted):
-        return Cheapest(min(counted, key=lambda row: (row.mean_dollars, row.mean_tokens)), in_dollars=True)
-    return Cheapest(min(counted, key=lambda row: row.mean_tokens or 0), in_dollars=False)
+    in_dollars = compares_in_dollars(counted)
+    costs = [(row.mean_dollars if in_dollars else row.mean_tokens) or 0 for row in counted]
+    lowest = min(costs)
+    return Cheapest(counted[costs.index(lowest)], in_dollars, is_tied=costs.count(lowest) > 1)
 
 
 def sweep_contenders(summary: RunSummary) -> list[Row]:

@@ -128,6 +128,8 @@ def describe_attempt(side: str, result: Result, repeats: Sequence[Result]) -> It
         yield "     The transcript is not in the report or on this computer."
     for finding in excerpt.diagnosis or [kind.replace("_", " ") for kind in result.findings]:
         yield labelled("Finding", finding)
+    if result.remark and result.out_of == 1:
+        yield labelled("Note", result.remark)
 
 
 def labelled(label: str, text: str) -> str:

@@ -57,6 +57,23 @@ def test_a_run_resumes_unless_a_prompt_or_any_store_has_changed(kestrel, write_s
     assert kestrel("bench", "resume", "--json").json["graded"] == 2
 
 
+def test_a_store_that_lacks_a_scenarios_customer_is_refused_before_the_run(kestrel, write_store):
+    kestrel("init", "bikes")
+    write_store("plain", FEE)
+    options = ["--store", "bikes", "--store", "plain", "--trust", "--scenario", "all"]
+    assert "'plain' has no customers" in kestrel(*ONCE, *options, code=2).err
+
+
+def test_each_store_grades_a_shared_scenario_by_its_own_ending(kestrel, tmp_path):
+    for name in ("old", "new"):
+        kestrel("init", tmp_path / name)
+    scenario = tmp_path / "new" / "scenarios" / "price-of-a-tour.toml"
+    scenario.write_text(scenario.read_text().replace("78.20", "80.50"))
+    options = ["--store", tmp_path / "old", "--store", tmp_path / "new", "--trust", "--scenario", scenario.stem]
+    old, new = kestrel(*ONCE, "--arch", "single", *options, "--json").json["attempts"]
+    assert ("78.20" in old["expected"], "80.50" in new["expected"]) == (True, True)
+
+
 def test_a_mixed_run_is_not_offline_and_ranks_only_its_language_models(kestrel, server):
     server.improvise = lambda body: says("ANSWER: 0")
     models = ["--model", "offline", "--model", "a", "--model", "b", "--base-url", server.url]
