@@ -70,7 +70,7 @@ class Endpoint:
             return Server(merge_settings(config.defaults, profile, overrides))
         provider, _, name = self.model.partition("/")
         if provider == "offline":
-            return OfflineModel(pace)
+            return OfflineModel(pace, name=self.model)
         if provider == "local":
             return Local(name, merge_settings(config.defaults, overrides))
         return Server(merge_settings(profile_named(provider, config, name), overrides), provider)
@@ -93,7 +93,7 @@ def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint 
     default_name = resumed_server.model if resumed_server else os.environ.get("KESTREL_MODEL", "")
     name = storable(model or default_name).strip()
     if model and name.lower() in OFFLINE_MODELS:
-        return Endpoint(name.lower())  # These names are never sent to a server, so they can be compared with one.
+        return offline_endpoint(name)  # These names are never sent to a server, so they can be compared with one.
     if base_url:
         return Endpoint(name, validate_base_url(base_url))
     if not name and config.base_url:
@@ -104,7 +104,9 @@ def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint 
     provider = provider.lower()
     if provider == "local" and rest:
         return Endpoint(f"local/{resolve_model_path(rest)}")
-    if provider in ("offline", "local", *PRESETS, *config.profiles):
+    if provider == "offline":
+        return offline_endpoint(name)
+    if provider in ("local", *PRESETS, *config.profiles):
         return Endpoint(provider + slash + rest)
 
     # The name gives no provider, so it is looked for on whichever server is known.
@@ -113,6 +115,13 @@ def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint 
     if config.base_url:
         return Endpoint(name, config.base_url, config.key_variable)
     return from_openai_variables(name)
+
+
+def offline_endpoint(name: str) -> Endpoint:
+    """Return one of the rule-based models, by a name in any letter case."""
+    if name.lower() not in OFFLINE_MODELS:
+        raise EndpointError(f"There is no model '{name}'. The rule-based ones are {' and '.join(OFFLINE_MODELS)}.")
+    return Endpoint(name.lower())
 
 
 def from_openai_variables(name: str) -> Endpoint:

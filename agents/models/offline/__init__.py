@@ -2,7 +2,8 @@
 
 It shows how information moves through an architecture, and says nothing about how well a real model would answer.
 `view` reads a request, `responses` drafts the reply to the intents in it, and `replies` gathers what that rests on,
-with the calls that `tool_calls` builds. `passages` answers by search in a store that has no intents.
+with the calls that `tool_calls` builds. `passages` answers by search in a store that has no intents. `haste` has
+the rule by which `offline/hasty` differs.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import re
 from collections.abc import AsyncGenerator
 
 from ....policies.store import Store
+from ....transcripts.display.text import HASTY_MODEL
 from ....transcripts.requests import Request
 from ....transcripts.values import FREE, Price
 from ..protocol import Delta, Done, Model
@@ -26,16 +28,17 @@ WORD_AND_SPACE = re.compile(r"\S+\s*")
 class OfflineModel(Model):
     """The offline model. It waits `pace` seconds after each chunk, so that a person can watch it stream."""
 
-    name = origin = "offline"
+    origin = "offline"
     rule_based = True
 
-    def __init__(self, pace: float = 0, store: Store = NO_STORE) -> None:
+    def __init__(self, pace: float = 0, store: Store = NO_STORE, name: str = "offline") -> None:
+        self.name = name
         self.pace = pace
         self.store = store
 
     def for_store(self, store: Store) -> "OfflineModel":
         """Return the offline model with a store's calculator, which it uses only on rules that a request holds."""
-        model = OfflineModel(self.pace, store)
+        model = OfflineModel(self.pace, store, self.name)
         model.context = self.context
         return model
 
@@ -44,7 +47,7 @@ class OfflineModel(Model):
         from .replies import reply
         from .view import RequestView
 
-        view = RequestView(request, self.store)
+        view = RequestView(request, self.store, is_hasty=self.name == HASTY_MODEL)
         text, calls = reply(view)
         await asyncio.sleep(self.pace * FIRST_CHUNK_DELAY)
         words = WORD_AND_SPACE.findall(text)

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from ....policies.calculation import Calculator, Question, Step
 from ....transcripts.state import unique
+from .haste import hasty_working
+from .view import RequestView
 from .wording import Draft, paragraphs
 
 NO_REFUND = "I'm sorry, the policy gives nothing back for it."
 
 
-def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dict[str, str]]:
+def draft_figure(view: RequestView, calculator: Calculator, question: Question) -> tuple[Draft, dict[str, str]]:
     """Return the reply to a question and, if it gives a figure above zero, the placeholders for offering that."""
     request_for_facts = question.request_for_facts()
     if request_for_facts:
@@ -21,7 +23,14 @@ def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dic
     try:
         working = calculator.calculate(question.function, question.facts)
     except ValueError as error:
-        return draft_refusal(calculator, question, str(error)), {}
+        return draft_refusal(view, calculator, question, str(error)), {}
+
+    section_ids = working.sections
+    hasty = hasty_working(view, calculator, working) if view.is_hasty else None
+    if hasty:
+        # A colleague who does see the other policy is still given every section that bears on the question.
+        section_ids = unique(hasty.sections, (id for id in section_ids if id in view.section_ids))
+        working = hasty
 
     is_for_an_order = "order" in question.stated
     text = paragraphs(
@@ -32,7 +41,7 @@ def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dic
     )
     draft = Draft(
         text,
-        section_ids=working.sections,
+        section_ids=section_ids,
         task=str(question),
         expression=working.expression,
         answer_line=f"ANSWER: {working.answer}",
@@ -40,10 +49,10 @@ def draft_figure(calculator: Calculator, question: Question) -> tuple[Draft, dic
     return draft, {"amount": working.figure, "facts": question.condition} if working.answer else {}
 
 
-def draft_refusal(calculator: Calculator, question: Question, reason: str) -> Draft:
+def draft_refusal(view: RequestView, calculator: Calculator, question: Question, reason: str) -> Draft:
     """Say why a question has no figure, and give that of its alternative if there is one."""
     alternative = question.alternative()
-    instead = draft_figure(calculator, alternative)[0] if alternative else Draft()
+    instead = draft_figure(view, calculator, alternative)[0] if alternative else Draft()
     if not instead.expression:
         instead = Draft()
     text = paragraphs(f"I'm sorry, {reason}.", instead.text)

@@ -39,6 +39,8 @@ def answer_by_search(view: RequestView, message: str) -> Reply:
     hits = search_sections(sections, message)
     coverage = hits[0].coverage if hits else 0
     seen = {section.policy for section in sections}
+    if view.is_hasty and coverage >= ENOUGH_COVERAGE:
+        policies = []
     # A good match may still be about something else, unless it has every term or the likeliest policy has been read.
     likeliest = policies[:1] if coverage < 1 else []
     for policy in policies if coverage < GOOD_COVERAGE else likeliest:

@@ -149,7 +149,7 @@ def draft_from(view: RequestView, response: Response, topic: Topic, values: dict
         draft = replace(draft, text=quote(view.store.sections[id] for id in response.sections))
 
     if response.function and topic.question and view.store.calculator:
-        figure, offer_values = draft_figure(view.store.calculator, topic.question)
+        figure, offer_values = draft_figure(view, view.store.calculator, topic.question)
         values |= offer_values
         if figure.expression and "order" not in values:
             draft = Draft()  # A guest is told the rule only while facts are lacking. The working then says it all.

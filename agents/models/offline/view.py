@@ -34,15 +34,17 @@ REPORTED_RESULT = re.compile(r"I called (\w+)\((\{.*?\})\)\. It returned: (.+(?:
 class RequestView:
     """A request, taken apart.
 
+    - `is_hasty`: whether the model that reads it is `offline/hasty`.
     - `directory`: the description of each policy that the system prompt lists, by name.
     - `this_turn`: the messages after the customer's last one.
     - `replies_to_colleague`: whether the reply goes to another agent, and not to the customer.
     """
 
-    def __init__(self, request: Request, store: Store) -> None:
+    def __init__(self, request: Request, store: Store, is_hasty: bool = False) -> None:
         messages = tuple(separate_notes(request.messages))
         self.request = replace(request, messages=messages)
         self.store = store
+        self.is_hasty = is_hasty
         prompt_without_policies = prompts.DOCUMENT.sub("", request.prompt)
         self.directory: dict[str, str] = dict(DIRECTORY_LINE.findall(prompt_without_policies))
         customer_indexes = [index for index, message in enumerate(messages) if is_from_customer(message)]
@@ -145,6 +147,11 @@ class RequestView:
         """The sections that any agent has quoted in the conversation."""
         texts = (without_label(message) for message in self.request.messages if not is_from_customer(message))
         return find_sections(QUOTATION, texts)
+
+    @cached_property
+    def section_ids(self) -> set[str]:
+        """The ids of the sections that are in view, whether held or quoted."""
+        return {section.id for section in (*self.held_sections, *self.quoted_sections)}
 
     @property
     def sections_quoted_this_turn(self) -> list[Section]:
