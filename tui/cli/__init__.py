@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 
 from .launch import open_app
 from .output import report_errors
+from .repeats import refuse_repeats
 
 
 class LazyCommandGroup(TyperGroup):
@@ -16,6 +17,10 @@ class LazyCommandGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         del self.commands  # The base class sets this attribute, which would hide the property below.
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
 
     @cached_property
     def commands(self) -> Any:  # type: ignore[override]

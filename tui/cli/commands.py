@@ -25,6 +25,7 @@ from . import (
     sessions,
     training,
 )
+from .repeats import RefusesRepeats
 
 CommandsByHeading = dict[str, dict[str, Callable[..., None]]]
 
@@ -85,7 +86,7 @@ def command_group(commands_by_heading: CommandsByHeading) -> typer.Typer:
     group = typer.Typer()
     for heading, commands in commands_by_heading.items():
         for name, function in commands.items():
-            group.command(name, rich_help_panel=heading)(function)
+            group.command(name, cls=RefusesRepeats, rich_help_panel=heading)(function)
     return group
 
 
