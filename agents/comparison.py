@@ -1,19 +1,23 @@
-"""Send one message through several architectures at once, each in its own fork of the conversation."""
+"""Send one message through several variants at once, each in its own fork of the conversation."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 from ..policies.cases import Case
 from ..transcripts.events import LaneEnded
+from ..transcripts.formats.comparisons import saved_comparisons
+from ..transcripts.grading.lanes import LaneSummary
+from ..transcripts.state import State
 from ..transcripts.storage.catalogue import as_title
 from ..transcripts.storage.session import Session
 from ..transcripts.values import Usage
-from .architectures import distinct
-from .engine.architecture import Architecture
-from .engine.conversation import Conversation, MessageError, validate_message
-from .engine.expected import case_of
+from .engine.conversation import Conversation, MessageError, check_same_records, validate_message
+from .engine.expected import case_for_store, case_of
+from .engine.variant import Variant
 from .reading.grader import FactsByDialogue, grade_turns
+from .stores import as_recorded
+from .variants import Axes
 from .workspace import Workspace
 
 NOTHING_TO_COMPARE = "There is nothing to compare yet. Type a message first."
@@ -21,16 +25,34 @@ NOTHING_TO_COMPARE = "There is nothing to compare yet. Type a message first."
 
 @dataclass(eq=False)
 class Lane:
-    """One side of a comparison: an architecture's label, and the fork that it answers in."""
+    """One side of a comparison: a variant's label, and the fork that it answers in."""
 
-    architecture: str
+    label: str
     conversation: Conversation
     inherited_turns: int
+    last_summary: LaneSummary | None = field(default=None, repr=False)
+
+    @property
+    def id(self) -> str:
+        return self.conversation.session.id
+
+    @property
+    def state(self) -> State:
+        """The lane's state, with the text that is still streaming."""
+        return self.conversation.recorder.state
 
     @property
     def begun(self) -> bool:
         """Whether the question has been sent in this lane."""
-        return self.conversation.session.state.turns > self.inherited_turns
+        return self.state.turns > self.inherited_turns
+
+    @property
+    def summary(self) -> LaneSummary:
+        """The summary of a lane that has begun. It is graded again only when the state changes."""
+        state = self.state
+        if self.last_summary is None or self.last_summary.state is not state:
+            self.last_summary = LaneSummary(self.id, state)
+        return self.last_summary
 
     @property
     def spent(self) -> Usage:
@@ -60,46 +82,72 @@ class Comparison:
 
     @classmethod
     def reopened(cls, workspace: Workspace, origin: Conversation) -> "Comparison":
-        """Return the session's latest comparison, as it ended."""
+        """Return the session's latest comparison as it ended, without any lane that has been carried on since."""
         log = workspace.log
-        entries = log.sessions.lanes(origin.session.id)
-        if not entries:
-            raise MessageError(NOTHING_TO_COMPARE)
-        fork_point = entries[-1].fork_point
-        forks = [Session.resume(log, entry.id) for entry in entries if entry.fork_point == fork_point]
-        inherited_turns = log.events(forks[0].id, fork_point - 1)[0].turn
-        forks = [fork for fork in forks if fork.state.turns > inherited_turns]
-        if not forks:
+        saved = saved_comparisons(log, origin.session.entry, log.events(origin.session.id))
+        lanes = []
+        for summary in saved[-1].lanes if saved else ():
+            fork = Session.resume(log, summary.session)
+            if fork.inherited_turns < fork.state.turns == summary.state.turns:
+                # These lanes are only shown and graded, so there is no need to load their own architectures.
+                variant = own_settings(workspace, fork).variant(origin.architecture, like=fork)
+                lanes.append(Lane(summary.label, workspace.open(fork, variant), fork.inherited_turns))
+        if not lanes:
             raise MessageError(NOTHING_TO_COMPARE)
 
-        turns = [state.latest for state in log.turns(forks[-1].id, inherited_turns + 1)]
+        turns = [state.latest for state in log.turns(lanes[0].id, lanes[0].inherited_turns + 1)]
         case = case_of(turns[-1], origin.store)
         messages = tuple(turn.message for turn in turns)
         comparison = cls(workspace, origin, replace(case, messages=messages) if case else messages[-1])
-        comparison.fork_point = fork_point
-        latest_forks = {fork.state.latest.architecture: fork for fork in forks}
-        for label, fork in latest_forks.items():
-            # These lanes are only shown and graded, so there is no need to load their own architectures.
-            variant = workspace.variant(origin.architecture, like=fork)
-            comparison.lanes.append(Lane(label, workspace.open(fork, variant), inherited_turns))
+        comparison.lanes = lanes
+        entry = lanes[0].conversation.session.entry
+        comparison.fork_point = entry.fork_point
         return comparison
 
-    async def run(self, architectures: Sequence[Architecture]) -> None:
-        """Run a lane for each architecture. If one raises, the error is raised once the others have ended."""
+    @property
+    def summaries(self) -> list[LaneSummary]:
+        """A summary of each lane that has begun."""
+        return [lane.summary for lane in self.lanes if lane.begun]
+
+    @property
+    def is_answering(self) -> bool:
+        return any(lane.conversation.is_busy for lane in self.lanes)
+
+    async def run(self, axes: Axes) -> None:
+        """Run a lane for each variant. If one raises, the error is raised once the others have ended."""
         session = self.origin.session
-        architectures = distinct(architectures)
-        for architecture in architectures:
-            self.origin.models_for(architecture)  # A team that cannot be formed fails before anything is saved.
+        variants = axes.variants(self.workspace, self.origin.variant)
+        for variant in variants:  # One that cannot run fails here, before anything is saved.
+            check_same_records(session, variant.store)
+            self.workspace.open(Session.new(session.log), variant)
         with session.writing():
             if not session.saved:
                 session.entry = replace(session.entry, title=as_title(self.message))
                 self.origin.record_setup()
-            self.lanes = [self.open_lane(architecture) for architecture in architectures]
+            self.lanes = [self.open_lane(variant) for variant in variants]
             errors = await asyncio.gather(*map(self.run_lane, self.lanes), return_exceptions=True)
         for error in errors:
             if error is not None:
                 raise error
         await self.read_replies()
+
+    def open_lane(self, variant: Variant) -> Lane:
+        """Fork the origin, and return a lane that runs a variant in the fork."""
+        session = self.origin.session
+        fork = session.fork(self.fork_point or session.state.seq, "lane")
+        return Lane(str(variant), self.workspace.open(fork, variant), fork.state.turns)
+
+    async def run_lane(self, lane: Lane) -> None:
+        """Ask the question in a lane, and record in the origin what the lane spent."""
+        conversation = lane.conversation
+        question = self.question
+        if isinstance(question, Case) and conversation.store is not self.origin.store:
+            question = case_for_store(question, conversation.store)
+        try:
+            await conversation.ask(question)
+        finally:
+            ending = LaneEnded(lane.id, str(conversation.architecture), lane.spent, self.lanes[0].id, lane.state.turns)
+            self.origin.recorder.commit(ending)
 
     async def read_replies(self) -> None:
         """Have the reader grade each lane. That waits until all have answered, since it may share their server."""
@@ -107,28 +155,25 @@ class Comparison:
         for lane in self.lanes:
             await grade_turns(lane.conversation, facts_read)
 
-    @property
-    def is_answering(self) -> bool:
-        return any(lane.conversation.is_busy for lane in self.lanes)
-
-    def open_lane(self, architecture: Architecture) -> Lane:
-        """Fork the origin, and return a lane that differs from it only in its architecture."""
-        session = self.origin.session
-        fork = session.fork(self.fork_point or session.state.seq, "lane")
-        variant = replace(self.origin.variant, architecture=architecture)
-        return Lane(str(architecture), self.workspace.open(fork, variant), fork.state.turns)
-
-    async def run_lane(self, lane: Lane) -> None:
-        """Ask the question in a lane, and record in the origin what the lane spent."""
-        try:
-            await lane.conversation.ask(self.question)
-        finally:
-            self.origin.recorder.commit(LaneEnded(lane.conversation.session.id, lane.architecture, lane.spent))
-
     async def grade(self, case: Case) -> None:
         """Give every lane the right answer to its last message."""
         opening_messages = () if isinstance(self.question, str) else self.question.messages[:-1]
         self.question = replace(case, messages=(*opening_messages, self.message))
         for lane in self.lanes:
-            lane.conversation.grade(self.question)
+            lane.conversation.grade(case_for_store(replace(self.question, id=None), lane.conversation.store))
         await self.read_replies()
+
+    def adopt(self, lane: Lane) -> Conversation:
+        """Turn a lane into a chat of its own, which keeps the lane's model, prompt and store."""
+        return own_settings(self.workspace, lane.conversation.session).resume(lane.id)
+
+
+def own_settings(workspace: Workspace, lane: Session) -> Workspace:
+    """Return a workspace whose options do not outrank the model and the store that a lane has recorded."""
+    own = copy(workspace)
+    own.model = None
+    own.base_url = None
+    recorded = lane.history.store
+    if workspace.folder and recorded and as_recorded(workspace.store, recorded) is not workspace.store:
+        own.folder = None
+    return own

@@ -61,7 +61,8 @@ class Axes:
         """Return a variant for every combination, and then one for each bot. `base` supplies what is not varied."""
         architectures = [base.architecture] if self.architectures is None else self.architectures
         endpoints = self.endpoints or (Endpoint.from_json(base.endpoint),)
-        self.check_size(len(architectures))
+        if self.size > MAX_VARIANTS:
+            raise InputError(f"Those options make {self.size:,} variants, and the limit is {MAX_VARIANTS}.")
         stores = self.stores_with_prompts(workspace, base.store)
         models = {endpoint: workspace.connect(endpoint) if endpoint else base.model for endpoint in endpoints}
         real_endpoints = [endpoint for endpoint, model in models.items() if endpoint and not model.rule_based]
@@ -87,11 +88,12 @@ class Axes:
             variants.append(variant)
         return list(numbered_if_alike(variants))
 
-    def check_size(self, architecture_count: int) -> None:
+    @property
+    def size(self) -> int:
+        """How many variants there are."""
+        architecture_count = 1 if self.architectures is None else len(self.architectures)
         lengths = (len(axis) or 1 for axis in (self.endpoints, self.prompts, self.stores))
-        total = architecture_count * math.prod(lengths) + len(self.bots)
-        if total > MAX_VARIANTS:
-            raise InputError(f"Those options make {total:,} variants, and the limit is {MAX_VARIANTS}.")
+        return architecture_count * math.prod(lengths) + len(self.bots)
 
     def stores_with_prompts(self, workspace: Workspace, default: Store) -> Mapping[str, Store]:
         """Return each store with each prompt in the place of its own, by the label of what differs."""

@@ -446,12 +446,16 @@ class Tested(Stamp):
 class LaneEnded(Stamp):
     """One lane of a comparison finished. A lane is a fork of the session that runs one of the compared variants.
 
-    `lane` is the id of that fork, `architecture` is what it ran, and `usage` is what it spent.
+    `lane` is the id of that fork, `architecture` is what it ran, and `usage` is what it spent. `first_lane` is the id
+    of the comparison's first lane, which tells one comparison from the next. `last_turn` is the number of the turn
+    that was compared. Releases before 0.7 recorded neither.
     """
 
     lane: str
     architecture: str
     usage: Usage
+    first_lane: str = ""
+    last_turn: Count = 0
     type: Literal["lane_ended"] = "lane_ended"
 
 

@@ -1,6 +1,6 @@
-"""Chat with an architecture, and compare several on one message."""
+"""Chat with an architecture, and compare several variants on one message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Unpack
 
 from ...policies.cases import Case
@@ -12,7 +12,7 @@ from ..engine.conversation import validate_message
 from ..engine.settings import ChatSettings
 from ..errors import InputError
 from ..reading.grader import grade_turns
-from .client import Client, Options, StrPath, as_architecture
+from .client import Client, Options, StrPath, Varied, as_architecture, as_list
 
 
 class Chat(Client):
@@ -57,7 +57,7 @@ class Chat(Client):
     @property
     def lane_turns(self) -> list[TurnResult]:
         """The latest turn of each of those lanes."""
-        return [TurnResult.of(lane.conversation.session.id, lane.conversation.state) for lane in self.lanes]
+        return [TurnResult.of(lane.id, lane.state) for lane in self.lanes]
 
     async def ask(self, message: str | None = None, *, case: str | None = None) -> TurnResult:
         """Send a message, or a case by its id, and return the turn.
@@ -85,17 +85,20 @@ class Chat(Client):
         self.conversation.switch(as_architecture(arch))
 
     async def compare(
-        self, message: str | None = None, archs: Iterable[StrPath] | None = None, *, case: str | None = None
+        self,
+        message: str | None = None,
+        archs: Iterable[StrPath] | None = None,
+        *,
+        case: str | None = None,
+        **varied: Unpack[Varied],
     ) -> list[TurnResult]:
-        """Send a message through several architectures at once, each in a fork, and return each one's turn.
+        """Send a message through several variants at once, each in a fork, and return each one's turn.
 
         With no message and no case, the last message is sent again.
         """
-        if isinstance(archs, str):
-            archs = [archs]
-        architectures = [as_architecture(arch) for arch in archs or DEFAULT_LANES]
+        axes = self.axes(archs or DEFAULT_LANES, varied, self.conversation.variant.endpoint)
         self.comparison = Comparison(self.workspace, self.conversation, self.question(message, case))
-        await self.comparison.run(architectures)
+        await self.comparison.run(axes)
         return self.lane_turns
 
     async def approve(self, approved: bool = True) -> list[RefundResult | Approval]:
@@ -130,8 +133,14 @@ async def compare(
     case: str | None = None,
     session: str | None = None,
     customer: str | None = None,
+    models: Sequence[str] | None = None,
+    prompts: Sequence[StrPath] | None = None,
+    stores: Sequence[StrPath] | None = None,
+    bots: Sequence[str] | None = None,
     **options: Unpack[Options],
 ) -> list[TurnResult]:
-    """Send a message, or a case, through several architectures at once, and return each one's turn."""
+    """Send a message, or a case, through every combination of the things named, and return each one's turn."""
+    options["model"] = options.get("model") or next(iter(as_list(models)), None)
+    options["store"] = options.get("store") or next(iter(as_list(stores)), None)
     async with Chat(session=session, customer=customer, **options) as chat:
-        return await chat.compare(message, archs, case=case)
+        return await chat.compare(message, archs, case=case, models=models, prompts=prompts, stores=stores, bots=bots)

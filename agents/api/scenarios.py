@@ -1,4 +1,4 @@
-"""Play a simulated customer against architectures."""
+"""Play a simulated customer against one variant or several."""
 
 import asyncio
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from ...transcripts.storage.session import Session
 from ...transcripts.values import Check, Habit, Mood, Outcome, Scorecard, Source
 from ..architectures import DEFAULT_ARCHITECTURE
 from ..simulation.simulator import Simulator
-from .client import Client, Options, StrPath, as_architecture
+from .client import Client, Options, StrPath, Varied
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class SimulationResult:
     scenario: str
     persona: str
     player: str
+    model: str
+    variant: str
     outcome: Outcome
     expected: str
     got: str
@@ -57,6 +59,8 @@ class SimulationResult:
         return cls(
             session=session.id,
             **scores,
+            model=session.state.model,
+            variant=session.state.variant,
             tokens=session.state.usage.total,
             customer_tokens=session.state.customer_usage.total,
             reader_tokens=session.state.reader_usage.total,
@@ -70,23 +74,23 @@ class SimulationResult:
 
 
 class ScenarioRun(Client):
-    """One scenario, set up once for each of several architectures."""
+    """One scenario, set up once for each variant."""
 
     def __init__(
         self,
         scenario: StrPath | None,
         archs: Iterable[StrPath],
+        varied: Varied,
         *,
         persona: str | None = None,
         customer_model: str | None = None,
         **options: Unpack[Options],
     ) -> None:
-        architectures = [as_architecture(arch) for arch in archs]
         super().__init__(**options)
         with self.closing_on_error():
             simulator = Simulator(self.workspace, persona, customer_model)
             chosen = simulator.scenario(None if scenario is None else fspath(scenario))
-            self.simulations = [simulator.simulation(chosen, architecture) for architecture in architectures]
+            self.simulations = simulator.simulations(chosen, self.axes(archs, varied))
 
     @property
     def results(self) -> list[SimulationResult]:
@@ -110,6 +114,6 @@ async def simulate(
 
     `scenario` is a scenario's id, the path of its file, or a case's id. With none, a new one is generated.
     """
-    async with ScenarioRun(scenario, [arch], persona=persona, customer_model=customer_model, **options) as run:
+    async with ScenarioRun(scenario, [arch], {}, persona=persona, customer_model=customer_model, **options) as run:
         await run.play()
         return run.results[0]

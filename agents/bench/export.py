@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from ...transcripts.formats.markdown import escape_markdown
+from ...transcripts.formats.markdown import escape_markdown, markdown_table
 from ...transcripts.formats.spreadsheet import write_csv
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result
 from .conclusions import conclusions
-from .reports import Table, heading, plots, tables
+from .reports import heading, plots, tables
 from .results import Row, RunSummary
 
 # The fields of a result that a report has in another form, or has no use for.
@@ -79,12 +79,6 @@ def as_markdown(summary: RunSummary) -> str:
     blocks += [f"```text\n{plot}\n```" for plot in plots(summary)]
     blocks.append("\n".join(f"- {escape_markdown(sentence)}" for sentence in conclusions(summary)))
     return "\n\n".join(blocks).strip() + "\n"
-
-
-def markdown_table(table: Table) -> str:
-    columns, *rows = [list(map(escape_markdown, row)) for row in table]
-    separator = ["---"] * len(columns)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [columns, separator, *rows])
 
 
 # The keys are both the values of --format and the files' suffixes.

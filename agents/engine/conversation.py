@@ -22,7 +22,7 @@ from .expected import case_of, expected_answer
 from .oversight import Oversight
 from .recorder import Recorder
 from .settings import ChatSettings, Resolver
-from .setup_events import architecture_change, label_change, model_change, store_change
+from .setup_events import architecture_change, label_change, model_change, model_chosen, store_change
 from .trimming import trim_event
 from .turn_runner import TurnRunner
 from .variant import Variant
@@ -58,7 +58,8 @@ class Conversation:
         self.account = account_for(settings.customer, session, variant.store)
         self.models_for(variant.architecture)  # A team that cannot be formed fails here, before any turn needs it.
         resolver.find_reader(variant)  # So does a reader that cannot be found.
-        session.entry = replace(session.entry, endpoint=variant.endpoint)
+        if not session.saved:
+            session.entry = replace(session.entry, endpoint=variant.endpoint)
 
     @property
     def variant(self) -> Variant:
@@ -165,6 +166,7 @@ class Conversation:
         """Commit any change of set-up, together with the events that follow it. The session's lock must be held."""
         self._variant = self.variant
         self.remember_spec(self._variant.architecture)
+        self.session.entry = replace(self.session.entry, endpoint=self._variant.endpoint)
         if self.store.folder:
             self.session.entry = replace(self.session.entry, folder=str(self.store.folder))
         elif self.store.name != self.session.state.store:
@@ -177,13 +179,9 @@ class Conversation:
         yield from store_change(self.session, self.store, by_name=for_display)
         if self.account and not self.session.state.account:
             yield e.SignedIn(self.account)
-        yield from self.model_events()
+        yield from model_change(self.session.state, self.model, self.served_models(self.architecture))
         yield from label_change(self.session.state, self._variant.label)
         yield from architecture_change(self.session.state, self.architecture, self.store)
-
-    def model_events(self) -> Iterator[e.ModelChosen]:
-        """Yield the event that brings the session's model up to date, if one is needed."""
-        return model_change(self.session.state, self.model, self.served_models(self.architecture))
 
     def switch(self, architecture: Architecture) -> None:
         """Change the architecture now or, during a turn, when the turn ends."""
@@ -213,7 +211,7 @@ class Conversation:
             self._variant = replace(self._variant, model=model, endpoint=endpoint)
             self.session.entry = replace(self.session.entry, endpoint=endpoint)
             if self.session.saved:
-                self.recorder.commit(*self.model_events())
+                self.recorder.commit(model_chosen(model, self.served_models(self.architecture)))
         self.recorder.on_change()
 
     def change_store(self, store: Store) -> None:

@@ -26,18 +26,20 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
 
 
 def model_change(state: State, model: Model, team_models: Iterable[Model]) -> Iterator[ModelChosen]:
-    """Yield the model's name if the session has another.
-
-    A team on the offline model is not rule-based if any of its agents has a language model, which is then named too.
-    """
+    """Yield the model's name if the session has another."""
     if model.name == UNKNOWN_MODEL_NAME and state.model and not state.rule_based:
         return  # A server that has yet to name its only model is taken to have the same one as before.
-    chosen = ModelChosen(model.name, model.rule_based)
-    language_models = unique(other.name for other in team_models if not other.rule_based)
-    if model.rule_based and language_models:
-        chosen = ModelChosen(f"{' and '.join(language_models)} with rules")
+    chosen = model_chosen(model, team_models)
     if (state.model, state.rule_based) != (chosen.model, chosen.rule_based):
         yield chosen
+
+
+def model_chosen(model: Model, team_models: Iterable[Model]) -> ModelChosen:
+    """Return the event that names a session's model. A team is not offline if any of its agents calls a server."""
+    language_models = unique(other.name for other in team_models if not other.rule_based)
+    if model.rule_based and language_models:
+        return ModelChosen(f"{' and '.join(language_models)} with rules")
+    return ModelChosen(model.name, model.rule_based)
 
 
 def label_change(state: State, label: str) -> Iterator[VariantLabelled]:

@@ -10,11 +10,13 @@ from ...policies.loading.scenarios import COMMON_PERSONAS, Persona, read_persona
 from ...policies.scenarios import Scenario, scenario_from_case
 from ...policies.store import Store
 from ...transcripts.storage.session import Session
+from ..architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ..config import config_file
 from ..engine.architecture import Architecture
 from ..engine.oversight import Oversight
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
+from ..variants import Axes
 from ..workspace import Workspace
 from . import trainee
 from .simulation import Simulation
@@ -74,10 +76,23 @@ class Simulator:
             return scenario_from_case(case, self.store.calculator, self.personas)
         raise FileError(f"There is no scenario '{name}'. `kestrel scenarios` lists them.")
 
+    def base_variant(self, architecture: Architecture) -> Variant:
+        """Return an architecture with the simulator's own model and store."""
+        return self.workspace.variant(architecture, self.like)
+
     def simulation(self, scenario: Scenario, architecture: Architecture) -> Simulation:
         """Set up a scenario for an architecture to answer."""
-        session = Session.new(self.workspace.log, "simulation", f"Simulation: {scenario.title}")
-        return self.simulation_in(session, scenario, self.workspace.variant(architecture, self.like), ChatSettings())
+        [simulation] = self.simulations(scenario, Axes((architecture,)))
+        return simulation
+
+    def simulations(self, scenario: Scenario, axes: Axes) -> list[Simulation]:
+        """Set up a scenario for each variant to answer."""
+        title = f"Simulation: {scenario.title}"
+        variants = axes.variants(self.workspace, self.base_variant(ARCHITECTURES[DEFAULT_ARCHITECTURE]))
+        return [
+            self.simulation_in(Session.new(self.workspace.log, "simulation", title), scenario, variant, ChatSettings())
+            for variant in variants
+        ]
 
     def training(self, scenario: Scenario) -> tuple[Simulation, trainee.Person]:
         """Set up a scenario for a person to answer. Their moves are made through the Person that is returned."""
@@ -87,7 +102,7 @@ class Simulator:
         )
         session = Session.new(self.workspace.log, "training", title)
         settings = ChatSettings(oversight=Oversight(person_is_agent=True), extra_models={person.name: person})
-        return self.simulation_in(session, scenario, self.workspace.variant(TRAINEE, self.like), settings), person
+        return self.simulation_in(session, scenario, self.base_variant(TRAINEE), settings), person
 
     def simulation_in(
         self, session: Session, scenario: Scenario, variant: Variant, settings: ChatSettings

@@ -5,6 +5,7 @@ from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.endpoint import Endpoint
 from kestrel.agents.rerun import Rerun
+from kestrel.agents.variants import Axes
 from kestrel.transcripts.grading.verdict import judge
 from support import QUESTION, find_case
 from support.reading import dialogue, until
@@ -16,7 +17,7 @@ TWO = [parse_architecture("single"), parse_architecture("skills")]
 
 async def compared(workspace, chat, question, architectures=EVERY):
     comparison = Comparison(workspace, chat, question)
-    await comparison.run(architectures)
+    await comparison.run(Axes(architectures))
     return [lane.conversation for lane in comparison.lanes]
 
 
@@ -66,7 +67,7 @@ async def test_cancelling_stops_every_lane_and_counts_it(server, start, workspac
     server.script(server.stalls("One"), server.stalls("Two"))
     chat = start()
     comparison = Comparison(workspace, chat, "hi")
-    running = asyncio.create_task(comparison.run(TWO))
+    running = asyncio.create_task(comparison.run(Axes(TWO)))
     await until(lambda: not server.steps)
     running.cancel()
     await asyncio.wait([running])

@@ -18,6 +18,7 @@ from kestrel.agents.errors import USER_ERRORS
 from kestrel.agents.rerun import Rerun
 from kestrel.agents.simulation.simulator import Simulator
 from kestrel.agents.tools import ToolError
+from kestrel.agents.variants import Axes
 from support.folders import write_files
 from support.processes import CONTEXT, command, enter
 from support.reading import results, tools_of, until
@@ -142,7 +143,7 @@ async def test_a_server_that_dies_fails_one_call_and_lanes_share_its_successor(o
 
     server.script(calls(EMAIL, FIND), says("Done."))
     comparison = Comparison(workspace, chat, "Email Ada")
-    await comparison.run([SINGLE, parse_architecture("skills")])
+    await comparison.run(Axes([SINGLE, parse_architecture("skills")]))
     assert [lane.conversation.state.latest.stop for lane in comparison.lanes] == ["answered"] * 2
     assert len(lines(starts)) == 2
     assert not (workspace.folder / "effects").exists()
@@ -201,7 +202,7 @@ async def test_an_effect_needs_approval_in_a_chat_and_allow_elsewhere(
     assert in_a_chat in told
 
     server.script(calls(NOTE), says("Done."))
-    await Comparison(workspace, chat, None).run([SINGLE])
+    await Comparison(workspace, chat, None).run(Axes([SINGLE]))
     assert in_an_experiment in results(server.requests[-1])[-1]
 
     server.script(calls(NOTE), says("Done."))
@@ -219,7 +220,7 @@ async def test_a_lane_cannot_approve_an_effect_until_it_is_adopted(open_chat, us
     chat = open_chat(http)
     await use(chat, EMAIL)
     comparison = Comparison(workspace, chat, "Thanks")
-    await comparison.run([SINGLE])
+    await comparison.run(Axes([SINGLE]))
     lane = comparison.lanes[0].conversation
     [approval] = lane.state.pending_approvals
     with pytest.raises(USER_ERRORS, match="refused"):

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from ..state import State
 from ..turns import TurnRecord
-from ..values import Check, Habit, Scorecard, Usage
+from ..values import Check, Habit, Scorecard
 from . import text
 from .steps import describe_step, steps
 
@@ -30,17 +31,17 @@ def player_name(card: Scorecard) -> str:
     return text.one_line((card.trainee or "you") if card.player == "trainee" else card.player)
 
 
-def cells(card: Scorecard, usage: Usage) -> tuple[str, ...]:
+def cells(card: Scorecard, state: State) -> tuple[str, ...]:
     """Return a scorecard's row in a table, with one cell for each of `COLUMNS`."""
     return (
-        player_name(card),
+        text.one_line(state.variant_label) or player_name(card),
         OUTCOMES[card.outcome],
         count_passed(card.facts) + ("+" if card.facts and has_unchecked_facts(card) else ""),
         count_passed(card.policies),
         count_passed({habit.name: habit.kept for habit in card.habits}),
         str(card.turns),
         f"{card.seconds:.1f} s",
-        "-" if card.player == "trainee" else text.total_tokens(usage),
+        "-" if card.player == "trainee" else text.total_tokens(state.usage),
     )
 
 

@@ -2,8 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterable, Sequence
 
-from ..state import State
+from ..state import State, unique
 from ..turns import TurnRecord
 from ..values import RepairKind, Usage
 
@@ -15,6 +16,7 @@ VISIBLE_REPLACEMENTS = (
     | dict.fromkeys([*range(0x80, 0xA0), 0x202D, 0x202E, *range(0xD800, 0xE000)], 0xFFFD)
 )
 OWN_WORLD = "Each lane or fork is its own world: what one refunds or changes, the others do not see."
+LABEL_SEPARATOR = " · "  # Between the parts of a variant's label.
 HASTY_MODEL = "offline/hasty"
 STOP_MESSAGES = {
     "cancelled": "Cancelled.",
@@ -60,6 +62,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{plural}"
 
 
+def join_with_and(names: Sequence[str]) -> str:
+    """Return names as a list in a sentence, such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def describe_length(turns: int) -> str:
     """Return a session's length in turns. One with no turns was saved only to hold the lanes of a comparison."""
     return count(turns, "turn") if turns else "lanes only"
@@ -91,6 +98,11 @@ def money(usage: Usage) -> str:
 def model_label(state: State) -> str:
     """Return the name of the session's model, marked if it is rule-based."""
     return describe_model(state.model, state.rule_based)
+
+
+def model_labels(states: Iterable[State]) -> str:
+    """Return the names of the models of several sessions, each once."""
+    return ", ".join(unique(map(model_label, states)))
 
 
 def describe_model(name: str, rule_based: bool) -> str:

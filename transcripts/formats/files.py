@@ -10,6 +10,7 @@ from ..storage.catalogue import Entry, as_title
 from ..storage.log import Log
 from ..storage.session import Session
 from . import jsonl
+from .comparisons import saved_comparisons
 from .json_values import InputFile
 from .registry import FORMATS, describe_suffixes, format_named, reader_for
 from .transcript import FormatError, Transcript
@@ -21,7 +22,9 @@ EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parents[1] / "exa
 
 def export(session: Session, format: str) -> str:
     """Return a session as the text of a file in the named format."""
-    return format_named(format).write(transcript_of(session))
+    transcript = transcript_of(session)
+    comparisons = saved_comparisons(session.log, session.entry, transcript.events)
+    return format_named(format).write(replace(transcript, comparisons=comparisons))
 
 
 def transcript_of(session: Session) -> Transcript:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..display import records, scorecard, text
-from ..display.steps import call_spans, describe_step
+from ..display.steps import call_spans, describe_step, steps
 from ..events import Acted
+from ..grading import agreement, lanes
 from ..grading.diagnosis import diagnose
 from ..grading.verdict import grounds_of, judge
 from ..patches import edits_in
@@ -63,7 +64,10 @@ def load_template() -> "Template":
     environment.filters["percent"] = lambda fraction: f"{fraction:.1%}"
     environment.tests["call_row"] = lambda row: isinstance(row, CallRow)
     environment.globals.update(
+        agreement=agreement,
         describe_step=describe_step,
+        lanes=lanes,
+        steps=steps,
         diagnose=diagnose,
         edits_in=edits_in,
         judge=judge,

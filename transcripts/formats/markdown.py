@@ -1,17 +1,20 @@
 """Write a session as Markdown, to paste into a ticket or a wiki."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..display import scorecard, text
 from ..display.records import describe_approval, describe_call, describe_edit
 from ..display.steps import describe_step, steps
+from ..grading.agreement import agreeing_groups, describe_parting
 from ..grading.diagnosis import diagnose
+from ..grading.lanes import describe_models, results_table, viewers_table
 from ..grading.verdict import grounds_of, judge
 from ..patches import edits_in
 from ..state import State
 from ..turns import TurnRecord
 from ..values import Scorecard
+from .comparisons import SavedComparison
 from .transcript import Transcript
 
 # A character that Markdown may read as syntax: anywhere, at the start of a line, or as the end of a list number.
@@ -22,8 +25,10 @@ OPENING_BRACKET = re.compile(r"(\\*)([<\[])")
 
 def write(transcript: Transcript) -> str:
     blocks = [f"# {escape_markdown(transcript.title)}"]
+    blocks += comparison_blocks(transcript.comparisons_after(0))
     for state, turn in transcript.turns:
         blocks += turn_blocks(state, turn)
+        blocks += comparison_blocks(transcript.comparisons_after(turn.number))
     state = transcript.state
     blocks += map(change_notice, state.changes)
     blocks += record_blocks(state)
@@ -36,10 +41,19 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
     """Yield the Markdown blocks of one turn. Some may be empty."""
     yield from map(change_notice, turn.changes)
     yield f"## Turn {turn.number}: {escape_markdown(turn.architecture)} on {escape_markdown(text.model_label(state))}"
-    if turn.message:
-        lines = text.safe(turn.message).split("\n")
+    yield from customer_blocks(turn.message)
+    yield from response_blocks(turn)
+
+
+def customer_blocks(message: str) -> Iterator[str]:
+    if message:
+        lines = text.safe(message).split("\n")
         yield "**Customer**"
         yield blockquote("  \n".join(map(escape_markdown, lines)))  # Two spaces make a hard line break.
+
+
+def response_blocks(turn: TurnRecord) -> Iterator[str]:
+    """Yield the Markdown blocks of all that followed a turn's message: its steps, reply, grade and cost."""
     yield bullet_list(describe_step(step, turn) for step in steps(turn).values())
     if turn.reply:
         yield f"**{escape_markdown(text.agent_name(turn.speaker).capitalize())}**"
@@ -54,6 +68,20 @@ def turn_blocks(state: State, turn: TurnRecord) -> Iterator[str]:
         yield from map(escape_markdown, grounds_of(verdict, turn))
     yield bullet_list(map(str, diagnose(turn)))
     yield escape_markdown(text.describe_cost(turn))
+
+
+def comparison_blocks(comparisons: Iterable[SavedComparison]) -> Iterator[str]:
+    """Yield the Markdown blocks of each comparison: where its lanes parted, its tables, and then every lane."""
+    for comparison in comparisons:
+        groups = agreeing_groups(comparison.lanes)
+        lanes = [lane for group in groups for lane in group]
+        yield f"## Comparison on {escape_markdown(describe_models(lanes))}"
+        yield from customer_blocks(comparison.message)
+        yield f"**{escape_markdown(describe_parting(groups))}**"
+        yield from map(markdown_table, filter(None, (results_table(lanes), viewers_table(lanes))))
+        for lane in lanes:
+            yield f"### {escape_markdown(lane.label)}"
+            yield from response_blocks(lane.turn)
 
 
 def record_blocks(state: State) -> Iterator[str]:
@@ -98,6 +126,13 @@ def escape_tags_and_links(reply: str) -> str:
 
 def change_notice(change: str) -> str:
     return f"*{escape_markdown(change)}*"
+
+
+def markdown_table(table: Iterable[Sequence[str]]) -> str:
+    """Return a table whose first row holds the column headings."""
+    columns, *rows = [list(map(escape_markdown, row)) for row in table]
+    separator = ["---"] * len(columns)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [columns, separator, *rows])
 
 
 def bullet_list(items: Iterable[str]) -> str:

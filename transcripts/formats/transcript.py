@@ -1,5 +1,6 @@
 """A session held apart from any database, which is what every format reads into and writes from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -7,6 +8,7 @@ from ..events import Event
 from ..state import State, fold, states_after_turns
 from ..storage.request_archive import RequestArchive
 from ..turns import TurnRecord
+from .comparisons import SavedComparison
 
 
 class FormatError(ValueError):
@@ -15,11 +17,15 @@ class FormatError(ValueError):
 
 @dataclass(frozen=True)
 class Transcript:
-    """All the events of a session, with its title, and its id if it has one."""
+    """All the events of a session, with its title, and its id if it has one.
+
+    The lanes of its `comparisons` are other sessions, so only the formats that are made for reading have them.
+    """
 
     id: str | None
     title: str
     events: list[Event]
+    comparisons: Sequence[SavedComparison] = ()
 
     @cached_property
     def turns(self) -> list[tuple[State, TurnRecord]]:
@@ -30,6 +36,10 @@ class Transcript:
     def state(self) -> State:
         """The state after the last event."""
         return reduce(fold, self.events, State())
+
+    def comparisons_after(self, turn: int) -> list[SavedComparison]:
+        """Return the comparisons that were made after a turn and before the next. Turn 0 is the start."""
+        return [comparison for comparison in self.comparisons if comparison.after_turn == turn]
 
     @cached_property
     def archive(self) -> RequestArchive:

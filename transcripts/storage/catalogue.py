@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass, field, replace
 from typing import Literal
@@ -108,6 +108,10 @@ class Catalogue:
     def lanes(self, session: str) -> list[Entry]:
         """Return the lanes of a session's comparisons, oldest first."""
         return self.select("parent = ? and kind = 'lane' order by rowid", [session])
+
+    def in_order(self, ids: Iterable[str]) -> list[Entry]:
+        """Return the sessions with some ids, oldest first."""
+        return self.select("id in (select value from json_each(?)) order by rowid", [json.dumps(list(ids))])
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         """Return the sessions of one kind, least recently updated first."""

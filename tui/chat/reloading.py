@@ -88,7 +88,7 @@ class Reloader:
 
     async def reload(self, needs_code: bool = False) -> bool:
         """Give the conversation its store as the files now stand. Return whether that worked. Run it in a worker."""
-        from ..trust import read_store
+        from ..dialogs.trust import read_store
 
         watcher = self.watcher
         conversation = self.live.conversation

@@ -1,26 +1,37 @@
-"""The `compare` command."""
+"""The `compare` command, which sends one message through several variants."""
+
+from typing import Annotated
+
+import typer
 
 from ...agents.api.chat import Chat
-from ...transcripts.display import text
-from ...transcripts.grading.verdict import headline
+from ...agents.api.client import Varied
+from ...transcripts.display.text import OWN_WORLD
+from ...transcripts.grading.agreement import agreeing_groups
+from ...transcripts.grading.lanes import describe_models
+from .comparison_text import print_comparison, print_lanes
 from .options import (
     ArchList,
     AsJson,
     BaseUrl,
+    BotList,
     CaseId,
     CustomerName,
     MaxTokens,
     Message,
-    ModelName,
+    ModelList,
+    PromptList,
     ReaderName,
     SessionOption,
-    StoreFolder,
+    StoreList,
     Tools,
     Trust,
+    first,
 )
-from .output import UsageError, print_json, print_note, print_table, print_text
-from .turn_text import describe_turn
+from .output import UsageError, print_json, print_note
 from .turns import exit_if_failed, read_message, run_with_progress
+
+Full = Annotated[bool, typer.Option("--full", help="Print every lane, and not just one of each group that agrees.")]
 
 
 def compare(
@@ -28,50 +39,43 @@ def compare(
     case: CaseId = None,
     session: SessionOption = None,
     arch: ArchList = None,
-    model: ModelName = None,
+    model: ModelList = None,
+    prompt: PromptList = None,
+    store: StoreList = None,
+    bot: BotList = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     reader: ReaderName = None,
     max_tokens: MaxTokens = None,
-    store: StoreFolder = None,
     trust: Trust = False,
     customer: CustomerName = None,
+    full: Full = False,
     as_json: AsJson = False,
 ) -> None:
-    """Send one message through several architectures at once, and compare their replies.
+    """Send one message through several architectures, models, prompts or stores, and show where they part.
 
-    With --session and no message, the session's last message is sent again.
+    Every combination runs. With --session and no message, the session's last message is sent again.
     """
     if message is None and case is None and session is None:
         raise UsageError("Give a message, --case ID or --session ID.")
     chat = Chat(
         session=session,
         customer=customer,
-        model=model,
+        model=first(model),
         base_url=base_url,
         tools=tools,
         reader=reader,
         max_tokens=max_tokens,
-        store=store,
+        store=first(store),
         trust=trust,
     )
-    run_with_progress(chat.workspace, chat.compare(read_message(message), arch, case=case))
+    varied: Varied = {"models": model, "prompts": prompt, "stores": store, "bots": bot}
+    run_with_progress(chat.workspace, chat.compare(read_message(message), arch, case=case, **varied))
+    lanes = chat.comparison.summaries if chat.comparison else []
     if as_json:
         print_json([turn.as_json() for turn in chat.lane_turns])
-    else:
-        print_comparison(chat)
-    exit_if_failed(lane.conversation.state.latest for lane in chat.lanes)
-
-
-def print_comparison(chat: Chat) -> None:
-    """Print each architecture's turn, and then a table of their verdicts, costs and session ids."""
-    rows = []
-    for lane in chat.lanes:
-        state = lane.conversation.state
-        turn = state.latest
-        print_text(turn.architecture, bold=True)
-        print_text(describe_turn(state) + "\n")
-        rows.append((turn.architecture, headline(turn), text.describe_cost(turn), lane.conversation.session.id))
-    print_table(rows)
-    model_label = text.model_label(chat.conversation.state)
-    print_note(f"\n{model_label} · To continue from one of these replies, run `kestrel --session ID`.")
+    elif lanes:
+        print_comparison(lanes)
+        print_lanes([[lane] for lane in lanes] if full else agreeing_groups(lanes))
+        print_note(f"\n{describe_models(lanes)} · To continue from a lane, run `kestrel --session ID`. {OWN_WORLD}")
+    exit_if_failed(lane.turn for lane in lanes)

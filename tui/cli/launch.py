@@ -135,7 +135,7 @@ def asking_for_trust(workspace: Workspace, open_store: Callable[[], T], needs_co
             raise
         code = error.code
     configure_textual()
-    from ..trust import answered
+    from ..dialogs.trust import answered
     from ..trust_app import TrustApp
 
     app = TrustApp(workspace.config, code, needs_code)

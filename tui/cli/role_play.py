@@ -19,14 +19,18 @@ from .options import (
     ArchList,
     AsJson,
     BaseUrl,
+    BotList,
     CustomerModel,
     MaxTokens,
-    ModelName,
+    ModelList,
+    PromptList,
     ReaderName,
     SessionId,
     StoreFolder,
+    StoreList,
     Tools,
     Trust,
+    first,
 )
 from .output import EXIT_FAILURE, UsageError, print_json, print_note, print_table, print_text
 from .turn_text import describe_turn
@@ -102,30 +106,34 @@ def simulate(
     arch: ArchList = None,
     persona: PersonaName = None,
     customer_model: CustomerModel = None,
-    model: ModelName = None,
+    model: ModelList = None,
+    prompt: PromptList = None,
+    bot: BotList = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     reader: ReaderName = None,
     max_tokens: MaxTokens = None,
-    store: StoreFolder = None,
+    store: StoreList = None,
     trust: Trust = False,
     watch: Annotated[bool, typer.Option("--watch", help="Watch the first --arch live in the app.")] = False,
     approve: Approve = False,
     as_json: AsJson = False,
 ) -> None:
-    """Have a simulated customer talk to each --arch, and grade how each conversation ends.
+    """Have a simulated customer talk to each variant, and grade how each conversation ends.
 
     If you name no scenario, one is generated or, in your own store, picked at random.
     """
     architectures = arch or [DEFAULT_ARCHITECTURE]
     if watch:
+        if prompt or bot or len(model or ()) > 1 or len(store or ()) > 1:
+            raise UsageError("--watch shows one conversation, with one --model and --store and no --prompt or --bot.")
         workspace = Workspace(
-            model=model,
+            model=first(model),
             base_url=base_url,
             tools=tools,
             reader=reader,
             max_tokens=max_tokens,
-            folder=store,
+            folder=first(store),
             trust=trust,
             pace=APP_PACE,
         )
@@ -138,14 +146,15 @@ def simulate(
     scenario_run = ScenarioRun(
         scenario,
         architectures,
+        {"models": model, "prompts": prompt, "stores": store, "bots": bot},
         persona=persona,
         customer_model=customer_model,
-        model=model,
+        model=first(model),
         base_url=base_url,
         tools=tools,
         reader=reader,
         max_tokens=max_tokens,
-        store=store,
+        store=first(store),
         trust=trust,
     )
     simulations = scenario_run.simulations
@@ -173,10 +182,10 @@ def print_simulations(simulations: list[Simulation]) -> None:
         if simulation.card:
             print_dialogue_and_debrief(simulation, simulation.card)
             session = simulation.chat.session
-            rows.append((*scorecard.cells(simulation.card, session.state.usage), session.id))
+            rows.append((*scorecard.cells(simulation.card, session.state), session.id))
     print_table(rows)
 
-    note = text.model_label(simulations[0].chat.state)
+    note = text.model_labels(simulation.chat.session.state for simulation in simulations)
     customer_tokens = sum(simulation.chat.state.customer_usage.total for simulation in simulations)
     if customer_tokens:
         note += f" · the customer used {customer_tokens:,} tokens"
@@ -188,7 +197,7 @@ def print_simulations(simulations: list[Simulation]) -> None:
 
 def print_dialogue_and_debrief(simulation: Simulation, card: Scorecard) -> None:
     session = simulation.chat.session
-    print_text(f"{simulation.scenario.title} · {card.persona} · {card.player}", bold=True)
+    print_text(f"{simulation.scenario.title} · {card.persona} · {session.state.variant}", bold=True)
     for state in session.log.turns(session.id):
         print_text(f"\nCustomer: {state.latest.message}\n{describe_turn(state)}")
     outcome, habits, advice = (

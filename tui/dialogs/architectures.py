@@ -1,4 +1,4 @@
-"""Pick an architecture, or several to compare, beside a picture of each and advice on when to choose it."""
+"""Pick an architecture, beside a picture of each and advice on when to choose it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, TypeVar
@@ -49,11 +49,14 @@ class ArchitectureList(Dialog[T]):
         self.choices = OptionList(*map(self.list_item, range(len(self.rows))))
         self.choices.highlighted = min(self.marked, default=1)
         self.description = Label()
+        self.footer = Label()
 
     def compose(self) -> ComposeResult:
-        with self.frame(self.HEADING, self.KEY_HINTS), Horizontal():
-            yield self.choices
-            yield VerticalScroll(self.description, can_focus=False)
+        with self.frame(self.HEADING, self.KEY_HINTS):
+            with Horizontal():
+                yield self.choices
+                yield VerticalScroll(self.description, can_focus=False)
+            yield self.footer
 
     @property
     def highlighted_index(self) -> int:
@@ -110,34 +113,6 @@ class ArchitecturePicker(ArchitectureList[Architecture]):
     def pick(self) -> None:
         architecture = self.highlighted_architecture
         self.dismiss(None if architecture in self.current else architecture)
-
-
-class LanePicker(ArchitectureList[list[Architecture]]):
-    """Closes with the architectures to compare, of which there must be at least one."""
-
-    HEADING = "Lanes"
-    KEY_HINTS = "space tick · a all or none · enter accept · esc close"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "tick", "tick", priority=True),
-        Binding("a", "all", "all", priority=True),
-        Binding("enter", "accept", "accept", priority=True),
-    ]
-
-    @on(OptionList.OptionSelected)
-    def action_tick(self) -> None:
-        self.marked ^= {self.highlighted_index}
-        self.draw_highlighted()
-
-    def action_all(self) -> None:
-        every_index = {index for index, row in enumerate(self.rows) if isinstance(row, Architecture)}
-        self.marked = set() if self.marked == every_index else every_index
-        for index in every_index:
-            self.draw_row(index)
-
-    def action_accept(self) -> None:
-        marked_rows = [self.rows[index] for index in sorted(self.marked)]
-        if marked_rows:
-            self.dismiss([row for row in marked_rows if isinstance(row, Architecture)])
 
 
 def grouped_rows(

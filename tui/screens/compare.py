@@ -1,4 +1,4 @@
-"""Several architectures answering the same message side by side, each in a column called a lane."""
+"""Several variants answering one message, each in a lane: where they parted, and the lanes side by side."""
 
 from functools import partial
 from typing import ClassVar
@@ -6,80 +6,85 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.events import Click
-from textual.geometry import Region
 
 from ...agents.comparison import Comparison, Lane
-from ...agents.engine.architecture import Architecture
 from ...agents.models.protocol import Progress
+from ...agents.variants import Axes
 from ...policies.cases import Case
 from ...transcripts.display import text
+from ...transcripts.grading.agreement import agreeing_groups, describe_parting, parted_group
+from ...transcripts.grading.lanes import describe_models
 from ..background import Background
 from ..compat.closable import Closable
 from ..compat.frames import Typing, each_frame
-from ..dialogs.architectures import LanePicker
 from ..dialogs.facts import ask_for_answer
+from ..dialogs.lanes import LanePicker
 from ..dialogs.overrule import OverruleDialog
 from ..dialogs.records import RecordsViewer
 from ..errors import report_errors
 from ..widgets.keys import KeyFooter
-from ..widgets.label import Label, lines
-from ..widgets.lanes import LaneView, scoreboard
+from ..widgets.label import Label, quiet
+from ..widgets.lanes import LaneColumns, LaneView
+from ..widgets.scoreboard_view import ScoreboardView
 from ..widgets.session_view import heading
 from ..widgets.status import Status
 from .inspector import Inspector
 
 MIN_LANE_WIDTH = 24
-SCOREBOARD_MARGIN = 5  # The cells that its padding and scrollbar take.
+MIN_HEIGHT_FOR_A_LANE = 32  # A screen of this height has room for the chosen lane below the scoreboard.
 READING = Progress("Reading the replies for their verdicts…")
-OFFLINE_REMARK = "costs, not quality"  # All that a comparison on the rule-based model can show.
+GIVE_THE_ANSWER = "Press ctrl+s to give the right answer."
+OFFLINE_REMARK = "no evidence of quality"
 
 
-class CompareScreen(Closable[str | None]):
-    """Runs a comparison and shows its scoreboard and lanes. It closes with the session id of a lane that is adopted."""
+class CompareScreen(Closable[Lane | None]):
+    """Runs a comparison, and shows its answer or its lanes in full. It closes with the lane that is adopted, if any."""
 
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "move(-1)", "previous lane", show=False, priority=True, tooltip="Choose the lane to the left"),
-        Binding("right", "move(1)", "lane", key_display="←→", priority=True, tooltip="Choose the lane to the right"),
-        Binding("up", "scroll('scroll_up')", "up", show=False),
+        Binding("up", "vertical(-1)", "up", show=False, priority=True),
+        Binding("down", "vertical(1)", "lane", key_display="↑↓", priority=True),
+        Binding("left", "move(-1)", "previous lane", show=False, priority=True, tooltip="Choose the previous lane"),
+        Binding("right", "move(1)", "next lane", show=False, priority=True, tooltip="Choose the next lane"),
         Binding("pageup", "scroll('page_up')", "pageup", show=False),
         Binding("pagedown", "scroll('page_down')", "pagedown", show=False),
+        Binding("f", "full", "full lanes", tooltip="Switch between the answer and the lanes side by side"),
         Binding("enter", "adopt", "adopt", tooltip="Carry on the conversation from this lane"),
-        Binding("z", "zoom", "zoom", tooltip="Give this lane the whole width"),
-        Binding("ctrl+s", "check", "check", tooltip="Give or correct the question's facts, for every lane"),
-        Binding("o", "overrule", "overrule", show=False, tooltip="Replace this lane's verdict with your own"),
+        Binding("l", "lanes", "pick", tooltip="Choose what to compare, and run again"),
         Binding("i", "inspect", "inspect", tooltip="See this lane's requests, responses and timing"),
         Binding("f4", "inspect", "inspect", show=False),
+        Binding("space", "fold", "fold", tooltip="Fold or unfold the lanes that agree with this one"),
+        Binding("z", "zoom", "zoom", tooltip="Give this lane the whole screen"),
+        Binding("ctrl+s", "check", "check", tooltip="Give or correct the question's facts, for every lane"),
+        Binding("o", "overrule", "overrule", show=False, tooltip="Replace this lane's verdict with your own"),
         Binding("r", "records", "records", show=False, tooltip="Read what this lane's tools have changed"),
-        Binding("l", "lanes", "pick", tooltip="Choose architectures, and run again"),
-        Binding("down", "scroll('scroll_down')", "scroll", key_display="↑↓", tooltip="Scroll this lane"),
         Binding("escape", "leave", "back", tooltip="Stop the lanes or, once they have stopped, go back"),
     ]
 
-    def __init__(self, comparison: Comparison, architectures: list[Architecture]) -> None:
+    def __init__(self, comparison: Comparison, axes: Axes) -> None:
         super().__init__()
         self.comparison = comparison
-        self.architectures = architectures
+        self.axes = axes
         self.lanes_task = Background()
+        self.heading = Label(id="heading")
         self.status = Status()
-        self.board = Label(id="board")
-        self.board_scroll = VerticalScroll(self.board, id="scores", can_focus=False)
-        self.columns = Horizontal(id="lanes")
+        self.parting = Label(id="parting")
+        self.scoreboard = ScoreboardView()
+        self.columns = LaneColumns()
         self.footer = KeyFooter()
-        self.views: list[LaneView] = []
-        self.chosen_index = 0
-        self.first_visible = 0
-        self.zoomed = False
+        # The id of the lane that the user has chosen. Until they choose, it is the one that parted from the rest.
+        self.chosen_id: str | None = None
+        self.suggested_id = ""
+        self.shows_full_lanes = False
+        self.is_zoomed = False
 
     def compose(self) -> ComposeResult:
-        state = self.comparison.origin.state
-        yield Label(heading(state, "compare", OFFLINE_REMARK if state.rule_based else ""), id="heading")
+        yield self.heading
         yield Label(Content.styled("You  ", "bold") + Content(text.one_line(self.comparison.message)), id="question")
         yield self.status
-        yield self.board_scroll
+        yield self.parting
+        yield self.scoreboard
         yield self.columns
         yield self.footer
 
@@ -94,105 +99,130 @@ class CompareScreen(Closable[str | None]):
     async def run_lanes(self) -> None:
         """Run the comparison, and close the screen if it fails before there is any lane to show."""
         with report_errors(self):
-            await self.comparison.run(self.architectures)
+            await self.comparison.run(self.axes)
         if not self.comparison.lanes:
             self.dismiss()
 
     @property
-    def chosen_view(self) -> LaneView | None:
-        return self.views[self.chosen_index] if self.views else None
-
-    @property
     def chosen_lane(self) -> Lane | None:
         """The chosen lane, once its turn has begun."""
-        view = self.chosen_view
-        return view.lane if view and view.lane.begun else None
+        chosen_id = self.chosen_id or self.suggested_id
+        return next((lane for lane in self.comparison.lanes if lane.id == chosen_id and lane.begun), None)
 
     def draw(self) -> None:
-        if [view.lane for view in self.views] != self.comparison.lanes:
-            self.replace_columns()
+        if self.columns.lanes != self.comparison.lanes:
+            self.columns.replace_lanes(self.comparison.lanes)
+            self.chosen_id = None
+        self.draw_answer()
         self.show_choice()
-        only_chosen = Typing.in_progress()  # Drawing every lane would hold up the keys.
-        for view in self.views:
-            if only_chosen and view is not self.chosen_view:
-                continue
-            if view.display and view.is_mounted:
-                view.draw()
+        self.columns.draw(only_chosen=Typing.in_progress())  # Drawing every lane would hold up the keys.
         is_reading = self.lanes_task.running and self.comparison.lanes and not self.comparison.is_answering
-        self.status.draw(READING if is_reading else self.comparison.origin.model.progress)
+        progress = next(filter(None, (lane.conversation.model.progress for lane in self.comparison.lanes)), None)
+        self.status.draw(READING if is_reading else progress)
 
-    def replace_columns(self) -> None:
-        self.columns.remove_children()
-        self.views = [LaneView(lane) for lane in self.comparison.lanes]
-        self.chosen_index = 0
-        self.columns.mount_all(self.views)
+    def draw_answer(self) -> None:
+        """Draw the heading and the scoreboard and, once every lane has ended, say where they parted."""
+        lanes = self.comparison.summaries
+        remark = OFFLINE_REMARK if lanes and all(lane.state.rule_based for lane in lanes) else ""
+        state = self.comparison.origin.state
+        self.heading.show(heading(state, "compare", remark, models=describe_models(lanes)))
+        if self.comparison.is_answering or not lanes:
+            ended = sum(lane.turn.ended is not None for lane in lanes)
+            self.parting.show(quiet(f"{ended} of {text.count(len(lanes), 'lane')} finished…"))
+            self.scoreboard.show_lanes(lanes)
+            self.suggested_id = lanes[0].session if lanes else ""
+        else:
+            groups = agreeing_groups(lanes)
+            hint = quiet("" if lanes[0].turn.expected or len(groups) == 1 else f" {GIVE_THE_ANSWER}")
+            self.parting.show(Content(text.safe(describe_parting(groups))) + hint)
+            self.scoreboard.show_groups(groups)
+            self.suggested_id = parted_group(groups)[0].session
 
     def show_choice(self) -> None:
-        """Mark the chosen lane in the columns and in the scoreboard, which always lists every lane."""
+        """Show the answer or the full lanes, with the chosen lane marked."""
         if not self.footer.is_attached:
             return  # A key has come before the screen was composed, or as the app is closing.
-        self.arrange_columns()
+        chosen_id = self.chosen_id or self.suggested_id
+        has_room_for_a_lane = self.size.height >= MIN_HEIGHT_FOR_A_LANE
+        self.scoreboard.display = not self.shows_full_lanes
+        self.scoreboard.set_class(has_room_for_a_lane, "above-a-lane")
+        self.columns.display = self.shows_full_lanes or has_room_for_a_lane
+        side_by_side = self.shows_full_lanes and not self.is_zoomed
+        self.columns.show(chosen_id, capacity=max(self.size.width // MIN_LANE_WIDTH, 1) if side_by_side else 1)
+        if self.scoreboard.display:
+            self.scoreboard.point_at(chosen_id)
         self.footer.set_descriptions(
-            zoom="all" if self.zoomed else "zoom", leave="stop" if self.lanes_task.running else "back"
+            **{"vertical(1)": "scroll" if self.shows_full_lanes else "lane"},
+            full="answer" if self.shows_full_lanes else "full lanes",
+            zoom="all" if self.is_zoomed else "zoom",
+            leave="stop" if self.lanes_task.running else "back",
         )
-        rows = scoreboard(self.comparison.lanes, self.chosen_lane, self.size.width - SCOREBOARD_MARGIN)
-        self.board.show(lines(*rows))
-        self.board_scroll.scroll_to_region(Region(0, self.chosen_index, 1, 2), animate=False)
 
-    def arrange_columns(self) -> None:
-        """Show as many columns as stay readable, sliding along only as far as is needed to show the chosen one."""
-        capacity = 1 if self.zoomed else max(self.size.width // MIN_LANE_WIDTH, 1)
-        first = min(self.first_visible, self.chosen_index, len(self.views) - capacity)
-        first = max(first, self.chosen_index - capacity + 1, 0)
-        last = first + capacity - 1
-        self.first_visible = first
-        for index, view in enumerate(self.views):
-            view.display = first <= index <= last
-            view.set_chosen(index == self.chosen_index)
-            hidden_before = index if index == first else 0
-            hidden_after = len(self.views) - index - 1 if index == last else 0
-            view.show_title(hidden_before, hidden_after)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "fold" or not self.shows_full_lanes
+
+    def choose(self, lane_id: str) -> None:
+        self.chosen_id = lane_id
+        self.show_choice()
 
     def on_descendant_focus(self) -> None:
-        for index, view in enumerate(self.views):
-            if view.has_focus_within:
-                self.chosen_index = index
+        self.chosen_id = self.columns.focused_id or self.chosen_id
 
     @on(LaneView.Clicked)
     def choose_column(self, click: LaneView.Clicked) -> None:
-        self.chosen_index = self.views.index(click.view)
+        self.choose(click.view.lane.id)
 
-    @on(Click, "#board")
-    def choose_row(self, click: Click) -> None:
-        row = click.screen_y - self.board.region.y - 1  # The first line is the header.
-        if 0 <= row < len(self.views):
-            self.chosen_index = row
+    @on(ScoreboardView.Clicked)
+    def choose_row(self, click: ScoreboardView.Clicked) -> None:
+        self.draw_answer()  # A click on a heading has folded its group.
+        self.choose(click.session)
 
     def action_move(self, by: int) -> None:
-        if self.views:
-            self.chosen_index = (self.chosen_index + by) % len(self.views)
-            if self.focused:
-                self.set_focus(None)
-            self.show_choice()
+        """Choose the next or the previous lane, in the order that they are shown."""
+        if self.focused:
+            self.set_focus(None)
+        shown = self.columns if self.shows_full_lanes else self.scoreboard
+        self.choose(shown.neighbour(self.chosen_id or self.suggested_id, by))
+
+    async def action_vertical(self, by: int) -> None:
+        if self.shows_full_lanes:
+            await self.action_scroll("scroll_up" if by < 0 else "scroll_down")
+        else:
+            self.action_move(by)
 
     async def action_scroll(self, action: str) -> None:
-        if self.chosen_view:
-            await self.chosen_view.run_action(action)
+        """Scroll the chosen lane or, if it is not in view, the scoreboard."""
+        scrolled = self.columns.chosen_view if self.columns.display else self.scoreboard
+        if scrolled:
+            await scrolled.run_action(action)
+
+    def action_fold(self) -> None:
+        self.scoreboard.toggle_group(self.chosen_id or self.suggested_id)
+        self.draw_answer()
+        self.show_choice()
+
+    def action_full(self) -> None:
+        self.shows_full_lanes = not self.shows_full_lanes
+        self.is_zoomed = False
+        self.refresh_bindings()
+        self.show_choice()
 
     def action_zoom(self) -> None:
-        self.zoomed = not self.zoomed
+        self.is_zoomed = not self.is_zoomed
+        self.shows_full_lanes = True
+        self.refresh_bindings()
         self.show_choice()
 
     def action_inspect(self) -> None:
         if self.chosen_lane:
-            conversation = self.chosen_lane.conversation
-            session = conversation.session
+            lane = self.chosen_lane
+            session = lane.conversation.session
             load_turns = partial(session.log.turns, session.id)
-            self.app.push_screen(Inspector(session.history.archive, lambda: conversation.state, load_turns))
+            self.app.push_screen(Inspector(session.history.archive, lambda: lane.state, load_turns))
 
     def action_records(self) -> None:
         if self.chosen_lane:
-            self.app.push_screen(RecordsViewer(self.chosen_lane.conversation.state))
+            self.app.push_screen(RecordsViewer(self.chosen_lane.state))
 
     @work
     async def action_check(self) -> None:
@@ -218,12 +248,11 @@ class CompareScreen(Closable[str | None]):
 
     @work
     async def action_lanes(self) -> None:
-        user_architectures = self.comparison.workspace.user_architectures
-        picker = LanePicker(self.comparison.origin.store, self.architectures, user_architectures)
-        architectures = await self.app.push_screen_wait(picker)
-        if architectures:
+        picker = LanePicker(self.comparison.workspace, self.comparison.origin.variant, self.axes)
+        axes = await self.app.push_screen_wait(picker)
+        if axes:
             await self.lanes_task.stop()
-            self.architectures = architectures
+            self.axes = axes
             self.lanes_task.start(self.run_lanes())
 
     async def action_adopt(self) -> None:
@@ -235,7 +264,7 @@ class CompareScreen(Closable[str | None]):
             self.notify("This lane is still answering.")
             return
         await self.lanes_task.stop()
-        self.dismiss(lane.conversation.session.id)
+        self.dismiss(lane)
 
     async def action_leave(self) -> None:
         if self.lanes_task.running:

@@ -4,6 +4,7 @@ from textual.app import App
 
 from ...agents.engine.architecture import Architecture
 from ...agents.simulation.simulator import Simulator
+from ...agents.variants import Axes
 from ...policies.scenarios import Scenario
 from ..dialogs.scenarios import Role, ScenarioPicker
 from .desks import desk_for
@@ -16,7 +17,7 @@ async def play_scenarios(
     simulator: Simulator,
     first: tuple[Role, Scenario] | None,
     architecture: Architecture,
-    lane_architectures: list[Architecture],
+    axes: Axes,
 ) -> str | None:
     """Let the user pick a scenario, play it and read its scorecard, again and again until they close the list.
 
@@ -32,7 +33,7 @@ async def play_scenarios(
         else:
             screen = ScenarioScreen(simulator.simulation(scenario, architecture))
         if await app.push_screen_wait(screen):
-            scorecard = ScorecardScreen(simulator, screen.simulation, architecture, lane_architectures)
+            scorecard = ScorecardScreen(simulator, screen.simulation, architecture, axes)
             match await app.push_screen_wait(scorecard):
                 case Replay(session_id):
                     return session_id

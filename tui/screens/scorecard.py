@@ -14,9 +14,10 @@ from textual.widgets import OptionList
 from ...agents.engine.architecture import Architecture
 from ...agents.simulation.simulation import Simulation
 from ...agents.simulation.simulator import Simulator
+from ...agents.variants import Axes
 from ...transcripts.display import scorecard, text
 from ..background import Background
-from ..dialogs.architectures import LanePicker
+from ..dialogs.lanes import LanePicker
 from ..dialogs.overrule import OverruleDialog
 from ..errors import report_errors
 from ..paged import PagedScreen
@@ -43,29 +44,28 @@ class TryAgain:
 class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
     """A table with a row for each player of a scenario, above the debrief of the highlighted one.
 
-    One key has `architecture` take the same customer, and another all of the `architectures`.
+    One key has `architecture` take the same customer, and another every variant of the `axes`.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "try_again", "try again", tooltip="Play this scenario again"),
         Binding("a", "show_architecture", "agent's run", tooltip="See how an architecture handles this customer"),
-        Binding("ctrl+g", "compare", "compare", tooltip="Have the chosen architectures take it too"),
-        Binding("l", "lanes", "pick", show=False, tooltip="Choose the architectures"),
+        Binding("ctrl+g", "compare", "compare", tooltip="Have the chosen variants take it too"),
+        Binding("l", "lanes", "pick", show=False, tooltip="Choose what to compare"),
         Binding("r", "replay", "replay", tooltip="Replay this run"),
         Binding("o", "overrule", "overrule", tooltip="Replace this run's result with your own"),
         Binding("escape", "dismiss", "back"),
     ]
 
-    def __init__(
-        self, simulator: Simulator, played: Simulation, architecture: Architecture, architectures: list[Architecture]
-    ) -> None:
+    def __init__(self, simulator: Simulator, played: Simulation, architecture: Architecture, axes: Axes) -> None:
         super().__init__()
         self.simulator = simulator
         self.played = played
         self.architecture = architecture
-        self.architectures = architectures
-        self.rivals: list[Simulation] = []  # The same scenario, played by architectures.
+        self.axes = axes
+        self.rivals: list[Simulation] = []  # The same scenario, played by other variants.
         self.rivals_task = Background()
+        self.columns = Label(id="columns")
         self.table = OptionList(id="players")
         self.page = self.debrief = Debrief()
 
@@ -79,7 +79,7 @@ class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
 
     def compose(self) -> ComposeResult:
         yield Label(heading(self.played.chat.state, "scorecard", self.played.scenario.title), id="heading")
-        yield Label(quiet("".join(pad_cells(scorecard.COLUMNS))), id="columns")
+        yield self.columns
         yield self.table
         yield self.page
         yield KeyFooter()
@@ -92,7 +92,9 @@ class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
 
     def draw(self) -> None:
         highlighted = self.table.highlighted or 0
-        self.table.set_options(map(table_row, self.simulations))
+        widths = column_widths(self.simulations)
+        self.columns.show(quiet("".join(pad_cells(scorecard.COLUMNS, widths))))
+        self.table.set_options(table_row(simulation, widths) for simulation in self.simulations)
         self.table.highlighted = min(highlighted, len(self.simulations) - 1)
         self.draw_debrief()
 
@@ -107,16 +109,16 @@ class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
 
     async def action_show_architecture(self) -> None:
         if not self.rivals:
-            await self.start_rivals([self.architecture])
+            await self.start_rivals(Axes((self.architecture,)))
         self.table.highlighted = len(self.simulations) - 1 if self.table.highlighted == 0 else 0
 
     async def action_compare(self) -> None:
-        await self.start_rivals(self.architectures)
+        await self.start_rivals(self.axes)
 
-    async def start_rivals(self, architectures: Sequence[Architecture]) -> None:
+    async def start_rivals(self, axes: Axes) -> None:
         await self.rivals_task.stop()
         with report_errors(self):
-            self.rivals = [self.simulator.simulation(self.played.scenario, each) for each in architectures]
+            self.rivals = self.simulator.simulations(self.played.scenario, axes)
             self.rivals_task.start(self.run_rivals())
         self.draw()
 
@@ -132,11 +134,9 @@ class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
 
     @work
     async def action_lanes(self) -> None:
-        workspace = self.simulator.workspace
-        picker = LanePicker(self.simulator.store, self.architectures, workspace.user_architectures)
-        architectures = await self.app.push_screen_wait(picker)
-        if architectures:
-            self.architectures = architectures
+        picker = LanePicker(self.simulator.workspace, self.simulator.base_variant(self.architecture), self.axes)
+        axes = await self.app.push_screen_wait(picker)
+        self.axes = axes or self.axes
 
     @work
     async def action_overrule(self) -> None:
@@ -152,16 +152,22 @@ class ScorecardScreen(PagedScreen[Replay | TryAgain | None]):
             self.dismiss(Replay(simulation.chat.session.id))
 
 
-def pad_cells(cells: Sequence[str]) -> list[str]:
+def column_widths(simulations: Sequence[Simulation]) -> tuple[int, ...]:
+    """Return the width of each column. The first grows to fit the variants' labels."""
+    label_widths = (len(str(simulation.chat.variant)) + 1 for simulation in simulations)
+    return (max(COLUMN_WIDTHS[0], *label_widths), *COLUMN_WIDTHS[1:])
+
+
+def pad_cells(cells: Sequence[str], widths: Sequence[int]) -> list[str]:
     """Return a row's cells, each padded to the width of its column."""
-    return [f"{cell} ".ljust(width) for cell, width in zip(cells, COLUMN_WIDTHS, strict=False)]
+    return [f"{cell} ".ljust(width) for cell, width in zip(cells, widths, strict=False)]
 
 
-def table_row(simulation: Simulation) -> Content:
+def table_row(simulation: Simulation, widths: Sequence[int]) -> Content:
     """Return a player's name and scores, or "working…" if there are none yet."""
     card = simulation.card
     if card is None:
-        name = text.one_line(str(simulation.chat.architecture))
-        return Content.styled(name.ljust(COLUMN_WIDTHS[0]), "bold") + quiet("working…")
-    player, outcome, *figures = pad_cells(scorecard.cells(card, simulation.chat.state.usage))
+        name = text.one_line(str(simulation.chat.variant))
+        return Content.styled(name.ljust(widths[0]), "bold") + quiet("working…")
+    player, outcome, *figures = pad_cells(scorecard.cells(card, simulation.chat.state), widths)
     return Content.assemble((player, "bold"), (outcome, OUTCOME_COLOURS.get(card.outcome, "$text-warning")), *figures)

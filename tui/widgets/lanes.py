@@ -1,33 +1,27 @@
-"""The widgets of a comparison, in which each architecture answers in a lane: the lanes' columns and the scoreboard."""
+"""The columns that show the lanes of a comparison in full."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from textual.containers import VerticalGroup, VerticalScroll
+from textual.containers import Horizontal, VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.message import Message
 
 from ...agents.comparison import Lane
 from ...transcripts.display import text
-from ...transcripts.grading.verdict import headline, judge
-from ...transcripts.state import State
-from ...transcripts.storage.session import now
-from ...transcripts.turns import Call, TurnRecord
+from ...transcripts.grading.verdict import Verdict, headline
+from ...transcripts.turns import TurnRecord
 from .assessment import VERDICT_COLOURS
-from .label import Label, bar, lines, quiet, short_name
+from .label import Label, lines, quiet
 from .records import approvals, changed_records
 from .turn import TurnView
 
-# The scoreboard's columns, in cells.
-RESULT_WIDTH = 14
-FIXED_WIDTH = 44  # All but the names, the two bars and the path.
-MAX_BAR_WIDTH = 12
-MIN_PATH_WIDTH = 13
+MIN_RECORDS_WIDTH = 13
 RECORDS_MARGIN = 2  # The cells that padding and a scrollbar take from a lane's list of changes.
 
 
 class LaneView(VerticalScroll, can_focus=False):
-    """A column that shows one lane's turn, with the architecture's name above it and the result below."""
+    """A column that shows one lane's turn, with its label above it and the result below."""
 
     @dataclass
     class Clicked(Message):
@@ -43,6 +37,7 @@ class LaneView(VerticalScroll, can_focus=False):
         # Setting a border's text repaints the column even when it is the same, so these remember what is there.
         self.shown_title = Content()
         self.shown_result = Content()
+        self.drawn = (0, 0)  # The last event and the width that the turn was drawn for.
 
     def set_chosen(self, chosen: bool) -> None:
         """Highlight the border, or stop highlighting it."""
@@ -52,10 +47,10 @@ class LaneView(VerticalScroll, can_focus=False):
             self.app.stylesheet.apply(self)
 
     def show_title(self, hidden_before: int, hidden_after: int) -> None:
-        """Set the title to the architecture's name, between counts of the lanes that are out of view on each side."""
+        """Set the title to the lane's label, between counts of the lanes that are out of view on each side."""
         left = quiet(f"‹{hidden_before} " if hidden_before else "")
         right = quiet(f" {hidden_after}›" if hidden_after else "")
-        title = left + text.one_line(str(self.lane.architecture)) + right
+        title = left + text.one_line(self.lane.label) + right
         if title != self.shown_title:
             self.shown_title = title
             self.border_title = title
@@ -64,84 +59,83 @@ class LaneView(VerticalScroll, can_focus=False):
         self.post_message(self.Clicked(self))
 
     def draw(self) -> None:
-        if not self.lane.begun:
+        state = self.lane.state
+        if not self.lane.begun or (not state.mid_turn and self.drawn == (state.seq, self.size.width)):
             return
-        state = self.lane.conversation.state
+        self.drawn = (state.seq, self.size.width)
         if self.turn_view is None:
             self.turn_view = TurnView(state)
             self.mount(VerticalGroup(self.turn_view, self.records, classes="page"))
             self.anchor()
         self.turn_view.show(state)
-        width = max(self.size.width - RECORDS_MARGIN, MIN_PATH_WIDTH)
+        width = max(self.size.width - RECORDS_MARGIN, MIN_RECORDS_WIDTH)
         self.records.show(lines(*approvals(state, width), *changed_records(state, width)))
-        result = result_label(state.latest)
+        result = Content.styled(headline(state.latest), result_style(state.latest, self.lane.summary.verdict))
         if result != self.shown_result:
             self.shown_result = result
             self.border_subtitle = result
 
 
-def result_label(turn: TurnRecord) -> Content:
-    """Return the turn's result in a word or two, coloured by its verdict, or as an error if it gave no answer."""
-    verdict = judge(turn)
+class LaneColumns(Horizontal):
+    """A row of columns, of which as many are in view as stay readable."""
+
+    def __init__(self) -> None:
+        super().__init__(id="lanes")
+        self.views: list[LaneView] = []
+        self.chosen_index = 0
+        self.first_visible = 0
+
+    @property
+    def lanes(self) -> list[Lane]:
+        return [view.lane for view in self.views]
+
+    @property
+    def chosen_view(self) -> LaneView | None:
+        return self.views[self.chosen_index] if self.views else None
+
+    @property
+    def focused_id(self) -> str | None:
+        """The id of the lane that has the focus inside it, if any has."""
+        return next((view.lane.id for view in self.views if view.has_focus_within), None)
+
+    def replace_lanes(self, lanes: Sequence[Lane]) -> None:
+        self.remove_children()
+        self.views = [LaneView(lane) for lane in lanes]
+        self.chosen_index = 0
+        self.mount_all(self.views)
+
+    def index_of(self, lane_id: str) -> int:
+        return next((index for index, view in enumerate(self.views) if view.lane.id == lane_id), 0)
+
+    def neighbour(self, lane_id: str, by: int) -> str:
+        """Return the id of the lane that is some columns away from another."""
+        return self.views[(self.index_of(lane_id) + by) % len(self.views)].lane.id if self.views else lane_id
+
+    def show(self, chosen_id: str, capacity: int) -> None:
+        """Show up to `capacity` columns, sliding along only as far as is needed to show the chosen one."""
+        self.chosen_index = self.index_of(chosen_id)
+        first = min(self.first_visible, self.chosen_index, len(self.views) - capacity)
+        first = max(first, self.chosen_index - capacity + 1, 0)
+        last = first + capacity - 1
+        self.first_visible = first
+        is_sliding = capacity > 1
+        for index, view in enumerate(self.views):
+            view.display = first <= index <= last
+            if view.display:
+                view.set_chosen(is_sliding and index == self.chosen_index)
+                hidden_before = index if is_sliding and index == first else 0
+                hidden_after = len(self.views) - index - 1 if is_sliding and index == last else 0
+                view.show_title(hidden_before, hidden_after)
+
+    def draw(self, only_chosen: bool) -> None:
+        """Draw the columns that are in view."""
+        for view in self.views if self.display else ():
+            if view.display and view.is_mounted and (view is self.chosen_view or not only_chosen):
+                view.draw()
+
+
+def result_style(turn: TurnRecord, verdict: Verdict | None) -> str:
+    """Return the style of a turn's result: its verdict's colour, or that of an error if it gave no answer."""
     if verdict:
-        style = f"bold {VERDICT_COLOURS[verdict.mark]}"
-    elif turn.stop in (None, "answered"):
-        style = ""
-    else:
-        style = VERDICT_COLOURS["wrong"]
-    return Content.styled(headline(turn), style)
-
-
-def agent_path(state: State) -> Content:
-    """Return the agents that worked on the latest turn, in order. A plus joins those that worked at the same time."""
-    path = Content()
-    previous: Call | None = None
-    for call in state.latest.calls.values():
-        if previous is None:
-            path += short_name(call.agent, state)
-        elif call.agent != previous.agent:
-            previous_had_ended = previous.ended is not None and previous.ended.seq < call.id
-            path += quiet(" → " if previous_had_ended else " + ") + short_name(call.agent, state)
-        previous = call
-    return path
-
-
-def elapsed_seconds(turn: TurnRecord) -> float:
-    """Return how long the turn took, or has taken so far."""
-    return turn.seconds if turn.ended else now() - turn.began.at
-
-
-def scoreboard(lanes: Sequence[Lane], chosen: Lane | None, width: int) -> Iterator[Content]:
-    """Yield a header and a row for each lane that has begun: its result, calls, tokens, time and, if it fits, path."""
-    lanes = [lane for lane in lanes if lane.begun]
-    if not lanes:
-        return
-    turns = [lane.conversation.state.latest for lane in lanes]
-    durations = [elapsed_seconds(turn) for turn in turns]
-    most_tokens = max(1, *(turn.usage.total for turn in turns))
-    longest_duration = max(0.1, *durations)
-
-    name_width = max(len(str(lane.architecture)) for lane in lanes) + 2
-    spare_width = width - name_width - FIXED_WIDTH
-    bar_width = min(max(spare_width // 2, 1), MAX_BAR_WIDTH)
-    path_width = spare_width - 2 * bar_width
-    show_paths = path_width >= MIN_PATH_WIDTH
-
-    above_bar = " " * bar_width
-    figure_headings = f"{'calls':>5}{'tokens':>10} {above_bar}{'time':>9} {above_bar}"
-    path_heading = "path" if show_paths else ""
-    yield quiet(f"  {'':<{name_width}}{'result':<{RESULT_WIDTH}}{figure_headings}  {path_heading}")
-    for lane, turn, seconds in zip(lanes, turns, durations, strict=True):
-        pointer = "▸" if lane is chosen else " "
-        name_style = "bold $text-primary" if lane is chosen else "bold"
-        line = Content.assemble(
-            (f"{pointer} {lane.architecture!s:<{name_width}}", name_style),
-            result_label(turn).truncate(RESULT_WIDTH, pad=True),
-            f"{len(turn.calls):>5}{text.total_tokens(turn.usage):>10} ",
-            bar(turn.usage.total / most_tokens, bar_width, "$primary"),
-            f"{seconds:>7.1f} s ",
-            bar(seconds / longest_duration, bar_width, "$secondary"),
-        )
-        if show_paths:
-            line += Content("  ") + agent_path(lane.conversation.state).truncate(path_width, ellipsis=True)
-        yield line
+        return f"bold {VERDICT_COLOURS[verdict.mark]}"
+    return "" if turn.stop in (None, "answered") else VERDICT_COLOURS["wrong"]

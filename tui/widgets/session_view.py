@@ -149,8 +149,11 @@ class SessionView(ScreenWideKeys):
             self.notify("Nothing to copy.")
 
 
-def heading(state: State, subject: str, remark: str, has_links: bool = False) -> Content:
-    """Return a screen's top line: the store, the screen's subject, the model, the customer and a remark."""
+def heading(state: State, subject: str, remark: str, has_links: bool = False, models: str = "") -> Content:
+    """Return a screen's top line: the store, the screen's subject, the model, the customer and a remark.
+
+    `models` takes the place of the state's own model.
+    """
 
     def part(words: str, style: str = "", command: str = "") -> Content:
         label = Content.styled(text.one_line(words), style)
@@ -159,7 +162,7 @@ def heading(state: State, subject: str, remark: str, has_links: bool = False) ->
     parts = (
         part(state.store, "bold $text-primary"),
         part(subject, "bold", command="architecture"),
-        part(text.model_label(state), command="model"),
+        part(models or text.model_label(state), command="model"),
         part(state.account.customer if state.account else "guest", command="customer"),
         part(remark, QUIET),
     )

@@ -71,7 +71,7 @@ class Welcome(VerticalScroll, can_focus=False):
         yield Label(INTRODUCTION, id="introduction")
         with HorizontalGroup(id="uses"):
             yield self.role_play
-            yield UseCard("ctrl+g", "Compare", "See several designs answer one question, side by side.")
+            yield UseCard("ctrl+g", "Compare", "See why one design answers right and another wrong.")
             yield UseCard("ctrl+r", "Replay", "Watch a missed handoff lead to a wrong answer.")
         yield self.samples
         yield self.offline_note

@@ -9,6 +9,7 @@ from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.request_limits import MAX_ENUM_VALUES, MAX_TOOLS
 from kestrel.agents.store_search import MAX_EXCERPT_LENGTH, excerpts_of, search_store
+from kestrel.agents.variants import Axes
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.cases import case_with_answer
 from kestrel.policies.policy import Policy, Reference
@@ -188,7 +189,7 @@ async def test_a_chat_opens_says_that_it_does_not_fit_and_goes_on_after_a_switch
 
 async def test_a_lane_that_does_not_fit_leaves_the_others_to_answer(small_context):
     comparison = Comparison(small_context, small_context.start(), question(7))
-    await comparison.run([parse_architecture(name) for name in ("single", "crew", "retrieval")])
+    await comparison.run(Axes([parse_architecture(name) for name in ("single", "crew", "retrieval")]))
     turns = [lane.conversation.state.latest for lane in comparison.lanes]
     assert [(turn.stop, len(turn.calls)) for turn in turns] == [("error", 0), ("error", 0), ("answered", 2)]
 

@@ -9,6 +9,7 @@ from kestrel.agents.architectures.user_files import load_design
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.engine.architecture import ArchitectureError
 from kestrel.agents.rerun import Rerun
+from kestrel.agents.variants import Axes
 from kestrel.policies.loading.files import FileError
 from kestrel.transcripts.formats import files
 from support import QUESTION
@@ -128,9 +129,7 @@ async def test_two_files_of_one_name_are_not_compared(offline, write_file, tmp_p
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "Mine.py").write_text(EXAMPLE)
     with pytest.raises(ArchitectureError, match="same name"):
-        await Comparison(offline, offline.start(), "hi").run(
-            [parse_architecture(p) for p in (str(write_file()), "old/Mine.py")]
-        )
+        Axes.from_options(offline, [str(write_file()), "old/Mine.py"])
 
 
 async def test_an_agent_with_no_memory_gets_the_message_and_a_tool_may_return_a_number(server, start, write_file):
@@ -174,5 +173,5 @@ async def test_an_open_chat_keeps_its_architecture_if_it_cannot_load_the_one_swi
 
 async def test_a_session_that_begins_with_a_comparison_remembers_its_file(offline, write_file):
     chat = offline.start(parse_architecture(str(write_file())))
-    await Comparison(offline, chat, "hi").run([parse_architecture("single")])
+    await Comparison(offline, chat, "hi").run(Axes([parse_architecture("single")]))
     assert offline.resume(chat.session.id).architecture.name == "Mine.py"

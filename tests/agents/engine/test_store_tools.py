@@ -11,6 +11,7 @@ from kestrel.agents.engine.conversation import MessageError
 from kestrel.agents.engine.oversight import Oversight
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.errors import InputError
+from kestrel.agents.variants import Axes
 from kestrel.policies.supply.calculator import calculate
 from kestrel.policies.supply.store import kestrel_supply
 from support import find_case
@@ -147,7 +148,7 @@ async def test_a_lanes_request_waits_until_that_lane_is_adopted(signed_in, works
     for message in RETURN[:-1]:
         await chat.send(message)
     comparison = Comparison(workspace, chat, RETURN[-1])
-    await comparison.run([parse_architecture("skills"), parse_architecture("router")])
+    await comparison.run(Axes([parse_architecture("skills"), parse_architecture("router")]))
     assert chat.state.refunds == {}
     assert len(workspace.resume(comparison.lanes[1].conversation.session.id).state.pending_refunds) == 1
 
@@ -163,7 +164,7 @@ async def test_recall_finds_this_customers_earlier_chats_and_nothing_else(server
     await signed_in().send("my parrot is called Mine")
     await signed_in(customer="heron").send("my parrot is called Theirs")
     await start().send("my parrot is called Guest")
-    await Comparison(workspace, signed_in(), "my parrot is called Lane").run([parse_architecture("single")])
+    await Comparison(workspace, signed_in(), "my parrot is called Lane").run(Axes([parse_architecture("single")]))
     chat = signed_in()
     server.script(calls(("recall", {"words": "parrot's \" OR *"})), says("Mine."))
     await chat.send("my parrot is called Now")

@@ -17,16 +17,17 @@ async def test_compare_a_draft_check_its_facts_and_adopt_a_lane(using, server):
     async with using() as user:
         user.composer.insert(QUESTION)
         await user.press("ctrl+g")
-        await until(lambda: "✗ $32.00" in user.screen and not user.app.screen.lanes_task.running)
+        await until(lambda: "✗ wrong" in user.screen and not user.app.screen.lanes_task.running)
         await user.press("ctrl+s")
         await user.sees("The policy gives $28.40.")
         await user.press("ctrl+s")
-        await user.sees("✗ $32.00", "✓ $28.40", "classifier → shipping + membership")
-        await user.pilot.click("#board", offset=(5, 5))
-        await user.sees("▸ router")
-        await user.press("left", "z")
-        await user.sees("$32.00 is the fee without the Silver discount.")
+        await user.sees("4 lanes agree on $28.40", "▸ handoffs", "✗ nobody")
+        await user.clicks("router")
+        await user.sees("▸ router", "classifier chose")
+        await user.press("down", "z")
+        await user.sees("$32.00 is the fee without the Silver discount. (call 2)")
         await user.press("enter")
+        await until(lambda: any("its own world" in note.message for note in user.app._notifications))
         await user.sees("● shipping", "compared lanes", "No agent saw the membership policy")
         assert user.composer.text == ""
 
@@ -37,6 +38,8 @@ async def test_narrow_lanes_slide_and_escape_stops_before_it_leaves(using, serve
         user.composer.insert(AWKWARD)
         await user.press("ctrl+g")
         await until(lambda: not server.steps)
+        await user.sees("4 of 5 lanes finished…")
+        await user.press("f")
         await user.sees("─ subagents 2›")
         assert "─ router" not in user.screen
         await user.press("left", "enter")
@@ -44,14 +47,14 @@ async def test_narrow_lanes_slide_and_escape_stops_before_it_leaves(using, serve
         await user.press("escape")
         await user.sees("cancelled")
         await user.press("l", "space", "enter")
-        await until(lambda: len(user.app.screen.views) == 4 and not user.app.screen.lanes_task.running)
+        await until(lambda: len(user.app.screen.columns.views) == 4 and not user.app.screen.lanes_task.running)
         await user.press("escape")
         await user.sees("Try one")
         assert user.composer.draft == AWKWARD
         user.composer.clear()
         made = len(server.requests)
         await user.press("ctrl+g")
-        await user.sees("━ skills", "answered")
+        await user.sees("▸ ", "skills", "answered")
         assert len(server.requests) == made
 
 

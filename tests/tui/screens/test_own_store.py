@@ -16,6 +16,7 @@ from kestrel import policies
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.trust import is_trusted, note_of, remember_trust
+from kestrel.agents.variants import Axes
 from kestrel.policies.loading.folder import load_store
 from kestrel.transcripts.formats import html, markdown
 from kestrel.transcripts.formats.transcript import Transcript
@@ -170,7 +171,7 @@ async def test_a_message_waits_while_an_approved_call_runs(riding, server, tmp_p
 async def test_each_lane_shows_its_own_changes(riding, server):
     server.script(calls(CANCEL, REFUND), says("Done."))
     async with riding() as user:
-        user.chat.comparisons.architectures = [parse_architecture("single")]
+        user.chat.comparisons.axes = Axes([parse_architecture("single")])
         await user.types("/compare cancel it")
         await user.sees('"booked" → "cancelled"', "waiting")
         assert not user.chat.session.state.record_changes

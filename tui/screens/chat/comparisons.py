@@ -1,14 +1,18 @@
-"""Compare architectures on a message from the live chat, and carry on from the lane that is adopted."""
+"""Compare variants on a message from the live chat, and carry on from the lane that is adopted."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....agents.architectures import ARCHITECTURES, DEFAULT_LANES
-from ....agents.engine.architecture import Architecture
+from ....agents.endpoint import Endpoint
 from ....agents.engine.conversation import validate_message
+from ....agents.variants import Axes
+from ....agents.workspace import Workspace
 from ....policies.cases import Case
+from ....transcripts.display.text import HASTY_MODEL, OWN_WORLD
+from ...chat.live import LiveChat
 from ...errors import report_errors
 from ...widgets.welcome import question_to_compare
-from .sessions import ChatSessions
 
 # Dialogs and the other screens are imported when they are used, to keep the first frame quick.
 if TYPE_CHECKING:
@@ -16,13 +20,12 @@ if TYPE_CHECKING:
 
 
 class ChatComparisons:
-    """Opens the comparison screen, and remembers the `architectures` that the user chose for its lanes."""
+    """Opens the comparison screen, and remembers the `axes` that the user chose for its lanes."""
 
-    def __init__(self, sessions: ChatSessions) -> None:
-        self.sessions = sessions
-        self.workspace = sessions.workspace
-        self.live = sessions.live
-        self.architectures = [ARCHITECTURES[name] for name in DEFAULT_LANES]
+    def __init__(self, workspace: Workspace, live: LiveChat) -> None:
+        self.workspace = workspace
+        self.live = live
+        self.axes = Axes(tuple(ARCHITECTURES[name] for name in DEFAULT_LANES))
 
     def compare_latest(self) -> None:
         """Compare on the draft, or else the last message. An empty chat has a sample question to compare on."""
@@ -37,18 +40,28 @@ class ChatComparisons:
         elif conversation.session.state.compared.total:
             self.reopen()
         else:
-            self.compare(question_to_compare(conversation.state, conversation.store))
+            self.compare_sample()
 
     def compare_message(self, message: str) -> None:
         self.live.require_idle()
         self.compare(validate_message(message))
 
-    def compare(self, question: str | Case | None) -> None:
-        """Have several architectures answer a question or, with None, the last message."""
+    def compare_sample(self) -> None:
+        """Compare on a sample question.
+
+        The offline model gives one answer in every architecture, so its hasty version shows how they can differ.
+        """
+        conversation = self.live.conversation
+        question = question_to_compare(conversation.state, conversation.store)
+        can_illustrate = conversation.model.rule_based and conversation.store.calculator and not self.axes.endpoints
+        self.compare(question, (Endpoint(HASTY_MODEL),) if can_illustrate else ())
+
+    def compare(self, question: str | Case | None, endpoints: tuple[Endpoint, ...] = ()) -> None:
+        """Have the variants answer a question or, with None, the last message. `endpoints` replace their models."""
         from ....agents.comparison import Comparison
 
         with report_errors(self.live):
-            self.live.run_worker(self.show(Comparison(self.workspace, self.live.conversation, question)))
+            self.live.run_worker(self.show(Comparison(self.workspace, self.live.conversation, question), endpoints))
 
     def reopen(self) -> None:
         from ....agents.comparison import Comparison
@@ -56,26 +69,28 @@ class ChatComparisons:
         with report_errors(self.live):
             self.live.run_worker(self.show(Comparison.reopened(self.workspace, self.live.conversation)))
 
-    async def show(self, comparison: "Comparison") -> None:
+    async def show(self, comparison: "Comparison", endpoints: tuple[Endpoint, ...] = ()) -> None:
         """Show the lanes, and carry on from the one that the user adopts, if any."""
         from ..compare import CompareScreen
 
-        screen = CompareScreen(comparison, self.architectures)
+        screen = CompareScreen(comparison, replace(self.axes, endpoints=endpoints or self.axes.endpoints))
         await self.live.reader.stop()
-        adopted_id = await self.live.app.push_screen_wait(screen)
-        self.architectures = screen.architectures
-        if adopted_id:
+        lane = await self.live.app.push_screen_wait(screen)
+        # The `endpoints` were for this comparison alone, unless the user has picked others in their place.
+        has_picked_models = screen.axes.endpoints != endpoints or not endpoints
+        self.axes = screen.axes if has_picked_models else replace(screen.axes, endpoints=())
+        if lane:
             with report_errors(self.live):
-                await self.sessions.resume(adopted_id)
+                await self.live.open(comparison.adopt(lane))
+                self.live.notify(OWN_WORLD)
             if self.live.composer.message.strip() == comparison.message:
                 self.live.composer.clear()
         self.live.read_replies()
 
     def choose_lanes(self) -> None:
-        from ...dialogs.architectures import LanePicker
+        from ...dialogs.lanes import LanePicker
 
-        def remember(architectures: list[Architecture] | None) -> None:
-            self.architectures = architectures or self.architectures
+        def remember(axes: Axes | None) -> None:
+            self.axes = axes or self.axes
 
-        picker = LanePicker(self.live.conversation.store, self.architectures, self.workspace.user_architectures)
-        self.live.app.push_screen(picker, remember)
+        self.live.app.push_screen(LanePicker(self.workspace, self.live.conversation.variant, self.axes), remember)

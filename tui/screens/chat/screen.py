@@ -64,7 +64,7 @@ class ChatScreen(Closable[None]):
         self.live = LiveChat(conversation, self.footer)
         self.setup = ChatSetup(workspace, self.live)
         self.sessions = ChatSessions(workspace, self.live)
-        self.comparisons = ChatComparisons(self.sessions)
+        self.comparisons = ChatComparisons(workspace, self.live)
         self.reloader = Reloader(workspace, self.live)
 
     @property
@@ -117,7 +117,11 @@ class ChatScreen(Closable[None]):
         yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
         yield Command("Save turn", "Keep a turn as a question or a scenario of your own store", self.save_turn)
         yield Command("Last comparison", "Open its lanes again", self.comparisons.reopen)
-        yield Command("Lanes", "Choose the architectures to compare", self.comparisons.choose_lanes)
+        yield Command(
+            "Lanes",
+            "Choose the architectures and models to compare",
+            self.comparisons.choose_lanes,
+        )
         yield Command("Benchmarks", "Open a run, and replay any attempt", self.benchmarks)
         yield Command("Approvals", "Decide what is waiting for approval", overseer.start_approvals)
         yield Command("Step through", "Pause before each call, or stop pausing", overseer.toggle_stepping)
@@ -283,6 +287,6 @@ class ChatScreen(Closable[None]):
         first = (role, scenario) if scenario else None
         architecture = self.conversation.architecture
         with report_errors(self):
-            session_id = await play_scenarios(self.app, simulator, first, architecture, self.comparisons.architectures)
+            session_id = await play_scenarios(self.app, simulator, first, architecture, self.comparisons.axes)
             if session_id:
                 self.replay(Session.resume(self.workspace.log, session_id))

@@ -32,7 +32,7 @@ class ChatSessions:
 
     async def open_store_of(self, session_id: str) -> bool:
         """Read the folder that a session's store is in, if there is one. Return False if the user cancels."""
-        from ...trust import read_store
+        from ...dialogs.trust import read_store
 
         sessions = self.workspace.log.sessions
         folder = sessions.find(session_id).folder if sessions.exists(session_id) else None

@@ -13,6 +13,7 @@ from kestrel.agents.comparison import Comparison
 from kestrel.agents.doctor import run_checks
 from kestrel.agents.engine import retries
 from kestrel.agents.models.openai import progress
+from kestrel.agents.variants import Axes
 from kestrel.transcripts.events import Waited
 from kestrel.transcripts.formats import files
 from kestrel.transcripts.formats.registry import format_names
@@ -120,7 +121,7 @@ async def test_lanes_share_one_queue_at_a_server(server, start, workspace, setti
 
     server.improvise = slowly
     comparison = Comparison(workspace, start(), QUESTION)
-    await comparison.run([parse_architecture(name) for name in ARCHITECTURES])
+    await comparison.run(Axes([parse_architecture(name) for name in ARCHITECTURES]))
     assert server.most_at_once <= 2
     assert all("$28.40" in lane.conversation.state.turn.reply for lane in comparison.lanes)
 

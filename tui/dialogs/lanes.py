@@ -1,0 +1,206 @@
+"""Pick the lanes of a comparison: its architectures and any other models, prompts, stores and bots."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import OptionList
+
+from ...agents.endpoint import OFFLINE_MODELS, Endpoint
+from ...agents.engine.architecture import Architecture
+from ...agents.engine.variant import Variant
+from ...agents.variants import Axes, by_short_name
+from ...agents.workspace import Workspace
+from ...policies.loading.files import read_text
+from ...transcripts.display.text import count, one_line
+from ..errors import report_errors
+from ..widgets.keys import KEY_STYLE, key_hint
+from ..widgets.label import quiet
+from .architectures import ArchitectureList
+from .dialog import Dialog, Prompt
+from .trust import read_store
+
+T = TypeVar("T")
+
+
+class AxisPicker(Dialog[tuple[T, ...]], Generic[T]):
+    """Ticks any of the `known` values of one axis, by name. Its last row asks for another, which `parse` reads."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "tick", "tick", priority=True),
+        Binding("enter", "accept", "accept", priority=True),
+    ]
+
+    def __init__(self, noun: str, known: Mapping[str, T], ticked: Sequence[T], parse: Callable[[str], T]) -> None:
+        super().__init__()
+        self.noun = noun
+        self.names = {value: name for name, value in known.items()}
+        self.ticked = set(ticked)
+        self.parse = parse
+        self.choices = OptionList()
+
+    def compose(self) -> ComposeResult:
+        with self.frame(f"Each {self.noun} to compare", "space tick · enter accept · esc close"):
+            yield self.choices
+
+    def on_mount(self) -> None:
+        self.draw(highlighted=0)
+
+    def draw(self, highlighted: int) -> None:
+        rows = [
+            Content(f"{'●' if value in self.ticked else '○'} {one_line(name)}") for value, name in self.names.items()
+        ]
+        self.choices.set_options([*rows, quiet(f"+ Another {self.noun}…")])
+        self.choices.highlighted = highlighted
+
+    @property
+    def is_on_last_row(self) -> bool:
+        return self.choices.highlighted == len(self.names)
+
+    @on(OptionList.OptionSelected)
+    def action_tick(self) -> None:
+        if self.is_on_last_row:
+            self.add_another()
+            return
+        index = self.choices.highlighted or 0
+        self.ticked ^= {list(self.names)[index]}
+        self.draw(index)
+
+    def action_accept(self) -> None:
+        if self.is_on_last_row:
+            self.add_another()
+        else:
+            self.dismiss(tuple(value for value in self.names if value in self.ticked))
+
+    @work
+    async def add_another(self) -> None:
+        name = await self.app.push_screen_wait(Prompt(f"Another {self.noun}, as for --{self.noun}", ""))
+        if not name:
+            return
+        with report_errors(self):
+            value = self.parse(name)
+            self.names.setdefault(value, name)
+            self.ticked.add(value)
+            self.draw(list(self.names).index(value))
+
+
+class LanePicker(ArchitectureList[Axes]):
+    """Closes with the things to compare. `base` is the chat's own variant, which supplies whatever is not picked."""
+
+    HEADING = "Lanes"
+    KEY_HINTS = "space tick · a all or none · enter accept · esc close"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "tick", "tick", priority=True),
+        Binding("a", "all", "all", priority=True),
+        Binding("m", "models", "models", priority=True),
+        Binding("p", "prompts", "prompts", priority=True),
+        Binding("s", "stores", "stores", priority=True),
+        Binding("b", "bots", "bots", priority=True),
+        Binding("enter", "accept", "accept", priority=True),
+    ]
+
+    def __init__(self, workspace: Workspace, base: Variant, axes: Axes) -> None:
+        super().__init__(base.store, axes.architectures or (), workspace.user_architectures)
+        self.workspace = workspace
+        self.base = base
+        self.other_axes = axes
+
+    @property
+    def axes(self) -> Axes:
+        marked_rows = (self.rows[index] for index in sorted(self.marked))
+        architectures = tuple(row for row in marked_rows if isinstance(row, Architecture))
+        return replace(self.other_axes, architectures=architectures)
+
+    def on_mount(self) -> None:
+        self.draw_axes()
+
+    def draw_axes(self) -> None:
+        axes = self.axes
+        sizes = {"models": axes.endpoints, "prompts": axes.prompts, "stores": axes.stores, "bots": axes.bots}
+        hints = [
+            key_hint(name[0], name[0], f"{name}: {len(values)}" if values else name, KEY_STYLE)
+            for name, values in sizes.items()
+        ]
+        total = Content.styled(count(axes.size, "lane"), "bold")
+        self.footer.show(Content("   ").join([total, *hints]))
+
+    @on(OptionList.OptionSelected)
+    def action_tick(self) -> None:
+        self.marked ^= {self.highlighted_index}
+        self.draw_highlighted()
+        self.draw_axes()
+
+    def action_all(self) -> None:
+        every_index = {index for index, row in enumerate(self.rows) if isinstance(row, Architecture)}
+        self.marked = set() if self.marked == every_index else every_index
+        for index in every_index:
+            self.draw_row(index)
+        self.draw_axes()
+
+    def action_accept(self) -> None:
+        if self.axes.size:
+            self.dismiss(self.axes)
+
+    @work
+    async def action_models(self) -> None:
+        own = Endpoint.from_json(self.base.endpoint) or Endpoint()
+        ticked = self.other_axes.endpoints or (own,)
+        named = (Endpoint(name) for name in (*self.workspace.config.profiles, *OFFLINE_MODELS))
+        known = {endpoint.label or self.base.model.name: endpoint for endpoint in (own, *named, *ticked)}
+        endpoints = await self.app.push_screen_wait(AxisPicker("model", known, ticked, self.find_endpoint))
+        if endpoints is not None:
+            self.change(replace(self.other_axes, endpoints=() if endpoints == (own,) else endpoints))
+
+    @work
+    async def action_prompts(self) -> None:
+        ticked = self.other_axes.prompts
+        prompts = await self.app.push_screen_wait(AxisPicker("prompt", named_paths(ticked), ticked, find_prompt))
+        if prompts is not None:
+            self.change(replace(self.other_axes, prompts=prompts))
+
+    @work
+    async def action_stores(self) -> None:
+        ticked = self.other_axes.stores
+        folders = await self.app.push_screen_wait(AxisPicker("store", named_paths(ticked), ticked, as_path))
+        if folders is None:
+            return
+        with report_errors(self):
+            for folder in folders:
+                if await read_store(self.app, self.workspace.stores, folder) is None:
+                    return
+            self.change(replace(self.other_axes, stores=folders))
+
+    @work
+    async def action_bots(self) -> None:
+        ticked = self.other_axes.bots
+        known = {endpoint.label: endpoint for endpoint in ticked}
+        bots = await self.app.push_screen_wait(AxisPicker("bot", known, ticked, self.find_endpoint))
+        if bots is not None:
+            self.change(replace(self.other_axes, bots=bots))
+
+    def change(self, axes: Axes) -> None:
+        self.other_axes = axes
+        self.draw_axes()
+
+    def find_endpoint(self, name: str) -> Endpoint:
+        return self.workspace.choose_endpoint(self.base.endpoint, name)
+
+
+def named_paths(paths: Sequence[Path]) -> dict[str, Path]:
+    return {name or path.name: path for name, path in by_short_name(paths).items()}
+
+
+def as_path(name: str) -> Path:
+    return Path(name).expanduser().resolve()
+
+
+def find_prompt(name: str) -> Path:
+    """Return the path of a prompt's file, or raise FileError if it cannot be read."""
+    path = as_path(name)
+    read_text(path)
+    return path
