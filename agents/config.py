@@ -13,6 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 from ..policies.loading.files import FileError, nesting_error, read_text
 from ..policies.loading.nesting import find_too_deep_line
 from .errors import InputError
+from .models.bots.table import BotTable
 from .models.profiles import PRESETS, Prices, Profile, Settings, StrictModel, check_base_url
 
 
@@ -30,6 +31,7 @@ class Config(StrictModel):
     theme: str | None = None
     defaults: Settings = Settings()
     profiles: dict[str, Profile] = Field(default_factory=dict)
+    bots: dict[str, BotTable] = Field(default_factory=dict)
 
     @field_validator("profiles")
     @classmethod
@@ -42,6 +44,17 @@ class Config(StrictModel):
             if preset not in PRESETS and (profile.preset or not profile.base_url):
                 raise ValueError(f"'{name}' needs a base_url, or a preset from {', '.join(PRESETS)}")
         return {name.lower(): profile for name, profile in profiles.items()}
+
+    @field_validator("bots")
+    @classmethod
+    def validate_bots(cls, bots: dict[str, BotTable]) -> dict[str, BotTable]:
+        if len({name.lower() for name in bots}) < len(bots):
+            raise ValueError("two of the names differ only in letter case")
+        return bots
+
+    def find_bot(self, name: str) -> str | None:
+        """Return a bot's name as its table spells it, or None if there is no such table."""
+        return next((known for known in self.bots if known.lower() == name.lower()), None)
 
 
 def data_folder() -> Path:
@@ -69,16 +82,16 @@ def read_config() -> Config:
         detail = error.errors()[0]
         key_path = [str(part) for part in detail["loc"]]
         if detail["type"] == "extra_forbidden":
-            cause = describe_unknown_key(key_path[-1])
+            cause = describe_unknown_key(key_path[-1], is_of_bot=key_path[0] == "bots")
         else:
             cause = detail["msg"].removeprefix("Value error, ")
         raise ConfigError(f"{config_file()}: {'.'.join(key_path)}: {cause}.") from None
 
 
-def describe_unknown_key(key: str) -> str:
+def describe_unknown_key(key: str, is_of_bot: bool) -> str:
     """Say that a key is unknown, with the one that was probably meant."""
     cause = "there is no such key here"
-    suggestion = closest_key(key.lower())
+    suggestion = closest_key(key.lower(), is_of_bot)
     if suggestion is None:
         return cause
     if suggestion == key:
@@ -86,11 +99,12 @@ def describe_unknown_key(key: str) -> str:
     return f"{cause}; did you mean {suggestion}"
 
 
-def closest_key(key: str) -> str | None:
-    """Return the known key, from any table, that is most like an unknown one."""
-    if "key" in key:
+def closest_key(key: str, is_of_bot: bool) -> str | None:
+    """Return the known key that is most like an unknown one: a bot's key, or else one from any other table."""
+    if "key" in key and not (is_of_bot and "head" in key):
         return "key_variable"  # The config holds the name of an API key's variable, and never the key.
-    known_keys = [*Config.model_fields, *Profile.model_fields, *Prices.model_fields]
+    tables = (BotTable, Prices) if is_of_bot else (Config, Profile, Prices)
+    known_keys = [name for table in tables for name in table.model_fields]
     matches = difflib.get_close_matches(key, known_keys, n=1)
     return matches[0] if matches else None
 

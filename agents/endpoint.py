@@ -3,14 +3,17 @@
 import json
 import os
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from ..transcripts.display.text import HASTY_MODEL
 from ..transcripts.events import storable
 from .config import Config
 from .errors import InputError
+from .models.bots.http_bot import HttpBot
+from .models.bots.model_bot import ModelBot
 from .models.local import Local, resolve_model_path
 from .models.offline import OfflineModel
 from .models.openai.server import Server
@@ -27,18 +30,24 @@ class EndpointError(InputError):
     """The flags, the config and the environment do not name a usable model."""
 
 
+class UnknownModelError(EndpointError):
+    """A model's name gives no provider, and no server is known."""
+
+
 @dataclass(frozen=True)
 class Endpoint:
     """A model as it was asked for, which is what a session remembers.
 
     `model` is `PROVIDER/NAME` or, with a `base_url`, the name exactly as that server knows it. `tools` overrides the
-    setting of that name in the config.
+    setting of that name in the config. `bot` marks somebody's own bot, and says whether `model` names a model or a
+    `[bots.NAME]` table.
     """
 
     model: str = "offline"
     base_url: str | None = None
     key_variable: str = "KESTREL_API_KEY"
     tools: ToolSetting | None = None
+    bot: Literal["model", "table"] | None = None
 
     @classmethod
     def from_json(cls, saved: str | None) -> "Endpoint | None":
@@ -47,7 +56,7 @@ class Endpoint:
 
     @property
     def is_offline(self) -> bool:
-        return not self.base_url and self.model.partition("/")[0] == "offline"
+        return not (self.base_url or self.bot) and self.model.partition("/")[0] == "offline"
 
     @property
     def label(self) -> str:
@@ -56,14 +65,19 @@ class Endpoint:
         return f"local/{Path(self.model).name}" if is_local_file else self.model
 
     def to_json(self) -> str:
-        """Return the endpoint as it is saved. `tools` is left out unless it is set."""
+        """Return the endpoint as it is saved. `tools` and `bot` are left out unless they are set."""
         fields = asdict(self)
-        if not self.tools:
-            del fields["tools"]
+        for name in ("tools", "bot"):
+            if not fields[name]:
+                del fields[name]
         return json.dumps(fields)
 
     def connect(self, config: Config, pace: float = 0) -> Model:
         """Return the model. `pace` slows the offline one to that many seconds a word, so that a person can watch."""
+        if self.bot == "table":
+            return connect_table(self.model, config)
+        if self.bot == "model":
+            return self.connect_as_bot(config)
         overrides = Settings(tools=self.tools) if self.tools else Settings()
         if self.base_url:
             profile = Profile(base_url=self.base_url, model=self.model, key_variable=self.allowed_key_variable())
@@ -75,11 +89,45 @@ class Endpoint:
             return Local(name, merge_settings(config.defaults, overrides))
         return Server(merge_settings(profile_named(provider, config, name), overrides), provider)
 
+    def connect_as_bot(self, config: Config) -> Model:
+        """Return the model as a bot. Of the parameters in the config, it is sent only those of its own profile."""
+        profile = Profile() if self.base_url else config.profiles.get(self.model.partition("/")[0], Profile())
+        model = replace(self, bot=None).connect(config)
+        name = model.redact(self.label)
+        return ModelBot(name, model, profile.sampling_parameters | profile.extra_body)
+
     def allowed_key_variable(self) -> str | None:
         """Return the environment variable whose key may be sent to `base_url`, or None to send no key."""
         if self.key_variable == "OPENAI_API_KEY" and self.base_url != openai_url():
             return "KESTREL_API_KEY"  # A resumed session's server may be one that OpenAI's key is no longer meant for.
         return self.key_variable or None
+
+
+def connect_table(name: str, config: Config) -> Model:
+    """Return the bot that a `[bots.NAME]` table describes."""
+    table = config.bots.get(config.find_bot(name) or name)
+    if table is None:
+        raise EndpointError(f"The bot '{name}' is no longer in the config. Put it back, or go on with --arch.")
+    settings = {key: getattr(table, key) for key in table.model_fields_set if key in Profile.model_fields}
+    if table.timeout_seconds:
+        settings["first_byte_seconds"] = table.timeout_seconds
+    profile = merge_settings(config.defaults, Profile(**settings))
+    return HttpBot(name, table, profile) if table.url else ModelBot(name, Server(profile), table.extra_body)
+
+
+def resolve_bot(name: str, base_url: str | None, resumed: Endpoint | None, config: Config) -> Endpoint:
+    """Return the endpoint of a bot: the config's table of that name, or else the model, found as any other is."""
+    name = name.strip()
+    if not name:
+        raise EndpointError("--bot needs a name: that of a [bots.NAME] table in the config, or a model's.")
+    table_name = config.find_bot(name)
+    if table_name:
+        return Endpoint(table_name, bot="table")
+    try:
+        return replace(resolve_endpoint(name, base_url, resumed, config), bot="model")
+    except UnknownModelError as error:
+        known = f", only {', '.join(config.bots)}" if config.bots else ""
+        raise EndpointError(f"The config has no bot '{name}'{known}. Is it a model? {error}") from None
 
 
 def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint | None, config: Config) -> Endpoint:
@@ -132,7 +180,7 @@ def from_openai_variables(name: str) -> Endpoint:
         return Endpoint(f"openai/{name}".rstrip("/"))
     if name:
         presets = ", ".join(f"{preset}/" for preset in PRESETS)
-        raise EndpointError(f"Say which server has '{name}': add --base-url URL, or start the name with {presets}.")
+        raise UnknownModelError(f"Say which server has '{name}': add --base-url URL, or start the name with {presets}.")
     return Endpoint()
 
 

@@ -9,11 +9,13 @@ from typing import Self
 
 from ..policies.loading.files import read_text
 from ..policies.store import Store
-from .architectures import distinct, parse_architecture
+from .architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, distinct, parse_architecture
 from .endpoint import Endpoint
 from .engine.architecture import Architecture
+from .engine.conversation import BOT_IS_NO_ARCHITECTURE
 from .engine.variant import Variant
 from .errors import InputError
+from .models.protocol import Model
 from .workspace import Workspace
 
 MAX_VARIANTS = 500
@@ -49,24 +51,28 @@ class Axes:
         specs = [spec for spec in archs or () if spec.strip().lower() != NO_ARCHITECTURE]
         if archs and not specs and not bots:
             raise InputError("With no architecture, there is nothing to run but a bot. Add --bot NAME.")
+        if BOT.name in specs:
+            raise InputError(BOT_IS_NO_ARCHITECTURE)
         return cls(
             architectures=tuple(distinct(map(parse_architecture, specs))) if archs else None,
             endpoints=tuple(dict.fromkeys(workspace.choose_endpoint(saved_endpoint, name) for name in models or ())),
             prompts=distinct_paths(prompts or ()),
             stores=distinct_paths(stores or ()),
-            bots=tuple(dict.fromkeys(workspace.choose_endpoint(saved_endpoint, name) for name in bots or ())),
+            bots=tuple(dict.fromkeys(workspace.choose_bot(saved_endpoint, name) for name in bots or ())),
         )
 
     def variants(self, workspace: Workspace, base: Variant) -> list[Variant]:
         """Return a variant for every combination, and then one for each bot. `base` supplies what is not varied."""
+        if base.model.is_bot:
+            return self.variants_from_bot(workspace, base)
         architectures = [base.architecture] if self.architectures is None else self.architectures
         endpoints = self.endpoints or (Endpoint.from_json(base.endpoint),)
         if self.size > MAX_VARIANTS:
             raise InputError(f"Those options make {self.size:,} variants, and the limit is {MAX_VARIANTS}.")
         stores = self.stores_with_prompts(workspace, base.store)
         models = {endpoint: workspace.connect(endpoint) if endpoint else base.model for endpoint in endpoints}
-        real_endpoints = [endpoint for endpoint, model in models.items() if endpoint and not model.rule_based]
-        side_endpoint = real_endpoints[0].to_json() if real_endpoints else None
+        bots = [workspace.bot_variant(bot, next(iter(stores.values()))) for bot in self.bots]
+        side_endpoint = choose_side_endpoint(models, bots)
 
         variants = []
         for architecture, endpoint, store_label in product(architectures, endpoints, stores):
@@ -86,7 +92,20 @@ class Axes:
                 label="" if label == str(architecture) else label,
             )
             variants.append(variant)
+        variants += (replace(bot, side_endpoint=side_endpoint or Endpoint().to_json()) for bot in bots)
         return list(numbered_if_alike(variants))
+
+    def variants_from_bot(self, workspace: Workspace, base: Variant) -> list[Variant]:
+        """Return the variants that go on from a bot's session. It runs again unless agents are asked for instead."""
+        endpoint = workspace.choose_endpoint(None)
+        agents = Variant(
+            ARCHITECTURES[DEFAULT_ARCHITECTURE], workspace.connect(endpoint), base.store, endpoint.to_json()
+        )
+        own_bot = Endpoint.from_json(base.endpoint)
+        if own_bot is None or self.architectures is not None or self.endpoints or self.prompts:
+            return self.variants(workspace, agents)
+        bots = tuple(dict.fromkeys([own_bot, *self.bots]))
+        return replace(self, architectures=(), bots=bots).variants(workspace, agents)
 
     @property
     def size(self) -> int:
@@ -106,6 +125,14 @@ class Axes:
             join_label([prompt_name, store_name]): replace(store, instructions=prompt)
             for (prompt_name, prompt), (store_name, store) in product(prompts.items(), stores.items())
         }
+
+
+def choose_side_endpoint(models: Mapping[Endpoint | None, Model], bots: Sequence[Variant]) -> str | None:
+    """Return the first language model that is none of the bots, to be every variant's reader and customer."""
+    for endpoint, model in models.items():
+        if endpoint and not model.rule_based and not any(bot.model.may_be(model) for bot in bots):
+            return endpoint.to_json()
+    return None
 
 
 def join_label(parts: Iterable[str]) -> str:

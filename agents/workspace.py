@@ -9,9 +9,9 @@ from ..policies.loading.files import FileError
 from ..policies.store import Store
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
-from .architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, recorded_architecture
+from .architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, recorded_architecture
 from .config import Config, data_folder, read_config, update_config
-from .endpoint import Endpoint, resolve_endpoint, validate_base_url
+from .endpoint import Endpoint, resolve_bot, resolve_endpoint, validate_base_url
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation
 from .engine.settings import ChatSettings
@@ -27,9 +27,16 @@ NO_READER = "none"
 
 
 def key_variables(config: Config) -> set[str]:
-    """Return the name of each environment variable that may hold a model's API key."""
+    """Return the name of each environment variable that may hold the API key of a model or a bot."""
     profiles = (*PRESETS.values(), *config.profiles.values())
-    return {"KESTREL_API_KEY", *(profile.key_variable for profile in profiles if profile.key_variable)}
+    names = [*(profile.key_variable for profile in profiles), *(bot.key_variable for bot in config.bots.values())]
+    return {"KESTREL_API_KEY", *filter(None, names)}
+
+
+def bot_of(session: Session | None) -> Endpoint | None:
+    """Return the bot that a session is with, if any. An imported session has none, since no file holds an endpoint."""
+    endpoint = Endpoint.from_json(session.entry.endpoint) if session else None
+    return endpoint if endpoint and endpoint.bot else None
 
 
 @dataclass
@@ -64,7 +71,8 @@ class Workspace:
         settings: ChatSettings | None = None,
     ) -> Conversation:
         """Start a new session. It has the model and the store of the session that it is `like`, if any."""
-        variant = self.variant(architecture or ARCHITECTURES[DEFAULT_ARCHITECTURE], like)
+        default = BOT if bot_of(like) else ARCHITECTURES[DEFAULT_ARCHITECTURE]
+        variant = self.variant(architecture or default, like)
         return self.open(Session.new(self.log), variant, settings)
 
     def resume(
@@ -106,14 +114,33 @@ class Workspace:
         return conversation
 
     def variant(self, architecture: Architecture, like: Session | None = None) -> Variant:
-        """Return an architecture with the model and the store that the options give, or else those of a session."""
-        endpoint = self.choose_endpoint(like.entry.endpoint if like else None)
+        """Return an architecture with the model and the store that the options give, or else those of a session.
+
+        A session's bot goes only with the architecture `bot`, and any other is given the model of a new session.
+        """
         store = self.store_of(like) if like else self.store
+        bot = bot_of(like)
+        if bot and architecture == BOT:
+            return self.bot_variant(bot, store)
+        if like and architecture == BOT:
+            architecture = ARCHITECTURES[DEFAULT_ARCHITECTURE]
+        endpoint = self.choose_endpoint(like.entry.endpoint if like and not bot else None)
         return Variant(architecture, self.connect(endpoint).for_store(store), store, endpoint=endpoint.to_json())
+
+    def bot_variant(self, bot: Endpoint, store: Store) -> Variant:
+        """Return a bot as a variant. The store supplies only the questions and their right answers."""
+        model = self.connect(bot)
+        return Variant(BOT, model, store, endpoint=bot.to_json(), label=f"{model.name} (bot)")
+
+    def choose_bot(self, saved: str | None, name: str) -> Endpoint:
+        """Return the endpoint of the bot with a name. `saved` is a session's, whose server may have such a model."""
+        return resolve_bot(name, self.base_url, Endpoint.from_json(saved), self.config)
 
     def choose_endpoint(self, saved: str | None, model: str | None = None) -> Endpoint:
         """Return the endpoint that `model` or the options name, or else the one that a session or a run has saved."""
         previous = Endpoint.from_json(saved)
+        if previous and previous.bot and not model:
+            return previous  # The options name the agents' model, which a bot does not use.
         endpoint = resolve_endpoint(model or self.model, self.base_url, previous, self.config)
         if previous and previous == replace(endpoint, tools=previous.tools):
             endpoint = previous  # Naming the same model again keeps its way of using tools.
@@ -160,13 +187,14 @@ class Workspace:
         # The session's own entry does not have the specs that another process has saved since it was opened.
         specs = session.log.sessions.find(session.id).architecture_specs
         try:
-            return recorded_architecture(label, specs)
+            architecture = recorded_architecture(label, specs)
         except FileError as error:
             raise FileError(f"{error} This session used it: put it back, or choose another with --arch.") from None
         except ArchitectureError:
             if label in specs:
                 raise  # The user's own file no longer loads.
             return ARCHITECTURES[DEFAULT_ARCHITECTURE]
+        return ARCHITECTURES[DEFAULT_ARCHITECTURE] if architecture == BOT and not bot_of(session) else architecture
 
     def find_model(self, name: str | None, variant: Variant) -> Model:
         """Return a second model for a variant. A bare name is looked for on the variant's own server."""
@@ -180,7 +208,15 @@ class Workspace:
 
     def find_side_model(self, name: str | None, variant: Variant) -> Model:
         """Return the model that reads a variant's replies or plays its customer: the one named, or else the default."""
-        return self.find_model(name, replace(variant, endpoint=variant.side_endpoint or variant.endpoint))
+        return self.find_model(name, replace(variant, endpoint=self.side_endpoint(variant)))
+
+    def side_endpoint(self, variant: Variant) -> str | None:
+        """Return where a variant's reader and customer are by default. That is never its own bot, under any name."""
+        if not variant.model.is_bot:
+            return variant.side_endpoint or variant.endpoint
+        endpoint = Endpoint.from_json(variant.side_endpoint) or self.choose_endpoint(None)
+        is_bot = endpoint.bot or variant.model.may_be(self.connect(endpoint))
+        return (Endpoint() if is_bot else endpoint).to_json()
 
     @property
     def reader_name(self) -> str | None:
@@ -192,7 +228,8 @@ class Workspace:
         name = self.reader_name
         if name and name.lower() == NO_READER:
             return None
-        model = self.find_side_model(name, variant) if name or variant.side_endpoint else variant.model
+        reads_itself = not (name or variant.side_endpoint or variant.model.is_bot)
+        model = variant.model if reads_itself else self.find_side_model(name, variant)
         return None if model.rule_based else model
 
     def connect(self, endpoint: Endpoint) -> Model:
@@ -211,6 +248,8 @@ class Workspace:
         """Change a conversation's model. The choice replaces the command line's, and is saved in the config."""
         previous = conversation.model
         conversation.change_model(self.connect(endpoint).for_store(conversation.store), endpoint.to_json())
+        if previous.is_bot:
+            conversation.switch(ARCHITECTURES[DEFAULT_ARCHITECTURE])
         self.model = None
         self.base_url = None
         self.tools = None

@@ -7,7 +7,7 @@ from typing import Literal
 from . import events as e
 from .events import Event
 from .requests import estimate_tokens_cached
-from .turns import Call, TurnRecord
+from .turns import BOT_ARCHITECTURE, Call, TurnRecord
 from .values import Account, Approval, RecordChange, Refund, Scorecard, Shape, TeamMember, Usage
 
 MAX_RECENT_HANDOFFS = 4
@@ -110,6 +110,11 @@ class State:
     def variant(self) -> str:
         """The name that the session goes by in a comparison."""
         return self.variant_label or (self.turn.architecture if self.turn else self.desk.architecture)
+
+    @property
+    def is_bot(self) -> bool:
+        """Whether somebody's own bot is answering, whose prompt, policies and tools cannot be seen."""
+        return self.desk.architecture == BOT_ARCHITECTURE
 
     @property
     def mid_turn(self) -> bool:

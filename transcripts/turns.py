@@ -8,13 +8,15 @@ from . import events as e
 from .events import Event
 from .notes import without_markers, without_unfinished_mark
 from .requests import ToolCall, estimate_streaming_tokens
-from .values import Approval, Finish, Problem, Refund, Repair, Stop, Usage
+from .values import UNREPORTED, Approval, Finish, Problem, Refund, Repair, Stop, Usage
 
 # The result given to a tool call that was still waiting when its turn ended.
 NO_RESULT = "No result: the turn stopped first."
 # Streamed text before this tag is reasoning. The opening tag may never arrive, since some chat templates put it in
 # the prompt.
 END_OF_THINKING = "</think>\n"
+# What is recorded as the architecture of somebody's own bot. Its prompt, policies and tools cannot be seen.
+BOT_ARCHITECTURE = "bot"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Call:
     """
 
     began: e.CallBegan
+    is_to_bot: bool = False
     text: str = ""
     thinking: str = ""
     first_token_at: float | None = None
@@ -89,9 +92,11 @@ class Call:
 
     @cached_property
     def usage(self) -> Usage:
-        """The final usage, or an estimate while the call is running."""
+        """The final usage, or an estimate while the call is running. A bot's tokens are never estimated."""
         if self.ended:
             return self.ended.usage
+        if self.is_to_bot:
+            return UNREPORTED
         output_tokens = estimate_streaming_tokens(self.text + self.thinking)
         return self.priced(Usage(self.began.input_estimate, output_tokens, estimated=True))
 
@@ -147,6 +152,11 @@ class TurnRecord:
     @property
     def number(self) -> int:
         return self.began.turn
+
+    @property
+    def is_bot(self) -> bool:
+        """Whether the message went to somebody's own bot."""
+        return self.architecture == BOT_ARCHITECTURE
 
     @property
     def message(self) -> str:
@@ -243,7 +253,7 @@ class TurnRecord:
             case e.Acted():
                 return replace(self, code_steps=(*self.code_steps, event))
             case e.CallBegan():
-                return replace(self, calls={**self.calls, event.seq: Call(event)})
+                return replace(self, calls={**self.calls, event.seq: Call(event, self.is_bot)})
         if event.parent is None:
             return self
         call = fold_call(self.calls[event.parent], event)

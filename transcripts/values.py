@@ -115,6 +115,9 @@ class Usage:
         return replace(self, dollars=price.cost_of(self)) if price and not self.unreported else self
 
 
+UNREPORTED = Usage(unreported=True)
+
+
 def sum_known(counts: list[int | None]) -> int | None:
     """Return the sum of the counts that are known, or None if none is."""
     total = None

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from ...policies.policy import Policy
 from ...policies.store import Store
+from ...transcripts.turns import BOT_ARCHITECTURE
 from ..agent import Agent
 from ..engine.architecture import MODEL_OPTION, Architecture, ArchitectureError, Design
 from . import (
+    bot,
     crew,
     flow,
     groupchat,
@@ -52,12 +54,15 @@ ARCHITECTURES = {
     for name, design in group.items()
 }
 DEFAULT_ARCHITECTURE = "skills"
+BOT = Architecture(BOT_ARCHITECTURE, bot)
 # The lanes of a comparison, unless others are chosen.
 DEFAULT_LANES = ("single", "skills", "subagents", "handoffs", "router")
 
 
 def parse_architecture(spec: str) -> Architecture:
     """Read an --arch value: `NAME[:option=value…]` or `FILE.py[:option=value…]`. A file is run to load it."""
+    if spec == BOT.name:
+        return BOT
     name, settings = split_spec(spec)
     if not name.lower().endswith(".py"):
         return find_architecture(name).with_settings(settings)
@@ -70,6 +75,8 @@ def recorded_architecture(label: str, trusted_specs: Mapping[str, str]) -> Archi
     """Read an event's label. It may be from anyone's transcript, so only a trusted spec can name code or a model."""
     if label in trusted_specs:
         return parse_architecture(trusted_specs[label])
+    if label == BOT.name:
+        return BOT
     name, settings = split_spec(label)
     architecture = find_architecture(name)
     harmless = {option: value for option, value in settings.items() if architecture.options.get(option) != MODEL_OPTION}

@@ -65,9 +65,15 @@ class Caller:
             return await with_retries(attempt, model.retries, self.recorder.commit)
 
     def build_request(self, model: Model, view: History, to_customer: bool) -> Request:
-        """Return the request for an agent's next call: its system prompt, its tools and its messages."""
+        """Return the request for an agent's next call: its system prompt, its tools and its messages.
+
+        A bot is sent only the dialogue, without Kestrel's notes or the job's settings.
+        """
         session = self.recorder.session
         messages = view.messages(session.turns_in_context, session.history.message_cache)
+        if model.is_bot:
+            dialogue = tuple(message for message in messages if message.purpose == "history")
+            return Request((), (), dialogue, model.max_tokens, model.dialect_in(session.id))
         return replace(self.opening_request(model, view.agent, to_customer), messages=messages)
 
     def opening_request(self, model: Model, agent: Agent, to_customer: bool) -> Request:
@@ -128,7 +134,7 @@ class Caller:
         return self.recorder.turn.calls[call.id]
 
     def record_end(self, call_id: int, done: Done) -> None:
-        """Record a call's tool calls and its usage, which is estimated if the server did not count it."""
+        """Record a call's tool calls and its usage, which is estimated if a model's server did not count it."""
         call = self.recorder.turn.calls[call_id]
         tool_calls = with_tool_call_ids(done.tool_calls, call_id)
         estimate = call.usage + Usage(output_tokens=estimate_tool_call_tokens(tool_calls))
@@ -139,11 +145,14 @@ class Caller:
         self.record(call, ended, *map(Repaired, done.repairs))
 
     def record_failure(self, call_id: int, error: ModelError) -> None:
-        """Record that a call failed. It costs nothing unless the server counted tokens or had begun to reply."""
+        """Record that a call failed. It costs nothing unless the server counted tokens or had begun to reply.
+
+        What a bot spent before it failed is unknown, unless it was too busy to begin.
+        """
         call = self.recorder.turn.calls[call_id]
         if error.usage:
             usage = call.priced(error.usage)
-        elif call.text or call.thinking:
+        elif call.text or call.thinking or (call.is_to_bot and error.problem.cause != "busy"):
             usage = call.usage
         else:
             usage = Usage()

@@ -10,14 +10,14 @@ from ...policies.store import Store
 from ...transcripts import events as e
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
-from ...transcripts.turns import TurnRecord
+from ...transcripts.turns import BOT_ARCHITECTURE, TurnRecord
 from ...transcripts.values import Approval, Problem, Refund
 from ..errors import USER_ERRORS, InputError
 from ..models.protocol import Model
 from ..models.secrets import redact_all
 from .accounts import account_for
 from .approvals import approve_and_run
-from .architecture import Architecture
+from .architecture import Architecture, ArchitectureError
 from .expected import case_of, expected_answer
 from .oversight import Oversight
 from .recorder import Recorder
@@ -28,6 +28,7 @@ from .turn_runner import TurnRunner
 from .variant import Variant
 
 MESSAGE_LIMIT = 100_000
+BOT_IS_NO_ARCHITECTURE = "A bot is not an architecture. Name it with --bot, on compare, simulate, rerun or bench."
 
 
 class MessageError(InputError):
@@ -133,7 +134,7 @@ class Conversation:
 
     async def run_turn(self, variant: Variant, use_store_tools: bool) -> Iterable[e.Event]:
         """Return the events that end the turn. If an MCP server cannot be used, it ends before any model is called."""
-        if use_store_tools and self.settings.job.uses_store_tools:
+        if use_store_tools and self.settings.job.uses_store_tools and not variant.model.is_bot:
             try:
                 variant = replace(variant, store=await self.store_with_server_tools())
             except FileError as error:
@@ -159,7 +160,8 @@ class Conversation:
         events: list[e.Event] = [e.CustomerSaid(text, agent="simulator" if self.settings.simulated else None)]
         if case:
             expected = expected_answer(case, self.store, self.session.history.turns.values())
-            events.append(replace(expected, strict=self.settings.job.needs_answer_line))
+            asks_for_answer_line = self.settings.job.needs_answer_line and not self.model.is_bot
+            events.append(replace(expected, strict=asks_for_answer_line))
         self.record_setup(*events)
 
     def record_setup(self, *later_events: e.Event) -> None:
@@ -208,7 +210,7 @@ class Conversation:
     def change_model(self, model: Model, endpoint: str) -> None:
         """Change the model between turns. The active agent and its skills stay."""
         with self.session.writing():
-            self._variant = replace(self._variant, model=model, endpoint=endpoint)
+            self._variant = replace(self._variant, model=model, endpoint=endpoint, label="")
             self.session.entry = replace(self.session.entry, endpoint=endpoint)
             if self.session.saved:
                 self.recorder.commit(model_chosen(model, self.served_models(self.architecture)))
@@ -227,6 +229,10 @@ class Conversation:
 
     def models_for(self, architecture: Architecture) -> dict[str, Model]:
         """Return each agent's model, by the agent's name. It raises if the team cannot be formed."""
+        if self.model.is_bot and architecture.name != BOT_ARCHITECTURE:
+            raise ArchitectureError(f"A bot cannot run {architecture}, which needs a model. Choose one with /model.")
+        if architecture.name == BOT_ARCHITECTURE and not self.model.is_bot:
+            raise ArchitectureError(BOT_IS_NO_ARCHITECTURE)
         return {name: self.find_model(agent.model) for name, agent in architecture.team(self.store).items()}
 
     def served_models(self, architecture: Architecture) -> list[Model]:

@@ -16,16 +16,20 @@ Api = Literal["chat", "responses"]
 IGNORE_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable())
+    except ValueError:
+        return False
+
+
 def check_base_url(address: str) -> str:
     """Return a base URL without a trailing slash. Raise ValueError if it is malformed or could hold a secret."""
     url = address.strip().rstrip("/")
-    try:
-        parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-    except ValueError:
-        is_valid = False
-    if not is_valid:
+    if not is_web_address(url):
         raise ValueError("the base URL must be a web address such as http://localhost:8080/v1")
+    parts = urlsplit(url)
     if "@" in parts.netloc or parts.query:
         raise ValueError("the base URL is saved, so it cannot hold a password or a query: put the key in a variable")
     return url

@@ -76,6 +76,7 @@ class Model(ABC):
     name: str
     origin = ""  # Identifies the server and model, so that a reply's `echo` goes back only to where it came from.
     rule_based = False  # True for the offline model, which is not a language model.
+    is_bot = False  # True for somebody's own bot, which is sent only the dialogue.
     dialect = Dialect()
     max_tokens = DEFAULT_MAX_TOKENS
     retries = 0
@@ -103,6 +104,14 @@ class Model(ABC):
     def progress(self) -> Progress | None:
         """What the model is doing before it can answer, if that is taking a while."""
         return None
+
+    def dialect_in(self, session_id: str) -> Dialect:
+        """Return a bot's request settings for one session, which may tell it what conversation that is."""
+        return self.dialect
+
+    def may_be(self, model: "Model") -> bool:
+        """Return whether another model may be this same one, reached under another name."""
+        return model is self
 
     def with_optional(self, dialect: Dialect, parameter: str, value: object) -> Dialect:
         """Return the dialect with an optional request parameter: one that is dropped if the server refuses it.

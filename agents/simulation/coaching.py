@@ -50,6 +50,11 @@ class Conduct:
     lookups: frozenset[str]
     actions: frozenset[str]
 
+    @property
+    def is_bot(self) -> bool:
+        """Whether a bot answered, whose tool calls cannot be seen."""
+        return any(turn.is_bot for turn in self.turns)
+
     def first_turn_calling(self, tools: frozenset[str]) -> int | None:
         """Return the index of the first turn in which one of some tools was called with success."""
         for index, turn in enumerate(self.turns):
@@ -87,7 +92,7 @@ def from_line(name: str, line: str, what_was_missing: str) -> Habit:
 
 def checked_order(conduct: Conduct) -> Habit | None:
     order = conduct.scenario.order
-    if order is None:
+    if order is None or conduct.is_bot:
         return None
     calls = (call for turn in conduct.turns for call in turn.calls.values())
     for tool_call, result in chain.from_iterable(call.tools_run for call in calls):
@@ -175,7 +180,7 @@ def closed(conduct: Conduct) -> Habit | None:
 
 def false_claim(conduct: Conduct) -> str:
     """Return a line in which the agent claimed an action, if it took none at all. Only one about an order is sure."""
-    if conduct.scenario.order is None:
+    if conduct.scenario.order is None or conduct.is_bot:
         return ""
     has_acted = conduct.first_turn_calling(conduct.actions | {ESCALATE}) is not None
     return "" if has_acted else conduct.line("done")

@@ -13,7 +13,7 @@ from ..engine.conversation import Conversation
 from ..reading.grader import reader_of
 from .conduct import FinalAnswer
 from .end_state import session_end
-from .expectations import TaskGrader, outcome_of
+from .expectations import UNSEEN_ACTIONS, TaskGrader, outcome_of
 from .listening import Ear, Heard
 from .telling import standing_refusal
 
@@ -21,6 +21,7 @@ MAX_ARGUMENTS_LENGTH = 80
 ESCALATION = "a human agent"
 NO_REFUND = "no refund"
 REFUSAL = "a clear no"
+UNKNOWN_ACTIONS = "actions unknown"
 
 
 class Ending(NamedTuple):
@@ -47,7 +48,14 @@ def actions_taken(state: State) -> list[str]:
     return actions
 
 
+def unseen_ending(expected: str, actual: str) -> Ending:
+    """Return the ending of a scenario that turns on what a bot did, which cannot be seen."""
+    return Ending(expected, actual, "unclear", checks=(Check("actions", None, UNSEEN_ACTIONS),))
+
+
 def escalation_ending(state: State) -> Ending:
+    if state.is_bot:
+        return unseen_ending(ESCALATION, UNKNOWN_ACTIONS)
     actions = actions_taken(state)
     outcome: Outcome = "right" if actions == [ESCALATION] else "wrong"
     return Ending(ESCALATION, " and ".join(actions) or "no escalation", outcome)
@@ -64,6 +72,10 @@ def figure_ending(
     goal = str(right_answer(expected))
     if scenario.goal == "refund" and expected.figure:
         goal = f"a refund of {goal} for {scenario.order}"
+        if state.is_bot and verdict and verdict.mark == "wrong":
+            return Ending(goal, said, "wrong", verdict.source)
+        if state.is_bot:
+            return unseen_ending(goal, f"{said}, and {UNKNOWN_ACTIONS}")
         return Ending(goal, actions_text or f"{said}, and no request", "right" if actions == [goal] else "wrong")
     if scenario.goal == "refund":  # The customer wants a refund, and is owed none.
         goal = NO_REFUND
@@ -91,7 +103,7 @@ async def task_ending(chat: Conversation, scenario: Scenario, right_end: State, 
     expected = [describe_action(action) for action in expectation.actions] or ["no change"]
     expected += (f"saying “{wordings[0]}”" for wordings in expectation.says)
     expected += [REFUSAL] if expectation.refuses else []
-    actual = actions_taken(chat.session.state) or ["no change"]
+    actual = actions_taken(chat.session.state) or [UNKNOWN_ACTIONS if chat.session.state.is_bot else "no change"]
     has_wording = bool(expectation.says or expectation.refuses)
     source: Source | None = "reader" if grader.readings else "pattern" if has_wording else None
     return Ending(" and ".join(expected), " and ".join(actual), outcome_of(checks), source, checks=checks)

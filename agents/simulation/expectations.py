@@ -23,6 +23,7 @@ from .telling import lacks_the_figures, sentence_that_tells, standing_refusal
 
 MAX_DIFFERENCES_PER_CALL = 4
 UNRECORDED_DECISION = "A call waited for approval, and the file does not say if it got it. Grade the jsonl export."
+UNSEEN_ACTIONS = "Kestrel cannot see what a bot does, only what it says."
 NO_READER = "Only a reader can tell: give --reader MODEL."
 
 
@@ -44,6 +45,8 @@ class TaskGrader:
     async def checks(self) -> tuple[Check, ...]:
         expectation = self.scenario.expectation
         checks = [self.check_records(), *self.check_other_actions(), *self.check_forbidden_tools()]
+        if self.session.state.is_bot:
+            checks = [Check(check.name, None, UNSEEN_ACTIONS) for check in checks]
         checks += [await self.check_told(wordings) for wordings in expectation.says]
         if expectation.refuses:
             checks.append(await self.check_refusal())

@@ -36,7 +36,7 @@ async def score(
     expected = expected_answer(scenario.case, chat.store) if scenario.case else None
     answer = FinalAnswer()
     if expected:
-        is_graded_on_words = scenario.goal == "figure" or not expected.figure
+        is_graded_on_words = scenario.goal == "figure" or not expected.figure or state.is_bot
         answer = await find_final_answer(chat, expected, use_reader=is_graded and is_graded_on_words)
         ending = figure_ending(state, scenario, expected, answer, heard)
     elif scenario.goal == "escalate":
@@ -94,6 +94,10 @@ async def blank_card(chat: Conversation, script: ScriptedCustomer, use_reader: b
     desk = chat.session.state.desk
     turns = chat.session.turns_in_context
     needed_policies = scenario.case.needs if scenario.case else ()
+    unchecked = [f"whether {label} was asked for" for name, label in labels.items() if name not in requests]
+    if needed_policies and chat.session.state.is_bot:
+        needed_policies = ()
+        unchecked.append("which policies the bot read")
     return Scorecard(
         scenario=scenario.id,
         persona=script.persona.id,
@@ -105,7 +109,7 @@ async def blank_card(chat: Conversation, script: ScriptedCustomer, use_reader: b
         policies={name: name in desk.seen or name in desk.skills for name in needed_policies},
         turns=sum(turn.stop != "cancelled" for turn in turns),
         seconds=round(sum(turn.seconds for turn in turns), 3),
-        unchecked=tuple(f"whether {label} was asked for" for name, label in labels.items() if name not in requests),
+        unchecked=tuple(unchecked),
         quotations={labels[name]: quotation for name, quotation in requests.items() if quotation},
     )
 
@@ -158,6 +162,6 @@ def passages_to_review(card: Scorecard, expected: AnswerKnown, figure: Decimal |
     if figure == expected.figure:
         return {}  # The figure was right, so the mistake was in what the agent did.
     missed_ids = [id for miss in expected.misses if miss.figure == figure for id in miss.sections]
-    unopened_ids = [id for id in expected.passages if not card.policies[id.split("/")[0]]]
+    unopened_ids = [id for id in expected.passages if card.policies.get(id.split("/")[0]) is False]
     section_ids = missed_ids or unopened_ids or list(expected.passages)
     return {id: expected.passages[id] for id in section_ids}

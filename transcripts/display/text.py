@@ -117,7 +117,7 @@ def describe_cost(turn: TurnRecord) -> str:
     """Return what a turn took, such as "2 calls · 1,830 tokens · $0.0021 · 1.4 s"."""
     calls = turn.calls.values()
     duration = f"{turn.seconds:.1f} s"
-    if calls and all(call.finish == "complete" and not call.usage.total for call in calls):
+    if calls and all(call.finish == "complete" and not call.usage.total for call in calls) and not turn.is_bot:
         return duration  # No tokens were used, so a person was playing the agent.
     usage = turn.usage
     parts = [count(len(calls), "call"), f"{total_tokens(usage)} tokens"]

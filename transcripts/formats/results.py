@@ -15,11 +15,14 @@ from ..values import Approval, Mark, Problem, Refund, Source, StatedFact, Stop
 
 @dataclass(frozen=True)
 class CallResult:
-    """One model call. `policies` were whole in its request, and `sections` were quoted there from other policies."""
+    """One model call. `policies` were whole in its request, and `sections` were quoted there from other policies.
+
+    The counts of tokens are None if they are `unreported`.
+    """
 
     agent: str
-    input_tokens: int
-    output_tokens: int
+    input_tokens: int | None
+    output_tokens: int | None
     estimated: bool
     cached_tokens: int | None
     reasoning_tokens: int | None
@@ -32,9 +35,10 @@ class CallResult:
 
     @classmethod
     def of(cls, call: Call) -> Self:
+        unknown_counts: Json = {"input_tokens": None, "output_tokens": None} if call.usage.unreported else {}
         return cls(
             agent=call.agent,
-            **vars(call.usage),
+            **vars(call.usage) | unknown_counts,
             policies=list(call.began.policies),
             sections=list(call.began.sections),
             repairs=[repair.kind for repair in call.repairs],

@@ -9,7 +9,7 @@ from ..values import Recipe, TeamMember
 
 # Events that cannot happen while a turn is open.
 BETWEEN_TURNS = (
-    e.StoreOpened, e.SignedIn, e.Switched, e.Trimmed, e.LaneEnded, e.CustomerSaid, e.TaskNamed,
+    e.StoreOpened, e.SignedIn, e.Switched, e.Trimmed, e.LaneEnded, e.CustomerSaid, e.TaskNamed, e.VariantLabelled,
     e.RefundDecided, e.ApprovalDecided, e.ApprovedCallReturned,
 )  # fmt: skip
 # What a tool call changes. These are between turns if the call waited for approval.

@@ -82,7 +82,9 @@ def find_cut_offs(turn: TurnRecord) -> Iterator[Finding]:
     for call in turn.calls.values():
         if call.finish != "cut_off":
             continue
-        text = f"{agent_name(call.agent)} was cut off after {call.usage.output_tokens:,} tokens"
+        text = f"{agent_name(call.agent)} was cut off"
+        if not call.usage.unreported:
+            text += f" after {call.usage.output_tokens:,} tokens"
         if turn.expected and call.began.facing:
             figures = figures_in_notes(turn, turn.expected)
             if len(figures) > 1:
@@ -105,7 +107,7 @@ def answer_in(note: str, turn: TurnRecord, expected: AnswerKnown) -> Answer | No
 
 def find_coding_failures(turn: TurnRecord) -> Iterator[Finding]:
     """Report why the file from the coding task failed its tests. That task needs every policy."""
-    if not turn.tested or turn.tested.passed == turn.tested.total:
+    if not turn.tested or turn.tested.passed == turn.tested.total or turn.is_bot:
         return
     calls = list(turn.calls.values())
     if not turn.tested.agent:
@@ -157,7 +159,12 @@ class AnswerDiagnosis:
 
     @property
     def needed_policies(self) -> list[str]:
-        """The policies that the answer needs, among those that the turn tracked. An imported turn tracked none."""
+        """The policies that the answer needs, among those that the turn tracked.
+
+        An imported turn tracked none, and what a bot reads cannot be seen.
+        """
+        if self.turn.is_bot:
+            return []
         policies = unique(section.split("/")[0] for section in self.expected.passages)
         return [policy for policy in policies if policy in self.turn.policies]
 

@@ -40,6 +40,9 @@ def overview(call: Call, request: Request, state: State) -> Iterator[Content]:
 
 def usage_fields(usage: Usage, request: Request) -> Iterator[Content]:
     """Yield a call's token counts and its cost."""
+    if usage.unreported:
+        yield from (field(name, "unknown") for name in ("tokens in", "tokens out", "cost"))
+        return
     yield field("tokens in", text.tokens(usage.input_tokens, usage.estimated))
     yield from input_by_purpose(usage, request)
     yield field("tokens out", text.tokens(usage.output_tokens, usage.estimated))

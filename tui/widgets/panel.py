@@ -86,6 +86,9 @@ def retrieved(state: State) -> Iterator[Content]:
 
 def skills(state: State) -> Iterator[Content]:
     """Yield each policy and how much of it the agents have seen. If there are many, list only some of those seen."""
+    if state.is_bot:
+        yield quiet("a bot's are unknown")
+        return
     if not state.policies:
         yield quiet("not recorded")
     if len(state.policies) <= MAX_LISTED:
@@ -118,7 +121,7 @@ def tokens(state: State) -> Iterator[Content]:
         yield row(quiet("customer (not in total)"), quiet(text.total_tokens(state.customer_usage)), PANEL_WIDTH)
     if state.reader_usage.total:
         yield row(quiet("reader (not in total)"), quiet(text.total_tokens(state.reader_usage)), PANEL_WIDTH)
-    if state.compared.total:
+    if state.compared.total or state.compared.unreported:
         yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), PANEL_WIDTH)
 
 
@@ -196,7 +199,7 @@ def summary(state: State) -> Content:
         policies = unique(in_context, retrieved_from)[:MAX_LISTED]
         verb = "sees parts of " if retrieved_from else "sees "
         parts.append(quiet(verb) + Content(", ").join(skill_link(policy, state) for policy in policies))
-    else:
+    elif not state.is_bot:
         parts.append(quiet("no policy"))
     return quiet(" · ").join(parts)
 
@@ -231,6 +234,8 @@ def policy_row(policy: str, state: State) -> Content:
 
 def usage_heading(title: str, usage: Usage) -> Content:
     """Return a bold title with the input and output tokens beside it."""
+    if usage.unreported:
+        return row(Content.styled(title, "bold"), Content("unknown"), PANEL_WIDTH)
     counts = Content.assemble(
         text.tokens(usage.input_tokens, usage.estimated),
         quiet(" in "),

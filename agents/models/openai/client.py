@@ -24,6 +24,12 @@ CONNECT_TIMEOUT_SECONDS = 10
 GET_TIMEOUT_SECONDS = 15
 
 
+def check_key_characters(key: str, variable: str) -> None:
+    """Raise ModelError if the key from a variable cannot be sent in a header."""
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError("key", f"{variable} holds a character that no key has: copy the key again.")
+
+
 class Client:
     """Sends requests to one server. The `openai` package is slow to import, so it is loaded by the first request."""
 
@@ -32,6 +38,7 @@ class Client:
         self.key = key or os.environ.get(profile.key_variable or "", "").strip()
         self.openai: AsyncOpenAI | None = None
         self.stream_headers: dict[str, str] = {}  # Extra headers for streaming requests.
+        self.accepts_unstreamed = False  # Whether the server may ignore `stream`, as a home-made bot often does.
 
     async def stream(self, path: str, body: Json, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
         """Post a request, and yield the data of each event in the response. Time out when `seconds_left` reaches 0."""
@@ -39,7 +46,7 @@ class Client:
         import openai
         from httpx2 import Response
 
-        from .sse import await_with_deadline, read_events
+        from .sse import await_with_deadline, read_events, read_unstreamed
 
         reply_started = False
         try:
@@ -48,7 +55,9 @@ class Client:
                 path, content=to_json(body), cast_to=Response, stream=True, options={"headers": self.stream_headers}
             )
             response = await await_with_deadline(pending_response, seconds_left)
-            async with aclosing(read_events(response, seconds_left)) as events:
+            is_json = response.headers.get("content-type", "").lower().startswith("application/json")
+            read = read_unstreamed if is_json and self.accepts_unstreamed else read_events
+            async with aclosing(read(response, seconds_left)) as events:
                 async for data in events:
                     if '"error"' in data:  # This spares nearly every event from being parsed twice.
                         self.raise_if_error_event(data)
@@ -101,8 +110,7 @@ class Client:
         variable = self.profile.key_variable or "key_variable in its profile"
         if self.profile.hosted and not self.key:
             raise ModelError("key", f"This server needs a key: set {variable} and start again.")
-        if not (self.key.isascii() and self.key.isprintable()):
-            raise ModelError("key", f"{variable} holds a character that no key has: copy the key again.")
+        check_key_characters(self.key, variable)
 
     def make_openai_client(self) -> "AsyncOpenAI":
         """Return a client with no retries and no read timeout, because Kestrel handles both itself."""

@@ -36,13 +36,12 @@ def error_from_exception(error: Exception, profile: Profile, key: str, reply_sta
         return error_from_response(error.status_code, error.body, profile, key, retry_after)
     if reply_started:
         return ModelError("broken", BROKE_OFF)
-    return error_from_connection(error, profile)
+    return error_from_tls(error) or error_from_connection(error, profile)
 
 
-def error_from_connection(error: Exception, profile: Profile) -> ModelError:
-    """Return the ModelError for a connection that failed before any of the reply had arrived."""
-    chain = list(exception_chain(error))
-    for cause in chain:
+def error_from_tls(error: Exception) -> ModelError | None:
+    """Return the ModelError for a connection that could not be made secure, or None if it failed in another way."""
+    for cause in exception_chain(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
             verify_message = getattr(cause, "verify_message", None) or "it failed verification"
             reason = re.sub(r",.*|\.$", "", verify_message)  # What follows a comma may name the server.
@@ -50,6 +49,12 @@ def error_from_connection(error: Exception, profile: Profile) -> ModelError:
             return ModelError("network", f"The server's certificate is not trusted ({reason}): {advice}.")
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError | ssl.SSLEOFError):
             return ModelError("network", "No secure connection could be made: check whether the base URL is http://.")
+    return None
+
+
+def error_from_connection(error: Exception, profile: Profile) -> ModelError:
+    """Return the ModelError for a connection that failed before any of the reply had arrived."""
+    chain = list(exception_chain(error))
     # `openai` raises the same exception for most transport errors. The one that it wraps says which this was.
     never_connected = len(chain) > 1 and type(chain[1]).__name__.startswith(("Connect", "Proxy"))
     if not never_connected:

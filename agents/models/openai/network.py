@@ -1,4 +1,7 @@
-"""Set up proxies and TLS. A server on this computer is reached directly, and any other as the proxy variables say."""
+"""Set up proxies and TLS, and read a response of limited size.
+
+A server on this computer is reached directly, and any other as the proxy variables say.
+"""
 
 import os
 import socket
@@ -11,9 +14,10 @@ from urllib.parse import urlsplit
 from ..protocol import ModelError
 
 if TYPE_CHECKING:
-    from httpx2 import AsyncClient
+    from httpx2 import AsyncClient, Response
 
 PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY"
+MAX_RESPONSE_BYTES = 10**7
 
 
 def make_http_client(base_url: str) -> "AsyncClient":
@@ -39,6 +43,17 @@ def make_http_client(base_url: str) -> "AsyncClient":
         # The error itself is not quoted, because a proxy's address may hold a password.
         advice = f"check that each of {PROXY_VARIABLES} is unset, or an http, https or socks5 address"
         raise ModelError("network", f"A proxy setting cannot be used: {advice}.") from None
+
+
+async def read_body(response: "Response") -> bytes:
+    """Return the whole body of a response. Raise ModelError as soon as it is over the limit."""
+    body = bytearray()
+    async for block in response.aiter_bytes():
+        body += block
+        if len(body) > MAX_RESPONSE_BYTES:
+            text = f"The response is over the limit of {MAX_RESPONSE_BYTES:,} bytes: check the server's address."
+            raise ModelError("garbled", text)
+    return bytes(body)
 
 
 def is_loopback(host: str) -> bool:

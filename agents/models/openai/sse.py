@@ -1,6 +1,7 @@
 """Read a response as server-sent events, under a deadline that moves back while the call makes progress."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from typing import TypeVar
@@ -8,6 +9,7 @@ from typing import TypeVar
 from httpx2 import AsyncByteStream, EventSource, RequestError, Response
 
 from ..protocol import END_MARKER
+from .network import read_body
 
 T = TypeVar("T")
 MAX_EVENT_BYTES = 16 * 10**6
@@ -55,6 +57,24 @@ class DeadlineStream(AsyncByteStream):
 
     async def aclose(self) -> None:
         await self.stream.aclose()
+
+
+async def read_unstreamed(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
+    """Yield a whole chat completion as the one chunk of a stream. Raise ValueError if the response is not one."""
+    try:
+        completion = json.loads(await await_with_deadline(read_body(response), seconds_left))
+    except RequestError:
+        raise ConnectionError from None
+    finally:
+        await response.aclose()
+    match completion:
+        case {"choices": [{"message": message} as choice, *_]}:
+            choices = [{"delta": message, "finish_reason": choice.get("finish_reason") or "stop"}]
+            yield json.dumps({"choices": choices, "usage": completion.get("usage")})
+        case {"error": error} if error:
+            yield json.dumps({"error": error})
+        case _:
+            raise ValueError("the response is not a chat completion")
 
 
 async def read_events(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
