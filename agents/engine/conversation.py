@@ -164,6 +164,14 @@ class Conversation:
             events.append(replace(expected, strict=asks_for_answer_line))
         self.record_setup(*events)
 
+    def record_dialogue(self, exchanges: Iterable[tuple[str, str]]) -> None:
+        """Record messages, each with the reply that it was given elsewhere, as turns that made no call."""
+        events: list[e.Event] = []
+        for message, reply in exchanges:
+            events += [e.CustomerSaid(self.redact(message)), e.TurnEnded("answered", self.redact(reply))]
+        with self.session.writing():
+            self.record_setup(*events)
+
     def record_setup(self, *later_events: e.Event) -> None:
         """Commit any change of set-up, together with the events that follow it. The session's lock must be held."""
         self._variant = self.variant

@@ -17,6 +17,7 @@ from .catalogue import Catalogue, Entry
 from .database import Connection, DamagedError
 from .runs import Runs
 from .schema import ancestry_cte
+from .served import Served
 from .snapshots import Snapshots
 
 STAMP_FIELDS = tuple(field.name for field in fields(Stamp))
@@ -41,6 +42,7 @@ class Log:
         self.connection = Connection(folder)
         self.sessions = Catalogue(self.connection)
         self.runs = Runs(self.connection, self.sessions)
+        self.served = Served(self.connection)
         self.snapshots = Snapshots(self.connection)
 
     def close(self) -> None:

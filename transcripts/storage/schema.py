@@ -88,3 +88,15 @@ def m004_store_folders(db: Database) -> None:
     db.execute("alter table sessions add column folder text")
     db.execute("alter table sessions add column snapshot text")
     db.execute("create table snapshots (digest text primary key, json blob not null)")
+
+
+@migrations()
+def m006_served_replies(db: Database) -> None:
+    """Let the server find the session that produced a client's history."""
+    db.execute(
+        """create table served (
+            digest blob not null, session text not null references sessions on delete cascade,
+            seq integer not null, turn integer not null, primary key (session, turn)
+        )"""
+    )
+    db.execute("create index served_by_digest on served (digest)")

@@ -44,12 +44,13 @@ def serve(
     trust: Trust = False,
     customer: CustomerName = None,
 ) -> None:
-    """Run a local HTTP server, so that other programs can talk to the agents with POST /chat."""
+    """Run a local HTTP server, so that other programs can talk to the agents: at /chat, or as OpenAI's models."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UsageError(MISSING_EXTRA)
     import uvicorn
 
-    from ...agents.http_server import Service
+    from ...agents.serving.app import make_app
+    from ...agents.serving.service import Service
 
     user_token = read_token(token)
     workspace = Workspace(model=model, base_url=base_url, tools=tools, max_tokens=max_tokens, folder=store, trust=trust)
@@ -60,10 +61,11 @@ def serve(
 
     listener = listen_on(port)
     actual_port = listener.getsockname()[1]
-    print_note(f"Listening on http://{HOST}:{actual_port}/chat. ctrl+c stops.")
+    address = f"http://{HOST}:{actual_port}"
+    print_note(f"Listening on {address}/chat, and for OpenAI's clients on {address}/v1. ctrl+c stops.")
     if not user_token:
         print_note(f"Authorization: Bearer {service.token}")
-    config = uvicorn.Config(service.app(), log_level="critical", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(make_app(service), log_level="critical", timeout_graceful_shutdown=1)
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
