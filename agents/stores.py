@@ -24,6 +24,9 @@ from .engine.store_tools import as_tool
 from .errors import StoreWarning
 from .trust import UntrustedError, is_trusted, remember_trust
 
+# The value of --store that asks for the default store.
+DEFAULT_STORE_OPTION = DEFAULT_STORE_NAME.lower().replace(" ", "-")
+
 
 @dataclass
 class Stores:
@@ -42,7 +45,8 @@ class Stores:
 
     def reload(self, folder: Path | None) -> Store:
         """Read a folder again. Each mistake that does not stop its store is issued as a StoreWarning."""
-        store = open_store(folder, reserved_names() if folder else (), self.may_run)
+        own_folder = None if folder and names_default_store(folder) else folder
+        store = open_store(own_folder, reserved_names() if own_folder else (), self.may_run)
         if store.folder:
             Faults(list(tool_errors(store))).raise_first_error()
         for warning in store.warnings:
@@ -64,7 +68,7 @@ class Stores:
 
         The rest comes from the store's folder, if this computer's database says where that is.
         """
-        is_default = session.state.store == DEFAULT_STORE_NAME
+        is_default = has_default_store(session)
         if is_default and not session.state.has_instructions:
             return self.open(None)  # This spares reading the whole log.
         recorded = session.history.store
@@ -77,6 +81,16 @@ class Stores:
             warnings.warn(describe_lost_folder(folder), StoreWarning, stacklevel=1)
             folder = None
         return as_recorded(self.open(folder) if folder else Store(recorded.name, ()), recorded)
+
+
+def has_default_store(session: Session) -> bool:
+    return session.state.store == DEFAULT_STORE_NAME
+
+
+def names_default_store(folder: Path) -> bool:
+    """Return whether a value of --store is the default store's name. A real folder of that name outranks it."""
+    is_its_name = folder.name.lower().replace(" ", "-") == DEFAULT_STORE_OPTION
+    return is_its_name and not folder.exists() and folder.resolve().parent == Path.cwd()
 
 
 def describe_lost_folder(folder: Path | str) -> str:

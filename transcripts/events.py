@@ -110,6 +110,20 @@ class VariantLabelled(Stamp):
 
 
 @dataclass(frozen=True)
+class RerunBegan(Stamp):
+    """The session repeats the customer's messages of the session with the id `original`.
+
+    `as_of` is the Unix time at which that conversation first began, or 0 if it is unknown, and `opening` is its first
+    message. The session's agents can recall nothing that was said since, or in a chat that opens the same way.
+    """
+
+    original: str
+    as_of: Annotated[float, Field(ge=0, le=10**10)]
+    opening: str
+    type: Literal["rerun_began"] = "rerun_began"
+
+
+@dataclass(frozen=True)
 class CustomerSaid(Stamp):
     """The customer sent the message `text`, which begins a turn.
 
@@ -623,6 +637,7 @@ Event = (
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
     | CustomerPlayed | Scored | FactsRead | ReplyRead | ConductRead | Overruled | RecordsChanged | MoodChanged
     | ApprovalRequested | ApprovalDecided | ApprovedCallReturned | RubricRead | TaskNamed | VariantLabelled
+    | RerunBegan
 )  # fmt: skip
 # The events that grade a turn. They alone may be `about` an earlier turn.
 GradingEvent = AnswerKnown | FactsRead | ReplyRead | Overruled

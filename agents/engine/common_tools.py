@@ -17,8 +17,7 @@ def recall(turn: TurnContext, words: str) -> str:
     session = turn.caller.recorder.session
     account = turn.state.account
     assert account is not None
-    connection = session.log.connection
-    matches = recall_passages(connection, session.entry, turn.store.name, account.customer, words, prompts.RECALLED)
+    matches = recall_passages(session, turn.store.name, account.customer, words, prompts.RECALLED)
     return "\n".join([prompts.RECALLED, *(f"- {passage}" for passage in matches or ["nothing matches"])])
 
 

@@ -4,11 +4,11 @@ import threading
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.endpoint import Endpoint
-from kestrel.agents.rerun import Rerun
 from kestrel.agents.variants import Axes
 from kestrel.transcripts.grading.verdict import judge
 from support import QUESTION, find_case
 from support.reading import dialogue, until
+from support.reruns import rerun_turns
 from support.server import fails, says
 
 EVERY = [parse_architecture(name) for name in ARCHITECTURES]
@@ -99,8 +99,8 @@ async def test_a_rerun_follows_the_switches_and_sends_a_retried_message_once(ser
         await chat.send(message)
     chat.switch(parse_architecture("router"))
     await chat.send("and for Gold?")
-    for given, expected in ((None, ["handoffs", "router"]), (parse_architecture("single"), ["single"] * 2)):
-        pairs = [pair async for pair in Rerun(workspace, chat.session, given).turns()]
+    for given, expected in ((None, ["handoffs", "router"]), (["single"], ["single"] * 2)):
+        pairs = await rerun_turns(workspace, chat.session, given)
         assert [(before.turn.number, after.turn.architecture) for before, after in pairs] == list(
             zip([2, 3], expected, strict=True)
         )

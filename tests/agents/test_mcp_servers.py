@@ -15,13 +15,13 @@ from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.checking import check_store
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.errors import USER_ERRORS
-from kestrel.agents.rerun import Rerun
 from kestrel.agents.simulation.simulator import Simulator
 from kestrel.agents.tools import ToolError
 from kestrel.agents.variants import Axes
 from support.folders import write_files
 from support.processes import CONTEXT, command, enter
 from support.reading import results, tools_of, until
+from support.reruns import rerun_turns
 from support.server import calls, says
 
 SCRIPT = Path(__file__).parents[1] / "support" / "mcp_server.py"
@@ -206,7 +206,7 @@ async def test_an_effect_needs_approval_in_a_chat_and_allow_elsewhere(
     assert in_an_experiment in results(server.requests[-1])[-1]
 
     server.script(calls(NOTE), says("Done."))
-    [_] = [pair async for pair in Rerun(workspace, chat.session, None).turns()]
+    [_] = await rerun_turns(workspace, chat.session)
     assert in_an_experiment in results(server.requests[-1])[-1]
     assert len(effects()) == [in_a_chat, in_an_experiment, in_an_experiment].count("Noted.")
 

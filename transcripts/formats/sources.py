@@ -1,5 +1,6 @@
 """Open what the user names as a source: a saved session, a file or an example. A file is not added to the log."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from weakref import finalize
@@ -12,25 +13,58 @@ from . import files
 
 def open_source(log: Log, name: str) -> list[Session]:
     """Return the sessions that `name` refers to: an example, a file's conversations, or the session with that id."""
+    path = file_named(name)
+    return open_file(path) if path else [open_saved(log, name)]
+
+
+def open_sources(log: Log, names: Iterable[str]) -> Iterator[tuple[str, Session]]:
+    """Yield the sessions that several names refer to, one at a time, each with the place that the user knows it by.
+
+    That is its id, or its file's name with its number in the file. All the files share one temporary log.
+    """
+    file_log = None
+    for name in dict.fromkeys(names):
+        path = file_named(name)
+        if path is None:
+            session = open_saved(log, name)
+            yield session.id, session
+            continue
+        file_log = file_log or temporary_log()
+        with file_log.connection.writing():
+            session_ids = [files.import_transcript(file_log, transcript) for transcript in files.read(path)]
+        for number, session_id in enumerate(session_ids, 1):
+            place = f"{path.name} #{number}" if len(session_ids) > 1 else path.name
+            yield place, Session.resume(file_log, session_id)
+
+
+def file_named(name: str) -> Path | None:
+    """Return the file or the example that a source names, or None if it is to be taken for a session's id."""
     path = files.EXAMPLES.get(name.lower(), Path(name))
     exists = bool(name) and path.exists()
     looks_like_a_path = bool(path.suffix or path.parent.name)
-    if exists or looks_like_a_path:
-        return open_file(path)
+    return path if exists or looks_like_a_path else None
+
+
+def open_saved(log: Log, prefix: str) -> Session:
     try:
-        return [Session.resume(log, name)]
+        return Session.resume(log, prefix)
     except UnknownSessionError as error:
         raise UnknownSessionError(f"{error} The examples are {', '.join(files.EXAMPLES)}.") from None
 
 
 def open_file(path: Path) -> list[Session]:
-    """Return a file's conversations as sessions in a temporary log, which is deleted once nothing refers to it."""
+    """Return a file's conversations as sessions in a temporary log."""
     transcripts = files.read(path)
+    log = temporary_log()
+    return [Session.resume(log, session_id) for session_id in files.import_transcripts(log, transcripts)]
+
+
+def temporary_log() -> Log:
+    """Return an empty log, which is deleted once nothing refers to it."""
     folder = TemporaryDirectory(prefix="kestrel-", ignore_cleanup_errors=True)
-    temporary_log = Log(Path(folder.name))
-    finalize(temporary_log, folder.cleanup)
-    session_ids = files.import_transcripts(temporary_log, transcripts)
-    return [Session.resume(temporary_log, session_id) for session_id in session_ids]
+    log = Log(Path(folder.name))
+    finalize(log, folder.cleanup)
+    return log
 
 
 def import_if_needed(log: Log, session: Session) -> Session:

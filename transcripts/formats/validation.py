@@ -10,7 +10,7 @@ from ..values import Recipe, TeamMember
 # Events that cannot happen while a turn is open.
 BETWEEN_TURNS = (
     e.StoreOpened, e.SignedIn, e.Switched, e.Trimmed, e.LaneEnded, e.CustomerSaid, e.TaskNamed, e.VariantLabelled,
-    e.RefundDecided, e.ApprovalDecided, e.ApprovedCallReturned,
+    e.RefundDecided, e.ApprovalDecided, e.ApprovedCallReturned, e.RerunBegan,
 )  # fmt: skip
 # What a tool call changes. These are between turns if the call waited for approval.
 APPROVED_CHANGES = (e.RecordsChanged, e.OrderOpened, e.RefundRequested)

@@ -15,6 +15,7 @@ from ..state import State, states_after_turns
 from ..values import adapter
 from .catalogue import Catalogue, Entry
 from .database import Connection, DamagedError
+from .reruns import Reruns
 from .runs import Runs
 from .schema import ancestry_cte
 from .served import Served
@@ -42,6 +43,7 @@ class Log:
         self.connection = Connection(folder)
         self.sessions = Catalogue(self.connection)
         self.runs = Runs(self.connection, self.sessions)
+        self.reruns = Reruns(self.connection)
         self.served = Served(self.connection)
         self.snapshots = Snapshots(self.connection)
 

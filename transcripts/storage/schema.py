@@ -91,6 +91,18 @@ def m004_store_folders(db: Database) -> None:
 
 
 @migrations()
+def m005_unfinished_reruns(db: Database) -> None:
+    """Create the table from which an unfinished batch of reruns is resumed."""
+    db.execute(
+        """create table reruns (
+            batch text not null, key text not null, session text not null references sessions on delete cascade,
+            primary key (batch, key)
+        )"""
+    )
+    db.execute("create index reruns_by_session on reruns (session)")
+
+
+@migrations()
 def m006_served_replies(db: Database) -> None:
     """Let the server find the session that produced a client's history."""
     db.execute(

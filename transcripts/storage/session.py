@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
-from ..events import ApprovedCallReturned, Event, GradingEvent, LaneEnded, RefundRequested, StoreOpened
+from ..events import ApprovedCallReturned, Event, GradingEvent, LaneEnded, RefundRequested, RerunBegan, StoreOpened
 from ..records import WorkingRecords
 from ..requests import Message
 from ..state import State, fold, number_event
@@ -33,6 +33,7 @@ class SessionHistory:
     turns: dict[int, TurnRecord] = field(default_factory=dict)
     archive: RequestArchive = field(default_factory=RequestArchive)
     store: StoreOpened | None = None
+    rerun: RerunBegan | None = None
     refund_requests: dict[str, RefundRequested] = field(default_factory=dict)
     approved_calls: list[ApprovedCallReturned] = field(default_factory=list)
     message_cache: MessageCache = field(default_factory=dict)
@@ -42,6 +43,8 @@ class SessionHistory:
         self.archive.add(event)
         if isinstance(event, StoreOpened):
             self.store = event
+        if isinstance(event, RerunBegan):
+            self.rerun = event
         if isinstance(event, RefundRequested):
             self.refund_requests[event.refund.order] = event
         if isinstance(event, ApprovedCallReturned):

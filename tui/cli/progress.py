@@ -1,30 +1,76 @@
-"""Show on standard error what a command is waiting for: a download, a long prompt, or a retry."""
+"""Show on standard error what a command is waiting for: a download, a long prompt, a retry, or many runs."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from ...agents.engine.conversation import Conversation
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
+from ...transcripts.values import Usage
 from .output import print_note
 
 REFRESH_SECONDS = 0.05
+SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the work that ended in this period.
 
 
-async def show_progress(workspace: Workspace, conversations: Sequence[Conversation]) -> None:
+async def show_progress(workspace: Workspace, conversations: Callable[[], Iterable[Conversation]]) -> None:
     """Report the models' slow work and the conversations' retries, until this task is cancelled."""
     display = ProgressDisplay()
     try:
         while True:
             display.show_model_progress(workspace)
-            for conversation in conversations:
+            for conversation in conversations():
                 display.announce_retry(conversation)
             await asyncio.sleep(REFRESH_SECONDS)
     finally:
         display.hide_bar()
+
+
+class Counted(Protocol):
+    """Work that is made of `total` parts, of which some are `finished`, and that has `spent` some tokens."""
+
+    @property
+    def total(self) -> int: ...
+
+    @property
+    def finished(self) -> int: ...
+
+    @property
+    def spent(self) -> Usage: ...
+
+
+async def show_count(work: Counted) -> None:
+    """Show a progress bar until this task is cancelled. Without a terminal, print a line for each tenth of the work."""
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("left · {task.description}"))
+    bar = Progress(
+        *columns,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        speed_estimate_period=SPEED_WINDOW_SECONDS,
+    )
+    with bar:
+        bar_task = bar.add_task("", total=work.total, completed=work.finished)
+        tenths_reported = 10 * work.finished // work.total
+        while True:
+            spending = describe_spending(work.spent)
+            bar.update(bar_task, completed=work.finished, description=spending)
+            tenths_finished = 10 * work.finished // work.total
+            if not console.is_terminal and tenths_finished > tenths_reported:
+                print_note(f"{work.finished:,}/{work.total:,} · {spending}")
+                tenths_reported = tenths_finished
+            await asyncio.sleep(REFRESH_SECONDS)
+
+
+def describe_spending(usage: Usage) -> str:
+    """Return a number of tokens, with their cost if they have one."""
+    tokens = f"{text.total_tokens(usage)} tokens"
+    return f"{tokens} · {text.money(usage)}" if usage.dollars else tokens
 
 
 class ProgressDisplay:

@@ -1,89 +1,130 @@
 """The `rerun` command."""
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import asyncio
+from typing import Annotated
 
-from ...agents.architectures import parse_architecture
-from ...agents.rerun import Rerun
+import typer
+
+from ...agents.rerun.batch import Batch
+from ...agents.rerun.plan import Planner
+from ...agents.variants import Axes
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
-from ...transcripts.formats.results import TurnResult
-from ...transcripts.state import State
+from ...transcripts.formats.sources import open_sources
 from .options import (
-    Arch,
+    ArchList,
     AsJson,
     BaseUrl,
+    BotList,
     MaxTokens,
-    ModelName,
+    ModelList,
+    PromptList,
     ReaderName,
-    SessionSource,
-    StoreFolder,
+    StoreList,
     Tools,
     Trust,
+    first,
 )
-from .output import UsageError, print_json, print_note, print_text
-from .sessions import open_session
-from .turn_text import describe_turn
-from .turns import exit_if_failed, run_with_progress
+from .output import EXIT_FAILURE, UsageError, print_error, print_json, print_note
+from .progress import show_count
+from .rerun_report import describe_changes, print_batch, print_batch_json, print_side_by_side, rerun_json
+from .turns import run_with_progress
+
+MAX_PROBLEMS_SHOWN = 5
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(metavar="ID|FILE|EXAMPLE...", help="Sessions' ids, files of conversations, or examples' names."),
+]
+Concurrency = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=256, metavar="N", help="How many to run at once on each server. The default is what it allows."
+    ),
+]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Start anew, even if the same command was left unfinished.")]
 
 
 def rerun(
-    source: SessionSource,
-    arch: Arch = None,
-    model: ModelName = None,
+    sources: Sources,
+    arch: ArchList = None,
+    model: ModelList = None,
+    prompt: PromptList = None,
+    store: StoreList = None,
+    bot: BotList = None,
     base_url: BaseUrl = None,
     tools: Tools = None,
     reader: ReaderName = None,
     max_tokens: MaxTokens = None,
-    store: StoreFolder = None,
     trust: Trust = False,
+    concurrency: Concurrency = None,
+    fresh: Fresh = False,
     as_json: AsJson = False,
 ) -> None:
-    """Send a session's messages through another architecture or model, and show both versions side by side."""
-    architecture = None if arch is None else parse_architecture(arch)
+    """Send recorded conversations through other architectures, models, prompts or stores, and report what changed.
+
+    Without --arch, each turn keeps its own architecture. If it is stopped, the same command resumes.
+    """
     workspace = Workspace(
-        model=model, base_url=base_url, tools=tools, reader=reader, max_tokens=max_tokens, folder=store, trust=trust
+        model=first(model),
+        base_url=base_url,
+        tools=tools,
+        reader=reader,
+        max_tokens=max_tokens,
+        folder=first(store),
+        trust=trust,
     )
-    original = open_session(workspace.log, source)
-    second_run = Rerun(workspace, original, architecture)
-    new_session = second_run.conversation.session
-    turn_pairs: list[tuple[State, State]] = []
+    planner = Planner(workspace, lambda saved: Axes.from_options(workspace, arch, model, prompt, store, bot, saved))
+    reruns = planner.plan(open_sources(workspace.log, sources))
+    is_single = len(reruns) == 1
+    batch = Batch(workspace, reruns, on_turn=print_side_by_side if is_single and not as_json else None)
+    if batch.has_begun and not fresh:
+        print_note("Resuming where the same command stopped. --fresh starts anew.")
 
-    async def rerun_turns() -> None:
-        async for original_state, new_state in second_run.turns():
-            turn_pairs.append((original_state, new_state))
-            if not as_json:
-                print_side_by_side(original_state, new_state)
-
-    run_with_progress(workspace, rerun_turns(), second_run.conversation)
-    if not new_session.saved:
-        raise UsageError(f"Session {original.id} has no message to send again.")
-    if as_json:
-        turns = [
-            {
-                "original": TurnResult.of(original.id, original_state).as_json(),
-                "rerun": TurnResult.of(new_session.id, new_state).as_json(),
-            }
-            for original_state, new_state in turn_pairs
-        ]
-        print_json({"session": new_session.id, "original": original.id, "turns": turns})
+    if is_single:
+        run_with_progress(workspace, batch.run(concurrency, fresh), opened=batch.running)
+        report_single(batch, as_json)
     else:
-        print_note(f"The rerun is session {new_session.id}.")
-    exit_if_failed(new_session.history.turns.values())
+        run_with_progress(workspace, run_with_count(batch, concurrency, fresh))
+        if as_json:
+            print_batch_json(batch)
+        else:
+            print_batch(batch)
+    exit_if_incomplete(batch)
 
 
-def print_side_by_side(original: State, new: State) -> None:
-    """Print the customer's message, and under it the original turn and the new one in two columns."""
-    print_text(f"You: {original.latest.message}", bold=True)
-    table = Table(expand=True)
-    cells = []
-    for state in (original, new):
-        title = f"{text.one_line(state.latest.architecture)} · {text.model_label(state)}"
-        table.add_column(Text(title), ratio=1, overflow="fold")
-        cells.append(Text(text.safe(describe_turn(state))))
-    table.add_row(*cells)
-    console = Console(color_system=None)
-    with console.capture() as capture:
-        console.print(table)
-    print_text(capture.get())
+async def run_with_count(batch: Batch, concurrency: int | None, fresh: bool) -> None:
+    """Run a batch while showing how many of its reruns have ended."""
+    conversations = len({outcome.rerun.original for outcome in batch.outcomes})
+    print_note(f"{text.count(batch.total, 'rerun')} of {text.count(conversations, 'conversation')}.")
+    progress_task = asyncio.create_task(show_count(batch))
+    try:
+        await batch.run(concurrency, fresh)
+    finally:
+        progress_task.cancel()
+        await asyncio.wait([progress_task])
+
+
+def report_single(batch: Batch, as_json: bool) -> None:
+    [outcome] = batch.outcomes
+    if outcome.status == "refused":
+        raise UsageError(outcome.problem)
+    if outcome.session is None:
+        return
+    if as_json:
+        print_json(rerun_json(batch, outcome))
+        return
+    if outcome.status == "done":
+        print_note(describe_changes(outcome.changes))
+    print_note(f"The rerun is session {outcome.session}.")
+
+
+def exit_if_incomplete(batch: Batch) -> None:
+    """If any turn was not run or gave no answer, print the first few distinct reasons and exit with 1."""
+    problems = list(dict.fromkeys(outcome.problem for outcome in batch.outcomes if outcome.problem))
+    for problem in problems[:MAX_PROBLEMS_SHOWN]:
+        print_error(problem)
+    if batch.can_resume:
+        print_error("The rerun is unfinished. The same command resumes it, and keeps the turns that are done.")
+    if problems or batch.can_resume:
+        raise typer.Exit(EXIT_FAILURE)

@@ -44,14 +44,17 @@ def read_message(argument: str | None) -> str | None:
     return decode(content, "Standard input").removesuffix("\n")
 
 
-def run_with_progress(workspace: Workspace, work: Awaitable[object], *conversations: Conversation) -> None:
+def run_with_progress(
+    workspace: Workspace, work: Awaitable[object], *conversations: Conversation, opened: Iterable[Conversation] = ()
+) -> None:
     """Run `work` until it ends or the user presses ctrl+c, and then disconnect from the models.
 
-    Meanwhile, show on standard error what the models and the `conversations` are waiting for.
+    Meanwhile, show on standard error what the models and the `conversations` are waiting for. `opened` is a
+    collection that `work` keeps its own conversations in, if it opens any.
     """
 
     async def work_and_disconnect() -> None:
-        progress_task = asyncio.create_task(show_progress(workspace, conversations))
+        progress_task = asyncio.create_task(show_progress(workspace, lambda: (*conversations, *opened)))
         try:
             await work
         finally:

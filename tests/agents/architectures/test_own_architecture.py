@@ -8,12 +8,12 @@ from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.architectures.user_files import load_design
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.engine.architecture import ArchitectureError
-from kestrel.agents.rerun import Rerun
 from kestrel.agents.variants import Axes
 from kestrel.policies.loading.files import FileError
 from kestrel.transcripts.formats import files
 from support import QUESTION
 from support.reading import dialogue, results
+from support.reruns import rerun_turns
 from support.server import calls, says
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -111,7 +111,7 @@ async def test_a_rerun_has_a_file_that_the_session_has_since_left(offline, write
     await chat.send("hi")
     chat.switch(parse_architecture("single"))
     await chat.send("thanks")
-    pairs = [pair async for pair in Rerun(offline, chat.session, None).turns()]
+    pairs = await rerun_turns(offline, chat.session)
     assert [after.turn.architecture for _, after in pairs] == ["Mine.py", "single"]
 
 
