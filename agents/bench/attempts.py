@@ -100,26 +100,35 @@ class Bench:
         """
         self.check_size()
         variants = list(self.variants.values())
-        for variant in variants:
-            # Opening a conversation connects its reader, and the model of each of its agents.
-            self.workspace.open(Session.new(self.workspace.log), variant)
-        customers = [self.workspace.find_side_model(self.plan.customer_model, variant) for variant in variants]
+        models = self.models_in_use()
         digest = self.content_digest()  # An unknown question fails here, before any wait for a model to load.
         scenarios = self.scenarios()
         for customer, store in product(dict.fromkeys(scenario.customer for scenario in scenarios), self.stores):
             account_for(customer, Session.new(self.workspace.log), store)  # So does a customer that a store lacks.
-        for model in self.workspace.models.values():
+        for model in models:
             await model.prepare()
         return replace(
             self.plan,
             endpoints=tuple(endpoint.to_json() for endpoint in self.axes.endpoints),
             variants=tuple(describe_variants(self.workspace, self.axes, variants)),
             digest=digest,
+            base_url=self.workspace.base_url,
             reader=self.workspace.reader_name,
             reader_model=name_language_models(map(self.workspace.find_reader, variants)),
-            customer_language_model=name_language_models(customers) if scenarios else "",
+            customer_language_model=name_language_models(self.customer_models()) if scenarios else "",
             version=version("kestrel-sim"),
         )
+
+    def models_in_use(self) -> list[Model]:
+        """Return every model that the run calls: the agents', the bots, the reader and the customer's."""
+        models: list[Model | None] = [*self.customer_models()]
+        for variant in self.variants.values():
+            conversation = self.workspace.open(Session.new(self.workspace.log), variant)
+            models += [variant.model, *conversation.served_models(variant.architecture), conversation.reader]
+        return list(dict.fromkeys(filter(None, models)))
+
+    def customer_models(self) -> list[Model]:
+        return [self.workspace.find_side_model(self.plan.customer_model, variant) for variant in self.variants.values()]
 
     def check_size(self) -> None:
         plan = self.plan
@@ -131,7 +140,7 @@ class Bench:
             )
 
     def content_digest(self) -> str:
-        """Return a hash of the stores and prompts, the questions that are not generated, and architectures' files."""
+        """Return a hash of the stores, prompts, written questions, architectures' files and bots' settings."""
         question_ids = () if self.plan.kind == "coding" else self.plan.questions
         questions = [self.find_question(id) for id in question_ids if not GENERATED_ID.fullmatch(id)]
         files = [design.file.read_bytes() for design in self.axes.architectures or () if design.file]
@@ -139,7 +148,8 @@ class Bench:
         for store in self.stores:
             company = (store.instructions, store.currency, store.today, store.code, store.tool_settings)
             contents.append((store.name, store.policies, store.cases, questions, files, (*company, store.records_json)))
-        return short_hash("".join(map(repr, contents)))
+        bots = [variant.model.origin for variant in self.variants.values() if variant.model.is_bot]
+        return short_hash("".join(map(repr, [*contents, *bots])))
 
     async def attempt(self, trial: Trial, record: Callable[[Result], object]) -> None:
         """Run one trial and grade it.

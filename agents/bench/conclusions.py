@@ -181,6 +181,11 @@ def caveats(summary: RunSummary) -> Iterator[str]:
     if unclear:
         advice = "" if summary.plan.reader_model else " A --reader would read them."
         yield f"{count(unclear, 'answer')} got no verdict, and did not count as right.{advice}"
+    has_unread_bot = any(
+        result.outcome == "unclear" for row in summary.rows if row.profile.is_bot for result in row.graded
+    )
+    if has_unread_bot and not summary.plan.reader_model:
+        yield "A bot is not asked for an answer line, so with no reader its score may be too low."
     failures = [result.remark for result in results if result.outcome == "unclear" and result.remark]
     if failures:
         yield f"For {len(failures):,} of them there was no reading. {failures[-1]}"

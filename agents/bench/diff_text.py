@@ -61,9 +61,8 @@ def notes(diff: RunDiff) -> list[str]:
 
 
 def describe_rule_based(rows: Sequence[Row]) -> Iterator[str]:
-    models = unique(row.profile.model_description for row in rows if row.rule_based)
-    if models:
-        yield f"The results of {' and '.join(models)} say nothing about how a language model would do."
+    if any(row.rule_based for row in rows):
+        yield "Rule-based results say nothing about how a language model would do."
 
 
 def describe_unpaired(diff: RunDiff) -> Iterator[str]:

@@ -43,12 +43,11 @@ def make_variants(workspace: Workspace, axes: Axes) -> list[Variant]:
 
 def describe_variants(workspace: Workspace, axes: Axes, variants: Sequence[Variant]) -> Iterator[VariantProfile]:
     """Yield the profile of each variant of `axes`. Their models must be prepared, so that their names are known."""
-    # This is the order in which `Axes` combines them. The bots come last.
+    # This is the order in which `Axes` combines them.
     combinations = product(axes.architectures or (), axes.endpoints, names_of(axes.prompts), names_of(axes.stores))
-    file_names = [(prompt, folder) for _, _, prompt, folder in combinations]
-    for index, variant in enumerate(variants):
-        is_bot = index >= len(file_names)
-        prompt, folder = ("", "") if is_bot else file_names[index]
+    file_names = ((prompt, folder) for _, _, prompt, folder in combinations)
+    for variant in variants:
+        prompt, folder = ("", "") if variant.model.is_bot else next(file_names)
         conversation = workspace.open(Session.new(workspace.log), variant)
         team_models = conversation.served_models(variant.architecture)
         store = variant.store
@@ -58,7 +57,7 @@ def describe_variants(workspace: Workspace, axes: Axes, variants: Sequence[Varia
             model=conversation.state.model,
             other_models=unique(model.name for model in team_models if not model.rule_based),
             rule_based=conversation.state.rule_based,
-            is_bot=is_bot,
+            is_bot=variant.model.is_bot,
             price=variant.model.price(1),
             prompt=prompt,
             prompt_digest=short_hash(store.instructions),

@@ -98,11 +98,13 @@ class Plan:
     - `variants`: every combination of the architectures, models, prompts and stores, and then the bots.
     - `digest`: a hash of the stores, the prompts, the questions and the architectures' files.
     - `version`: Kestrel's version.
+    - `base_url`: the `--base-url`, where a reader or a customer's model with a bare name may have to be found again.
     - `reader`: the `--reader` that was in force, or None for the default. `reader_model` is the name of the model that
       it gave, or "" if there is no reader.
     - `customer_language_model`: the name of the model that plays the customers, or "" if no language model does.
 
-    `specs`, `endpoints`, `bots`, `prompts`, `folders` and `reader` may say where things are, so no report has them.
+    `specs`, `endpoints`, `bots`, `prompts`, `folders`, `base_url` and `reader` may hold paths and addresses, so no
+    report has them.
     """
 
     kind: RunKind
@@ -122,6 +124,7 @@ class Plan:
     version: str = ""
     digest: str = ""
     variants: tuple[VariantProfile, ...] = ()
+    base_url: str | None = None
     reader: str | None = None
     reader_model: str = ""
     customer_language_model: str = ""

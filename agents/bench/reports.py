@@ -41,11 +41,14 @@ def describe_settings(summary: RunSummary) -> Iterator[str]:
     customer_model = plan.customer_language_model or plan.customer_model
     if customer_model:
         yield f"customers by {customer_model}"
+    if any(variant.is_bot for variant in plan.variants):
+        yield "bots on their own settings"
 
 
 def describe_model_settings(plan: Plan) -> Iterator[str]:
     """Yield the settings that depend on the model. One that only some models have is followed by their names."""
-    variants = [variant for variant in plan.variants if not variant.rule_based] or plan.variants
+    with_agents = [variant for variant in plan.variants if not variant.is_bot]
+    variants = [variant for variant in with_agents if not variant.rule_based] or with_agents
     for setting in unique(setting for variant in variants for setting in model_settings(variant)):
         holders = [variant.model for variant in variants if setting in model_settings(variant)]
         yield setting if len(holders) == len(variants) else f"{setting} for {' and '.join(unique(holders))}"
@@ -69,15 +72,15 @@ def describe_temperature(summary: RunSummary) -> str:
 
 
 def listing(summary: RunSummary) -> list[str]:
-    """Return a run's row in a list of runs: its id, kind, models, progress, variants and age."""
+    """Return a run's row in a list of runs: its id, kind, progress, variants, age and models."""
     progress = f"{summary.graded_count:,}/{summary.plan.trial_count:,}"
     return [
         summary.run.id,
         summary.plan.kind,
-        text.one_line(summary.plan.model_description),
         progress,
         text.count(len(summary.plan.variants), "variant"),
         text.ago(summary.run.created),
+        text.one_line(summary.plan.model_description),
     ]
 
 

@@ -224,6 +224,7 @@ def resume_run(
     saved_run = workspace.log.runs.find(run)
     plan = Plan.from_run(saved_run)
     workspace.reader = plan.reader
+    workspace.base_url = plan.base_url
     if plan.folders:
         workspace.folder = Path(plan.folders[0])
     budget = Budget(budget_tokens, budget_dollars)

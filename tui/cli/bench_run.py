@@ -32,7 +32,7 @@ SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the attempts that 
 
 # How to tell the user that a field of the plan has changed, where the field's own name would not be clear.
 CHANGE_DESCRIPTIONS = {
-    "digest": "other policies, prompts, questions or architecture files",
+    "digest": "other policies, prompts, questions, architecture files or bot settings",
     "customer_language_model": "another model for the customers",
     "other_models": "another model for one of its agents",
     "seeded": "another setting for seeds",
@@ -79,11 +79,10 @@ class BenchmarkCommand:
         self.report()
 
     async def complete_plan(self, draft: Plan) -> Plan:
-        """Return the plan with the current model and store filled in. A budget in dollars needs every model's price."""
+        """Return the plan with the current model and store filled in. A budget in dollars needs the models' prices."""
         bench = Bench(self.workspace, draft)
         plan = await bench.completed_plan()
-        bots = [bench.variants[variant.label].model for variant in plan.variants if variant.is_bot]
-        unpriced = [model for model in self.workspace.models.values() if model.price(1) is None and model not in bots]
+        unpriced = [model for model in bench.models_in_use() if model.price(1) is None and not model.is_bot]
         if self.budget.dollars is not None and unpriced:
             raise BenchError(
                 f"The price is unknown for {unpriced[0].name}. Set `prices` in its profile, or use --budget-tokens."

@@ -5,8 +5,10 @@ import threading
 
 import pytest
 
+from kestrel.agents.bench.export import WRITERS
 from kestrel.agents.bench.results import RunSummary
 from kestrel.agents.endpoint import Endpoint
+from support.bot import Bot, responds
 from support.reading import text_of, until
 from support.server import Server, fails, says
 
@@ -100,6 +102,7 @@ def test_a_mixed_run_is_not_offline_and_ranks_only_its_language_models(kestrel, 
 def test_a_run_with_any_language_model_says_so(kestrel, server, options, model, code):
     report = kestrel(*ONE_CASE, "--model", "offline", "--base-url", server.url, *options, "--json", code=code).json
     assert (report["rule_based"], report["model"], report["rows"][0]["rule_based"]) == (False, model, True)
+    assert kestrel("bench", "resume", "--json", code=code).json["model"] == model
 
 
 def test_where_prices_differ_the_cheapest_goes_by_dollars(kestrel, server, configure):
@@ -115,6 +118,61 @@ def test_where_prices_differ_the_cheapest_goes_by_dollars(kestrel, server, confi
     assert report["rows"][0]["mean_tokens"] < report["rows"][1]["mean_tokens"]
     assert "cheap/wordy costs the least" in report["conclusions"][0]
     assert "against dollars" in kestrel("bench", "report").out
+
+
+@pytest.fixture
+def acme(server, configure):
+    """The bot Acme, which is right about `silver-remote` and reports no tokens, beside the model `priced/a`."""
+    bot = Bot()
+    configure(f"""
+        [profiles.priced]
+        base_url = "{server.url}"
+        prices = {{ input = 1000, output = 1000 }}
+        [bots.acme]
+        url = "{bot.url}"
+        body = {{ q = "{{{{message}}}}" }}
+        reply = "text"
+    """)
+    yield bot
+    bot.stop()
+
+
+def test_a_bot_that_reports_no_tokens_is_never_the_cheapest(kestrel, acme):
+    done = kestrel(*ONE_CASE, "--model", "priced/a", "--bot", "acme", "--json")
+    bot_row = done.json["rows"][1]
+    assert (bot_row["variant"], bot_row["correct"], len(acme.bodies)) == ("acme (bot)", 1, 1)
+    unknown = [bot_row["mean_tokens"], bot_row["tokens_per_right"], done.json["attempts"][1]["input_tokens"]]
+    assert unknown == [None] * 3
+    assert "single takes the fewest tokens" in done.json["conclusions"][0]
+    assert acme.url not in done.out
+    shown = kestrel("bench", "report").out
+    plot = [line for line in shown.splitlines() if "┤" in line or "│" in line]
+    assert ("unknown" in shown, "A" in "".join(plot), "B" in "".join(plot)) == (True, True, False)
+
+
+def test_a_budget_counts_what_it_can_beside_a_bot_and_the_run_resumes(kestrel, acme, home):
+    options = ["--model", "priced/a", "--bot", "acme", "--repeats", "9", "--concurrency", "1", "--json"]
+    done = kestrel(*ONE_CASE, *options, "--budget-dollars", "5")
+    assert ("cannot count what acme (bot) costs" in done.err, "budget is spent" in done.err) == (True, True)
+    assert kestrel("bench", "resume", "--json").json["graded"] == 18
+    config = home / "config.toml"
+    config.write_text(config.read_text().replace("q =", "query ="))
+    assert "bot settings" in kestrel("bench", "resume", code=2).err
+
+
+def test_a_bot_alone_is_sent_nothing_but_its_question(kestrel, acme):
+    acme.usual = responds({"choices": [{"message": {"content": "The fee is $28.40."}, "finish_reason": "stop"}]})
+    options = ["--arch", "none", "--bot", "a", "--base-url", acme.url, "--budget-dollars", "1", "--json"]
+    report = kestrel(*ONCE, "--case", "silver-remote", *options).json
+    assert (report["model"], report["rule_based"], report["graded"], len(acme.bodies)) == ("a", False, 1, 1)
+
+
+def test_the_hasty_model_shows_its_mistakes_as_an_illustration_with_no_winner(kestrel):
+    shown = kestrel(*ONCE, "--arch", "single", "--arch", "handoffs", "--model", "offline/hasty").out
+    assert ("16/16" in shown, "unseen policy" in shown) == (True, True)
+    assert not any(words in shown for words in ("most accurate", "ahead", "fewest", "95%"))
+    for format in WRITERS:
+        assert "rule-based illustration" in kestrel("bench", "report", "--format", format).out
 
 
 def endpoints_at(*servers):

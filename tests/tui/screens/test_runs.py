@@ -1,6 +1,7 @@
 from kestrel.agents.bench.attempts import Bench
 from kestrel.agents.bench.plan import Plan
 from kestrel.agents.bench.runner import Budget, Runner
+from kestrel.agents.endpoint import Endpoint
 from kestrel.transcripts.storage.runs import Run
 from support.server import calls, says, transfer
 
@@ -14,7 +15,7 @@ async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(us
     await Runner(bench, run, Budget()).run_trials(1)
     async with using(size=(80, 24)) as user:
         await user.commands("Bench")
-        await user.sees("questions  test-model  4/4")
+        await user.sees("questions  4/4  2 variants", "test-model")
         await user.press("enter")
         await user.sees("too close to call", "✓ ✓", "✗ ✓")
         await user.press("right")
@@ -23,3 +24,20 @@ async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(us
         await user.sees("No agent saw the membership policy", "the end")
         await user.press("escape", "2")
         await user.sees("✓ Right")
+
+
+async def test_the_grid_of_a_mixed_run_marks_answers_only_where_they_mean_something(using, server, workspace):
+    endpoints = (Endpoint("offline"), Endpoint("offline/hasty"), Endpoint("test-model", server.url))
+    draft = Plan(
+        "questions", ("handoffs",), ("silver-remote",), 1, 99, endpoints=tuple(map(Endpoint.to_json, endpoints))
+    )
+    bench = Bench(workspace, await Bench(workspace, draft).completed_plan())
+    workspace.log.runs.add(run := Run(bench.plan.json()))
+    await Runner(bench, run, Budget()).run_trials()
+    async with using(size=(80, 24)) as user:
+        await user.commands("Bench")
+        await user.sees("3/3  3 variants")
+        await user.press("enter")
+        await user.sees("offline/hasty", "(rule-based)", "~", "✗", "✓")
+        await user.press("right")
+        await user.sees("unseen policy")
