@@ -196,7 +196,10 @@ def with_variants(old_plan: Json) -> Json:
     shared = {
         key: old_plan[key] for key in ("model", "rule_based", "store", "seeded", "extra", "tools") if key in old_plan
     }
+    customer_model = old_plan.get("customer_model") or ""
+    has_scenarios = any(question.startswith(SCENARIO_PREFIX) for question in old_plan["questions"])
     return old_plan | {
+        "customer_language_model": customer_model if has_scenarios and customer_model.lower() != "offline" else "",
         "variants": [{"label": name, "architecture": name, **shared} for name in old_plan["architectures"]],
         "endpoints": [old_plan["endpoint"]] if old_plan.get("endpoint") else [],
         "folders": [old_plan["folder"]] if old_plan.get("folder") else [],
