@@ -85,4 +85,5 @@ def extra_parameters(model: Model) -> Json:
     set_by_kestrel = {"temperature", *model.dialect.optional}
     if model.takes_seed:
         set_by_kestrel.add("seed")
-    return {name: value for name, value in model.dialect.extra.items() if name not in set_by_kestrel}
+    sent = {name: value for name, value in model.dialect.extra.items() if value is not None}
+    return {name: value for name, value in sent.items() if name not in set_by_kestrel}

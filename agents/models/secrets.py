@@ -1,7 +1,9 @@
 """Keep the API key out of everything that is shown or saved, even when a server repeats it in a reply."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from .protocol import Delta, Done
 
@@ -52,6 +54,15 @@ class Redactor:
         )
         repairs = tuple(replace(repair, original=self.redact(repair.original)) for repair in done.repairs)
         return replace(done, tool_calls=tool_calls, echo={}, repairs=repairs)
+
+
+def without_address(text: str, url: str) -> str:
+    """Return a server's error message without any part of its URL."""
+    address = urlsplit(url)
+    fixed_path = address.path.partition("{{")[0].rstrip("/").removesuffix("/v1")
+    for part in filter(None, (url, address.netloc, address.hostname, address.query, fixed_path)):
+        text = re.sub(rf"(?<![a-zA-Z]){re.escape(part)}(?!\w)", "[address]", text)
+    return text
 
 
 def redact_all(text: str, secrets: Iterable[str]) -> str:

@@ -114,7 +114,8 @@ class ScriptedCustomer:
         """Return the customer's answer to the facts that were asked for, or "" if they have nothing to say."""
         is_repeat = all(map(self.has_given, asks))
         statements = {name: self.give_fact(name) for name in asks}
-        telling = [text for name, text in statements.items() if text and (name in self.hidden_facts or name == "tier")]
+        applying = {*self.hidden_facts, *self.known_facts, "tier"}
+        telling = [text for name, text in statements.items() if text and name in applying]
         # Beside a fact that matters, the customer does not go through everything that does not apply to them.
         is_long_list = len(statements) > 3
         said = telling if telling and is_long_list else [text for text in statements.values() if text]

@@ -7,6 +7,7 @@ import pytest
 from kestrel.agents.architectures import ARCHITECTURES
 from kestrel.agents.bench.jobs import NumericAnswerJob
 from kestrel.agents.config import ConfigError
+from kestrel.agents.endpoint import Endpoint
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.errors import InputError
 from kestrel.agents.simulation.simulator import Simulator
@@ -155,7 +156,7 @@ async def test_tokens_that_are_reported_are_used(workspace_with, bot, calls, tok
         ("a.0.b", {"a": [{"b": "One.\n\nTwo."}]}),
         ("$.a[-1].b", {"a": [{}, {"b": "One.\n\nTwo."}]}),
         ("*.text", [{"text": "One."}, {"image": "x"}, {"text": "Two."}]),
-        ("a", {"a": ["One.", "Two."]}),
+        ("A", {"a": ["One.", "Two."]}),
         ("$", "One.\n\nTwo."),
     ],
 )
@@ -191,6 +192,26 @@ async def test_each_failure_is_explained_without_the_key_or_the_address(workspac
     assert set(bot.paths) == {"/support"}
     bot.stop()
     assert (await chat_with(workspace).send("hi")).problem.cause == "unreachable"
+
+
+async def test_an_openai_compatible_bot_is_not_followed_elsewhere_and_its_address_is_not_saved(workspace_with, bot):
+    workspace = workspace_with(model="offline", base_url=bot.url)
+    for step, words in [
+        (Step(status=307, raw="", headers={"Location": f"{bot.url}/new"}), "redirect"),
+        (responds({"error": f"{bot.url} is down"}, status=500), "([address] is down)"),
+        (responds({"answer": "Hi"}), "not a chat stream"),
+    ]:
+        bot.steps.append(step)
+        assert words in (await chat_with(workspace, "x").send("hi")).problem.text
+    assert bot.paths == ["/support/chat/completions"] * 3
+
+
+async def test_choosing_a_model_hands_a_bots_conversation_to_agents(workspace_with):
+    workspace = workspace_with()
+    chat = chat_with(workspace)
+    await chat.send("hi")
+    await workspace.change_model(chat, Endpoint())
+    assert ("$28.40" in (await chat.send(QUESTION)).reply, chat.state.variant) == (True, "skills")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import os
 from contextlib import aclosing
 from importlib import import_module
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 from pydantic_core import from_json, to_json
@@ -15,7 +14,7 @@ from pydantic_core import from_json, to_json
 from ....transcripts.values import Cause
 from ..openai.client import CONNECT_TIMEOUT_SECONDS, check_key_characters
 from ..openai.error_bodies import extract_message
-from ..openai.failures import MAX_QUOTED_LENGTH, error_from_tls, parse_retry_after
+from ..openai.failures import error_from_tls, parse_retry_after, quote_message
 from ..openai.network import make_http_client, read_body
 from ..protocol import ModelError
 from .table import BotTable
@@ -96,8 +95,7 @@ class BotClient:
         """Return the ModelError for a response that is not a success, with the bot's own message."""
         cause, advice = self.explain(response.status_code)
         message = "" if response.is_redirect else extract_message(content.decode(errors="replace"), self.key)
-        quotation = f" ({self.without_address(message)[:MAX_QUOTED_LENGTH].rstrip('.')})" if message else ""
-        text = f"The bot answered with HTTP {response.status_code}{quotation}: {advice}."
+        text = f"The bot answered with HTTP {response.status_code}{quote_message(message, self.table.url)}: {advice}."
         retry_after = parse_retry_after(response.headers.get("retry-after", ""))
         return ModelError(cause, text, retry_after if cause == "busy" else self.wait_after_failure)
 
@@ -115,14 +113,6 @@ class BotClient:
         if status < 500:
             return "refused", "check its body in the config"
         return "server", "look at its log, then retry"
-
-    def without_address(self, text: str) -> str:
-        """Return a text without any part of the bot's URL, which an error may repeat."""
-        address = urlsplit(self.table.url)
-        for part in (self.table.url, address.netloc, address.hostname, address.query, *address.path.split("{{")[:1]):
-            if part and part != "/":
-                text = text.replace(part, "[address]")
-        return text
 
     async def close(self) -> None:
         if self.http:

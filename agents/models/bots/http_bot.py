@@ -95,7 +95,7 @@ class HttpBot(Model):
         values = [item for value in found for item in (value if isinstance(value, list) else [value])]
         texts = [str(value) for value in values if isinstance(value, str | int | float)]
         if not texts:
-            nearest = self.client.without_address(self.redact(describe_nearest(response, path)))
+            nearest = self.redact(describe_nearest(response, path))
             text = f"The bot's response has no text at `{path}` ({nearest}): correct its reply in the config."
             raise ModelError("garbled", text)
         reply = "\n\n".join(texts)

@@ -28,7 +28,7 @@ class ModelBot(Model):
         limit_field = "max_output_tokens" if api == "responses" else "max_tokens"
         self.dialect = Dialect(api, extra={limit_field: None, **extra_body})  # A parameter that is None is not sent.
         if isinstance(model, Server):
-            model.client.accepts_unstreamed = True
+            model.client.is_for_bot = True
 
     async def prepare(self) -> None:
         """Start a local model, or ask for the name of a server's only one. A bot is not otherwise probed."""

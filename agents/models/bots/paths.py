@@ -26,8 +26,11 @@ def values_at(data: JsonValue, path: str) -> list[JsonValue]:
 
 
 def children_of(value: JsonValue, step: str) -> Iterator[JsonValue]:
+    """Yield what one step of a path leads to. A key in another letter case will do, if none matches exactly."""
     if isinstance(value, dict) and step in value:
         yield value[step]
+    elif isinstance(value, dict):
+        yield from (child for key, child in value.items() if key.lower() == step.lower())
     elif isinstance(value, list) and step == EVERY_ITEM:
         yield from value
     elif isinstance(value, list) and INDEX.fullmatch(step) and -len(value) <= int(step) < len(value):

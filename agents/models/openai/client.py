@@ -38,7 +38,8 @@ class Client:
         self.key = key or os.environ.get(profile.key_variable or "", "").strip()
         self.openai: AsyncOpenAI | None = None
         self.stream_headers: dict[str, str] = {}  # Extra headers for streaming requests.
-        self.accepts_unstreamed = False  # Whether the server may ignore `stream`, as a home-made bot often does.
+        # A bot may ignore `stream`, as a home-made one often does, and its redirects are not followed.
+        self.is_for_bot = False
 
     async def stream(self, path: str, body: Json, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
         """Post a request, and yield the data of each event in the response. Time out when `seconds_left` reaches 0."""
@@ -51,12 +52,11 @@ class Client:
         reply_started = False
         try:
             # The library's typed methods would walk the whole history, and parse each chunk once more than we do.
-            pending_response = client.post(
-                path, content=to_json(body), cast_to=Response, stream=True, options={"headers": self.stream_headers}
-            )
+            options: openai.RequestOptions = {"headers": self.stream_headers, "follow_redirects": not self.is_for_bot}
+            pending_response = client.post(path, content=to_json(body), cast_to=Response, stream=True, options=options)
             response = await await_with_deadline(pending_response, seconds_left)
             is_json = response.headers.get("content-type", "").lower().startswith("application/json")
-            read = read_unstreamed if is_json and self.accepts_unstreamed else read_events
+            read = read_unstreamed if is_json and self.is_for_bot else read_events
             async with aclosing(read(response, seconds_left)) as events:
                 async for data in events:
                     if '"error"' in data:  # This spares nearly every event from being parsed twice.

@@ -124,6 +124,11 @@ RULES = (
         cause="not_found",
         message="The server has nothing at that address{}: the base URL often ends in /v1.",
     ),
+    FailureRule(
+        statuses=range(300, 400),
+        cause="not_found",
+        message="The server answered with a redirect: set the base URL to the final address.",
+    ),
     FailureRule(statuses=(407,), cause="network", message=f"The proxy wants a password{{}}: check {PROXY_VARIABLES}."),
     FailureRule(statuses=(408, 503), cause="busy", message=BUSY),
     FailureRule(statuses=(400, 422), cause="refused", message=REFUSED_ASK_DOCTOR, parameter=UNNAMED_PARAMETER),

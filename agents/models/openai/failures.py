@@ -13,6 +13,7 @@ from email.utils import parsedate_to_datetime
 from ....transcripts.values import Usage
 from ..profiles import Profile
 from ..protocol import ModelError
+from ..secrets import without_address
 from .error_bodies import extract_codes, extract_message
 from .failure_rules import CONTENT_FILTERED, IN_STREAM, find_rule
 from .network import PROXY_VARIABLES, uses_proxy
@@ -89,8 +90,14 @@ def error_from_response(
     error_text = " ".join([server_message[:MAX_SEARCHED_LENGTH], *extract_codes(body), header_name])
     rule = find_rule(status, error_text)
     wait = retry_delay_in(error_text) if retry_after is None else retry_after
-    quotation = f" ({server_message[:MAX_QUOTED_LENGTH].rstrip('.')})" if server_message else ""
+    quotation = quote_message(server_message, profile.base_url)
     return ModelError(rule.cause, rule.message.format(quotation), wait, parameter=rule.parameter)
+
+
+def quote_message(server_message: str, url: str) -> str:
+    """Return the start of a server's message in brackets, without the server's address, or "" if there is none."""
+    shareable = without_address(server_message[:MAX_SEARCHED_LENGTH], url)
+    return f" ({shareable[:MAX_QUOTED_LENGTH].rstrip('.')})" if shareable else ""
 
 
 def status_in_body(body: object) -> int:
