@@ -91,7 +91,7 @@ def tables(summary: RunSummary) -> list[Table]:
     """
     costs = build_table(summary, summary.rows, cost_cells)
     rows = rows_with_answers(summary)
-    if not rows:
+    if not any(row.graded for row in rows):
         return [costs]
     report_tables = [build_table(summary, rows, answer_cells), costs]
     if not summary.plan.vary:
