@@ -90,6 +90,7 @@ class Batch:
             await run_together(self.run_at_one_server(outcomes, concurrency) for outcomes in by_server(self.outcomes))
             if not self.can_resume:
                 saved.forget(self.id)
+        self.workspace.log.sessions.drop_lock(self.id)
 
     async def run_at_one_server(self, outcomes: list[Outcome], concurrency: int | None) -> None:
         models = list(dict.fromkeys(outcome.rerun.variant.model for outcome in outcomes))

@@ -45,13 +45,17 @@ def find_changes(original: Original, pairs: Sequence[tuple[State, State]], event
 
     Tools and records are compared over the whole conversation, since the same thing may be done a turn later.
     """
-    changes = [change for before, after in pairs for change in turn_changes(before.latest, after.latest)]
-    original_events = original.log.events(original.id)
     last_original, _ = pairs[-1]
+    is_from_another_tool = not last_original.policies
+    turns = [(before.latest, after.latest) for before, after in pairs]
+    if is_from_another_tool:  # Such a log often ends on a goodbye that was never meant to be answered.
+        turns = [(before, after) for before, after in turns if is_finished(before)] or turns
+    changes = [change for before, after in turns for change in turn_changes(before, after)]
+    original_events = original.log.events(original.id)
     if shows_tools(original_events) and shows_tools(events):
         ignored = {tool for pair in pairs for state in pair for tool in team_tools(state)}
         changes += differences("tools", tool_calls_in(original_events, ignored), tool_calls_in(events, ignored))
-        if last_original.policies:  # A file in OpenAI's format says nothing of the records.
+        if not is_from_another_tool:  # Its log says nothing of the records.
             changes += differences("records", effects_in(original_events), effects_in(events))
     if any(change.kind != "wording" for change in changes):
         changes = [change for change in changes if change.kind != "wording"]
@@ -59,21 +63,25 @@ def find_changes(original: Original, pairs: Sequence[tuple[State, State]], event
 
 
 def turn_changes(before: TurnRecord, after: TurnRecord) -> Iterator[Change]:
-    """Yield the differences between two replies. An original turn that never finished has no reply to compare."""
-    if not is_finished(before):
-        return
+    """Yield the differences between two replies. An original turn that never finished has no verdict to compare."""
     number = after.number
     old_verdict = judge(before)
     new_verdict = judge(after)
     is_same_reply = before.reply.split() == after.reply.split()
     is_only_overruled = is_same_reply and before.overruled
-    if old_verdict and new_verdict and old_verdict.mark != new_verdict.mark and not is_only_overruled:
+    is_comparable = is_finished(before) and not (is_only_overruled or reader_failed(before) or reader_failed(after))
+    if old_verdict and new_verdict and old_verdict.mark != new_verdict.mark and is_comparable:
         marks = (old_verdict.mark or "unclear", new_verdict.mark or "unclear")
         yield Change("verdict", " → ".join(marks), number, DIRECTIONS.get(marks))
     if before.stop != after.stop:
         yield Change("stop", f"{before.stop} → {after.stop}".replace("_", " "), number)
     elif not is_same_reply:
         yield reply_change(before, after)
+
+
+def reader_failed(turn: TurnRecord) -> bool:
+    """Return whether a turn lacks a verdict for a reason that says nothing of its reply."""
+    return not turn.overruled and any(reading and reading.failure for reading in (turn.facts_read, turn.reading))
 
 
 def reply_change(before: TurnRecord, after: TurnRecord) -> Change:

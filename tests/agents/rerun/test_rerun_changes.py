@@ -15,7 +15,7 @@ from support import find_case
 from support.company import on, write_company
 from support.reading import results, until
 from support.reruns import batch_of, rerun_once
-from support.server import calls, fails, says
+from support.server import REPLY_READER, calls, fails, reads, says
 
 RECALL = calls(("recall", {"words": "parrot"}))
 
@@ -55,6 +55,13 @@ async def test_no_more_is_claimed_of_an_ungraded_reply_than_it_shows(server, sta
     chat = start("single")
     await chat.send("hi")
     assert kinds(await rerun_once(workspace, chat.session)) == changed
+
+
+async def test_an_answer_to_a_message_that_had_none_is_a_change(server, start, workspace):
+    server.script(fails(500), says("It is $28.40."))
+    chat = start("single")
+    await chat.ask(find_case("silver-remote"))
+    assert [change.text for change in (await rerun_once(workspace, chat.session)).changes] == ["error → answered"]
 
 
 CANCEL = on("cancel_booking", "B-1")
@@ -103,6 +110,30 @@ async def test_a_stopped_rerun_goes_on_from_its_last_whole_turn(server, start, w
     outcome = await rerun_once(workspace, chat.session)
     assert (outcome.status, outcome.turns, outcome.changes, len(server.requests)) == ("done", 2, [], 5)
     assert server.requests[-1]["messages"] == server.requests[1]["messages"]
+
+
+async def test_a_reply_that_was_not_yet_read_is_read_and_not_asked_for_again(server, start, workspace):
+    workspace.reader = "test-model"
+    doubtful = "It could be $28.40 or $32.00."
+    server.script(says("It is $28.40."), says(doubtful), server.stalls(to=REPLY_READER))
+    chat = start("single")
+    await chat.ask(find_case("silver-remote"))
+    stopped = asyncio.create_task(batch_of(workspace, chat.session).run())
+    await until(lambda: not server.steps)
+    stopped.cancel()
+    await asyncio.wait([stopped])
+
+    server.script(reads(doubtful, "$32.00"))
+    outcome = await rerun_once(workspace, chat.session)
+    assert (outcome.changes[0].text, len(server.requests)) == ("right → wrong", 4)
+
+
+async def test_a_readers_failure_is_not_a_change_of_verdict(server, start, workspace):
+    workspace.reader = "test-model"
+    server.script(says("It is $28.40."), says("It could be $28.40 or $32.00."), fails(500, to=REPLY_READER))
+    chat = start("single")
+    await chat.ask(find_case("silver-remote"))
+    assert kinds(await rerun_once(workspace, chat.session)) == ["amounts"]
 
 
 async def test_a_rerun_recalls_earlier_chats_and_no_version_of_its_original(server, start, workspace, tmp_path):

@@ -1,8 +1,10 @@
+from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from support import QUESTION
+from support.company import on, write_company
 from support.reading import until
-from support.server import says
+from support.server import calls, says
 
 RETURN = ("I want to return my camera", "yes", "I opened it and I'll drop it off")
 
@@ -131,3 +133,15 @@ async def test_a_store_with_no_customers_offers_none(using, workspace, tmp_path)
         await user.press("f8", "f9")
         await user.sees("─ /arch · /model")
         assert user.app.screen is user.chat
+
+
+async def test_a_call_that_a_sibling_has_approved_comes_with_a_warning(using, workspace, server, tmp_path):
+    workspace.folder = write_company(tmp_path / "quay")
+    workspace.stores.code_policy = "run"
+    server.script(calls(on("refund_deposit", "B-1")), says("Asked."))
+    chat = workspace.start(parse_architecture("single"), settings=ChatSettings("R-17"))
+    await chat.send("my deposit")
+    paid, sibling = (workspace.fork(chat.session, chat.state.seq) for _ in range(2))
+    await paid.decide_call(*paid.state.pending_approvals, approved=True)
+    async with using(chat=sibling, size=(80, 24)) as user:
+        await user.sees(paid.session.id, "has approved this same call", "world", "B-1", "Decline")
