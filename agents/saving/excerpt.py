@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
 
+from ...policies.store import Store
 from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.verdict import own_verdict
 from ...transcripts.state import State, fold, unique
@@ -52,6 +53,12 @@ class Excerpt:
         verdict = own_verdict(self.turn)
         overruled = self.turn.overruled
         return bool(verdict and overruled and {verdict.mark, overruled.mark} == {"right", "wrong"})
+
+    def doubts_about(self, answer: str, store: Store) -> list[str]:
+        """Return a warning if an answer for a store is the one that was known in another."""
+        origin = self.session.state.store
+        is_borrowed = answer and answer == self.known_answer and origin != store.name
+        return [f"The answer comes from {origin}. Check that it is right for {store.name}."] if is_borrowed else []
 
     @property
     def needs(self) -> tuple[str, ...]:

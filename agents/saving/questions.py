@@ -69,8 +69,6 @@ def notes_on(case: Case, excerpt: Excerpt, store: Store) -> Iterator[str]:
     twin = next((other for other in store.cases if other.messages == case.messages), None)
     if twin:
         yield f"The question {twin.id} has the same messages, and the answer {twin.answer}."
-    state = excerpt.session.state
-    if state.store != store.name and case.answer == excerpt.known_answer:
-        yield f"The answer comes from {state.store}. Check that it is right for {store.name}."
-    if state.account:
+    yield from excerpt.doubts_about(case.answer, store)
+    if excerpt.session.state.account:
         yield "A question is asked by a guest. If the answer depends on who is signed in, save a scenario."

@@ -45,7 +45,8 @@ async def save_scenario(
         raise InputError("A scenario's actions are tried before it is saved, so the store's code has to be trusted.")
     answer = " ".join(answer.split())
     customer = customer_in(store, excerpt.session_then)
-    actions = await actions_taken(excerpt.session_then, await workspace.with_server_tools(store, True), customer)
+    with_all_tools = await workspace.with_server_tools(store, is_chat=True)
+    actions, notes = await actions_taken(excerpt.session_then, with_all_tools, customer)
     expectation = Expectation(tuple(actions), says=((answer,),) if answer else ())
 
     scenarios = StoreReader(folder).find("scenarios") or folder / "scenarios"
@@ -61,8 +62,12 @@ async def save_scenario(
         raise FileError(f"Nothing was saved. {error}") from None
 
     calls = tuple(describe_call(action.tool, dict(action.arguments)) for action in actions)
-    notes = (CHECK_ACTIONS,) if actions else () if answer else (EXPECTS_NOTHING,)
-    return Saved("scenario", id, path, excerpt.messages, answer, calls, notes)
+    notes += excerpt.doubts_about(answer, store)
+    if actions:
+        notes.append(CHECK_ACTIONS)
+    elif not answer:
+        notes.append(EXPECTS_NOTHING)
+    return Saved("scenario", id, path, excerpt.messages, answer, calls, tuple(notes))
 
 
 def customer_in(store: Store, session: Session) -> str | None:
@@ -76,8 +81,8 @@ def customer_in(store: Store, session: Session) -> str | None:
     return customer.id
 
 
-async def actions_taken(session: Session, store: Store, customer: str | None) -> list[Action]:
-    """Return the session's calls that have an effect, by running them on a store's fresh records.
+async def actions_taken(session: Session, store: Store, customer: str | None) -> tuple[list[Action], list[str]]:
+    """Return the session's calls that have an effect on a store's fresh records, and a note of each one that fails.
 
     Raise InputError if a call that had an effect in the chat cannot be made in this store.
     """
@@ -87,6 +92,7 @@ async def actions_taken(session: Session, store: Store, customer: str | None) ->
         raise InputError(f"The chat made one of {state.store}'s refunds, which {store.name} cannot make.")
     end = EndState.fresh(store, customer)
     actions = []
+    notes = []
     for action in as_actions(calls_made(session)):
         tool = store.find_tool(action.tool)
         if tool is None and action.tool in had_effect:
@@ -97,10 +103,12 @@ async def actions_taken(session: Session, store: Store, customer: str | None) ->
         except ToolError as error:
             if action.tool in had_effect:
                 raise InputError(f"The chat's call of {action.tool} fails on {store.name}'s records: {error}") from None
-            continue  # An imported log does not say which of its calls failed.
+            # An imported log does not say which of its calls failed, so this one may have failed there too.
+            notes.append(f"The call of {action.tool} is left out, because it fails: {error}")
+            continue
         if count_actions(end.state) > count_before or acts_outside_records(action, store):
             actions.append(Action(tool.name, action.arguments) if tool else action)
-    return actions
+    return actions, notes
 
 
 def as_actions(calls: Sequence[ToolCall]) -> Iterator[Action]:
