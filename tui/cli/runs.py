@@ -1,6 +1,7 @@
 """The commands for saved benchmark runs: `bench runs`, `report`, `open` and `delete`."""
 
 import sys
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -17,7 +18,7 @@ from .options import AsJson, Force, OutputFile, RunId
 from .output import UsageError, print_json, print_table, print_text
 
 ReportFormat = Annotated[
-    Literal["json", "csv", "md"] | None,
+    Literal["json", "csv", "md", "html"] | None,
     typer.Option(
         case_sensitive=False,
         help="The format to write. The default is taken from the name of the --output file, or is plain text.",
@@ -47,18 +48,26 @@ def report_run(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print a run's report, or write it as JSON, CSV or Markdown."""
-    runs = Workspace().log.runs
-    summary = RunSummary(runs, runs.find(run))
+    """Print a run's report, or write it as an HTML page, JSON, CSV or Markdown."""
+    from ...agents.bench.page.document import as_html  # Jinja would slow every start.
+
+    log = Workspace().log
+    summary = RunSummary(log.runs, log.runs.find(run))
+    # Only the page holds transcripts, and so needs the log.
+    writers = WRITERS | dict.fromkeys(("html", "htm"), partial(as_html, log=log))
     if as_json and format is None:
         format = "json"
-    if output is None:
-        print_report(summary, format)
-        return
-    format_name = format or output.suffix.lower().removeprefix(".")
-    if format_name not in WRITERS:
-        raise UsageError(f"The name '{output.name}' does not say which format: end it in .json, .csv or .md.")
-    write_file(WRITERS[format_name](summary), output, force)
+    if output:
+        format_name = format or output.suffix.lower().removeprefix(".")
+        if format_name not in writers:
+            raise UsageError(
+                f"The name '{output.name}' does not say which format: end it in .html, .json, .csv or .md."
+            )
+        write_file(writers[format_name](summary), output, force)
+    elif format:
+        sys.stdout.buffer.write(writers[format](summary).encode())
+    else:
+        print_report(summary, None)
 
 
 def open_run(run: RunId = None) -> None:
