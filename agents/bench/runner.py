@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from ...transcripts.storage.catalogue import BusyError
 from ...transcripts.storage.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
+from ..concurrency import MAX_CONSECUTIVE_ERRORS, run_together
 from ..engine.variant import Variant
 from .attempts import Bench
 from .plan import BenchError, Plan
 
-MAX_CONSECUTIVE_ERRORS = 20
 BUDGET_POLL_SECONDS = 0.05
 
 
@@ -60,8 +60,8 @@ class Runner:
     - `attempt_cost`: what one attempt is expected to spend. It starts as an estimate, and rises to match the most
       expensive attempt so far.
     - `spent`: what the run is known to have spent, including before it was resumed.
-    - `finished`: how many trials this runner has no more to do for. One that ended in an error counts, although a
-      resumed run tries it again.
+    - `finished`: how many of the `total` trials this runner has no more to do for. One that ended in an error counts,
+      although a resumed run tries it again.
     - `stop_reason`: why the remaining trials were not attempted, or "".
     """
 
@@ -73,6 +73,7 @@ class Runner:
         self.attempt_cost = attempt_cost or Usage()
         self.spent = Usage()
         self.finished = len(self.runs.graded_trials(run.id))
+        self.total = bench.plan.trial_count
         self.in_progress = 0
         self.queues = queues_for(bench.variants.values())
         self.queue_of = {label: queue for queue in self.queues for label in queue.labels}
@@ -90,15 +91,14 @@ class Runner:
                 results = self.runs.results(self.run.id)
                 graded = {result.trial for result in results if result.graded}
                 self.spent = sum((result.countable for result in results), Usage())
-                async with asyncio.TaskGroup() as workers:
-                    for queues in groups:
-                        remaining = self.remaining_trials(queues, graded)
-                        for _ in range(sum(concurrency or queue.parallel for queue in queues)):
-                            workers.create_task(self.take_trials(remaining))
+                workers = []
+                for queues in groups:
+                    remaining = self.remaining_trials(queues, graded)
+                    worker_count = sum(concurrency or queue.parallel for queue in queues)
+                    workers += [self.take_trials(remaining) for _ in range(worker_count)]
+                await run_together(workers)
         except BusyError:
             raise BenchError(f"Run {self.run.id} is already running in another Kestrel process.") from None
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
 
     def remaining_trials(self, queues: Sequence[ServerQueue], graded: set[Trial]) -> Iterator[Trial]:
         """Yield the trials that some servers have yet to grade, and none for a server once it has failed."""

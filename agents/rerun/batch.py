@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,7 +12,7 @@ from ...transcripts.state import State
 from ...transcripts.storage.catalogue import BusyError
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Usage
-from ..bench.runner import MAX_CONSECUTIVE_ERRORS
+from ..concurrency import MAX_CONSECUTIVE_ERRORS, limit_calls, run_together
 from ..engine.conversation import Conversation
 from ..errors import USER_ERRORS, InputError
 from ..models.protocol import Model, ModelError
@@ -95,7 +95,7 @@ class Batch:
     async def run_at_one_server(self, outcomes: list[Outcome], concurrency: int | None) -> None:
         models = list(dict.fromkeys(outcome.rerun.variant.model for outcome in outcomes))
         if concurrency:
-            self.limit_calls(models, concurrency)
+            limit_calls(models, concurrency, self.workspace.models.values())
         served = {model: await identify(model) for model in models}
         waiting = iter(outcomes)
 
@@ -104,14 +104,6 @@ class Batch:
                 await self.attempt(outcome, digest(outcome.rerun.digest, served[outcome.rerun.variant.model]))
 
         await run_together(work() for _ in range(concurrency or models[0].parallel))
-
-    def limit_calls(self, models: list[Model], concurrency: int) -> None:
-        """Replace the limit on simultaneous calls that some models share, for them and all others at their server."""
-        old_limit = models[0].concurrency_limit
-        new_limit = asyncio.Semaphore(concurrency)
-        for model in (*models, *self.workspace.models.values()):
-            if model.concurrency_limit is old_limit:
-                model.concurrency_limit = new_limit
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -180,16 +172,6 @@ def by_server(outcomes: Iterable[Outcome]) -> Iterable[list[Outcome]]:
     for outcome in outcomes:
         groups.setdefault(outcome.rerun.variant.model.concurrency_limit, []).append(outcome)
     return groups.values()
-
-
-async def run_together(coroutines: Iterable[Coroutine[None, None, None]]) -> None:
-    """Run coroutines at once. If one raises, cancel the others and raise its error."""
-    try:
-        async with asyncio.TaskGroup() as tasks:
-            for coroutine in coroutines:
-                tasks.create_task(coroutine)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
 
 
 async def identify(model: Model) -> str:

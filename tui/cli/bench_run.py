@@ -1,13 +1,10 @@
 """Run a benchmark from the command line, with an estimate before it, a progress bar during it and a report after it."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ...agents.bench.attempts import Bench
 from ...agents.bench.cache import ResponseCache
@@ -18,17 +15,16 @@ from ...agents.bench.pairing import Question
 from ...agents.bench.plan import BenchError, Plan, VariantProfile
 from ...agents.bench.results import RunSummary
 from ...agents.bench.runner import Budget, Runner, find_unfinished_run, highest_cost
+from ...agents.concurrency import limit_calls
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.storage.runs import Run
 from ...transcripts.values import Usage
 from .bench_diff import print_gate_result
 from .output import EXIT_FAILURE, print_json, print_note
+from .progress import with_count
 from .runs import print_report
 from .turns import run_with_progress
-
-REFRESH_SECONDS = 0.2
-SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the attempts that ended in this period.
 
 # How to tell the user that a field of the plan has changed, where the field's own name would not be clear.
 CHANGE_DESCRIPTIONS = {
@@ -103,18 +99,14 @@ class BenchmarkCommand:
         if self.use_cache:
             bench.cache = ResponseCache(runs, run.id)
         if self.concurrency:
-            set_concurrency_limits(bench, self.concurrency)
+            models = (variant.model for variant in bench.variants.values())
+            limit_calls(models, self.concurrency, self.workspace.models.values())
         self.runner = Runner(bench, run, self.budget, attempt_cost=highest_cost(estimates.values()))
         print_estimate(self.runner, estimates)
         for note in describe_uncounted(self.budget, plan.variants):
             print_note(note)
 
-        progress_task = asyncio.create_task(show_run_progress(self.runner))
-        try:
-            await self.runner.run_trials(self.concurrency)
-        finally:
-            progress_task.cancel()
-            await asyncio.wait([progress_task])
+        await with_count(self.runner, self.runner.run_trials(self.concurrency))
 
     def report(self) -> None:
         """Print the run's report. Exit with 1 if it fails its gate.
@@ -163,14 +155,6 @@ def changed_fields(saved: Plan | VariantProfile, current: Plan | VariantProfile)
             yield name
 
 
-def set_concurrency_limits(bench: Bench, concurrency: int) -> None:
-    """Replace the limit on simultaneous calls at each variant's server, for all the models that share it."""
-    models = [variant.model for variant in bench.variants.values() if not variant.model.rule_based]
-    new_limits = {model.concurrency_limit: asyncio.Semaphore(concurrency) for model in models}
-    for model in [*bench.workspace.models.values(), *models]:
-        model.concurrency_limit = new_limits.get(model.concurrency_limit, model.concurrency_limit)
-
-
 def print_estimate(runner: Runner, estimates: Mapping[str, Usage]) -> None:
     """Tell the user how many attempts remain and roughly what they will cost, given the cost of one by each variant."""
     plan = runner.bench.plan
@@ -198,33 +182,3 @@ def describe_uncounted(budget: Budget, variants: Iterable[VariantProfile]) -> It
             yield f"The budget cannot count what {bot.label} costs, because its price is unknown."
         elif budget.is_limited:
             yield f"The budget cannot count any tokens that {bot.label} does not report."
-
-
-async def show_run_progress(runner: Runner) -> None:
-    """Show a progress bar until this task is cancelled. Without a terminal, print a line for each tenth of the run."""
-    console = Console(stderr=True)
-    total = runner.bench.plan.trial_count
-    bar = Progress(
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        TextColumn("left · {task.description}"),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        speed_estimate_period=SPEED_WINDOW_SECONDS,
-    )
-    with bar:
-        bar_task = bar.add_task("", total=total, completed=runner.finished)
-        tenths_reported = 10 * runner.finished // total
-        while True:
-            spending = f"{runner.spent.total:,} tokens"
-            if runner.spent.dollars:
-                spending += f" · {text.money(runner.spent)}"
-            bar.update(bar_task, completed=runner.finished, description=spending)
-
-            tenths_finished = 10 * runner.finished // total
-            if not console.is_terminal and tenths_finished > tenths_reported:
-                print_note(f"{runner.finished:,}/{total:,} · {spending}")
-                tenths_reported = tenths_finished
-            await asyncio.sleep(REFRESH_SECONDS)

@@ -1,7 +1,7 @@
 """Show on standard error what a command is waiting for: a download, a long prompt, a retry, or many runs."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Protocol
 
 from rich.console import Console
@@ -41,6 +41,16 @@ class Counted(Protocol):
 
     @property
     def spent(self) -> Usage: ...
+
+
+async def with_count(work: Counted, running: Awaitable[None]) -> None:
+    """Wait for some work to run, and show meanwhile how much of it has finished."""
+    progress_task = asyncio.create_task(show_count(work))
+    try:
+        await running
+    finally:
+        progress_task.cancel()
+        await asyncio.wait([progress_task])
 
 
 async def show_count(work: Counted) -> None:

@@ -1,6 +1,5 @@
 """The `rerun` command."""
 
-import asyncio
 from typing import Annotated
 
 import typer
@@ -26,7 +25,7 @@ from .options import (
     first,
 )
 from .output import EXIT_FAILURE, UsageError, print_error, print_json, print_note
-from .progress import show_count
+from .progress import with_count
 from .rerun_report import describe_changes, print_batch, print_batch_json, print_side_by_side, rerun_json
 from .turns import run_with_progress
 
@@ -97,12 +96,7 @@ async def run_with_count(batch: Batch, concurrency: int | None, fresh: bool) -> 
     """Run a batch while showing how many of its reruns have ended."""
     conversations = len({outcome.rerun.original for outcome in batch.outcomes})
     print_note(f"{text.count(batch.total, 'rerun')} of {text.count(conversations, 'conversation')}.")
-    progress_task = asyncio.create_task(show_count(batch))
-    try:
-        await batch.run(concurrency, fresh)
-    finally:
-        progress_task.cancel()
-        await asyncio.wait([progress_task])
+    await with_count(batch, batch.run(concurrency, fresh))
 
 
 def report_single(batch: Batch, as_json: bool) -> None:
