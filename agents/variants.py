@@ -9,6 +9,7 @@ from typing import Self
 
 from ..policies.loading.files import read_text
 from ..policies.store import Store
+from ..transcripts.display.text import LABEL_SEPARATOR
 from .architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, distinct, parse_architecture
 from .endpoint import Endpoint
 from .engine.architecture import Architecture
@@ -21,6 +22,8 @@ from .workspace import Workspace
 MAX_VARIANTS = 500
 # As the only value of --arch, this runs the bots alone.
 NO_ARCHITECTURE = "none"
+# As a value of --prompt, this stands for the store's own. A file of that name can be given by its whole path.
+OWN_PROMPT = Path("own")
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ class Axes:
         return cls(
             architectures=tuple(distinct(map(parse_architecture, specs))) if archs else None,
             endpoints=tuple(dict.fromkeys(workspace.choose_endpoint(saved_endpoint, name) for name in models or ())),
-            prompts=distinct_paths(prompts or ()),
-            stores=distinct_paths(stores or ()),
+            prompts=tuple(dict.fromkeys(map(find_prompt, prompts or ()))),
+            stores=tuple(dict.fromkeys(map(absolute, stores or ()))),
             bots=tuple(dict.fromkeys(workspace.choose_bot(saved_endpoint, name) for name in bots or ())),
         )
 
@@ -118,11 +121,9 @@ class Axes:
         """Return each store with each prompt in the place of its own, by the label of what differs."""
         named_stores = {name: workspace.open_store(path) for name, path in by_short_name(self.stores).items()}
         stores = named_stores or {"": default}
-        prompts = {name: read_text(path).strip() for name, path in by_short_name(self.prompts).items()}
-        if not prompts:
-            return stores
+        prompts = by_short_name(self.prompts) or {"": OWN_PROMPT}
         return {
-            join_label([prompt_name, store_name]): replace(store, instructions=prompt)
+            join_label([prompt_name, store_name]): with_prompt(store, prompt)
             for (prompt_name, prompt), (store_name, store) in product(prompts.items(), stores.items())
         }
 
@@ -135,12 +136,24 @@ def choose_side_endpoint(models: Mapping[Endpoint | None, Model], bots: Sequence
     return None
 
 
+def with_prompt(store: Store, prompt: Path) -> Store:
+    return store if prompt == OWN_PROMPT else replace(store, instructions=read_text(prompt).strip())
+
+
 def join_label(parts: Iterable[str]) -> str:
-    return " · ".join(filter(None, parts))
+    return LABEL_SEPARATOR.join(filter(None, parts))
 
 
-def distinct_paths(paths: Iterable[Path]) -> tuple[Path, ...]:
-    return tuple(dict.fromkeys(path.expanduser().resolve() for path in paths))
+def absolute(path: Path) -> Path:
+    return path.expanduser().resolve()
+
+
+def find_prompt(path: Path) -> Path:
+    """Return the file that a value of --prompt names, or OWN_PROMPT. Raise FileError if it cannot be read."""
+    if str(path).lower() == OWN_PROMPT.name:
+        return OWN_PROMPT
+    read_text(path.expanduser())
+    return absolute(path)
 
 
 def by_short_name(paths: Sequence[Path]) -> dict[str, Path]:
@@ -150,7 +163,7 @@ def by_short_name(paths: Sequence[Path]) -> dict[str, Path]:
     depth = 1
     while len({path.parts[-depth:] for path in paths}) < len(paths):
         depth += 1
-    return {"/".join(path.parts[-depth:]): path for path in paths}
+    return {"own prompt" if path == OWN_PROMPT else "/".join(path.parts[-depth:]): path for path in paths}
 
 
 def numbered_if_alike(variants: Iterable[Variant]) -> Iterator[Variant]:

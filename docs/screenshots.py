@@ -1,4 +1,4 @@
-"""Redraw the pictures in this folder from the real app, on the offline model."""
+"""Redraw the pictures in this folder from the real app, on the rule-based models."""
 
 import asyncio
 import os
@@ -6,7 +6,6 @@ import re
 import tempfile
 from pathlib import Path
 
-from textual.events import Paste
 from textual.pilot import Pilot
 
 from kestrel.agents.architectures import parse_architecture
@@ -29,7 +28,9 @@ async def main() -> None:
     await chat.send("And for Gold?")
     async with KestrelApp(workspace, chat).run_test(size=(120, 40)) as pilot:
         await save(pilot, "chat")
-        pilot.app.post_message(Paste("And for Bronze?"))
+    workspace = Workspace(pace=0.015)
+    async with KestrelApp(workspace, workspace.start()).run_test(size=(120, 37)) as pilot:
+        await pilot.pause(0.5)
         await pilot.press("ctrl+g")
         await pilot.pause(6)
         await save(pilot, "compare")

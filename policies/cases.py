@@ -26,6 +26,11 @@ class Case:
     calculate: Calculate | None = field(default=None, compare=False, repr=False)
 
     @property
+    def asked_words(self) -> list[list[str]]:
+        """What the case asks, without its answer and whatever its spacing."""
+        return [message.split() for message in self.messages]
+
+    @property
     def working(self) -> Working:
         """The calculation of the answer. It raises ValueError if the facts do not give one."""
         return self.recalculate(self.facts)

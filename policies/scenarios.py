@@ -70,6 +70,11 @@ class Scenario:
         is_owed_refund = self.goal == "refund" and self.case is not None and bool(self.case.working.answer)
         return is_owed_refund or bool(self.expectation.actions)
 
+    @property
+    def asked_words(self) -> list[list[str]]:
+        """What the customer says and knows, without the right ending and whatever its spacing."""
+        return [text.split() for text in (self.brief, self.opening, *map(str, self.hidden_facts.values()))]
+
 
 def scenario_from_case(case: Case, calculator: Calculator, personas: Iterable[str]) -> Scenario:
     """Return a scenario in which a guest asks for a case's figure, and has to be asked for every fact."""

@@ -117,6 +117,11 @@ class State:
         return self.desk.architecture == BOT_ARCHITECTURE
 
     @property
+    def has_comparison(self) -> bool:
+        """Whether lanes have been run from the session."""
+        return bool(self.compared.total or self.compared.unreported)
+
+    @property
     def mid_turn(self) -> bool:
         """Whether a turn has begun and not ended."""
         return self.turn is not None and self.turn.ended is None

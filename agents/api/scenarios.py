@@ -42,7 +42,7 @@ class SimulationResult:
     advice: str
     model_answer: str
     checks: list[Check]
-    tokens: int
+    tokens: int | None
     customer_tokens: int
     reader_tokens: int
     rule_based: bool
@@ -61,7 +61,7 @@ class SimulationResult:
             **scores,
             model=session.state.model,
             variant=session.state.variant,
-            tokens=session.state.usage.total,
+            tokens=None if session.state.usage.unreported else session.state.usage.total,
             customer_tokens=session.state.customer_usage.total,
             reader_tokens=session.state.reader_usage.total,
             rule_based=session.state.rule_based,

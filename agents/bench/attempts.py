@@ -11,7 +11,6 @@ from itertools import product
 
 from ...policies import filler
 from ...policies.cases import GENERATED_ID, Case
-from ...policies.loading.scenarios import read_scenario
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
 from ...transcripts.grading.answers.amounts import Amount
@@ -91,7 +90,7 @@ class Bench:
         """Return a hash of what a question asks. It leaves out the answer, which a new policy may rightly change."""
         if self.plan.kind == "coding":
             return ""
-        return short_hash(repr(words_of(self.find_question(question_id))))
+        return short_hash(repr(self.find_question(question_id).asked_words))
 
     async def completed_plan(self) -> Plan:
         """Return a copy of the plan with the current variants and version of Kestrel filled in.
@@ -160,8 +159,6 @@ class Bench:
         question = None if self.plan.kind == "coding" else self.find_question(trial.question)
         if isinstance(question, Case):
             question = case_for_store(question, variant.store)
-        elif question and variant.store.scenario_files != self.workspace.store.scenario_files:
-            question = scenario_for_store(question, variant.store)
         job = self.job_for(question, trial.repeat)
         settings = ChatSettings(job=job, max_tokens=self.plan.max_tokens)
         title = f"{trial.question}, {trial.variant}, repeat {trial.repeat}"
@@ -198,19 +195,6 @@ class Bench:
         if isinstance(question, Case) and isinstance(parse_answer(question.answer), Amount):
             return NumericAnswerJob(*sampling)
         return BenchmarkJob(*sampling)
-
-
-def words_of(question: Case | Scenario) -> list[list[str]]:
-    """Return what a question asks, without its answer and whatever its spacing."""
-    if isinstance(question, Case):
-        return [message.split() for message in question.messages]
-    return [text.split() for text in (question.brief, question.opening, *map(str, question.hidden_facts.values()))]
-
-
-def scenario_for_store(scenario: Scenario, store: Store) -> Scenario:
-    """Return a store's own version of a scenario, if it has one that asks the same. Its right ending may differ."""
-    versions = (read_scenario(path, store) for path in store.scenario_files if path.stem.lower() == scenario.id)
-    return next((own for own in versions if words_of(own) == words_of(scenario)), scenario)
 
 
 async def run_coding_task(conversation: Conversation, job: CodingJob, result: Result) -> Result:

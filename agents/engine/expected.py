@@ -96,7 +96,7 @@ def case_for_store(case: Case, store: Store) -> Case:
     If the store has the same question, its own answer is the right one. Otherwise the case keeps its answer.
     """
     own = store.find_case(case.id) if case.id else None
-    if own and own.messages == case.messages:
+    if own and own.asked_words == case.asked_words:
         return own
     if case.function == "given" or store.calculator:
         return case

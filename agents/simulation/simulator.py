@@ -108,6 +108,8 @@ class Simulator:
         self, session: Session, scenario: Scenario, variant: Variant, settings: ChatSettings
     ) -> Simulation:
         """Set up a scenario in a new session, with any variant and settings."""
+        if variant.store.scenario_files != self.store.scenario_files:
+            scenario = scenario_for_store(scenario, variant.store)
         persona = (self.persona or scenario.persona).lower()
         if persona not in self.personas:
             raise FileError(f"There is no persona '{persona}'. Choose from {', '.join(self.personas)}.")
@@ -115,6 +117,12 @@ class Simulator:
         chat = self.workspace.open(session, variant, replace(settings, customer=scenario.customer, simulated=True))
         name = self.trainee_name if settings.oversight.person_is_agent else None
         return Simulation(chat, scenario, self.personas[persona], customer_model, name)
+
+
+def scenario_for_store(scenario: Scenario, store: Store) -> Scenario:
+    """Return a store's own version of a scenario, if it has one that asks the same. Its right ending may differ."""
+    versions = (read_scenario(path, store) for path in store.scenario_files if path.stem.lower() == scenario.id)
+    return next((own for own in versions if own.asked_words == scenario.asked_words), scenario)
 
 
 def persona_files(store: Store) -> tuple[Path, ...]:

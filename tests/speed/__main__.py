@@ -80,6 +80,7 @@ def keys(url, home):
         idle = p95(terminal, letters)
         terminal.until("Streaming", "\r")
         ratio("key to echo while one lane streams, to idle (p95)", p95(terminal, letters), idle, 3)
+    Path(home, "config.toml").write_text("[defaults]\nparallel = 32\n")
     moves = [("\x1b[C", f"▸ {name}") for name in ("skills", "subagents", "handoffs", "router", "single")] * 16
     with running(*KESTREL, "--model", "endless", "--base-url", url) as terminal:
         terminal.until("Handoffs")
@@ -89,7 +90,19 @@ def keys(url, home):
         busy = p95(terminal, moves)
         terminal.until("cancelled", "\x1b")
         terminal.watch(2)
-        ratio("key to echo while five lanes stream, to idle (p95)", busy, p95(terminal, moves), 3)
+        idle = p95(terminal, moves)
+        ratio("key to echo while five lanes stream, to idle (p95)", busy, idle, 3)
+
+        # Pick every architecture and a second model, and let all their calls run at once.
+        for drawn, typed in (("Lanes", "l"), ("14 lanes", "a"), ("Each model", "m"), ("as for", "\x1b[F\r")):
+            terminal.until(drawn, typed)
+            terminal.watch(0.3)
+        for drawn, typed in (("● endless-2", "endless-2\r"), ("28 lanes", "\r"), ("of 28 lanes", "\r")):
+            terminal.until(drawn, typed)
+            terminal.watch(0.3)
+        terminal.watch(3)
+        moves = [("\x1b[B", "▸ single · endless-2"), ("\x1b[A", "▸ single · endless ")] * 40
+        ratio("key to echo while 28 lanes stream, to five idle (p95)", p95(terminal, moves), idle, 3)
 
 
 def session(url, home):

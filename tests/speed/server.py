@@ -59,7 +59,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
-        if body["model"] == "endless":
+        if body["model"].startswith("endless"):
             self.send_header("Connection", "close")
             self.end_headers()
             with suppress(OSError):

@@ -83,11 +83,10 @@ def test_a_chat_after_a_turn(looks_the_same):
 
 def test_a_comparison(looks_the_same):
     async def compare(user):
-        user.composer.insert(QUESTION)
         await user.press("ctrl+g")
         await user.sees("compare")
         screen = user.app.screen
-        await until(lambda: screen.views and not screen.lanes_task.running)
+        await until(lambda: screen.columns.views and not screen.lanes_task.running)
         await user.pilot.pause()
         screen.draw()
 

@@ -42,7 +42,7 @@ def describe_group(group: Group) -> str:
 def parted_group(groups: Sequence[Group]) -> Group:
     """Return the group that is most worth explaining: a wrong one if possible, and the first only if it is alone."""
     others = groups[1:] or groups
-    return next((group for group in others if group[0].verdict and group[0].verdict.mark == "wrong"), others[0])
+    return next((group for group in others if group[0].is_wrong), others[0])
 
 
 def describe_parting(groups: Sequence[Group]) -> str:
@@ -61,33 +61,35 @@ def describe_parting(groups: Sequence[Group]) -> str:
     subject = name_lanes(parted, lanes)
     if not has_answered(parted):
         return f"{subject} gave no answer, unlike {peers}: {lower_first(text.why_stopped(parted[0].turn))}"
-    return f"{subject} parted from {peers}{describe_step(parted, first)}."
+    opening = "No lane is right, and " if first[0].is_wrong and parted[0].is_wrong else ""
+    return f"{opening}{subject} parted from {peers}{describe_step(parted, first)}."
 
 
 def describe_unanimity(group: Group) -> str:
+    """Return what all the lanes agree on, and whether that is right."""
     lane = group[0]
-    subject = "The lane gives" if len(group) == 1 else "Both lanes give" if len(group) == 2 else "Every lane gives"
+    subject = {1: "The lane gives", 2: "Both lanes give"}.get(len(group), "Every lane gives")
     answer = lane.figure or ("an answer" if len(group) == 1 else "the same answer")
-    if not (lane.verdict and lane.verdict.mark):
+    if lane.mark is None:
         return f"{subject} {answer}, which has no verdict."
-    explanation = missed_rule(lane)
-    return f"{subject} {answer}, which is {lane.verdict.mark}{explanation}."
+    return f"{subject} {answer}, which is {lane.mark}{missed_rule(lane)}."
 
 
 def differs_beyond_wording(first: LaneSummary, second: LaneSummary) -> bool:
     """Return whether two lanes are known to have given different answers, or to have done different things."""
-    marks = {lane.verdict.mark if lane.verdict else None for lane in (first, second)}
-    return marks == {"right", "wrong"} or first.figure != second.figure != "" or first.actions != second.actions
+    have_other_figures = bool(first.figure and second.figure) and first.figure != second.figure
+    return (first.is_right and second.is_wrong) or have_other_figures or first.actions != second.actions
 
 
 def describe_wordings(groups: Sequence[Group]) -> str:
     """Return what can be said of lanes whose replies differ, but perhaps only in their words."""
-    if groups[0][0].is_right:
-        others = sum(map(len, groups[1:]))
-        return f"{len(groups[0])} of {len(groups[0]) + others} lanes are right, and the rest have no verdict."
-    if all(group[0].verdict and group[0].verdict.mark for group in groups):
+    lanes = [lane for group in groups for lane in group]
+    right = sum(lane.is_right for lane in lanes)
+    if right:
+        return f"{right} of {len(lanes)} lanes {'is' if right == 1 else 'are'} right, and none is known to be wrong."
+    if all(lane.is_wrong for lane in lanes):
         return "No lane is right, and their replies differ."
-    reason = "their verdicts are in doubt" if groups[0][0].turn.expected else NOTHING_TO_JUDGE_BY
+    reason = "not all of them have a verdict" if lanes[0].turn.expected else NOTHING_TO_JUDGE_BY
     return f"The replies are worded in {sum(map(has_answered, groups))} ways, and {reason}."
 
 
@@ -110,7 +112,7 @@ def describe_step(parted: Group, peers: Group) -> str:
     if lane.actions != peers[0].actions and not lane.findings:
         return " in what was done for the customer"
     gave = f"gave {lane.figure}" if lane.figure and not missed_rule(lane) else "answered"
-    if any(each.is_opaque for each in parted):
+    if any(each.turn.is_bot for each in parted):
         return missed_rule(lane) or f" and {gave}"
 
     causes = {finding.kind if finding else None for finding in map(cause_in, parted)}

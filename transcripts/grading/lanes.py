@@ -8,7 +8,7 @@ from functools import cached_property
 from ..display import text
 from ..state import State, unique
 from ..turns import Call, TurnRecord
-from ..values import Approval, RecordChange
+from ..values import Approval, Mark, RecordChange
 from .answers.words import FreeText
 from .diagnosis import Finding, diagnose
 from .verdict import MARKS, Verdict, judge
@@ -36,18 +36,21 @@ class LaneSummary:
     def label(self) -> str:
         return text.one_line(self.state.variant)
 
-    @property
-    def is_opaque(self) -> bool:
-        """Whether Kestrel cannot see what the lane's agent was shown."""
-        return self.turn.architecture == "bot"
-
     @cached_property
     def verdict(self) -> Verdict | None:
         return judge(self.turn)
 
     @property
+    def mark(self) -> Mark | None:
+        return self.verdict.mark if self.verdict else None
+
+    @property
     def is_right(self) -> bool:
-        return self.verdict is not None and self.verdict.mark == "right"
+        return self.mark == "right"
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.mark == "wrong"
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -117,7 +120,7 @@ class LaneSummary:
 
     def describe_viewers(self, policy: str) -> str:
         """Return the lane's cell for a policy in the grid of who saw what."""
-        if self.is_opaque:
+        if self.turn.is_bot:
             return "unknown"
         if policy in self.viewers:
             return ", ".join(map(text.agent_name, self.viewers[policy]))
@@ -126,7 +129,7 @@ class LaneSummary:
     def lacks(self, policy: str) -> bool:
         """Return whether the lane answered without any agent seeing a policy that the answer needs."""
         is_unseen = policy in self.needed_policies and policy not in self.viewers
-        return is_unseen and self.turn.stop == "answered" and not self.is_opaque
+        return is_unseen and self.turn.stop == "answered" and not self.turn.is_bot
 
     def number_of(self, call: Call) -> int:
         """Return a call's place in the turn, from 1."""

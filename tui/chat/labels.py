@@ -31,7 +31,7 @@ def key_hints(state: State, store: Store, has_queue: bool) -> str:
         hints = ["^s correct the facts", "/inspect"]
     elif state.turns:
         hints = ["^s check answer", "/inspect"]
-    elif state.compared.total:
+    elif state.has_comparison:
         hints = ["^g reopens the lanes"]
     else:
         offered = {"/scenarios": store.scenario_files, "/cases": store.cases}

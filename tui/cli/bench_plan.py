@@ -14,10 +14,9 @@ from ...agents.bench.plan import (
     SweepVariable,
 )
 from ...agents.simulation.simulator import Simulator
-from ...agents.variants import Axes, distinct_paths
+from ...agents.variants import Axes, absolute
 from ...agents.workspace import Workspace
 from ...policies import filler
-from .options import first
 from .output import UsageError
 
 DEFAULT_LEVELS: dict[SweepVariable, str] = {"size": "0,2000,4000,8000", "policies": "0,5,10,20"}
@@ -62,7 +61,7 @@ def build_plan(
 
 def first_folder(stores: Sequence[Path] | None) -> Path | None:
     """Return the folder of the store whose questions are asked, in the form in which a plan has it."""
-    return first(distinct_paths(stores or ()))
+    return absolute(stores[0]) if stores else None
 
 
 def select_questions(

@@ -44,7 +44,9 @@ ModelList = Annotated[
 PromptList = Annotated[
     list[Path] | None,
     typer.Option(
-        "--prompt", metavar="FILE", help="Instructions to replace the store's own. Repeat the option for several."
+        "--prompt",
+        metavar="FILE",
+        help="A prompt in place of the store's, or own to keep that. Repeat the option for several.",
     ),
 ]
 BotList = Annotated[

@@ -10,14 +10,17 @@ from ...agents.config import data_folder
 from ...transcripts.display import text
 from ...transcripts.display.records import describe_approval, describe_call, describe_edit
 from ...transcripts.events import LaneEnded
+from ...transcripts.formats.comparisons import SavedComparison, saved_comparisons
 from ...transcripts.formats.results import TurnResult, change_results, refund_results
 from ...transcripts.formats.sources import open_source
+from ...transcripts.grading.lanes import describe_models
 from ...transcripts.patches import edits_in
 from ...transcripts.requests import Json
 from ...transcripts.state import State
 from ...transcripts.storage.catalogue import Entry
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.session import Session
+from .comparison_text import print_comparison
 from .options import AsJson, SessionId, SessionSource
 from .output import print_json, print_note, print_table, print_text
 from .turn_text import describe_turn
@@ -84,27 +87,37 @@ def print_session(session: Session, as_json: bool) -> None:
         return
     state = session.state
     tokens = text.total_tokens(state.usage)
+    comparisons = saved_comparisons(session.log, session.entry, session.log.events(session.id))
+    lanes = [lane for comparison in comparisons for lane in comparison.lanes]
+    models = describe_models(lanes) if lanes and not state.turns else text.model_label(state)
     print_text(session.entry.title, bold=True)
-    print_text(f"{session.id} · {state.desk.architecture} · {text.model_label(state)} · {tokens} tokens")
+    print_text(f"{session.id} · {state.desk.architecture} · {models} · {tokens} tokens")
 
+    print_comparisons(comparisons, after_turn=0)
     for state_after_turn in session.log.turns(session.id):
         turn = state_after_turn.latest
         print_changes(turn.changes)
         if turn.message:  # An imported conversation may open with the agent's greeting.
             print_text(f"{turn.customer_label}: {turn.message}", bold=True)
         print_text(describe_turn(state_after_turn))
+        print_comparisons(comparisons, turn.number)
     print_changes(state.changes)
 
-    print_table(
-        (f"Compared {event.architecture}", f"{text.total_tokens(event.usage)} tokens", event.lane)
-        for event in finished_lanes(session)
-    )
     for refund in state.pending_refunds:
         print_text(f"A refund of ${refund.amount:,.2f} for {refund.order} is waiting for approval.")
     for approval in state.approvals:
         print_text(describe_approval(approval))
     print_record_changes(state)
     print_text(f"The next message goes to {text.agent_name(state.desk.active_agent)}.")
+
+
+def print_comparisons(comparisons: Iterable[SavedComparison], after_turn: int) -> None:
+    """Print those of a session's comparisons that were made after one of its turns."""
+    for comparison in comparisons:
+        if comparison.after_turn == after_turn:
+            print_text(f"\nCompared on {describe_models(comparison.lanes)}: {text.one_line(comparison.message)}")
+            print_comparison(comparison.lanes)
+            print_text()
 
 
 def print_changes(changes: Iterable[str]) -> None:
@@ -142,5 +155,5 @@ def session_json(session: Session) -> Json:
 
 
 def finished_lanes(session: Session) -> list[LaneEnded]:
-    """Return an event for each lane, which is one architecture's side of a comparison made from this session."""
+    """Return an event for each lane, which is one variant's side of a comparison made from this session."""
     return [event for event in session.log.events(session.id) if isinstance(event, LaneEnded)]

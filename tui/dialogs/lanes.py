@@ -14,9 +14,9 @@ from textual.widgets import OptionList
 from ...agents.endpoint import OFFLINE_MODELS, Endpoint
 from ...agents.engine.architecture import Architecture
 from ...agents.engine.variant import Variant
-from ...agents.variants import Axes, by_short_name
+from ...agents.stores import DEFAULT_STORE_OPTION
+from ...agents.variants import OWN_PROMPT, Axes, absolute, by_short_name, find_prompt
 from ...agents.workspace import Workspace
-from ...policies.loading.files import read_text
 from ...transcripts.display.text import count, one_line
 from ..errors import report_errors
 from ..widgets.keys import KEY_STYLE, key_hint
@@ -158,28 +158,32 @@ class LanePicker(ArchitectureList[Axes]):
 
     @work
     async def action_prompts(self) -> None:
-        ticked = self.other_axes.prompts
-        prompts = await self.app.push_screen_wait(AxisPicker("prompt", named_paths(ticked), ticked, find_prompt))
+        ticked = self.other_axes.prompts or (OWN_PROMPT,)
+        known = named_paths([OWN_PROMPT, *ticked])
+        picker = AxisPicker("prompt", known, ticked, lambda name: find_prompt(Path(name)))
+        prompts = await self.app.push_screen_wait(picker)
         if prompts is not None:
-            self.change(replace(self.other_axes, prompts=prompts))
+            self.change(replace(self.other_axes, prompts=() if prompts == (OWN_PROMPT,) else prompts))
 
     @work
     async def action_stores(self) -> None:
-        ticked = self.other_axes.stores
-        folders = await self.app.push_screen_wait(AxisPicker("store", named_paths(ticked), ticked, as_path))
+        own = absolute(self.base.store.folder or self.workspace.folder or Path(DEFAULT_STORE_OPTION))
+        ticked = self.other_axes.stores or (own,)
+        picker = AxisPicker("store", named_paths([own, *ticked]), ticked, lambda name: absolute(Path(name)))
+        folders = await self.app.push_screen_wait(picker)
         if folders is None:
             return
         with report_errors(self):
             for folder in folders:
                 if await read_store(self.app, self.workspace.stores, folder) is None:
                     return
-            self.change(replace(self.other_axes, stores=folders))
+            self.change(replace(self.other_axes, stores=() if folders == (own,) else folders))
 
     @work
     async def action_bots(self) -> None:
         ticked = self.other_axes.bots
-        known = {endpoint.label: endpoint for endpoint in ticked}
-        bots = await self.app.push_screen_wait(AxisPicker("bot", known, ticked, self.find_endpoint))
+        known = {bot.label: bot for bot in (*map(self.find_bot, self.workspace.config.bots), *ticked)}
+        bots = await self.app.push_screen_wait(AxisPicker("bot", known, ticked, self.find_bot))
         if bots is not None:
             self.change(replace(self.other_axes, bots=bots))
 
@@ -190,17 +194,10 @@ class LanePicker(ArchitectureList[Axes]):
     def find_endpoint(self, name: str) -> Endpoint:
         return self.workspace.choose_endpoint(self.base.endpoint, name)
 
+    def find_bot(self, name: str) -> Endpoint:
+        return self.workspace.choose_bot(self.base.endpoint, name)
+
 
 def named_paths(paths: Sequence[Path]) -> dict[str, Path]:
-    return {name or path.name: path for name, path in by_short_name(paths).items()}
-
-
-def as_path(name: str) -> Path:
-    return Path(name).expanduser().resolve()
-
-
-def find_prompt(name: str) -> Path:
-    """Return the path of a prompt's file, or raise FileError if it cannot be read."""
-    path = as_path(name)
-    read_text(path)
-    return path
+    """Return paths by their short names, each once."""
+    return {name or path.name: path for name, path in by_short_name(list(dict.fromkeys(paths))).items()}

@@ -162,8 +162,12 @@ class CompareScreen(Closable[Lane | None]):
         return action != "fold" or not self.shows_full_lanes
 
     def choose(self, lane_id: str) -> None:
+        """Move to a lane. Under the scoreboard, its column waits for the next frame, so that held keys keep up."""
         self.chosen_id = lane_id
-        self.show_choice()
+        if self.shows_full_lanes:
+            self.show_choice()
+        elif self.is_attached:
+            self.scoreboard.point_at(lane_id)
 
     def on_descendant_focus(self) -> None:
         self.chosen_id = self.columns.focused_id or self.chosen_id

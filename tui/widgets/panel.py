@@ -121,7 +121,7 @@ def tokens(state: State) -> Iterator[Content]:
         yield row(quiet("customer (not in total)"), quiet(text.total_tokens(state.customer_usage)), PANEL_WIDTH)
     if state.reader_usage.total:
         yield row(quiet("reader (not in total)"), quiet(text.total_tokens(state.reader_usage)), PANEL_WIDTH)
-    if state.compared.total or state.compared.unreported:
+    if state.has_comparison:
         yield row(Content("compared lanes"), Content(text.total_tokens(state.compared)), PANEL_WIDTH)
 
 

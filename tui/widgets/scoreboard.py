@@ -175,7 +175,7 @@ class Scoreboard:
         chosen = self.row_of(chosen_session)
         for row, line in self.lines:
             if chosen and row is chosen:
-                line = (Content.styled("▸", "$text-primary") + line[1:]).stylize_before("bold on $primary 14%")
+                line = (Content("▸") + line[1:]).stylize_before("bold on $primary 14%")
             yield line
 
     def row_of(self, session: str) -> Row | None:

@@ -37,7 +37,7 @@ class ChatComparisons:
             self.compare(self.live.question_for(draft))
         elif conversation.session.state.turn:
             self.compare(None)
-        elif conversation.session.state.compared.total:
+        elif conversation.session.state.has_comparison:
             self.reopen()
         else:
             self.compare_sample()
