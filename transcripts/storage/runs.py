@@ -15,6 +15,7 @@ from .database import Connection
 # An attempt is `unclear` if its reply could not be graded, an `error` if the server or the simulated customer failed,
 # and `stopped` if it never finished.
 Outcome = Literal["right", "wrong", "unclear", "error", "stopped"]
+OUTCOME_MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unclear": "?", "error": "!", "stopped": "·"}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ...agents.bench.plan import VariantProfile
 from ...agents.bench.results import RunSummary
 from ...transcripts.display import text
 from ...transcripts.storage.log import Log
-from ...transcripts.storage.runs import Outcome, Result, Run, Trial
+from ...transcripts.storage.runs import OUTCOME_MARKS, Result, Run, Trial
 from ...transcripts.storage.session import Session
 from ..compat.closable import Closable
 from ..errors import report_errors
@@ -25,7 +25,6 @@ from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, lines, quiet
 from .replay import Fork, ReplayScreen
 
-OUTCOME_MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unclear": "?", "error": "!", "stopped": "·"}
 MAX_REPEATS_SHOWN = 9  # One for each digit key.
 
 

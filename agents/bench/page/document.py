@@ -8,12 +8,13 @@ from jinja2 import ChoiceLoader, FileSystemLoader
 
 from ....transcripts.formats import html
 from ....transcripts.storage.log import Log
+from ....transcripts.storage.runs import OUTCOME_MARKS
 from .. import reports
 from ..plan import BenchError
 from ..results import RunSummary
 from .charts import charts
 from .findings import count_findings
-from .grid import MARKS, OUTCOMES, Grid, describe_view
+from .grid import OUTCOMES, Grid, describe_view
 from .layout import NARROW, WIDE, lay_out
 from .overview import Conclusion, badges, standings
 
@@ -45,6 +46,6 @@ def as_html(summary: RunSummary, log: Log) -> str:
         tables=reports.tables(summary),
         describe_view=describe_view,
         render_markdown=cache(shared.filters["markdown"]),  # Repeats and variants often give the same reply.
-        marks=MARKS,
+        marks=OUTCOME_MARKS,
         outcomes=OUTCOMES,
     )

@@ -8,14 +8,13 @@ from ....transcripts.display.text import one_line
 from ....transcripts.events import Event, Scored
 from ....transcripts.state import State, states_after_turns, unique
 from ....transcripts.storage.log import Log
-from ....transcripts.storage.runs import Outcome, Result
+from ....transcripts.storage.runs import OUTCOME_MARKS, Outcome, Result
 from ....transcripts.turns import Call, TurnRecord
 from ....transcripts.values import Scorecard
 from ..plan import SCENARIO_PREFIX, VariantProfile
 from ..reports import label_cells, rows_with_answers
 from ..results import RunSummary
 
-MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unclear": "?", "error": "!", "stopped": "·"}
 OUTCOMES: dict[Outcome, str] = {
     "right": "right",
     "wrong": "wrong",
@@ -56,7 +55,7 @@ class Cell:
             return f"{graded[0].usage.total:,}"
         if graded and (len(self.results) > MAX_MARKS or graded[0].out_of > 1):
             return f"{sum(result.points for result in graded):,}/{sum(result.out_of for result in graded):,}"
-        return "".join(MARKS[result.outcome] for result in self.results[:MAX_MARKS])
+        return "".join(OUTCOME_MARKS[result.outcome] for result in self.results[:MAX_MARKS])
 
     @property
     def most_telling(self) -> Result:

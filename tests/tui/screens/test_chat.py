@@ -251,7 +251,7 @@ async def test_a_session_of_nothing_but_lanes_opens_on_them(using):
     async with using() as user:
         user.composer.insert("hello")
         await user.press("ctrl+g")
-        await until(lambda: user.screen.count("answered") == 10 and not user.app.screen.lanes_task.running)
+        await until(lambda: "5 lanes agree" in user.screen and not user.app.screen.lanes_task.running)
         await user.press("escape", "ctrl+n", "ctrl+o", "enter")
         await user.sees("compare", "You  hello", "answered")
 
