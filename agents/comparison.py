@@ -5,12 +5,14 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 
 from ..policies.cases import Case
+from ..policies.store import Store
 from ..transcripts.events import LaneEnded
 from ..transcripts.formats.comparisons import saved_comparisons
 from ..transcripts.grading.lanes import LaneSummary
 from ..transcripts.state import State
 from ..transcripts.storage.catalogue import as_title
 from ..transcripts.storage.session import Session
+from ..transcripts.turns import TurnRecord
 from ..transcripts.values import Usage
 from .engine.conversation import Conversation, MessageError, check_same_records, validate_message
 from .engine.expected import case_for_store, case_of
@@ -51,14 +53,18 @@ class Lane:
         """The summary of a lane that has begun. It is graded again only when the state changes."""
         state = self.state
         if self.last_summary is None or self.last_summary.state is not state:
-            self.last_summary = LaneSummary(self.id, state)
+            self.last_summary = LaneSummary(self.id, state, [turn for turn in self.turns if turn.number < state.turns])
         return self.last_summary
 
     @property
+    def turns(self) -> list[TurnRecord]:
+        """The lane's own turns, as they have been saved."""
+        turns = self.conversation.session.history.turns
+        return [turns[number] for number in range(self.inherited_turns + 1, len(turns) + 1)]
+
+    @property
     def spent(self) -> Usage:
-        """The usage of the lane's own turns."""
-        turns = self.conversation.session.history.turns.values()
-        return sum((turn.usage for turn in turns if turn.number > self.inherited_turns), Usage())
+        return sum((turn.usage for turn in self.turns), Usage())
 
 
 class Comparison:
@@ -90,18 +96,17 @@ class Comparison:
             fork = Session.resume(log, summary.session)
             if fork.inherited_turns < fork.state.turns == summary.state.turns:
                 # These lanes are only shown and graded, so there is no need to load their own architectures.
-                variant = own_settings(workspace, fork).variant(origin.architecture, like=fork)
+                variant = workspace_for_lane(workspace, fork).variant(origin.architecture, like=fork)
                 lanes.append(Lane(summary.label, workspace.open(fork, variant), fork.inherited_turns))
         if not lanes:
             raise MessageError(NOTHING_TO_COMPARE)
 
-        turns = [state.latest for state in log.turns(lanes[0].id, lanes[0].inherited_turns + 1)]
+        turns = lanes[0].turns
         case = case_of(turns[-1], origin.store)
         messages = tuple(turn.message for turn in turns)
         comparison = cls(workspace, origin, replace(case, messages=messages) if case else messages[-1])
         comparison.lanes = lanes
-        entry = lanes[0].conversation.session.entry
-        comparison.fork_point = entry.fork_point
+        comparison.fork_point = lanes[0].conversation.session.entry.fork_point
         return comparison
 
     @property
@@ -165,15 +170,20 @@ class Comparison:
 
     def adopt(self, lane: Lane) -> Conversation:
         """Turn a lane into a chat of its own, which keeps the lane's model, prompt and store."""
-        return own_settings(self.workspace, lane.conversation.session).resume(lane.id)
+        return workspace_for_lane(self.workspace, lane.conversation.session).resume(lane.id)
 
 
-def own_settings(workspace: Workspace, lane: Session) -> Workspace:
+def workspace_for_lane(workspace: Workspace, lane: Session) -> Workspace:
     """Return a workspace whose options do not outrank the model and the store that a lane has recorded."""
     own = copy(workspace)
     own.model = None
     own.base_url = None
-    recorded = lane.history.store
-    if workspace.folder and recorded and as_recorded(workspace.store, recorded) is not workspace.store:
+    if workspace.folder and not ran_in(lane, workspace.store):
         own.folder = None
     return own
+
+
+def ran_in(lane: Session, store: Store) -> bool:
+    """Return whether a lane recorded a store's name, policies and prompt."""
+    recorded = lane.history.store
+    return recorded is None or as_recorded(store, recorded) is store

@@ -11,7 +11,7 @@ from ..policies.loading.files import read_text
 from ..policies.store import Store
 from ..transcripts.display.text import LABEL_SEPARATOR
 from .architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, distinct, parse_architecture
-from .endpoint import Endpoint
+from .endpoint import Endpoint, resolve_endpoint
 from .engine.architecture import Architecture
 from .engine.conversation import BOT_IS_NO_ARCHITECTURE
 from .engine.variant import Variant
@@ -56,59 +56,44 @@ class Axes:
             raise InputError("With no architecture, there is nothing to run but a bot. Add --bot NAME.")
         if BOT.name in specs:
             raise InputError(BOT_IS_NO_ARCHITECTURE)
+        endpoints = [workspace.choose_endpoint(saved_endpoint, name) for name in models or ()]
+        bot_endpoints = [workspace.choose_bot(saved_endpoint, name) for name in bots or ()]
+        is_base_url_a_bots = workspace.base_url and any(bot.base_url for bot in bot_endpoints)
+        if is_base_url_a_bots and not (endpoints or workspace.choose_endpoint(saved_endpoint).model):
+            # No model at that server was named for the agents, so they must not be given its only one: the bot.
+            endpoints = [resolve_endpoint(None, None, Endpoint.from_json(saved_endpoint), workspace.config)]
         return cls(
             architectures=tuple(distinct(map(parse_architecture, specs))) if archs else None,
-            endpoints=tuple(dict.fromkeys(workspace.choose_endpoint(saved_endpoint, name) for name in models or ())),
+            endpoints=tuple(dict.fromkeys(endpoints)),
             prompts=tuple(dict.fromkeys(map(find_prompt, prompts or ()))),
             stores=tuple(dict.fromkeys(map(absolute, stores or ()))),
-            bots=tuple(dict.fromkeys(workspace.choose_bot(saved_endpoint, name) for name in bots or ())),
+            bots=tuple(dict.fromkeys(bot_endpoints)),
         )
 
     def variants(self, workspace: Workspace, base: Variant) -> list[Variant]:
         """Return a variant for every combination, and then one for each bot. `base` supplies what is not varied."""
-        if base.model.is_bot:
-            return self.variants_from_bot(workspace, base)
-        architectures = [base.architecture] if self.architectures is None else self.architectures
-        endpoints = self.endpoints or (Endpoint.from_json(base.endpoint),)
         if self.size > MAX_VARIANTS:
             raise InputError(f"Those options make {self.size:,} variants, and the limit is {MAX_VARIANTS}.")
+        if base.model.is_bot:
+            return self.going_on_from_bot(base).variants(workspace, default_agents(workspace, base.store))
         stores = self.stores_with_prompts(workspace, base.store)
+        endpoints = self.endpoints or (Endpoint.from_json(base.endpoint),)
         models = {endpoint: workspace.connect(endpoint) if endpoint else base.model for endpoint in endpoints}
+        architectures = [base.architecture] if self.architectures is None else self.architectures
         bots = [workspace.bot_variant(bot, next(iter(stores.values()))) for bot in self.bots]
-        side_endpoint = choose_side_endpoint(models, bots)
 
-        variants = []
-        for architecture, endpoint, store_label in product(architectures, endpoints, stores):
-            store = stores[store_label]
-            parts = [
-                str(architecture) if len(architectures) > 1 else "",
-                endpoint.label if endpoint and len(endpoints) > 1 else "",
-                store_label,
-            ]
-            label = join_label(parts)
-            variant = Variant(
-                architecture,
-                models[endpoint].for_store(store),
-                store,
-                endpoint=endpoint.to_json() if endpoint else None,
-                side_endpoint=side_endpoint,
-                label="" if label == str(architecture) else label,
-            )
-            variants.append(variant)
-        variants += (replace(bot, side_endpoint=side_endpoint or Endpoint().to_json()) for bot in bots)
+        side_endpoint = choose_side_endpoint(models, bots)
+        variants = [replace(variant, side_endpoint=side_endpoint) for variant in combine(architectures, models, stores)]
+        variants += [replace(bot, side_endpoint=side_endpoint or Endpoint().to_json()) for bot in bots]
         return list(numbered_if_alike(variants))
 
-    def variants_from_bot(self, workspace: Workspace, base: Variant) -> list[Variant]:
-        """Return the variants that go on from a bot's session. It runs again unless agents are asked for instead."""
-        endpoint = workspace.choose_endpoint(None)
-        agents = Variant(
-            ARCHITECTURES[DEFAULT_ARCHITECTURE], workspace.connect(endpoint), base.store, endpoint.to_json()
-        )
+    def going_on_from_bot(self, base: Variant) -> "Axes":
+        """Return the axes for a session with a bot, which runs again unless agents are asked for instead."""
         own_bot = Endpoint.from_json(base.endpoint)
-        if own_bot is None or self.architectures is not None or self.endpoints or self.prompts:
-            return self.variants(workspace, agents)
-        bots = tuple(dict.fromkeys([own_bot, *self.bots]))
-        return replace(self, architectures=(), bots=bots).variants(workspace, agents)
+        asks_for_agents = self.architectures is not None or self.endpoints or self.prompts
+        if own_bot is None or asks_for_agents:
+            return self
+        return replace(self, architectures=(), bots=tuple(dict.fromkeys([own_bot, *self.bots])))
 
     @property
     def size(self) -> int:
@@ -126,6 +111,30 @@ class Axes:
             join_label([prompt_name, store_name]): with_prompt(store, prompt)
             for (prompt_name, prompt), (store_name, store) in product(prompts.items(), stores.items())
         }
+
+
+def combine(
+    architectures: Sequence[Architecture], models: Mapping[Endpoint | None, Model], stores: Mapping[str, Store]
+) -> Iterator[Variant]:
+    """Yield every combination, labelled with the parts that differ. The keys of `stores` are already such parts."""
+    for architecture, endpoint, store_label in product(architectures, models, stores):
+        architecture_label = str(architecture) if len(architectures) > 1 else ""
+        model_label = endpoint.label if endpoint and len(models) > 1 else ""
+        label = join_label([architecture_label, model_label, store_label])
+        store = stores[store_label]
+        yield Variant(
+            architecture,
+            models[endpoint].for_store(store),
+            store,
+            endpoint=endpoint.to_json() if endpoint else None,
+            label="" if label == str(architecture) else label,
+        )
+
+
+def default_agents(workspace: Workspace, store: Store) -> Variant:
+    """Return the architecture and the model that a new session would have, in a store."""
+    endpoint = workspace.choose_endpoint(None)
+    return Variant(ARCHITECTURES[DEFAULT_ARCHITECTURE], workspace.connect(endpoint), store, endpoint.to_json())
 
 
 def choose_side_endpoint(models: Mapping[Endpoint | None, Model], bots: Sequence[Variant]) -> str | None:

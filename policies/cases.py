@@ -26,9 +26,9 @@ class Case:
     calculate: Calculate | None = field(default=None, compare=False, repr=False)
 
     @property
-    def asked_words(self) -> list[list[str]]:
+    def asked_words(self) -> tuple[str, ...]:
         """What the case asks, without its answer and whatever its spacing."""
-        return [message.split() for message in self.messages]
+        return tuple(" ".join(message.split()) for message in self.messages)
 
     @property
     def working(self) -> Working:

@@ -71,9 +71,10 @@ class Scenario:
         return is_owed_refund or bool(self.expectation.actions)
 
     @property
-    def asked_words(self) -> list[list[str]]:
+    def asked_words(self) -> tuple[str, ...]:
         """What the customer says and knows, without the right ending and whatever its spacing."""
-        return [text.split() for text in (self.brief, self.opening, *map(str, self.hidden_facts.values()))]
+        texts = (self.brief, self.opening, *map(str, self.hidden_facts.values()))
+        return tuple(" ".join(text.split()) for text in texts)
 
 
 def scenario_from_case(case: Case, calculator: Calculator, personas: Iterable[str]) -> Scenario:

@@ -91,6 +91,10 @@ class Store:
         return {case.id: case for case in self.cases}
 
     @cached_property
+    def cases_by_words(self) -> dict[tuple[str, ...], Case]:
+        return {case.asked_words: case for case in self.cases}
+
+    @cached_property
     def records_json(self) -> bytes:
         """The records as JSON, from which each session makes its own copy."""
         return to_json(self.records, inf_nan_mode="null")

@@ -105,6 +105,8 @@ class Matchup:
         return "ahead" if self.wins > self.losses else "behind"
 
     def describe(self) -> str:
+        if self.leader.grades.keys().isdisjoint(self.rival.grades):
+            return f"{self.leader.variant} against {self.rival.variant}: not compared, as they share no grade."
         record = f"better on {count(self.wins, 'question')} and worse on {self.losses}"
         p_value = describe_p_value(self.p_value)
         return f"{self.leader.variant} against {self.rival.variant}: {self.standing} ({record}, {p_value})."
@@ -119,12 +121,15 @@ def describe_ranking(rows: Sequence[Row]) -> Iterator[str]:
     leader, *rivals = sorted(rows, key=lambda row: (-questions_right(row), row.mean_tokens or math.inf))
     matchups = [Matchup.between(leader, rival) for rival in rivals]
     unbeaten = [matchup.rival for matchup in matchups if matchup.standing != "ahead"]
-    cheapest = cheapest_of([leader, *unbeaten])
+    contenders = [leader, *unbeaten]
+    counted = [row for row in contenders if row.mean_tokens is not None]
+    cheapest = cheapest_of(contenders) if len(counted) > 1 else None
     if not unbeaten:
         yield f"{leader.variant} is the most accurate."
     elif cheapest:
-        yield f"No winner on accuracy. Of those not ruled out, {cheapest.claim}."
-    elif have_same_questions([leader, *unbeaten]):
+        scope = "" if counted == contenders else " that report their tokens"
+        yield f"No winner on accuracy. Of those not ruled out{scope}, {cheapest.claim}."
+    elif have_same_questions(contenders):
         yield "No winner on accuracy."
     else:
         yield "No winner: they were not all graded on the same questions."

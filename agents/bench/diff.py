@@ -11,7 +11,7 @@ from ...transcripts.storage.runs import Result
 from .pairing import Question, pair_questions, pair_rows
 from .recorded import RecordedRun
 from .results import Row
-from .statistics import SIGNIFICANCE_LEVEL, sign_test
+from .statistics import SIGNIFICANCE_LEVEL, sign_test, with_equal_repeats
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class QuestionDiff:
     id: str
     before: list[Result]
     after: list[Result]
+
+    @classmethod
+    def of(cls, id: str, before: list[Result], after: list[Result]) -> "QuestionDiff":
+        return cls(id, *with_equal_repeats(before, after))
 
     @cached_property
     def change(self) -> float:
@@ -47,7 +51,7 @@ class RowDiff:
         old_attempts = attempts_by_question(before)
         new_attempts = attempts_by_question(after)
         pairing = pair_questions(list(old_attempts), list(new_attempts))
-        self.questions = [QuestionDiff(new.id, old_attempts[old], new_attempts[new]) for old, new in pairing.pairs]
+        self.questions = [QuestionDiff.of(new.id, old_attempts[old], new_attempts[new]) for old, new in pairing.pairs]
         self.better = [question for question in self.questions if question.change > 0]
         self.worse = [question for question in self.questions if question.change < 0]
         self.p_value = sign_test(len(self.better), len(self.worse))

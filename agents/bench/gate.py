@@ -1,4 +1,4 @@
-"""Decide whether a run passes `--min-score` and `--baseline`. A run that shows nothing does not pass."""
+"""Decide whether a run passes `--min-score` and `--baseline`. An incomplete run does not pass."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

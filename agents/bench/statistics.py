@@ -6,7 +6,9 @@ The unit of observation is the question and not the attempt, because repeats of 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist, fmean
+from typing import TypeVar
 
+T = TypeVar("T")
 Grades = Sequence[bool]  # For one question, whether each repeat was right.
 SIGNIFICANCE_LEVEL = 0.05
 # With fewer questions than this, the sign test is not significant even if they all go one way.
@@ -40,12 +42,22 @@ def pass_k(questions: Collection[Grades], k: int) -> float | None:
     return fmean(chances) if chances else None
 
 
+def with_equal_repeats(first: Sequence[T], second: Sequence[T]) -> tuple[list[T], list[T]]:
+    """Return as many of the first repeats of each side as both have.
+
+    The side with more would more often show a slip, and so seem the worse even if it were not.
+    """
+    count = min(len(first), len(second))
+    return list(first[:count]), list(second[:count])
+
+
 def wins_and_losses(first: Mapping[str, Grades], second: Mapping[str, Grades]) -> tuple[int, int]:
     """Count the questions on which `first` did better than `second`, and those on which it did worse.
 
     Only the questions that both were graded on count.
     """
-    differences = [fmean(first[question]) - fmean(second[question]) for question in first if question in second]
+    pairs = (with_equal_repeats(first[question], second[question]) for question in first if question in second)
+    differences = [sum(first_grades) - sum(second_grades) for first_grades, second_grades in pairs]
     wins = sum(difference > 0 for difference in differences)
     losses = sum(difference < 0 for difference in differences)
     return wins, losses

@@ -95,9 +95,23 @@ def case_for_store(case: Case, store: Store) -> Case:
 
     If the store has the same question, its own answer is the right one. Otherwise the case keeps its answer.
     """
-    own = store.find_case(case.id) if case.id else None
-    if own and own.asked_words == case.asked_words:
-        return own
+    own = own_version(case, store)
+    if own:
+        return replace(own, messages=case.messages)
     if case.function == "given" or store.calculator:
         return case
     return case_with_answer(case.id, case.messages, case.answer, [name for name in case.needs if name in store.teams])
+
+
+def own_version(case: Case, store: Store) -> Case | None:
+    """Return the store's case that asks the same, under the same id or else under another.
+
+    A case that was taken from one turn has only the last of its messages, and is then known by its id alone.
+    """
+    if case.id is None:
+        return None
+    words = case.asked_words
+    namesake = store.find_case(case.id)
+    if namesake and namesake.asked_words[-len(words) :] == words:
+        return namesake
+    return store.cases_by_words.get(words)

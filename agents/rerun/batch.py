@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...transcripts.display.text import why_stopped
+from ...transcripts.display.text import model_label, why_stopped
 from ...transcripts.state import State
 from ...transcripts.storage.catalogue import BusyError
 from ...transcripts.storage.session import Session
@@ -58,7 +58,7 @@ class Batch:
         self.on_turn = on_turn
         self.id = digest(sorted(rerun.digest for rerun in reruns))
         self.outcomes = [Outcome(rerun) for rerun in reruns]
-        self.models = list(dict.fromkeys(rerun.variant.model for rerun in reruns))
+        self.model_labels: dict[str, None] = {}  # The names of the models that have answered, in order.
         self.total = len(reruns)
         self.finished = 0
         self.kept_turns = 0
@@ -158,6 +158,7 @@ class Batch:
 
     def note_turn(self, outcome: Outcome, before: State, after: State, is_new: bool) -> None:
         turn = after.latest
+        self.model_labels[model_label(after)] = None
         outcome.turns += 1
         outcome.problem = why_stopped(turn) or outcome.problem
         if is_new:

@@ -8,9 +8,9 @@ from typing import Literal, get_args
 
 from ...transcripts import events as e
 from ...transcripts.display.records import describe_call, describe_path, describe_value
-from ...transcripts.grading.answers.amounts import Amount, amounts_in
+from ...transcripts.grading.answers.amounts import Amount
 from ...transcripts.grading.answers.protocol import Answer
-from ...transcripts.grading.prose import in_digits
+from ...transcripts.grading.stated import only_amount, own_amounts
 from ...transcripts.grading.verdict import judge
 from ...transcripts.patches import Edit, edits_in
 from ...transcripts.requests import ToolCall
@@ -106,15 +106,7 @@ def stated_figure(turn: TurnRecord) -> Answer | None:
     verdict = judge(turn)
     if verdict and isinstance(verdict.stated, Amount):
         return verdict.stated
-    amounts = own_amounts(turn)
-    return amounts[0] if len(amounts) == 1 else None
-
-
-def own_amounts(turn: TurnRecord) -> list[Answer]:
-    """Return each distinct amount with a unit in a reply, apart from those that repeat the customer's message."""
-    given = {found.value for found in amounts_in(in_digits(turn.message))}
-    amounts = dict.fromkeys(found.value for found in amounts_in(in_digits(turn.reply)))
-    return [amount for amount in amounts if amount.kind != "number" and amount not in given]
+    return only_amount(turn)
 
 
 def is_among(amount: Answer, others: Iterable[Answer]) -> bool:

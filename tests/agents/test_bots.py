@@ -116,6 +116,11 @@ async def test_a_model_as_a_bot_gets_only_the_dialogue_even_in_a_benchmark(works
     assert result.calls[0].input_tokens is None
 
 
+async def test_a_base_url_that_is_for_a_bot_is_not_given_to_the_agents(workspace_with, bot):
+    variants = variants_of(workspace_with(base_url=bot.url), bots=["theirs"])
+    assert [variant.model.name for variant in variants] == ["offline", "theirs"]
+
+
 async def test_tokens_that_are_not_reported_are_unknown_from_first_to_last(workspace_with, bot):
     chat = chat_with(workspace_with())
     await chat.send(QUESTION)
@@ -247,6 +252,16 @@ async def test_a_bot_that_keeps_conversations_is_not_sent_a_message_again_unless
     bot.steps += [responds({}, status=429, headers={"Retry-After": "0"}), responds({}, status=500)]
     turn = await chat_with(workspace_with(SIMPLE + "retries = 3", bot.url + "?id={{conversation_id}}")).send("hi")
     assert (turn.problem.cause, len(bot.bodies)) == ("server", 2)
+
+
+async def test_a_retry_in_a_fork_does_not_repeat_the_messages_that_brought_it_up_to_date(workspace_with, bot):
+    busy = responds({}, status=429, headers={"Retry-After": "0"})
+    bot.steps += [responds({"text": "Yes."}), responds({"text": "Yes."}), busy, responds({"text": "Yes."})]
+    workspace = workspace_with(SIMPLE + "retries = 1", bot.url + "?id={{conversation_id}}")
+    chat = chat_with(workspace)
+    await chat.send("cancel it")
+    await workspace.fork(chat.session, chat.session.state.seq).send("thanks")
+    assert [body["q"] for body in bot.bodies] == ["cancel it", "cancel it", "thanks", "thanks"]
 
 
 @pytest.mark.parametrize("model", [None, "offline", "x"])

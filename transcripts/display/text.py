@@ -96,8 +96,14 @@ def money(usage: Usage) -> str:
 
 
 def model_label(state: State) -> str:
-    """Return the name of the session's model, marked if it is rule-based."""
-    return describe_model(state.model, state.rule_based)
+    """Return the name of the session's model, marked if it is rule-based.
+
+    A session on the offline model that has called a server all the same says what for.
+    """
+    label = describe_model(state.model, state.rule_based)
+    side_usage = {"reader": state.reader_usage, "customer": state.customer_usage}
+    roles = [role for role, usage in side_usage.items() if usage.total]
+    return f"{label} with a language model as {' and '.join(roles)}" if state.rule_based and roles else label
 
 
 def model_labels(states: Iterable[State]) -> str:

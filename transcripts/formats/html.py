@@ -15,6 +15,7 @@ from ..display.steps import call_spans, describe_step, steps
 from ..events import Acted
 from ..grading import agreement, lanes
 from ..grading.diagnosis import diagnose
+from ..grading.parting import find_parting
 from ..grading.verdict import grounds_of, judge
 from ..patches import edits_in
 from ..requests import Message, ToolCall, ToolSpec
@@ -70,6 +71,7 @@ def load_template() -> "Template":
         steps=steps,
         diagnose=diagnose,
         edits_in=edits_in,
+        find_parting=find_parting,
         judge=judge,
         grounds_of=grounds_of,
         message_text=message_text,

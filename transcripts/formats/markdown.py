@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..display import scorecard, text
 from ..display.records import describe_approval, describe_call, describe_edit
 from ..display.steps import describe_step, steps
-from ..grading.agreement import agreeing_groups, describe_parting
+from ..grading.agreement import agreeing_groups
 from ..grading.diagnosis import diagnose
 from ..grading.lanes import describe_models, results_table, viewers_table
+from ..grading.parting import find_parting
 from ..grading.verdict import grounds_of, judge
 from ..patches import edits_in
 from ..state import State
@@ -77,7 +78,7 @@ def comparison_blocks(comparisons: Iterable[SavedComparison]) -> Iterator[str]:
         lanes = [lane for group in groups for lane in group]
         yield f"## Comparison on {escape_markdown(describe_models(lanes))}"
         yield from customer_blocks(comparison.message)
-        yield f"**{escape_markdown(describe_parting(groups))}**"
+        yield f"**{escape_markdown(find_parting(groups).sentence)}**"
         yield from map(markdown_table, filter(None, (results_table(lanes), viewers_table(lanes))))
         for lane in lanes:
             yield f"### {escape_markdown(lane.label)}"

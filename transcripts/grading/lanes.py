@@ -1,16 +1,18 @@
 """Sum up one lane of a comparison: what it answered, what that cost, and which of its agents saw which policy."""
 
-import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..display import text
+from ..display.records import describe_call
 from ..state import State, unique
-from ..turns import Call, TurnRecord
-from ..values import Approval, Mark, RecordChange
+from ..turns import TurnRecord
+from ..values import Approval, Mark, RecordChange, Stop, Usage
 from .answers.words import FreeText
 from .diagnosis import Finding, diagnose
+from .known import right_answer
+from .stated import only_amount
 from .verdict import MARKS, Verdict, judge
 
 Table = list[tuple[str, ...]]  # The first row holds the column headings.
@@ -21,20 +23,47 @@ MAX_GRID_POLICIES = 6
 NO_VALUE = "–"
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What a lane came to. Lanes agree if their outcomes are equal.
+
+    `words` is the reply, and is kept only if neither a figure nor a right verdict shows what it means.
+    """
+
+    stop: Stop | None
+    mark: Mark | None = None
+    figure: str = ""
+    right_answer: str = ""
+    words: str = ""
+    actions: frozenset[str] = frozenset()
+
+
 @dataclass(frozen=True, eq=False)
 class LaneSummary:
-    """The latest turn in the `state` of the lane whose id is `session`."""
+    """The latest turn in the `state` of the lane whose id is `session`.
+
+    A question of several messages also has the lane's `earlier_turns`, which count towards its cost.
+    """
 
     session: str
     state: State
+    earlier_turns: Sequence[TurnRecord] = ()
 
     @property
     def turn(self) -> TurnRecord:
         return self.state.latest
 
+    @property
+    def has_answered(self) -> bool:
+        return self.turn.stop == "answered"
+
     @cached_property
     def label(self) -> str:
         return text.one_line(self.state.variant)
+
+    @property
+    def label_parts(self) -> list[str]:
+        return self.label.split(text.LABEL_SEPARATOR)
 
     @cached_property
     def verdict(self) -> Verdict | None:
@@ -66,40 +95,40 @@ class LaneSummary:
 
     @cached_property
     def figure(self) -> str:
-        """The answer that the reply gave, if it is a short one such as an amount or a date, or else ""."""
+        """The short answer that the reply was graded on or, if no answer is known, its only amount. It may be ""."""
         stated = self.verdict.stated if self.verdict else None
+        if self.turn.expected is None and self.has_answered:
+            stated = only_amount(self.turn)
         return "" if stated is None or isinstance(stated, FreeText) else text.one_line(str(stated))
 
     @cached_property
-    def actions(self) -> Hashable:
-        """All that has been done for the customer, in a form that is equal for lanes that did the same."""
+    def actions(self) -> frozenset[str]:
+        """A phrase for each thing that is known to have been done for the customer."""
         state = self.state
         calls: list[RecordChange | Approval] = [*state.record_changes, *state.approvals]
-        tool_calls = frozenset((call.tool, json.dumps(call.arguments, sort_keys=True)) for call in calls)
-        return tool_calls, frozenset(state.refunds.values()), state.escalated is not None
+        phrases = [f"the call {describe_call(call.tool, dict(sorted(call.arguments.items())))}" for call in calls]
+        phrases += [f"a refund of ${refund.amount:,.2f} for {refund.order}" for refund in state.refunds.values()]
+        if state.escalated is not None:
+            phrases.append("an escalation to a person")
+        return frozenset(phrases)
 
     @cached_property
-    def answer(self) -> Hashable:
-        """What the lane came to, in a form that is equal for lanes that agree.
+    def outcome(self) -> Outcome:
+        turn = self.turn
+        if not self.has_answered:
+            return Outcome(turn.stop, self.mark)
+        expected = str(right_answer(turn.expected)) if turn.expected and self.is_right else ""
+        words = "" if self.figure or self.is_right else " ".join(turn.reply.split())
+        return Outcome(turn.stop, self.mark, "" if expected else self.figure, expected, words, self.actions)
 
-        Replies agree if they give the same figure or are both right. Otherwise only the same words are sure to.
-        """
-        if self.turn.stop != "answered":
-            return self.turn.stop
-        words = "" if self.figure or self.is_right else " ".join(self.turn.reply.split())
-        return self.result, "" if self.is_right else self.figure, words, self.actions
-
-    def cells(self, seconds: float | None = None) -> tuple[str, ...]:
-        """Return the lane's row, with a cell for each of `COLUMNS`. A lane that is running is told its `seconds`."""
-        usage = self.turn.usage
-        return (
-            self.result,
-            self.figure or NO_VALUE,
-            str(len(self.turn.calls)),
-            text.total_tokens(usage),
-            text.money(usage),
-            f"{self.turn.seconds if seconds is None else seconds:.1f} s",
-        )
+    def cells(self, now: float = 0) -> tuple[str, ...]:
+        """Return the lane's row, with a cell for each of `COLUMNS`. A turn that is running is timed up to `now`."""
+        turns = (*self.earlier_turns, self.turn)
+        usage = sum((turn.usage for turn in turns), Usage())
+        seconds = sum(turn.seconds if turn.ended else max(now - turn.began.at, 0) for turn in turns)
+        calls = sum(len(turn.calls) for turn in turns)
+        figure = self.figure or NO_VALUE
+        return self.result, figure, str(calls), text.total_tokens(usage), text.money(usage), f"{seconds:.1f} s"
 
     @cached_property
     def needed_policies(self) -> tuple[str, ...]:
@@ -129,11 +158,12 @@ class LaneSummary:
     def lacks(self, policy: str) -> bool:
         """Return whether the lane answered without any agent seeing a policy that the answer needs."""
         is_unseen = policy in self.needed_policies and policy not in self.viewers
-        return is_unseen and self.turn.stop == "answered" and not self.turn.is_bot
+        return is_unseen and self.has_answered and not self.turn.is_bot
 
-    def number_of(self, call: Call) -> int:
-        """Return a call's place in the turn, from 1."""
-        return list(self.turn.calls).index(call.id) + 1
+    @property
+    def has_seen_all_it_needs(self) -> bool:
+        """Whether the policies that the answer needs are known, and were all seen."""
+        return bool(self.needed_policies) and all(policy in self.viewers for policy in self.needed_policies)
 
 
 def grid_policies(lanes: Sequence[LaneSummary], limit: int) -> tuple[str, ...]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...transcripts.grading.agreement import Group, agreeing_groups, describe_group, describe_parting
+from ...transcripts.grading.agreement import Group, agreeing_groups, describe_group
 from ...transcripts.grading.lanes import LaneSummary, results_table, viewers_table
+from ...transcripts.grading.parting import find_parting
 from .output import print_table, print_text
 from .turn_text import describe_turn
 
@@ -12,7 +13,7 @@ def print_comparison(lanes: Sequence[LaneSummary]) -> None:
     """Print where the lanes parted, a row for each, and the grid of which agent saw which policy."""
     groups = agreeing_groups(lanes)
     grouped_lanes = [lane for group in groups for lane in group]
-    print_text(describe_parting(groups), bold=True)
+    print_text(find_parting(groups).sentence, bold=True)
     for table in filter(None, (results_table(grouped_lanes), viewers_table(grouped_lanes))):
         print_text()
         print_table(table)

@@ -80,9 +80,8 @@ def print_batch(batch: Batch) -> None:
     totals = totals_by_variant(batch.outcomes)
     print_totals(totals)
 
-    models = dict.fromkeys(text.describe_model(model.name, model.rule_based) for model in batch.models)
     kept = [f"{text.count(batch.kept_turns, 'turn')} kept from before"] if batch.kept_turns else []
-    print_note("\n" + " · ".join([*models, describe_spending(batch.spent), *kept]))
+    print_note("\n" + " · ".join([*batch.model_labels, describe_spending(batch.spent), *kept]))
     if any(counts["wording"] for counts in totals.values()):
         print_note(WORDING_CAVEAT)
     print_note("`kestrel show ID` prints a rerun.")

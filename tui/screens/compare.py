@@ -13,8 +13,9 @@ from ...agents.models.protocol import Progress
 from ...agents.variants import Axes
 from ...policies.cases import Case
 from ...transcripts.display import text
-from ...transcripts.grading.agreement import agreeing_groups, describe_parting, parted_group
+from ...transcripts.grading.agreement import agreeing_groups
 from ...transcripts.grading.lanes import describe_models
+from ...transcripts.grading.parting import find_parting
 from ..background import Background
 from ..compat.closable import Closable
 from ..compat.frames import Typing, each_frame
@@ -133,10 +134,11 @@ class CompareScreen(Closable[Lane | None]):
             self.suggested_id = lanes[0].session if lanes else ""
         else:
             groups = agreeing_groups(lanes)
+            parting = find_parting(groups)
             hint = quiet("" if lanes[0].turn.expected or len(groups) == 1 else f" {GIVE_THE_ANSWER}")
-            self.parting.show(Content(text.safe(describe_parting(groups))) + hint)
+            self.parting.show(Content(text.safe(parting.sentence)) + hint)
             self.scoreboard.show_groups(groups)
-            self.suggested_id = parted_group(groups)[0].session
+            self.suggested_id = parting.group[0].session
 
     def show_choice(self) -> None:
         """Show the answer or the full lanes, with the chosen lane marked."""

@@ -63,7 +63,7 @@ class Scoreboard:
 
     @cached_property
     def cells(self) -> dict[LaneSummary, tuple[str, ...]]:
-        return {lane: lane.cells(None if lane.turn.ended else now() - lane.turn.began.at) for lane in self.lanes}
+        return {lane: lane.cells(now()) for lane in self.lanes}
 
     @cached_property
     def column_widths(self) -> list[int]:

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import uuid
 from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pydantic import JsonValue, ValidationError
@@ -20,6 +21,15 @@ from .table import BotTable
 from .template import fill, fill_text
 
 MAX_REPLY_CHARACTERS = 100_000
+
+
+@dataclass
+class Delivery:
+    """How many messages one call has delivered to a bot, the bot's own session, and what the messages used."""
+
+    count: int = 0
+    session: JsonValue = None
+    usage: Usage = field(default_factory=Usage)
 
 
 class HttpBot(Model):
@@ -42,6 +52,8 @@ class HttpBot(Model):
         self.retries = profile.retries
         self.parallel = profile.parallel
         self.concurrency_limit = asyncio.Semaphore(profile.parallel)
+        # By conversation. A retry goes on from these, so that it does not send an earlier message again.
+        self.unfinished_deliveries: dict[str | None, Delivery] = {}
 
     async def prepare(self) -> None:
         self.client.check_key()
@@ -55,16 +67,25 @@ class HttpBot(Model):
         conversation_id = request.dialect.extra.get("conversation_id")
         messages = request.messages
         own_replies = [message for message in messages if message.echo.get("conversation_id", "") == conversation_id]
-        session = own_replies[-1].echo.get("session") if own_replies else None
-        usage = Usage()
-        for length in (*self.missed_messages(messages, has_replied=bool(own_replies)), len(messages)):
-            response = await self.send(messages[:length], conversation_id, session)
-            session = self.session_in(response) or session
-            usage += self.usage_in(response)
+        delivery = Delivery(session=own_replies[-1].echo.get("session") if own_replies else None)
+        missed = self.missed_messages(messages, has_replied=bool(own_replies))
+        if missed:
+            delivery = self.unfinished_deliveries.setdefault(conversation_id, delivery)
+        for length in missed[delivery.count :]:
+            await self.deliver(messages[:length], conversation_id, delivery)
+        response = await self.deliver(messages, conversation_id, delivery)
+        self.unfinished_deliveries.pop(conversation_id, None)
         yield Delta(self.reply_in(response))
-        yield Done(
-            usage=usage, echo={"conversation_id": conversation_id, "session": session} if conversation_id else {}
-        )
+        echo = {"conversation_id": conversation_id, "session": delivery.session} if conversation_id else {}
+        yield Done(usage=delivery.usage, echo=echo)
+
+    async def deliver(self, messages: Sequence[Message], conversation_id: str | None, delivery: Delivery) -> JsonValue:
+        """Post the last of some messages, note that it arrived, and return the response."""
+        response = await self.send(messages, conversation_id, delivery.session)
+        delivery.count += 1
+        delivery.session = self.session_in(response) or delivery.session
+        delivery.usage += self.usage_in(response)
+        return response
 
     def missed_messages(self, messages: Sequence[Message], has_replied: bool) -> list[int]:
         """Return the positions, from 1, of the customer's earlier messages that the bot has to be sent first.

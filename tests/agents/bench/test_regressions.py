@@ -52,6 +52,14 @@ def test_a_baseline_fails_only_a_run_that_is_worse_beyond_chance(run, wrong, cod
     assert (done.json["gate"]["passed"], "worse beyond chance" in done.err) == (not code, bool(code))
 
 
+def test_a_run_with_more_repeats_than_its_baseline_is_compared_on_as_many(kestrel, run, server):
+    run(save="baseline.json")
+    server.improvise = lambda body: says("ANSWER: 7" if body["seed"] == 44 else "ANSWER: 5")
+    options = ["--arch", "single", "--store", "shop", "--base-url", server.url, "--baseline", "baseline.json", "--json"]
+    [row] = kestrel("bench", "questions", "--repeats", "3", *options).json["rows"]
+    assert (row["correct"], row["total"]) == (16, 24)
+
+
 def test_a_run_that_is_better_beyond_chance_passes(run):
     baseline = run(wrong="123456").json["run"]
     assert "better beyond chance" in run("--baseline", baseline).err

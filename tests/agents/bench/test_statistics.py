@@ -45,3 +45,7 @@ def test_only_questions_that_both_were_graded_on_are_paired():
     first = {"a": [True, False], "b": [False], "c": [True]}
     second = {"a": [False, False], "b": [True], "d": [False]}
     assert wins_and_losses(first, second) == (1, 1)
+
+
+def test_more_repeats_do_not_make_a_side_seem_worse():
+    assert wins_and_losses({"a": [True]}, {"a": [True, True, False]}) == (0, 0)

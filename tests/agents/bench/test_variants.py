@@ -143,7 +143,7 @@ def test_a_bot_that_reports_no_tokens_is_never_the_cheapest(kestrel, acme):
     assert (bot_row["variant"], bot_row["correct"], len(acme.bodies)) == ("acme (bot)", 1, 1)
     unknown = [bot_row["mean_tokens"], bot_row["tokens_per_right"], done.json["attempts"][1]["input_tokens"]]
     assert unknown == [None] * 3
-    assert "single takes the fewest tokens" in done.json["conclusions"][0]
+    assert done.json["conclusions"][0] == "No winner on accuracy."  # Neither is known to be the cheaper.
     assert acme.url not in done.out
     shown = kestrel("bench", "report").out
     plot = [line for line in shown.splitlines() if "┤" in line or "│" in line]

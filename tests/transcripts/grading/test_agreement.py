@@ -4,8 +4,9 @@ import pytest
 
 from kestrel.agents.comparison import Comparison
 from kestrel.agents.variants import Axes
-from kestrel.transcripts.grading.agreement import agreeing_groups, describe_parting
+from kestrel.transcripts.grading.agreement import agreeing_groups
 from kestrel.transcripts.grading.lanes import viewers_table
+from kestrel.transcripts.grading.parting import find_parting
 from support import find_case
 from support.server import calls, fails, says, transfer
 
@@ -15,16 +16,16 @@ SINGLE = "You hold every policy"
 
 @pytest.fixture
 def compare(workspace):
-    async def compare(question, archs, models=None):
+    async def compare(question, archs, models=None, bots=None):
         comparison = Comparison(workspace, workspace.start(), question)
-        await comparison.run(Axes.from_options(workspace, archs, models))
+        await comparison.run(Axes.from_options(workspace, archs, models, bots=bots))
         return comparison.summaries
 
     return compare
 
 
 def sentence(lanes):
-    return describe_parting(agreeing_groups(lanes))
+    return find_parting(agreeing_groups(lanes)).sentence
 
 
 async def test_a_lane_parts_at_the_call_that_answered_without_a_needed_policy(compare):
@@ -72,7 +73,7 @@ async def test_a_policy_that_was_lost_at_a_handoff_is_named(compare, server):
 
 async def test_a_servers_failure_is_not_a_wrong_answer(compare, server):
     server.script(fails(500, to=SINGLE))
-    assert sentence(await compare(SILVER, ["single", "skills"])).startswith("single gave no answer, unlike skills: ")
+    assert sentence(await compare(SILVER, ["single", "skills"])).startswith("single gave no answer: ")
 
 
 async def test_different_words_with_no_known_answer_are_not_called_a_disagreement(compare, server):
@@ -87,3 +88,34 @@ async def test_when_no_lane_is_right_none_is_held_up_as_the_standard(compare, se
     server.script(calls(transfer("shipping"), to="You are the front desk"))
     server.script(says("The fee is $32.00.", to="You are the shipping specialist"))
     assert sentence(await compare(SILVER, ["single", "handoffs"])).startswith("No lane is right, and handoffs parted")
+
+
+async def test_a_lane_with_no_verdict_is_neither_counted_as_wrong_nor_hides_a_wrong_one(compare, server):
+    server.script(says("It could be $28.40, or perhaps not.", to=SINGLE))
+    server.script(calls(transfer("shipping"), to="You are the front desk"))
+    server.script(says("The fee is $32.00.", to="You are the shipping specialist"))
+    assert sentence(await compare(SILVER, ["single", "handoffs"])).startswith("handoffs went wrong at call 2, where")
+
+
+async def test_an_action_in_any_lane_outranks_wording(compare, server):
+    server.script(says("No."), says("Certainly not."))
+    lanes = await compare("I want to speak to a human agent now.", ["single"], ["a", "b", "offline"])
+    assert sentence(lanes) == "offline parted from a by making an escalation to a person."
+
+
+async def test_a_bot_is_not_said_to_have_left_anything_undone(compare):
+    lanes = await compare("I want to speak to a human agent now.", ["single"], ["offline"], bots=["offline"])
+    assert sentence(lanes).startswith("The replies are worded in 2 ways")
+
+
+async def test_different_amounts_are_named_even_with_no_known_answer(compare, server):
+    server.script(says("Wrapping is $4.", to=SINGLE), says("We wrap for $6.", to="load_skill"))
+    assert sentence(await compare("Do you gift wrap?", ["single", "skills"])) == (
+        "skills parted from single with $6.00 against $4.00."
+    )
+
+
+async def test_a_lanes_cost_covers_every_message_of_its_question(compare):
+    [lane] = await compare(find_case("then-gold"), ["single"])
+    _, _, calls_made, tokens, _, _ = lane.cells()
+    assert (calls_made, tokens) == ("2", f"{lane.state.usage.total:,}")

@@ -1,5 +1,7 @@
 """Every combination of architectures, models, prompts and stores, on `compare` and `simulate`."""
 
+import json
+
 import pytest
 
 from support import QUESTION
@@ -26,6 +28,7 @@ def stores(tmp_path):
             "store.toml": 'name = "Quay Cycles"',
             "policies/hire.md": f"# Prices\nA tandem is ${price} a day.",
             "questions.csv": f"id,question,answer\ntandem,How much is a tandem for a day?,${price}",
+            "questions.jsonl": json.dumps({"id": "then", "messages": ["Hello", "A tandem?"], "answer": f"${price}"}),
         }
         return write_files(tmp_path / folder / "shop", files)
 
@@ -77,6 +80,30 @@ def test_each_store_is_graded_by_its_own_answer_to_the_same_question(kestrel, se
     options = ["--arch", "single", "--model", "m", "--base-url", server.url, "--store", old, "--store", new]
     turns = kestrel("compare", "--case", "tandem", *options, "--json").json
     assert [(turn["variant"], turn["verdict"]) for turn in turns] == [("old/shop", "right"), ("new/shop", "wrong")]
+
+
+def test_two_stores_that_are_each_right_are_not_said_to_agree(kestrel, server, stores):
+    server.script(says("It is $30.", to="$30 a day"), says("It is $35.", to="$35 a day"))
+    old, new = stores
+    options = ["--arch", "single", "--model", "m", "--base-url", server.url, "--store", old, "--store", new]
+    sentence = "new/shop parted from old/shop with $35.00 against $30.00, and each is right for its own store."
+    assert kestrel("compare", "--case", "tandem", *options).out.startswith(sentence)
+
+
+def test_a_follow_up_that_is_rerun_in_a_new_store_is_graded_by_the_new_answer(kestrel, server, stores):
+    server.script(says("Hello."), says("It is $30."), says("Hello."), says("It is $35."))
+    old, new = stores
+    asked = kestrel("ask", "--case", "then", "--store", old, "--model", "m", "--base-url", server.url, "--json")
+    last = kestrel("rerun", asked.json["session"], "--store", new, "--json").json["turns"][-1]
+    assert (last["original"]["verdict"], last["rerun"]["verdict"]) == ("right", "right")
+
+
+def test_offline_agents_say_if_a_server_played_their_customer_or_managed_them(kestrel, server):
+    options = ["--model", "offline", "--base-url", server.url]
+    played = kestrel("simulate", "opened-camera", *options, "--customer-model", "m")
+    assert "offline (rule-based) with a language model as customer" in played.err
+    rerun = kestrel("rerun", "missed-handoff", "skills", *options, "--arch", "managed-crew:manager=m")
+    assert "m with rules ·" in rerun.err
 
 
 def test_comparing_other_models_leaves_the_session_on_its_own(kestrel, server):

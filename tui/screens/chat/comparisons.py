@@ -18,6 +18,8 @@ from ...widgets.welcome import question_to_compare
 if TYPE_CHECKING:
     from ....agents.comparison import Comparison
 
+ILLUSTRATION = (Endpoint(HASTY_MODEL),)
+
 
 class ChatComparisons:
     """Opens the comparison screen, and remembers the `axes` that the user chose for its lanes."""
@@ -54,14 +56,15 @@ class ChatComparisons:
         conversation = self.live.conversation
         question = question_to_compare(conversation.state, conversation.store)
         can_illustrate = conversation.model.rule_based and conversation.store.calculator and not self.axes.endpoints
-        self.compare(question, (Endpoint(HASTY_MODEL),) if can_illustrate else ())
+        self.compare(question, is_illustration=bool(can_illustrate))
 
-    def compare(self, question: str | Case | None, endpoints: tuple[Endpoint, ...] = ()) -> None:
-        """Have the variants answer a question or, with None, the last message. `endpoints` replace their models."""
+    def compare(self, question: str | Case | None, is_illustration: bool = False) -> None:
+        """Have the variants answer a question or, with None, the last message."""
         from ....agents.comparison import Comparison
 
         with report_errors(self.live):
-            self.live.run_worker(self.show(Comparison(self.workspace, self.live.conversation, question), endpoints))
+            comparison = Comparison(self.workspace, self.live.conversation, question)
+            self.live.run_worker(self.show(comparison, is_illustration))
 
     def reopen(self) -> None:
         from ....agents.comparison import Comparison
@@ -69,16 +72,16 @@ class ChatComparisons:
         with report_errors(self.live):
             self.live.run_worker(self.show(Comparison.reopened(self.workspace, self.live.conversation)))
 
-    async def show(self, comparison: "Comparison", endpoints: tuple[Endpoint, ...] = ()) -> None:
+    async def show(self, comparison: "Comparison", is_illustration: bool = False) -> None:
         """Show the lanes, and carry on from the one that the user adopts, if any."""
         from ..compare import CompareScreen
 
-        screen = CompareScreen(comparison, replace(self.axes, endpoints=endpoints or self.axes.endpoints))
+        screen = CompareScreen(comparison, replace(self.axes, endpoints=ILLUSTRATION) if is_illustration else self.axes)
         await self.live.reader.stop()
         lane = await self.live.app.push_screen_wait(screen)
-        # The `endpoints` were for this comparison alone, unless the user has picked others in their place.
-        has_picked_models = screen.axes.endpoints != endpoints or not endpoints
-        self.axes = screen.axes if has_picked_models else replace(screen.axes, endpoints=())
+        self.axes = screen.axes
+        if is_illustration and self.axes.endpoints == ILLUSTRATION:
+            self.axes = replace(self.axes, endpoints=())  # It was for this comparison alone.
         if lane:
             with report_errors(self.live):
                 await self.live.open(comparison.adopt(lane))
