@@ -74,6 +74,26 @@ async def test_no_key_crashes_the_agents_seat_or_its_scorecard(offline, seed, mo
     assert not app.return_code
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_key_or_click_crashes_a_comparison_or_its_picker(offline, seed, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    dice, offline.pace = random.Random(seed), 0.002
+    app = KestrelApp(offline, offline.start())
+    async with app.run_test(size=SIZES[1]) as pilot:
+        for _ in range(STEPS):
+            bindings = app.screen.active_bindings
+            key = dice.choice([*sorted(key for key in bindings if bindings[key].node is app.screen), *ANYWHERE])
+            if app.screen is app.chat:
+                key = "ctrl+g"
+            elif dice.random() < 0.05:
+                await pilot.resize_terminal(*dice.choice(SIZES))
+            elif dice.random() < 0.1:
+                await pilot.click(offset=(dice.randrange(app.size.width), dice.randrange(app.size.height - 1)))
+            app.post_message(Key(key, key if len(key) == 1 else None))
+            await asyncio.sleep(dice.choice([0, 0, 0.01, 0.05]))
+    assert not app.return_code
+
+
 async def test_a_burst_of_keys_does_what_they_would_do_one_by_one(using, workspace):
     async with using() as user:
         await user.asks("hello")
