@@ -27,11 +27,15 @@ NOTHING_TO_COMPARE = "There is nothing to compare yet. Type a message first."
 
 @dataclass(eq=False)
 class Lane:
-    """One side of a comparison: a variant's label, and the fork that it answers in."""
+    """One side of a comparison: a variant's label, and the fork that it answers in.
+
+    A lane that was adopted and has been carried on since is shown as it `ended`, and cannot be graded again.
+    """
 
     label: str
     conversation: Conversation
     inherited_turns: int
+    ended: LaneSummary | None = None
     last_summary: LaneSummary | None = field(default=None, repr=False)
 
     @property
@@ -41,7 +45,7 @@ class Lane:
     @property
     def state(self) -> State:
         """The lane's state, with the text that is still streaming."""
-        return self.conversation.recorder.state
+        return self.ended.state if self.ended else self.conversation.recorder.state
 
     @property
     def begun(self) -> bool:
@@ -60,7 +64,7 @@ class Lane:
     def turns(self) -> list[TurnRecord]:
         """The lane's own turns, as they have been saved."""
         turns = self.conversation.session.history.turns
-        return [turns[number] for number in range(self.inherited_turns + 1, len(turns) + 1)]
+        return [turns[number] for number in range(self.inherited_turns + 1, self.state.turns + 1)]
 
     @property
     def spent(self) -> Usage:
@@ -82,22 +86,24 @@ class Comparison:
                 raise MessageError(NOTHING_TO_COMPARE)
             self.fork_point = last_turn.began.seq - 1  # Before the turn, so that no lane can copy its reply.
             question = case_of(last_turn, origin.store) or last_turn.message
+        elif isinstance(question, str) and not (origin.state.turns or origin.state.account):
+            question = written_case(question, origin.store) or question
         self.question = question
         message = question if isinstance(question, str) else question.messages[-1]
         self.message = origin.redact(validate_message(message))
 
     @classmethod
     def reopened(cls, workspace: Workspace, origin: Conversation) -> "Comparison":
-        """Return the session's latest comparison as it ended, without any lane that has been carried on since."""
+        """Return the session's latest comparison as it ended."""
         log = workspace.log
         saved = saved_comparisons(log, origin.session.entry, log.events(origin.session.id))
         lanes = []
         for summary in saved[-1].lanes if saved else ():
             fork = Session.resume(log, summary.session)
-            if fork.inherited_turns < fork.state.turns == summary.state.turns:
-                # These lanes are only shown and graded, so there is no need to load their own architectures.
-                variant = workspace_for_lane(workspace, fork).variant(origin.architecture, like=fork)
-                lanes.append(Lane(summary.label, workspace.open(fork, variant), fork.inherited_turns))
+            # These lanes are only shown and graded, so there is no need to load their own architectures.
+            variant = workspace_for_lane(workspace, fork).variant(origin.architecture, like=fork)
+            ended = summary if fork.state.turns > summary.state.turns else None
+            lanes.append(Lane(summary.label, workspace.open(fork, variant), fork.inherited_turns, ended))
         if not lanes:
             raise MessageError(NOTHING_TO_COMPARE)
 
@@ -165,12 +171,19 @@ class Comparison:
         opening_messages = () if isinstance(self.question, str) else self.question.messages[:-1]
         self.question = replace(case, messages=(*opening_messages, self.message))
         for lane in self.lanes:
-            lane.conversation.grade(case_for_store(replace(self.question, id=None), lane.conversation.store))
+            if not lane.ended:
+                lane.conversation.grade(case_for_store(replace(self.question, id=None), lane.conversation.store))
         await self.read_replies()
 
     def adopt(self, lane: Lane) -> Conversation:
         """Turn a lane into a chat of its own, which keeps the lane's model, prompt and store."""
         return workspace_for_lane(self.workspace, lane.conversation.session).resume(lane.id)
+
+
+def written_case(message: str, store: Store) -> Case | None:
+    """Return the store's question that a message repeats word for word, if someone has written its answer down."""
+    case = store.cases_by_words.get((" ".join(message.split()),))
+    return replace(case, messages=(message.strip(),)) if case and case.function == "given" else None
 
 
 def workspace_for_lane(workspace: Workspace, lane: Session) -> Workspace:

@@ -61,7 +61,8 @@ class Axes:
         is_base_url_a_bots = workspace.base_url and any(bot.base_url for bot in bot_endpoints)
         if is_base_url_a_bots and not (endpoints or workspace.choose_endpoint(saved_endpoint).model):
             # No model at that server was named for the agents, so they must not be given its only one: the bot.
-            endpoints = [resolve_endpoint(None, None, Endpoint.from_json(saved_endpoint), workspace.config)]
+            saved = Endpoint.from_json(saved_endpoint)
+            endpoints = [resolve_endpoint(None, None, saved if saved and saved.model else None, workspace.config)]
         return cls(
             architectures=tuple(distinct(map(parse_architecture, specs))) if archs else None,
             endpoints=tuple(dict.fromkeys(endpoints)),

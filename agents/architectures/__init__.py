@@ -65,7 +65,7 @@ def parse_architecture(spec: str) -> Architecture:
         return BOT
     name, settings = split_spec(spec)
     if not name.lower().endswith(".py"):
-        return find_architecture(name).with_settings(settings)
+        return find_architecture(name, other_choice=", or give the path of a .py file").with_settings(settings)
     file = Path(name).expanduser().resolve()
     architecture = Architecture(Path(name).name, load_design(file), file=file, alternatives=FOR_LARGE_STORES)
     return architecture.with_settings(settings)
@@ -83,14 +83,12 @@ def recorded_architecture(label: str, trusted_specs: Mapping[str, str]) -> Archi
     return architecture.with_settings(harmless)
 
 
-def find_architecture(name: str) -> Architecture:
-    """Return one of Kestrel's architectures, by a name in any letter case."""
+def find_architecture(name: str, other_choice: str = "") -> Architecture:
+    """Return one of Kestrel's architectures, by a name in any letter case. An error adds any `other_choice`."""
     architecture = ARCHITECTURES.get(name.lower().replace("_", "-"))
     if architecture is None:
         names = ", ".join(ARCHITECTURES)
-        raise ArchitectureError(
-            f"There is no architecture '{name}'. Choose from {names}, or give the path of a .py file."
-        )
+        raise ArchitectureError(f"There is no architecture '{name}'. Choose from {names}{other_choice}.")
     return architecture
 
 

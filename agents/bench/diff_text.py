@@ -19,10 +19,24 @@ def describe_diff(diff: RunDiff, log: Log) -> Iterator[str]:
     """Yield the paragraphs of a whole diff. `log` supplies the transcripts that an earlier release did not report."""
     sides = {"A": diff.before, "B": diff.after}
     yield "\n".join(one_line(f"{side}: {run.name} · {run.models}") for side, run in sides.items())
+    yield from describe_edits(diff)
     yield "\n".join([*map(describe_change, diff.rows), *notes(diff)])
     for row in diff.rows:
         for question in (*row.worse, *row.better):
             yield "\n".join(describe_flip(row, question, log))
+
+
+def describe_edits(diff: RunDiff) -> Iterator[str]:
+    """Yield whether the paired variants' prompts or stores differ, which their names may not show."""
+    pairs = [(row.before.profile, row.after.profile) for row in diff.rows if not row.after.profile.is_bot]
+    digests = {
+        "another prompt": [(old.prompt_digest, new.prompt_digest) for old, new in pairs],
+        "other policies or records": [(old.store_digest, new.store_digest) for old, new in pairs],
+    }
+    # A report of release 0.6 has no digests.
+    edits = [edit for edit, both in digests.items() if any(old and new and old != new for old, new in both)]
+    if edits:
+        yield f"B has {' and '.join(edits)}."
 
 
 def describe_change(row: RowDiff) -> str:

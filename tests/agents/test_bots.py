@@ -116,9 +116,11 @@ async def test_a_model_as_a_bot_gets_only_the_dialogue_even_in_a_benchmark(works
     assert result.calls[0].input_tokens is None
 
 
-async def test_a_base_url_that_is_for_a_bot_is_not_given_to_the_agents(workspace_with, bot):
-    variants = variants_of(workspace_with(base_url=bot.url), bots=["theirs"])
-    assert [variant.model.name for variant in variants] == ["offline", "theirs"]
+def test_a_base_url_that_is_for_a_bot_is_not_given_to_the_agents_or_the_reader(kestrel, bot):
+    bot.usual = streams(chunk("stop", content="Hard to say."))
+    turns = kestrel("compare", QUESTION, "--arch", "single", "--bot", "theirs", "--base-url", bot.url, "--json").json
+    assert [turn["model"] for turn in turns] == ["offline", "theirs"]
+    assert [body["messages"] for body in bot.bodies] == [[{"role": "user", "content": QUESTION}]]
 
 
 async def test_tokens_that_are_not_reported_are_unknown_from_first_to_last(workspace_with, bot):

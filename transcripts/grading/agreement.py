@@ -20,17 +20,17 @@ def agreeing_groups(lanes: Sequence[LaneSummary]) -> list[Group]:
 
 
 def describe_group(group: Group) -> str:
-    """Return the heading under which lanes fold together, such as "4 lanes agree on $28.40"."""
+    """Return the heading under which lanes fold together, such as "4 lanes agree on $28.40, which is right"."""
     lane = group[0]
     lanes = text.count(len(group), "lane")
     if not lane.has_answered:
-        return f"{lanes} gave no answer"
+        return f"{lanes} gave no answer ({lane.turn.stop})".replace("_", " ")
+    verdict = f", which is {lane.mark}" if lane.mark else ""
     if len(group) == 1:
-        return f"{lanes} gives {lane.figure or 'an answer of its own'}"
-    if not lane.figure:
-        return f"{lanes} agree"
-    # A figure that was not graded is only the reply's one amount, and may not be its answer.
-    return f"{lanes} agree on {lane.figure}" if lane.mark else f"{lanes} mention {lane.figure}"
+        return f"{lanes} gives {lane.figure or 'an answer of its own'}{verdict}"
+    if lane.figure and not lane.mark:  # It is only the reply's one amount, and may not be its answer.
+        return f"{lanes} mention {lane.figure}"
+    return f"{lanes} agree on {lane.figure or 'an answer'}{verdict}"
 
 
 def name_lanes(group: Group, every_lane: Sequence[LaneSummary]) -> str:

@@ -27,7 +27,8 @@ NO_VALUE = "–"
 class Outcome:
     """What a lane came to. Lanes agree if their outcomes are equal.
 
-    `words` is the reply, and is kept only if neither a figure nor a right verdict shows what it means.
+    `words` is the reply, and is kept only if neither a figure nor a right verdict shows what it means. For a lane
+    that gave no answer, it is the reason.
     """
 
     stop: Stop | None
@@ -116,10 +117,11 @@ class LaneSummary:
     def outcome(self) -> Outcome:
         turn = self.turn
         if not self.has_answered:
-            return Outcome(turn.stop, self.mark)
-        expected = str(right_answer(turn.expected)) if turn.expected and self.is_right else ""
+            return Outcome(turn.stop, self.mark, words=text.why_stopped(turn))
+        expected = str(right_answer(turn.expected)) if turn.expected else ""
+        figure = "" if expected and self.is_right else self.figure  # One right answer can be written in several ways.
         words = "" if self.figure or self.is_right else " ".join(turn.reply.split())
-        return Outcome(turn.stop, self.mark, "" if expected else self.figure, expected, words, self.actions)
+        return Outcome(turn.stop, self.mark, figure, expected, words, self.actions)
 
     def cells(self, now: float = 0) -> tuple[str, ...]:
         """Return the lane's row, with a cell for each of `COLUMNS`. A turn that is running is timed up to `now`."""

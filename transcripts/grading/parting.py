@@ -26,7 +26,8 @@ def find_parting(groups: Sequence[Group]) -> Parting:
     """Return the gravest difference among groups that are in the order of `agreeing_groups`."""
     first = groups[0]
     if not first[0].has_answered:
-        return Parting(f"No lane answered: {why_stopped(first)}", first)
+        place = f"in {name(first, groups)}, " if len(groups) > 1 else ""
+        return Parting(f"No lane answered: {place}{why_stopped(first)}", first)
     if len(groups) == 1:
         return Parting(describe_unanimity(first), first)
     for find in (wrong_answer, other_figure, other_actions, failure):
@@ -42,7 +43,12 @@ def wrong_answer(groups: Sequence[Group]) -> Parting | None:
     wrong = next((group for group in (*groups[1:], first) if group[0].is_wrong and group[0].has_answered), None)
     if wrong is None:
         return None
-    opening = "No lane is right, and " if all(group[0].is_wrong for group in groups) else ""
+    none_is_right = all(group[0].is_wrong for group in groups if group[0].has_answered)
+    opening = "No lane is right, and " if none_is_right else ""
+    answer = wrong[0].outcome.right_answer
+    if answer != first[0].outcome.right_answer and wrong[0].figure and wrong[0].figure == first[0].figure:
+        same_figure = f"{name(wrong, groups)} gave {wrong[0].figure}, as {name(first, groups)} did"
+        return Parting(f"{opening}{same_figure}, but in its store the right answer is {text.one_line(answer)}.", wrong)
     if first[0].is_right or have_other_figures(first, wrong):
         return Parting(f"{opening}{parted_from(wrong, first, groups)}{describe_mistake(wrong, first)}.", wrong)
     return Parting(f"{opening}{name(wrong, groups)} went wrong{describe_mistake(wrong, ())}.", wrong)

@@ -79,14 +79,17 @@ class AxisPicker(Dialog[tuple[T, ...]], Generic[T]):
 
     @work
     async def add_another(self) -> None:
-        name = await self.app.push_screen_wait(Prompt(f"Another {self.noun}, as for --{self.noun}", ""))
-        if not name:
-            return
-        with report_errors(self):
-            value = self.parse(name)
-            self.names.setdefault(value, name)
-            self.ticked.add(value)
-            self.draw(list(self.names).index(value))
+        """Ask for a value until one can be read, and tick it. A mistyped one is offered again."""
+        title = f"Another {self.noun}, as for --{self.noun}"
+        name = await self.app.push_screen_wait(Prompt(title, ""))
+        while name:
+            with report_errors(self):
+                value = self.parse(name)
+                self.names.setdefault(value, name)
+                self.ticked.add(value)
+                self.draw(list(self.names).index(value))
+                return
+            name = await self.app.push_screen_wait(Prompt(title, name))
 
 
 class LanePicker(ArchitectureList[Axes]):

@@ -232,8 +232,10 @@ class CompareScreen(Closable[Lane | None]):
 
     @work
     async def action_check(self) -> None:
-        if not self.warn_if_answering() and self.chosen_lane:
-            case = await ask_for_answer(self.app, self.chosen_lane.conversation)
+        lanes = (lane for lane in (self.chosen_lane, *self.comparison.lanes) if lane and lane.begun and not lane.ended)
+        lane = next(lanes, None)
+        if lane and not self.warn_if_answering():
+            case = await ask_for_answer(self.app, lane.conversation)
             if case:
                 await self.lanes_task.stop()
                 self.lanes_task.start(self.grade_lanes(case))
@@ -243,8 +245,11 @@ class CompareScreen(Closable[Lane | None]):
             await self.comparison.grade(case)
 
     def action_overrule(self) -> None:
-        if not self.warn_if_answering() and self.chosen_lane:
-            self.app.push_screen(OverruleDialog(self.chosen_lane.conversation.session))
+        lane = self.chosen_lane
+        if lane and lane.ended:
+            self.notify("This lane has become a chat. Open it to overrule a verdict.")
+        elif lane and not self.warn_if_answering():
+            self.app.push_screen(OverruleDialog(lane.conversation.session))
 
     def warn_if_answering(self) -> bool:
         """Return whether any lane is still answering, and tell the user if one is."""
@@ -275,5 +280,7 @@ class CompareScreen(Closable[Lane | None]):
     async def action_leave(self) -> None:
         if self.lanes_task.running:
             await self.lanes_task.stop()
+        elif self.shows_full_lanes:
+            self.action_full()
         else:
             self.dismiss()

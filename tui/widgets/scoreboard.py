@@ -18,6 +18,7 @@ from .lanes import result_style
 MIN_COLUMN_WIDTHS = (8, 6, 5, 7, 7, 6)
 TEXT_COLUMN_COUNT = 2  # The columns after these hold numbers.
 MAX_FIGURE_WIDTH = 16
+MIN_FIGURES_WIDTH = 24  # Enough for the verdict and the figure.
 MIN_NAME_WIDTH = 12
 POLICY_WIDTH = 15  # What is allowed for each policy, in deciding how many to show.
 MIN_POLICY_WIDTH = 8
@@ -66,23 +67,23 @@ class Scoreboard:
         return {lane: lane.cells(now()) for lane in self.lanes}
 
     @cached_property
-    def column_widths(self) -> list[int]:
-        columns = zip(MIN_COLUMN_WIDTHS, zip(*self.cells.values(), strict=True), strict=True)
-        return [min(max(least, *map(cell_len, cells)), MAX_FIGURE_WIDTH) for least, cells in columns]
-
-    @cached_property
-    def figures_width(self) -> int:
-        return sum(width + len(GAP) for width in self.column_widths)
-
-    @cached_property
     def name_width(self) -> int:
         """The width of the first column, which has the pointer and then the label."""
         longest = max(cell_len(lane.label) for lane in self.lanes) + len(GAP)
-        return max(min(longest, self.width - self.figures_width), MIN_NAME_WIDTH)
+        return max(min(longest, self.width - MIN_FIGURES_WIDTH), MIN_NAME_WIDTH)
+
+    @cached_property
+    def column_widths(self) -> list[int]:
+        """The width of each of `COLUMNS` that fits. The last ones give way, so that labels can be told apart."""
+        columns = zip(MIN_COLUMN_WIDTHS, zip(*self.cells.values(), strict=True), strict=True)
+        widths = [min(max(least, *map(cell_len, cells)), MAX_FIGURE_WIDTH) for least, cells in columns]
+        while len(widths) > 1 and self.name_width + width_with_gaps(widths) > self.width:
+            widths.pop()
+        return widths
 
     @cached_property
     def table_width(self) -> int:
-        return self.name_width + self.figures_width
+        return self.name_width + width_with_gaps(self.column_widths)
 
     @cached_property
     def is_grid_beside(self) -> bool:
@@ -138,7 +139,7 @@ class Scoreboard:
     def aligned(self, cells: Sequence[Content]) -> Content:
         """Return the cells of `COLUMNS`, with words to the left of their columns and numbers to the right."""
         line = Content()
-        for index, (cell, width) in enumerate(zip(cells, self.column_widths, strict=True)):
+        for index, (cell, width) in enumerate(zip(cells, self.column_widths, strict=False)):
             padding = "" if index < TEXT_COLUMN_COUNT else " " * (width - cell.cell_length)
             line += fit(GAP + padding + cell, width + len(GAP))
         return line
@@ -176,7 +177,7 @@ class Scoreboard:
         for row, line in self.lines:
             if chosen and row is chosen:
                 line = (Content("▸") + line[1:]).stylize_before("bold on $primary 14%")
-            yield line
+            yield line.truncate(self.width)
 
     def row_of(self, session: str) -> Row | None:
         """Return the row that stands for a lane."""
@@ -195,6 +196,10 @@ def viewers(lane: LaneSummary, policy: str, width: int) -> Content:
         return everyone
     rest = quiet(f" +{len(names) - 1}")
     return names[0].truncate(width - rest.cell_length, ellipsis=True) + rest
+
+
+def width_with_gaps(widths: Sequence[int]) -> int:
+    return sum(width + len(GAP) for width in widths)
 
 
 def fit(content: Content, width: int) -> Content:

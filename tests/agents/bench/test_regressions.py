@@ -52,6 +52,14 @@ def test_a_baseline_fails_only_a_run_that_is_worse_beyond_chance(run, wrong, cod
     assert (done.json["gate"]["passed"], "worse beyond chance" in done.err) == (not code, bool(code))
 
 
+def test_a_diff_says_that_the_prompt_has_changed(kestrel, run):
+    Path("curt.md").write_text("Be curt.")
+    run(save="old.json")
+    run("--prompt", "curt.md", save="new.json")
+    assert "B has another prompt." in kestrel("bench", "diff", "old.json", "new.json").out
+    assert "B has" not in kestrel("bench", "diff", "old.json", "old.json").out
+
+
 def test_a_run_with_more_repeats_than_its_baseline_is_compared_on_as_many(kestrel, run, server):
     run(save="baseline.json")
     server.improvise = lambda body: says("ANSWER: 7" if body["seed"] == 44 else "ANSWER: 5")

@@ -119,3 +119,10 @@ async def test_a_lanes_cost_covers_every_message_of_its_question(compare):
     [lane] = await compare(find_case("then-gold"), ["single"])
     _, _, calls_made, tokens, _, _ = lane.cells()
     assert (calls_made, tokens) == ("2", f"{lane.state.usage.total:,}")
+
+
+async def test_lanes_that_fail_for_different_reasons_are_not_grouped(compare, server):
+    server.script(fails(500, to=SINGLE), fails(401, to="load_skill"))
+    lanes = await compare(SILVER, ["single", "skills"])
+    assert len(agreeing_groups(lanes)) == 2
+    assert sentence(lanes).startswith("No lane answered: in single, ")

@@ -78,8 +78,11 @@ def test_each_store_is_graded_by_its_own_answer_to_the_same_question(kestrel, se
     server.script(says("It is $30."), says("It is $30."))
     old, new = stores
     options = ["--arch", "single", "--model", "m", "--base-url", server.url, "--store", old, "--store", new]
-    turns = kestrel("compare", "--case", "tandem", *options, "--json").json
+    turns = kestrel("compare", "How much is a  tandem for a day?", *options, "--json").json
     assert [(turn["variant"], turn["verdict"]) for turn in turns] == [("old/shop", "right"), ("new/shop", "wrong")]
+    [entry] = kestrel("sessions", "--json").json
+    sentence = "new/shop gave $30.00, as old/shop did, but in its store the right answer is $35.00."
+    assert sentence in kestrel("show", entry["session"]).out
 
 
 def test_two_stores_that_are_each_right_are_not_said_to_agree(kestrel, server, stores):

@@ -19,7 +19,7 @@ async def test_a_newcomer_with_no_model_sees_one_design_miss_the_silver_discount
         await user.sees("rule-based illustration", "handoffs parted", "Silver", "4 lanes agree on $28.40", "✗ nobody")
         await user.press("f")
         await user.sees("━ handoffs", "─ router")
-        await user.press("escape")
+        await user.press("escape", "escape")
         await user.sees("offline (rule-based)")
         user.composer.insert(QUESTION)
         await user.press("ctrl+g")
@@ -33,7 +33,7 @@ async def test_many_lanes_that_agree_fold_into_one_row_and_unfold(using, workspa
         await finished(user, lanes=5)
         await user.press("l", "a", "enter")
         await finished(user, lanes=14)
-        await user.sees("9 lanes agree on $28.40  + single, skills", "9 of 9", "▸ supervisor")
+        await user.sees("9 lanes agree on $28.40, which is right  + single", "9 of 9", "▸ supervisor")
         await user.press("up", "space")
         await user.sees("▸ single", "managed-crew")
 
@@ -47,7 +47,7 @@ async def test_the_picker_adds_a_model_and_a_prompt_and_an_adopted_lane_keeps_th
         await user.sees("● test-model", "● other")
         await user.press("enter", "p", "end", "enter", *"nowhere.md", "enter")
         await until(lambda: any("nowhere.md" in note.message for note in user.app._notifications))
-        await user.press("enter")
+        await user.sees("nowhere.md")
         user.app.screen.query_one("Input").value = str(tmp_path / "curt.md")
         await user.press("enter", "enter")
         await user.sees("4 lanes", "models: 2", "prompts: 2")
@@ -59,3 +59,16 @@ async def test_the_picker_adds_a_model_and_a_prompt_and_an_adopted_lane_keeps_th
         await user.asks("thanks")
     assert server.requests[-1]["model"] == "other"
     assert "Be curt." in server.requests[-1]["messages"][0]["content"]
+
+
+async def test_a_lane_that_was_adopted_and_carried_on_is_reopened_as_it_ended(using, workspace):
+    workspace.model, workspace.base_url = "offline", None
+    async with using() as user:
+        await user.press("ctrl+g")
+        await finished(user, lanes=5)
+        await user.sees("▸ handoffs")
+        await user.press("enter")
+        await user.sees("● shipping")
+        await user.asks("thanks")
+        await user.commands("last comparison")
+        await user.sees("handoffs parted from the other 4 lanes", "The shipping fee is $32.00.")

@@ -48,7 +48,7 @@ async def test_narrow_lanes_slide_and_escape_stops_before_it_leaves(using, serve
         await user.sees("cancelled")
         await user.press("l", "space", "enter")
         await until(lambda: len(user.app.screen.columns.views) == 4 and not user.app.screen.lanes_task.running)
-        await user.press("escape")
+        await user.press("escape", "escape")
         await user.sees("Try one")
         assert user.composer.draft == AWKWARD
         user.composer.clear()
