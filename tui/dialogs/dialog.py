@@ -8,11 +8,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
 from ...transcripts.display.text import one_line
 from ..compat.closable import Closable
+from ..compat.stacked_dialogs import Stackable
 from ..widgets.keys import BORDER_MARGIN, border_hints
 from ..widgets.label import Label
 from ..widgets.line_input import LineInput
@@ -21,7 +21,7 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 
 
-class Dialog(ModalScreen[T | None], Closable[T | None]):
+class Dialog(Stackable[T | None], Closable[T | None]):
     """A modal screen that closes with the user's choice, or with None on esc."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "close")]
