@@ -76,7 +76,9 @@ class Axes:
         if self.size > MAX_VARIANTS:
             raise InputError(f"Those options make {self.size:,} variants, and the limit is {MAX_VARIANTS}.")
         if base.model.is_bot:
-            return self.going_on_from_bot(base).variants(workspace, default_agents(workspace, base.store))
+            architecture = ARCHITECTURES[DEFAULT_ARCHITECTURE]
+            agents = workspace.agents_variant(architecture, workspace.choose_endpoint(None), base.store)
+            return self.going_on_from_bot(base).variants(workspace, agents)
         stores = self.stores_with_prompts(workspace, base.store)
         endpoints = self.endpoints or (Endpoint.from_json(base.endpoint),)
         models = {endpoint: workspace.connect(endpoint) if endpoint else base.model for endpoint in endpoints}
@@ -132,12 +134,6 @@ def combine(
         )
 
 
-def default_agents(workspace: Workspace, store: Store) -> Variant:
-    """Return the architecture and the model that a new session would have, in a store."""
-    endpoint = workspace.choose_endpoint(None)
-    return Variant(ARCHITECTURES[DEFAULT_ARCHITECTURE], workspace.connect(endpoint), store, endpoint.to_json())
-
-
 def choose_side_endpoint(models: Mapping[Endpoint | None, Model], bots: Sequence[Variant]) -> str | None:
     """Return the first language model that is none of the bots, to be every variant's reader and customer."""
     for endpoint, model in models.items():
@@ -174,6 +170,11 @@ def by_short_name(paths: Sequence[Path]) -> dict[str, Path]:
     while len({path.parts[-depth:] for path in paths}) < len(paths):
         depth += 1
     return {"own prompt" if path == OWN_PROMPT else "/".join(path.parts[-depth:]): path for path in paths}
+
+
+def by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    """Return each distinct path by its short name. A path alone has the name of its file or folder."""
+    return {name or path.name: path for name, path in by_short_name(list(dict.fromkeys(paths))).items()}
 
 
 def numbered_if_alike(variants: Iterable[Variant]) -> Iterator[Variant]:

@@ -125,6 +125,10 @@ class Workspace:
         if like and architecture == BOT:
             architecture = ARCHITECTURES[DEFAULT_ARCHITECTURE]
         endpoint = self.choose_endpoint(like.entry.endpoint if like and not bot else None)
+        return self.agents_variant(architecture, endpoint, store)
+
+    def agents_variant(self, architecture: Architecture, endpoint: Endpoint, store: Store) -> Variant:
+        """Return an architecture with an endpoint's model, in a store."""
         return Variant(architecture, self.connect(endpoint).for_store(store), store, endpoint=endpoint.to_json())
 
     def bot_variant(self, bot: Endpoint, store: Store) -> Variant:

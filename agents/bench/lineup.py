@@ -13,7 +13,7 @@ from ..architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, parse_architect
 from ..endpoint import Endpoint
 from ..engine.variant import Variant
 from ..models.protocol import Model
-from ..variants import Axes, by_short_name
+from ..variants import Axes, by_name
 from ..workspace import Workspace
 from .plan import Plan, VariantProfile
 
@@ -35,9 +35,7 @@ def saved_endpoints(saved: Iterable[str]) -> tuple[Endpoint, ...]:
 
 def make_variants(workspace: Workspace, axes: Axes) -> list[Variant]:
     """Return a variant for every combination, and then one for each bot."""
-    endpoint = axes.endpoints[0]
-    model = workspace.connect(endpoint).for_store(workspace.store)
-    base = Variant(ARCHITECTURES[DEFAULT_ARCHITECTURE], model, workspace.store, endpoint=endpoint.to_json())
+    base = workspace.agents_variant(ARCHITECTURES[DEFAULT_ARCHITECTURE], axes.endpoints[0], workspace.store)
     return axes.variants(workspace, base)
 
 
@@ -72,7 +70,7 @@ def describe_variants(workspace: Workspace, axes: Axes, variants: Sequence[Varia
 
 def names_of(paths: Sequence[Path]) -> list[str]:
     """Return a short name for each path, or one empty name if there is none."""
-    return [name or path.name for name, path in by_short_name(paths).items()] or [""]
+    return list(by_name(paths)) or [""]
 
 
 def short_hash(text: str) -> str:

@@ -140,7 +140,7 @@ class Conversation:
             except FileError as error:
                 problem = Problem("unreachable", self.redact(e.storable(str(error))))
                 return self.recorder.turn.closing_events("error", problem)
-        runner = TurnRunner(self.recorder, variant, self.settings, self.redact, self.models_for)
+        runner = TurnRunner(self.recorder, variant, self.settings, self.redact, self.models_for, self.served_models)
         return await runner.run(use_store_tools)
 
     async def store_with_server_tools(self) -> Store:

@@ -25,13 +25,17 @@ from .variant import Variant
 
 @dataclass(frozen=True)
 class TurnRunner:
-    """Runs the turn whose message has just been recorded. `models_for` gives each agent of a team its model."""
+    """Runs the turn whose message has just been recorded.
+
+    `models_for` gives each agent of a team its model, and `served_models` gives those that its agents name.
+    """
 
     recorder: Recorder
     variant: Variant
     settings: ChatSettings
     redact: Callable[[str], str]
     models_for: Callable[[Architecture], Mapping[str, Model]]
+    served_models: Callable[[Architecture], Iterable[Model]]
 
     async def run(self, use_store_tools: bool) -> Iterable[Event]:
         """Return the events that end the turn. Only cancellation and a failure of the database are raised."""
@@ -78,7 +82,7 @@ class TurnRunner:
         for model in dict.fromkeys(models.values()):
             await with_retries(model.prepare, model.retries, self.recorder.commit)
         # A server may have named its model only now.
-        served_models = [model for model in models.values() if model not in self.settings.extra_models.values()]
+        served_models = self.served_models(variant.architecture)
         self.recorder.commit(*model_change(self.recorder.session.state, variant.model, served_models))
 
         has_tools = use_store_tools and self.settings.job.uses_store_tools and variant.model.takes_tools

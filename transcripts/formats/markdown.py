@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..display import scorecard, text
 from ..display.records import describe_approval, describe_call, describe_edit
 from ..display.steps import describe_step, steps
-from ..grading.agreement import agreeing_groups
+from ..grading.agreement import agreeing_groups, lanes_in
 from ..grading.diagnosis import diagnose
 from ..grading.lanes import describe_models, results_table, viewers_table
 from ..grading.parting import find_parting
@@ -75,7 +75,7 @@ def comparison_blocks(comparisons: Iterable[SavedComparison]) -> Iterator[str]:
     """Yield the Markdown blocks of each comparison: where its lanes parted, its tables, and then every lane."""
     for comparison in comparisons:
         groups = agreeing_groups(comparison.lanes)
-        lanes = [lane for group in groups for lane in group]
+        lanes = lanes_in(groups)
         yield f"## Comparison on {escape_markdown(describe_models(lanes))}"
         yield from customer_blocks(comparison.message)
         yield f"**{escape_markdown(find_parting(groups).sentence)}**"

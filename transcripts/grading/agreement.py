@@ -19,6 +19,11 @@ def agreeing_groups(lanes: Sequence[LaneSummary]) -> list[Group]:
     return sorted(groups.values(), key=lambda group: (not group[0].is_right, not group[0].has_answered, -len(group)))
 
 
+def lanes_in(groups: Sequence[Group]) -> list[LaneSummary]:
+    """Return every lane, group by group."""
+    return [lane for group in groups for lane in group]
+
+
 def describe_group(group: Group) -> str:
     """Return the heading under which lanes fold together, such as "4 lanes agree on $28.40, which is right"."""
     lane = group[0]

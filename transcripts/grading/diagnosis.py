@@ -13,7 +13,7 @@ from ..turns import Call, TurnRecord
 from .answer_line import has_answer_line
 from .answers.protocol import Answer
 from .answers.words import FreeText
-from .known import right_answer, with_unit
+from .known import needed_policies, right_answer, with_unit
 from .passages import affirms
 from .prose import in_digits
 from .verdict import Verdict, judge, plain_commitment
@@ -165,8 +165,7 @@ class AnswerDiagnosis:
         """
         if self.turn.is_bot:
             return []
-        policies = unique(section.split("/")[0] for section in self.expected.passages)
-        return [policy for policy in policies if policy in self.turn.policies]
+        return list(needed_policies(self.turn))
 
     def had_policy(self, call: Call, policy: str) -> bool:
         """Return whether a call had the whole policy, or quotations of all the sections that the answer needs.

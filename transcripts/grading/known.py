@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from ..events import AnswerKnown
+from ..state import unique
 from ..turns import TurnRecord
 from .answers.amounts import Amount
 from .answers.parsing import parse_answer
@@ -42,3 +43,10 @@ def fact_in_words(name: str, value: object, quotation: str = "") -> str:
         value = "yes" if value else "no"
     words = f"{name.replace('_', ' ')} {'?' if value is None else value}"
     return words if quotation.lower() in ("", str(value).lower()) else f"{words} (“{quotation}”)"
+
+
+def needed_policies(turn: TurnRecord) -> tuple[str, ...]:
+    """Return the policies that a turn's right answer needs, of those that it tracked. An imported turn tracked none."""
+    passages = turn.expected.passages if turn.expected else ()
+    policies = unique(section.partition("/")[0] for section in passages)
+    return tuple(policy for policy in policies if policy in turn.policies)

@@ -11,7 +11,7 @@ from ..turns import TurnRecord
 from ..values import Approval, Mark, RecordChange, Stop, Usage
 from .answers.words import FreeText
 from .diagnosis import Finding, diagnose
-from .known import right_answer
+from .known import needed_policies, right_answer
 from .stated import only_amount
 from .verdict import MARKS, Verdict, judge
 
@@ -135,8 +135,7 @@ class LaneSummary:
     @cached_property
     def needed_policies(self) -> tuple[str, ...]:
         """The policies that the right answer needs, if it is known."""
-        passages = self.turn.expected.passages if self.turn.expected else ()
-        return unique(policy for id in passages if (policy := id.partition("/")[0]) in self.turn.policies)
+        return needed_policies(self.turn)
 
     @cached_property
     def viewers(self) -> dict[str, tuple[str, ...]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..display import text
-from .agreement import Group, name_lanes
+from .agreement import Group, lanes_in, name_lanes
 from .diagnosis import Finding, FindingKind
 from .lanes import LaneSummary
 
@@ -96,7 +96,7 @@ def describe_unanimity(group: Group) -> str:
 
 def describe_wordings(groups: Sequence[Group]) -> str:
     """Return what can be said of lanes whose replies differ, but perhaps only in their words."""
-    lanes = [lane for group in groups for lane in group]
+    lanes = lanes_in(groups)
     right = sum(lane.is_right for lane in lanes)
     if right == len(lanes):
         has_one_answer = len({lane.outcome.right_answer for lane in lanes}) == 1
@@ -165,7 +165,7 @@ def parted_from(group: Group, peers: Group, groups: Sequence[Group]) -> str:
 
 
 def name(group: Group, groups: Sequence[Group]) -> str:
-    return name_lanes(group, [lane for each in groups for lane in each])
+    return name_lanes(group, lanes_in(groups))
 
 
 def why_stopped(group: Group) -> str:

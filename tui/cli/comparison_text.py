@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...transcripts.grading.agreement import Group, agreeing_groups, describe_group
+from ...transcripts.grading.agreement import Group, agreeing_groups, describe_group, lanes_in
 from ...transcripts.grading.lanes import LaneSummary, results_table, viewers_table
 from ...transcripts.grading.parting import find_parting
 from .output import print_table, print_text
@@ -12,7 +12,7 @@ from .turn_text import describe_turn
 def print_comparison(lanes: Sequence[LaneSummary]) -> None:
     """Print where the lanes parted, a row for each, and the grid of which agent saw which policy."""
     groups = agreeing_groups(lanes)
-    grouped_lanes = [lane for group in groups for lane in group]
+    grouped_lanes = lanes_in(groups)
     print_text(find_parting(groups).sentence, bold=True)
     for table in filter(None, (results_table(grouped_lanes), viewers_table(grouped_lanes))):
         print_text()

@@ -15,7 +15,7 @@ from ...agents.endpoint import OFFLINE_MODELS, Endpoint
 from ...agents.engine.architecture import Architecture
 from ...agents.engine.variant import Variant
 from ...agents.stores import DEFAULT_STORE_OPTION
-from ...agents.variants import OWN_PROMPT, Axes, absolute, by_short_name, find_prompt
+from ...agents.variants import OWN_PROMPT, Axes, absolute, by_name, find_prompt
 from ...agents.workspace import Workspace
 from ...transcripts.display.text import count, one_line
 from ..errors import report_errors
@@ -162,7 +162,7 @@ class LanePicker(ArchitectureList[Axes]):
     @work
     async def action_prompts(self) -> None:
         ticked = self.other_axes.prompts or (OWN_PROMPT,)
-        known = named_paths([OWN_PROMPT, *ticked])
+        known = by_name([OWN_PROMPT, *ticked])
         picker = AxisPicker("prompt", known, ticked, lambda name: find_prompt(Path(name)))
         prompts = await self.app.push_screen_wait(picker)
         if prompts is not None:
@@ -172,7 +172,7 @@ class LanePicker(ArchitectureList[Axes]):
     async def action_stores(self) -> None:
         own = absolute(self.base.store.folder or self.workspace.folder or Path(DEFAULT_STORE_OPTION))
         ticked = self.other_axes.stores or (own,)
-        picker = AxisPicker("store", named_paths([own, *ticked]), ticked, lambda name: absolute(Path(name)))
+        picker = AxisPicker("store", by_name([own, *ticked]), ticked, lambda name: absolute(Path(name)))
         folders = await self.app.push_screen_wait(picker)
         if folders is None:
             return
@@ -199,8 +199,3 @@ class LanePicker(ArchitectureList[Axes]):
 
     def find_bot(self, name: str) -> Endpoint:
         return self.workspace.choose_bot(self.base.endpoint, name)
-
-
-def named_paths(paths: Sequence[Path]) -> dict[str, Path]:
-    """Return paths by their short names, each once."""
-    return {name or path.name: path for name, path in by_short_name(list(dict.fromkeys(paths))).items()}

@@ -74,8 +74,7 @@ class CompareScreen(Closable[Lane | None]):
         self.scoreboard = ScoreboardView()
         self.columns = LaneColumns()
         self.footer = KeyFooter()
-        # The id of the lane that the user has chosen. Until they choose, it is the one that parted from the rest.
-        self.chosen_id: str | None = None
+        self.picked_id: str | None = None
         self.suggested_id = ""
         self.shows_full_lanes = False
         self.is_zoomed = False
@@ -105,15 +104,19 @@ class CompareScreen(Closable[Lane | None]):
             self.dismiss()
 
     @property
+    def chosen_id(self) -> str:
+        """The id of the lane that the user has picked or, until they pick one, of the one that parted from the rest."""
+        return self.picked_id or self.suggested_id
+
+    @property
     def chosen_lane(self) -> Lane | None:
         """The chosen lane, once its turn has begun."""
-        chosen_id = self.chosen_id or self.suggested_id
-        return next((lane for lane in self.comparison.lanes if lane.id == chosen_id and lane.begun), None)
+        return next((lane for lane in self.comparison.lanes if lane.id == self.chosen_id and lane.begun), None)
 
     def draw(self) -> None:
         if self.columns.lanes != self.comparison.lanes:
             self.columns.replace_lanes(self.comparison.lanes)
-            self.chosen_id = None
+            self.picked_id = None
         self.draw_answer()
         self.show_choice()
         self.columns.draw(only_chosen=Typing.in_progress())  # Drawing every lane would hold up the keys.
@@ -144,15 +147,14 @@ class CompareScreen(Closable[Lane | None]):
         """Show the answer or the full lanes, with the chosen lane marked."""
         if not self.footer.is_attached:
             return  # A key has come before the screen was composed, or as the app is closing.
-        chosen_id = self.chosen_id or self.suggested_id
         has_room_for_a_lane = self.size.height >= MIN_HEIGHT_FOR_A_LANE
         self.scoreboard.display = not self.shows_full_lanes
         self.scoreboard.set_class(has_room_for_a_lane, "above-a-lane")
         self.columns.display = self.shows_full_lanes or has_room_for_a_lane
         side_by_side = self.shows_full_lanes and not self.is_zoomed
-        self.columns.show(chosen_id, capacity=max(self.size.width // MIN_LANE_WIDTH, 1) if side_by_side else 1)
+        self.columns.show(self.chosen_id, capacity=max(self.size.width // MIN_LANE_WIDTH, 1) if side_by_side else 1)
         if self.scoreboard.display:
-            self.scoreboard.point_at(chosen_id)
+            self.scoreboard.point_at(self.chosen_id)
         self.footer.set_descriptions(
             **{"vertical(1)": "scroll" if self.shows_full_lanes else "lane"},
             full="answer" if self.shows_full_lanes else "full lanes",
@@ -165,14 +167,14 @@ class CompareScreen(Closable[Lane | None]):
 
     def choose(self, lane_id: str) -> None:
         """Move to a lane. Under the scoreboard, its column waits for the next frame, so that held keys keep up."""
-        self.chosen_id = lane_id
+        self.picked_id = lane_id
         if self.shows_full_lanes:
             self.show_choice()
         elif self.is_attached:
             self.scoreboard.point_at(lane_id)
 
     def on_descendant_focus(self) -> None:
-        self.chosen_id = self.columns.focused_id or self.chosen_id
+        self.picked_id = self.columns.focused_id or self.picked_id
 
     @on(LaneView.Clicked)
     def choose_column(self, click: LaneView.Clicked) -> None:
@@ -188,7 +190,7 @@ class CompareScreen(Closable[Lane | None]):
         if self.focused:
             self.set_focus(None)
         shown = self.columns if self.shows_full_lanes else self.scoreboard
-        self.choose(shown.neighbour(self.chosen_id or self.suggested_id, by))
+        self.choose(shown.neighbour(self.chosen_id, by))
 
     async def action_vertical(self, by: int) -> None:
         if self.shows_full_lanes:
@@ -203,7 +205,7 @@ class CompareScreen(Closable[Lane | None]):
             await scrolled.run_action(action)
 
     def action_fold(self) -> None:
-        self.scoreboard.toggle_group(self.chosen_id or self.suggested_id)
+        self.scoreboard.toggle_group(self.chosen_id)
         self.draw_answer()
         self.show_choice()
 
