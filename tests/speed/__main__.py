@@ -7,62 +7,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE
 
+from engine import attempts, turn
+from ratios import HERE, KESTREL, figures, ratio
+from starting import start
 from terminal import running
 
-HERE, KESTREL = Path(__file__).parent, [sys.executable, "-m", "kestrel.tui"]
-PEERS, *CHOSEN = sys.argv[1:]
-EMPTY_APP = """
-from textual.app import App
-from textual.widgets import Static
-class Empty(App):
-    def compose(self):
-        yield Static("Ready")
-Empty().run()
-"""
 STRANGE_LETTERS = [chr(code) for code in (*range(0x3B1, 0x3C9), *range(0x430, 0x460), *range(0x561, 0x580))]
-
-
-def figures(*command):
-    return json.loads(subprocess.run(command, stdout=PIPE, check=True).stdout)
-
-
-def ratio(name, ours, theirs, target, unit="ms", scale=1000):
-    verdict = "ok" if ours / theirs <= target else "MISSED"
-    print(f"{name:<54}{ours / theirs:6.2f}×  {verdict:<6} at most {target:<5g}", end="")
-    print(f"{ours * scale:,.1f} against {theirs * scale:,.1f} {unit}", flush=True)
-
-
-def turn(url, home):
-    """The programs take turns, so that a machine which slows down does so for all."""
-
-    def cpu(process):
-        print(file=process.stdin, flush=True)
-        return float(process.stdout.readline())
-
-    programs = {"kestrel": sys.executable, "bare": sys.executable, "openai_agents": PEERS, "langgraph_swarm": PEERS}
-    with ExitStack() as stack:
-        commands = ([python, HERE / "turns.py", name, url, home] for name, python in programs.items())
-        processes = [stack.enter_context(subprocess.Popen(one, stdin=PIPE, stdout=PIPE, text=True)) for one in commands]
-        rounds = [list(map(cpu, processes)) for _ in range(125)]
-    ours, bare, agents, langgraph = map(statistics.median, zip(*rounds[75:], strict=True))
-    ratio("CPU for a turn, to bare HTTP and JSON", ours, bare, 2)
-    ratio("CPU for a turn, to openai-agents", ours, agents, 0.2)
-    ratio("CPU for a turn, to langgraph-swarm", ours, langgraph, 0.1)
-
-
-def start(url, home):
-    def first_frame(text, *command):
-        with running(*command) as terminal:
-            return terminal.until(text)
-
-    pairs = [
-        (first_frame("Handoffs", *KESTREL), first_frame("Ready", sys.executable, "-c", EMPTY_APP)) for _ in range(21)
-    ]
-    ratio("first frame, to an empty Textual app", *map(statistics.median, zip(*pairs, strict=True)), 1.5)
 
 
 def keys(url, home):
@@ -120,22 +73,6 @@ def sessions(url, home):
         ratio(f"{name} in 10,000 sessions, to 100", got[f"{key} 10000"], got[f"{key} 100"], 2)
 
 
-def attempts(url, home):
-    def peak_memory(count):
-        command = [*KESTREL, "bench", "questions", "--arch", "single", "--count", str(count), "--repeats", "1"]
-        process = subprocess.Popen(
-            [*command, "--concurrency", "64", "--model", "brief", "--base-url", url],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, _, usage = os.wait4(process.pid, 0)
-        report = figures(*KESTREL, "bench", "report", "--json")
-        assert report["graded"] == len({one["session"] for one in report["attempts"]}) == count, "attempts were lost"
-        return usage.ru_maxrss
-
-    ratio("memory for 5,000 attempts, 64 at once, to 500", peak_memory(5000), peak_memory(500), 1.25, "MB", 1e-3)
-
-
 def imports(url, home):
     dice = random.Random(0)
     words = (HERE.parents[1] / "README.md").read_text().split()
@@ -171,7 +108,7 @@ with subprocess.Popen([sys.executable, HERE / "server.py"], stdout=PIPE, text=Tr
     try:
         url = server.stdout.readline().strip()
         for measure in (turn, start, keys, session, sessions, attempts, imports):
-            if measure.__name__ in (CHOSEN or [measure.__name__]):
+            if measure.__name__ in (sys.argv[2:] or [measure.__name__]):
                 with tempfile.TemporaryDirectory() as home:
                     os.environ |= {"KESTREL_HOME": home, "HOME": home}
                     Path(home, "config.toml").write_text("[defaults]\nparallel = 8\n")
