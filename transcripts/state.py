@@ -1,10 +1,11 @@
 """The state of a session at one moment, computed by applying its events in order with the pure function `fold`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from . import events as e
+from .copying import replace
 from .events import Event
 from .requests import estimate_tokens_cached
 from .turns import BOT_ARCHITECTURE, Call, TurnRecord

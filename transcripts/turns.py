@@ -1,13 +1,14 @@
 """The record of one turn and of its model calls, computed from their events."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from . import events as e
+from .copying import replace
 from .events import Event
 from .notes import without_markers, without_unfinished_mark
-from .requests import ToolCall, estimate_streaming_tokens
+from .requests import ToolCall, estimate_streaming_tokens, estimate_tokens_cached
 from .values import UNREPORTED, Approval, Finish, Problem, Refund, Repair, Stop, Usage
 
 # The result given to a tool call that was still waiting when its turn ended.
@@ -203,6 +204,11 @@ class TurnRecord:
         if self.ended:
             return self.ended.reply
         return self.reply_call.visible_text if self.reply_call else ""
+
+    @cached_property
+    def dialogue_tokens(self) -> int:
+        """The estimated number of tokens in the message and the reply."""
+        return estimate_tokens_cached(self.message) + estimate_tokens_cached(self.reply)
 
     @property
     def customer_label(self) -> str:

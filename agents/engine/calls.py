@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...policies.store import Store
+from ...transcripts.copying import replace
 from ...transcripts.events import Briefed, CallBegan, CallEnded, Event, Repaired
 from ...transcripts.requests import Request, estimate_tool_call_tokens, with_tool_call_ids
 from ...transcripts.turns import Call

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from ...transcripts.copying import replace
 from ...transcripts.events import Event, Streamed
 from ...transcripts.state import State
 from ...transcripts.storage.database import LogError

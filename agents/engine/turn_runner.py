@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from ...transcripts.events import Event, TurnEnded
-from ...transcripts.requests import estimate_tokens_cached
 from ...transcripts.storage.database import LogError
 from ...transcripts.values import Problem, Stop
 from ..models.protocol import Model
@@ -67,10 +66,7 @@ class TurnRunner:
     def limits(self) -> Limits:
         """Return the turn's limits, which grow with the team and with the dialogue so far."""
         session = self.recorder.session
-        dialogue_tokens = sum(
-            estimate_tokens_cached(turn.message) + estimate_tokens_cached(turn.reply)
-            for turn in session.turns_in_context
-        )
+        dialogue_tokens = sum(turn.dialogue_tokens for turn in session.turns_in_context)
         reply_tokens = self.settings.max_tokens or self.variant.model.max_tokens
         visits = self.variant.architecture.visits * self.settings.job.effort
         team = self.variant.architecture.team(self.variant.store).values()

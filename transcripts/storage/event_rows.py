@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import fields, replace
+from dataclasses import fields
+from operator import attrgetter
 
 from pydantic_core import to_json
 from sqlite_utils import Database
 
+from ..copying import replace
 from ..events import EVENT, Event, Stamp, TurnEnded
 from ..state import State
 from ..values import adapter
@@ -16,12 +18,16 @@ from .schema import ancestry_cte
 STAMP_FIELDS = tuple(field.name for field in fields(Stamp))
 # What `restore_event` takes, in a query that joins `bodies` to `events e`.
 EVENT_COLUMNS = ", ".join(["hash", "json", *(f"e.{name}" for name in STAMP_FIELDS)])
+STAMP_NAMES = set(STAMP_FIELDS)
+stamp_of = attrgetter(*STAMP_FIELDS)
 NO_END = 2**62  # Larger than any sequence number or turn number.
 
 SELECT_EVENTS = f"""{ancestry_cte(":session")}
     select {EVENT_COLUMNS} from line
     cross join events e on e.session = line.id and e.seq > :after and e.seq <= min(line.last, :through)
     join bodies on bodies.id = e.body order by e.seq"""
+INSERT_EVENT = f"""insert into events (session, {", ".join(STAMP_FIELDS)}, body)
+    values (?, ?, ?, ?, ?, ?, ?, (select id from bodies where hash = ?))"""
 
 
 def select_events(db: Database, session: str, after: int = 0, through: int = NO_END) -> list[Event]:
@@ -35,15 +41,11 @@ def insert_event(db: Database, session: str, event: Event, state: State) -> None
 
     The event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
     """
-    body_fields = EVENT.dump_python(event, mode="json", exclude=set(STAMP_FIELDS), exclude_defaults=True)
+    body_fields = adapter(type(event)).dump_python(event, mode="json", exclude=STAMP_NAMES, exclude_defaults=True)
     body = to_json({"type": event.type, **body_fields}).decode()
     body_hash = hash_body(body)
     db.execute("insert or ignore into bodies (hash, json) values (?, ?)", [body_hash, body])
-    db.execute(
-        f"""insert into events (session, {", ".join(STAMP_FIELDS)}, body)
-        select ?, ?, ?, ?, ?, ?, ?, id from bodies where hash = ?""",
-        [session, *(getattr(event, name) for name in STAMP_FIELDS), body_hash],
-    )
+    db.execute(INSERT_EVENT, [session, *stamp_of(event), body_hash])
     if isinstance(event, TurnEnded):
         checkpoint = adapter(State).dump_json(replace(state, turn=None), exclude_defaults=True).decode()
         db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])

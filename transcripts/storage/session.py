@@ -4,9 +4,10 @@ import asyncio
 import time
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
+from ..copying import replace
 from ..events import ApprovedCallReturned, Event, GradingEvent, LaneEnded, RefundRequested, RerunBegan, StoreOpened
 from ..records import WorkingRecords
 from ..requests import Message
@@ -102,7 +103,8 @@ class Session:
     @property
     def turns_in_context(self) -> list[TurnRecord]:
         """The turns that requests are built from, which are those that have not been trimmed."""
-        return [turn for number, turn in self.history.turns.items() if number >= self.state.first_turn]
+        trimmed_count = max(self.state.first_turn - 1, 0)
+        return list(self.history.turns.values())[trimmed_count:]
 
     @property
     def inherited_turns(self) -> int:
