@@ -2,16 +2,17 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ....transcripts.events import storable
 from ....transcripts.requests import Json, ToolCall
-from ....transcripts.values import Count, Repair, Usage
+from ....transcripts.values import Count, Repair, Usage, adapter
 from ..protocol import Delta
 
-EventT = TypeVar("EventT", bound=BaseModel)
+EventT = TypeVar("EventT")
 
 
 class PromptProgress(BaseModel):
@@ -46,9 +47,10 @@ class Accumulator(ABC):
 
 def parse_event(event_type: type[EventT], data: str) -> EventT:
     """Parse an event's JSON. Raise ValueError if it is malformed."""
+    validate_json: Callable[[str], EventT] = adapter(event_type).validator.validate_json
     try:
-        return event_type.model_validate_json(data)
+        return validate_json(data)
     except ValidationError:
         # A server may split a reply in the middle of a surrogate pair, and Pydantic refuses half of one.
         repaired_data = storable(json.dumps(json.loads(data), ensure_ascii=False))
-        return event_type.model_validate_json(repaired_data)
+        return validate_json(repaired_data)

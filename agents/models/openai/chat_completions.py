@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic refuses the one in `typing`.
 
 from ....transcripts.requests import Json, ToolCall
 from ....transcripts.values import Repair
@@ -15,6 +16,7 @@ from .usage import TokenCounts
 
 CALL_OVERHEAD_CHARACTERS = 40  # What each tool call adds to the reply's length, beside its name and arguments.
 EMPTY_ARGUMENTS = ("{}", "null")
+REASONING_FIELDS = frozenset(["reasoning_content", "reasoning", "reasoning_details"])
 # The keys of an entry in `reasoning_details` that hold none of the reasoning, and the key that holds each type's text.
 DETAIL_METADATA_KEYS = ("type", "index", "format", "id")
 DETAIL_TEXT_KEYS = {"reasoning.text": "text", "reasoning.summary": "summary"}
@@ -52,39 +54,32 @@ class CallFragment(BaseModel):
         return arguments or ""
 
 
-class ChoiceDelta(BaseModel):
+# The three types that every chunk has are dictionaries, which pydantic builds much faster than models.
+class ChoiceDelta(TypedDict, total=False):
     """What one chunk adds to the message. Servers differ in which of the three reasoning fields they use."""
 
-    content: str | list[Any] | None = None
-    refusal: str | None = None
-    reasoning_content: str | None = None
-    reasoning: str | None = None
-    reasoning_details: list[Json] | None = None
-    tool_calls: list[CallFragment] | None = None
-
-    @property
-    def text(self) -> str:
-        """The content, which may come as a list of parts, or else the refusal."""
-        content = self.content
-        if isinstance(content, list):
-            content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-        return content or self.refusal or ""
+    content: str | list[Any] | None
+    refusal: str | None
+    reasoning_content: str | None
+    reasoning: str | None
+    reasoning_details: list[Json] | None
+    tool_calls: list[CallFragment] | None
 
 
-class Choice(BaseModel):
+class Choice(TypedDict, total=False):
     """An entry of a chunk's `choices`. OpenRouter adds the upstream provider's own `native_finish_reason`."""
 
-    delta: ChoiceDelta | None = None
-    finish_reason: str | None = None
-    native_finish_reason: str | None = None
+    delta: ChoiceDelta | None
+    finish_reason: str | None
+    native_finish_reason: str | None
 
 
-class Chunk(BaseModel):
+class Chunk(TypedDict, total=False):
     """One event of a Chat Completions stream."""
 
-    choices: list[Choice] | None = None
-    usage: TokenCounts | None = None
-    prompt_progress: PromptProgress | None = None
+    choices: list[Choice] | None
+    usage: TokenCounts | None
+    prompt_progress: PromptProgress | None
 
 
 class ChatAccumulator(Accumulator):
@@ -98,34 +93,35 @@ class ChatAccumulator(Accumulator):
 
     def add(self, data: str) -> Delta:
         chunk = parse_event(Chunk, data)
-        if chunk.prompt_progress:
-            self.prompt_progress = chunk.prompt_progress
-        if chunk.usage:
-            self.usage = chunk.usage.as_usage() or self.usage
-        choice = chunk.choices[0] if chunk.choices else Choice()
-        if choice.finish_reason:
+        self.prompt_progress = chunk.get("prompt_progress") or self.prompt_progress
+        counts = chunk.get("usage")
+        if counts:
+            self.usage = counts.as_usage() or self.usage
+        choices = chunk.get("choices")
+        choice = choices[0] if choices else Choice()
+        if choice.get("finish_reason"):
             # Both reasons are kept, because OpenRouter may say "stop" where the provider's own reason is a failure.
-            self.finish_reason = f"{choice.finish_reason} {choice.native_finish_reason or ''}".strip()
-        delta = choice.delta or ChoiceDelta()
-        for fragment in delta.tool_calls or ():
+            self.finish_reason = f"{choice['finish_reason']} {choice.get('native_finish_reason') or ''}".strip()
+        delta = choice.get("delta") or ChoiceDelta()
+        for fragment in delta.get("tool_calls") or ():
             self.add_call_fragment(fragment)
-        if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
-            return Delta(delta.text, self.add_reasoning(delta))
-        return Delta(delta.text)
+        thinking = "" if REASONING_FIELDS.isdisjoint(delta) else self.add_reasoning(delta)
+        return Delta(text_of(delta), thinking)
 
     def add_reasoning(self, delta: ChoiceDelta) -> str:
         """Save a delta's reasoning in `echo`, under the fields that it came in, and return its text."""
-        for field, text in (("reasoning_content", delta.reasoning_content), ("reasoning", delta.reasoning)):
+        texts = {"reasoning_content": delta.get("reasoning_content"), "reasoning": delta.get("reasoning")}
+        for field, text in texts.items():
             if text:
                 self.echo[field] = self.echo.get(field, "") + text
         details_text = ""
-        for detail in delta.reasoning_details or ():
+        for detail in delta.get("reasoning_details") or ():
             length = sum(len(str(value or "")) for key, value in detail.items() if key not in DETAIL_METADATA_KEYS)
             if length:
                 self.echo_length += length
                 merge_reasoning_detail(self.echo.setdefault("reasoning_details", []), detail)
             details_text += str(detail.get("text") or detail.get("summary") or "")
-        return delta.reasoning_content or delta.reasoning or details_text
+        return texts["reasoning_content"] or texts["reasoning"] or details_text
 
     def add_call_fragment(self, fragment: CallFragment) -> None:
         """Add a fragment to the tool call that it continues, or start a new call with it."""
@@ -185,6 +181,14 @@ class ChatAccumulator(Accumulator):
         self.calls.append(call)
         self.tool_call_length += CALL_OVERHEAD_CHARACTERS + len(fragment.name)
         return position
+
+
+def text_of(delta: ChoiceDelta) -> str:
+    """Return a delta's content, which may come as a list of parts, or else its refusal."""
+    content = delta.get("content")
+    if isinstance(content, list):
+        content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return content or delta.get("refusal") or ""
 
 
 def continues_name(call: ToolCall, fragment: CallFragment) -> bool:
