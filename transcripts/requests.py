@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from operator import attrgetter
 from typing import Any, Literal
+
+from pydantic_core import to_json
 
 Json = dict[str, Any]
 # What a piece of a request is for. `coordination` covers tools and the messages that pass between agents.
@@ -16,6 +17,7 @@ Purpose = Literal["instructions", "policy", "history", "coordination"]
 ToolMode = Literal["native", "schema"]
 
 TOKENS_PER_MESSAGE = 4  # What a chat template adds around each message.
+SEGMENT_LENGTH = 16
 TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
 
 
@@ -34,6 +36,15 @@ class ToolSpec:
     name: str
     description: str
     parameters: Json
+
+    @cached_property
+    def size(self) -> int:
+        """The estimated number of tokens in the definition."""
+        # A tokenizer merges JSON's punctuation, which the estimate counts mark by mark.
+        return estimate_tokens_cached(json.dumps(self.as_json())) * 2 // 3
+
+    def as_json(self) -> Json:
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
 @dataclass(frozen=True)
@@ -76,12 +87,9 @@ class Message:
         """The estimated number of tokens in the message."""
         return TOKENS_PER_MESSAGE + estimate_tokens_cached(self.content) + estimate_tool_call_tokens(self.tool_calls)
 
-    @cached_property
+    @property
     def chat_json(self) -> Json:
-        """The message in the form of the Chat Completions API.
-
-        It is sent again in every later request, so it is cached. Callers must not modify it.
-        """
+        """The message in the form of the Chat Completions API."""
         fields: Json = {"role": self.role, "content": self.content}
         if self.tool_call_id:
             fields["tool_call_id"] = self.tool_call_id
@@ -89,6 +97,55 @@ class Message:
             fields["content"] = self.content or None
             fields["tool_calls"] = [tool_call.chat_json for tool_call in self.tool_calls]
         return self.echo | fields
+
+    @property
+    def responses_items(self) -> list[Json]:
+        """The input items that stand for the message in the Responses API."""
+        if self.role == "tool":
+            return [{"type": "function_call_output", "call_id": self.tool_call_id, "output": self.content}]
+        items = list(self.echo.get("reasoning_items", ()))
+        if self.content:
+            phase = {"phase": self.echo["phase"]} if "phase" in self.echo else {}
+            items.append({"type": "message", "role": self.role, "content": self.content, **phase})
+        for call in self.tool_calls:
+            items.append({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments})
+        return items
+
+
+class Segment:
+    """Some consecutive messages of a request, with their size and their encodings.
+
+    A request repeats most of the one before. It reuses that one's segments, and so goes over only its new messages.
+    """
+
+    def __init__(self, messages: tuple[Message, ...]) -> None:
+        self.messages = messages
+
+    @classmethod
+    def of(cls, messages: tuple[Message, ...]) -> "Segment":
+        """Return the segment of some messages. A full one is kept by its first message, and lasts as long."""
+        if len(messages) < SEGMENT_LENGTH:
+            return cls(messages)
+        kept_by_first = vars(messages[0])
+        segment: Segment | None = kept_by_first.get("segment")
+        if segment is None or segment.messages != messages:
+            segment = kept_by_first["segment"] = cls(messages)
+        return segment
+
+    @cached_property
+    def size(self) -> int:
+        """The estimated number of tokens in the messages."""
+        return sum(message.size for message in self.messages)
+
+    @cached_property
+    def chat_bytes(self) -> bytes:
+        """The messages as the JSON of the Chat Completions API, without the brackets of their list."""
+        return to_json([message.chat_json for message in self.messages])[1:-1]
+
+    @cached_property
+    def responses_bytes(self) -> bytes:
+        """The messages as the JSON of the Responses API, without the brackets of their list."""
+        return to_json([item for message in self.messages for item in message.responses_items])[1:-1]
 
 
 @dataclass(frozen=True)
@@ -134,8 +191,7 @@ class Request:
             tokens[part.purpose] += estimate_tokens_cached(part.text)
         if self.dialect.tools == "native":
             for tool in self.tools:
-                # A tokenizer merges JSON's punctuation, which the estimate counts mark by mark.
-                tokens["coordination"] += estimate_tokens_cached(json.dumps(vars(tool))) * 2 // 3
+                tokens["coordination"] += tool.size
         for message in self.messages:
             tokens[message.purpose] += TOKENS_PER_MESSAGE + estimate_tokens_cached(message.content)
             tokens["coordination"] += estimate_tool_call_tokens(message.tool_calls)
@@ -143,9 +199,15 @@ class Request:
 
     @cached_property
     def size(self) -> int:
-        """The estimated input tokens. It equals the total of `tokens()`, but reuses each message's cached size."""
+        """The estimated input tokens. It equals the total of `tokens()`, but reuses each segment's cached size."""
         prompt_and_tools = replace(self, messages=()).tokens().total()
-        return prompt_and_tools + sum(map(attrgetter("size"), self.messages))
+        return prompt_and_tools + sum(segment.size for segment in self.segments)
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        """The messages, in segments that are all full but the last."""
+        starts = range(0, len(self.messages), SEGMENT_LENGTH)
+        return [Segment.of(self.messages[start : start + SEGMENT_LENGTH]) for start in starts]
 
 
 def tool_call_id(call: int, index: int) -> str:

@@ -1,19 +1,24 @@
 """Turn a request into the JSON that is sent, for OpenAI's Chat Completions API or its Responses API."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from operator import attrgetter
+from secrets import token_hex
 
-from .requests import Json, Message, Request
+from pydantic_core import to_json
+
+from .requests import Json, Message, Request, Segment
 
 PATHS = {"chat": "/chat/completions", "responses": "/responses"}
+# Marks where the messages go in an encoded body. It is random, so that nothing else is mistaken for it.
+PLACEHOLDER = Message("user", token_hex())
 
 
 def body(request: Request) -> Json:
     """Return the JSON body of a streaming request, with everything but the model's name."""
     dialect = request.dialect
     extra = dict(dialect.extra)
-    if dialect.tools == "schema":
-        request = replace(request, tools=(), messages=join_user_messages(request.messages))
+    request = as_sent(request)
     if dialect.api == "responses":
         fields = responses_fields(request)
         fields["max_output_tokens"] = request.max_tokens
@@ -30,6 +35,22 @@ def body(request: Request) -> Json:
     return {key: value for key, value in fields.items() if value not in (None, [])}
 
 
+def encoded_body(request: Request, model: str) -> bytes:
+    """Return `body` with the model's name, encoded. The segments that an earlier request had are not encoded again."""
+    encode = attrgetter("responses_bytes" if request.dialect.api == "responses" else "chat_bytes")
+    messages = b",".join(filter(None, map(encode, as_sent(request).segments)))
+    outline = replace(request, messages=(PLACEHOLDER,) if messages else ())
+    placeholder = encode(Segment((PLACEHOLDER,)))
+    return to_json({"model": model, **body(outline)}).replace(placeholder, messages, 1)
+
+
+def as_sent(request: Request) -> Request:
+    """Return a request with the tools and the messages that its dialect sends."""
+    if request.dialect.tools == "schema":
+        return replace(request, tools=(), messages=join_user_messages(request.messages))
+    return request
+
+
 def join_user_messages(messages: Iterable[Message]) -> tuple[Message, ...]:
     """Join each run of user messages into one. Chat templates that have no tools often refuse two in a row."""
     joined: list[Message] = []
@@ -44,7 +65,7 @@ def join_user_messages(messages: Iterable[Message]) -> tuple[Message, ...]:
 def chat_fields(request: Request) -> Json:
     """Return a request's messages and tools in the form of the Chat Completions API."""
     system = [{"role": "system", "content": request.prompt}] if request.system else []
-    tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+    tools = [{"type": "function", "function": tool.as_json()} for tool in request.tools]
     messages = system + [message.chat_json for message in request.messages]
     return {"messages": messages, "tools": tools} if tools else {"messages": messages}
 
@@ -53,26 +74,8 @@ def responses_fields(request: Request) -> Json:
     """Return a request's system prompt, messages and tools in the form of the Responses API."""
     return {
         "instructions": request.prompt,
-        "input": [item for message in request.messages for item in responses_items(message)],
-        "tools": [{"type": "function", **vars(tool), "strict": False} for tool in request.tools],
+        "input": [item for message in request.messages for item in message.responses_items],
+        "tools": [{"type": "function", **tool.as_json(), "strict": False} for tool in request.tools],
         "store": False,
         "include": ["reasoning.encrypted_content"],
     }
-
-
-def responses_items(message: Message) -> Iterator[Json]:
-    """Yield the input items that stand for one message in the Responses API."""
-    if message.role == "tool":
-        yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}
-        return
-    yield from message.echo.get("reasoning_items", ())
-    if message.content:
-        phase = {"phase": message.echo["phase"]} if "phase" in message.echo else {}
-        yield {"type": "message", "role": message.role, "content": message.content, **phase}
-    for tool_call in message.tool_calls:
-        yield {
-            "type": "function_call",
-            "call_id": tool_call.id,
-            "name": tool_call.name,
-            "arguments": tool_call.arguments,
-        }

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from operator import attrgetter
+from itertools import chain
+from weakref import WeakKeyDictionary
 
 from ...policies.policy import Policy, Section
 from ...policies.store import Store
-from ...transcripts.requests import Request
+from ...transcripts.requests import Request, Segment
 from ...transcripts.searches import EXCERPT, Excerpt
 from ..prompts import DOCUMENT
 from ..store_search import as_section, has_body
@@ -36,6 +37,14 @@ class PolicyFinder:
                 self.lengths_by_opening[section.text[: OPENING_LENGTH if length >= OPENING_LENGTH else 1]].add(length)
         # Every request repeats most of the one before.
         self.find = lru_cache(maxsize=16384)(self.sections_in)
+        self.sections_by_segment: WeakKeyDictionary[Segment, list[Section]] = WeakKeyDictionary()
+
+    def find_in_segment(self, segment: Segment) -> list[Section]:
+        """Return the sections in some messages."""
+        if segment not in self.sections_by_segment:
+            texts = dict.fromkeys(message.content for message in segment.messages)
+            self.sections_by_segment[segment] = [section for text in texts for section in self.find(text)]
+        return self.sections_by_segment[segment]
 
     def sections_in(self, text: str) -> tuple[Section, ...]:
         """Return the sections in a text. An excerpt that is not a whole section is returned as one of its own."""
@@ -86,9 +95,9 @@ def finder_for(store: Store) -> PolicyFinder:
 def policy_text_in(request: Request, store: Store) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the names of the policies that a request holds in full, and the ids of any other sections in it."""
     finder = finder_for(store)
-    texts = (*(part.text for part in request.system), *map(attrgetter("content"), request.messages))
+    in_prompt = (finder.find(part.text) for part in request.system)
     found: dict[str, dict[Section, None]] = defaultdict(dict)
-    for sections in filter(None, map(finder.find, dict.fromkeys(texts))):
+    for sections in chain(in_prompt, map(finder.find_in_segment, request.segments)):
         for section in sections:
             found[section.policy][section] = None
 

@@ -115,4 +115,4 @@ def tool_call_lines(tool_calls: Iterable[ToolCall]) -> str:
 
 
 def tool_json(tool: ToolSpec) -> str:
-    return json.dumps(vars(tool), indent=2, ensure_ascii=False)
+    return json.dumps(tool.as_json(), indent=2, ensure_ascii=False)

@@ -141,7 +141,7 @@ class Trace:
         recipe = began.request
         brief = self.transcript.archive.briefs[recipe.brief]
         prompt = "\n\n".join(part.text for part in brief.system)
-        tools = [{"type": "function", **vars(tool)} for tool in brief.tools]
+        tools = [{"type": "function", **tool.as_json()} for tool in brief.tools]
         request = self.shorten_request(began)
         return {
             "gen_ai.request.model": began.model,

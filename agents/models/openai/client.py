@@ -5,10 +5,9 @@ import json
 import os
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-from pydantic_core import to_json
 
 from ....transcripts.requests import Json
 from ..profiles import PRESETS, Profile
@@ -18,6 +17,7 @@ from .failures import error_from_exception, error_from_response, malformed_respo
 from .network import make_http_client
 
 if TYPE_CHECKING:
+    from httpx2 import URL
     from openai import AsyncOpenAI
 
 CONNECT_TIMEOUT_SECONDS = 10
@@ -28,6 +28,12 @@ def check_key_characters(key: str, variable: str) -> None:
     """Raise ModelError if the key from a variable cannot be sent in a header."""
     if not (key.isascii() and key.isprintable()):
         raise ModelError("key", f"{variable} holds a character that no key has: copy the key again.")
+
+
+@lru_cache(maxsize=64)
+def join_url(base_url: "URL", path: str) -> str:
+    """Return the URL of a path under a base URL. Given only the path, the library works this out for every request."""
+    return str(base_url.join(path.removeprefix("/")))
 
 
 class Client:
@@ -41,7 +47,7 @@ class Client:
         # A bot may ignore `stream`, as a home-made one often does, and its redirects are not followed.
         self.is_for_bot = False
 
-    async def stream(self, path: str, body: Json, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
+    async def stream(self, path: str, body: bytes, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
         """Post a request, and yield the data of each event in the response. Time out when `seconds_left` reaches 0."""
         client = await self.connect()
         import openai
@@ -49,11 +55,12 @@ class Client:
 
         from .sse import await_with_deadline, read_events, read_unstreamed
 
+        url = join_url(client.base_url, path)
         reply_started = False
         try:
             # The library's typed methods would walk the whole history, and parse each chunk once more than we do.
             options: openai.RequestOptions = {"headers": self.stream_headers, "follow_redirects": not self.is_for_bot}
-            pending_response = client.post(path, content=to_json(body), cast_to=Response, stream=True, options=options)
+            pending_response = client.post(url, content=body, cast_to=Response, stream=True, options=options)
             response = await await_with_deadline(pending_response, seconds_left)
             is_json = response.headers.get("content-type", "").lower().startswith("application/json")
             read = read_unstreamed if is_json and self.is_for_bot else read_events

@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from ....transcripts.requests import Dialect, Request, ToolMode
 from ....transcripts.values import Price
-from ....transcripts.wire import PATHS, body
+from ....transcripts.wire import PATHS, encoded_body
 from ..profiles import Profile
 from ..protocol import UNKNOWN_MODEL_NAME, Delta, Done, Model, ModelError, Progress
 from ..secrets import KeyMasker
@@ -147,7 +147,7 @@ class Server(Model):
 
         A stream that stalls or breaks after its finish reason has not failed.
         """
-        request_body = {"model": self.model, **body(request)}
+        request_body = encoded_body(request, self.model)
         with self.monitor.track(reply) as call:
             seconds_left = partial(self.monitor.seconds_left, call)
             events = self.client.stream(PATHS[self.dialect.api], request_body, seconds_left)
