@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .agents.api.chat import Chat, compare
     from .agents.api.scenarios import SimulationResult, simulate
     from .transcripts.formats.results import TurnResult
-    from .transcripts.storage.database import LogError
+    from .transcripts.storage.errors import LogError
 
 __all__ = ["Chat", "LogError", "SimulationResult", "TurnResult", "compare", "simulate"]
 

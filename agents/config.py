@@ -1,4 +1,4 @@
-"""Find Kestrel's folders, and read and update the user's `config.toml`."""
+"""Read and update the user's `config.toml`."""
 
 import difflib
 import os
@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import tomlkit
-from platformdirs import user_config_path, user_data_path
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 from tomlkit.exceptions import TOMLKitError
 
 from ..policies.loading.files import FileError, nesting_error, read_text
 from ..policies.loading.nesting import find_too_deep_line
 from .errors import InputError
+from .home import config_file
 from .models.bots.table import BotTable
 from .models.profiles import PRESETS, Prices, Profile, Settings, StrictModel, check_base_url
 
@@ -55,23 +55,6 @@ class Config(StrictModel):
     def find_bot(self, name: str) -> str | None:
         """Return a bot's name as its table spells it, or None if there is no such table."""
         return next((known for known in self.bots if known.lower() == name.lower()), None)
-
-
-def data_folder() -> Path:
-    """Return the folder where sessions and other data are kept."""
-    return kestrel_home() or user_data_path("kestrel", appauthor=False)
-
-
-def config_file() -> Path:
-    """Return the path of the config file, which need not exist."""
-    folder = kestrel_home() or user_config_path("kestrel", appauthor=False)
-    return folder / "config.toml"
-
-
-def kestrel_home() -> Path | None:
-    """Return the folder that KESTREL_HOME names, if it is set. It takes the place of the platform's folders."""
-    home = os.environ.get("KESTREL_HOME")
-    return Path(home).expanduser() if home else None
 
 
 def read_config() -> Config:

@@ -17,8 +17,9 @@ from .models.bots.model_bot import ModelBot
 from .models.local import Local, resolve_model_path
 from .models.offline import OfflineModel
 from .models.openai.server import Server
-from .models.profiles import PRESETS, Profile, Settings, ToolSetting, check_base_url
+from .models.profiles import PRESETS, Profile, Settings, check_base_url
 from .models.protocol import Model
+from .models.tool_setting import ToolSetting
 
 OFFLINE_MODELS = ("offline", HASTY_MODEL)
 OLLAMA_PORT = 11434

@@ -1,11 +1,15 @@
 """The errors that a user can put right, whose messages are shown as they are."""
 
 from ..policies.loading.files import FileError
-from ..transcripts.storage.catalogue import UnknownSessionError
+from ..transcripts.storage.errors import UnknownSessionError
 
 
 class InputError(ValueError):
     """Something that the user asked for cannot be done. The message says why."""
+
+
+class ServiceError(Exception):
+    """Something that Kestrel calls, such as a model's server, has failed. The message says what to do."""
 
 
 class StoreWarning(UserWarning):

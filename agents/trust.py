@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from ..policies.store import Code
-from .config import data_folder
 from .errors import InputError
+from .home import data_folder
 
 
 class UntrustedError(InputError):

@@ -11,17 +11,18 @@ from ..transcripts.privacy.keys import mask_keys
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
 from .architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, recorded_architecture
-from .config import Config, data_folder, read_config, update_config
+from .config import Config, read_config, update_config
 from .endpoint import Endpoint, resolve_bot, resolve_endpoint, validate_base_url
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation
 from .engine.settings import ChatSettings
 from .engine.variant import Variant
+from .home import data_folder
 from .known_secrets import configured_keys, key_variables
 from .mcp_servers.pool import ServerPool
 from .models.openai.server import Server
-from .models.profiles import ToolSetting
 from .models.protocol import Model
+from .models.tool_setting import ToolSetting
 from .stores import Stores
 
 NO_READER = "none"

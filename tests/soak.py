@@ -21,7 +21,7 @@ from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generate_case
 from kestrel.transcripts.formats import files, jsonl
-from kestrel.transcripts.storage.catalogue import BusyError
+from kestrel.transcripts.storage.errors import BusyError
 from support.logs import read_log
 
 PROCESSES, PACE = 8, 0.001

@@ -9,7 +9,7 @@ from .copying import replace
 from .events import Event
 from .notes import without_markers, without_unfinished_mark
 from .requests import ToolCall, estimate_streaming_tokens, estimate_tokens_cached
-from .values import UNREPORTED, Approval, Finish, Problem, Refund, Repair, Stop, Usage
+from .values import NO_REPLY_EXPECTED, UNREPORTED, Approval, Finish, Problem, Refund, Repair, Stop, Usage
 
 # The result given to a tool call that was still waiting when its turn ended.
 NO_RESULT = "No result: the turn stopped first."
@@ -156,6 +156,11 @@ class TurnRecord:
     @property
     def number(self) -> int:
         return self.began.turn
+
+    @property
+    def expects_no_reply(self) -> bool:
+        """Whether the turn ended without a reply because the customer wrote again or the chat was over."""
+        return self.stop in NO_REPLY_EXPECTED
 
     @property
     def is_bot(self) -> bool:

@@ -1,15 +1,17 @@
 """The entry point of the `kestrel` command, which can also be run as `python -m kestrel.tui`."""
 
 import gc
+import os
 
-# The garbage collector's thresholds. Drawing makes many short-lived objects, and by default every few hundred of them
-# would set off a collection.
-GC_THRESHOLDS = (20_000, 5, 2)
+from .collector import GC_THRESHOLDS, long_lived
 
 
 def main() -> None:
     gc.set_threshold(*GC_THRESHOLDS)
-    from .cli import run  # Imported here so that the imports, too, run under those thresholds.
+    # To find its plugins, pydantic would read the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    with long_lived():
+        from .cli import run
 
     run()
 

@@ -1,39 +1,43 @@
-"""The Textual app: its first screen, its themes, its table of commands and its help."""
+"""The Textual app: its first screen, its themes, its table of commands and its help.
+
+The first frame waits for this module's imports, so each screen and dialog is imported where it is opened.
+"""
+
+from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from inspect import iscoroutine
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from textual import on
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
 
-from ..agents.config import update_config
-from ..agents.engine.conversation import Conversation
 from ..agents.errors import StoreWarning
-from ..agents.workspace import Workspace
 from .commands import Argument, Command
 from .compat.screen_wide_keys import ScreenWideKeys
-from .dialogs.palette import Palette
 from .errors import report_errors
-from .screens.chat import ChatScreen
 from .slash import meant_by
 from .theme import DARK, LIGHT
 from .themed_app import ThemedApp
-from .widgets.session_view import SessionView
+from .widgets.composer import Composer
+
+if TYPE_CHECKING:
+    from ..agents.engine.conversation import Conversation
+    from ..agents.workspace import Workspace
+    from .screens.chat import ChatScreen
+    from .widgets.session_view import SessionView
 
 
-class KestrelApp(ThemedApp):
-    """The app, which opens on the chat screen.
+class ChatApp(ThemedApp):
+    """The commands, the help and the themes around the chat screen. A subclass opens the `workspace` and the `chat`."""
 
-    `on_start` is called with the chat screen once the app is running, for example to open a replay. Without it, the
-    app starts to prepare the model.
-    """
+    workspace: Workspace
+    chat: ChatScreen
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+p", "commands", "commands", priority=True),
@@ -42,34 +46,29 @@ class KestrelApp(ThemedApp):
         Binding("ctrl+q", "quit", "quit", show=False, priority=True, tooltip="Leave; the session is already saved"),
     ]
 
-    def __init__(
-        self, workspace: Workspace, conversation: Conversation, on_start: Callable[[ChatScreen], object] | None = None
-    ) -> None:
-        super().__init__(workspace.config)
+    def __init__(self, theme: str | None) -> None:
+        super().__init__(theme)
         # The chat shows a store's warnings itself, and printing them would spoil the screen.
         warnings.simplefilter("ignore", StoreWarning)
-        self.workspace = workspace
-        self.start_callback = on_start
-        self.chat = ChatScreen(workspace, conversation)
         self.saved_theme = self.theme
-
-    def get_default_screen(self) -> Screen[None]:
-        return self.chat
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self.save_theme)
-        if self.start_callback:
-            self.start_callback(self.chat)
-        else:
-            self.call_after_refresh(self.chat.live.warm_up)
 
-    async def on_unmount(self) -> None:
+    async def close_chat(self) -> None:
         await self.chat.live.stop()
         await self.workspace.close()
+
+    @property
+    def unsent_messages(self) -> list[str]:
+        """The messages that the user entered and that no turn has taken."""
+        return self.chat.live.turn_task.queue.messages
 
     def save_theme(self, theme: Theme) -> None:
         """Write the theme to the config file if it has changed."""
         if theme.name != self.saved_theme:
+            from ..agents.config import update_config
+
             self.saved_theme = theme.name
             with report_errors(self.screen):
                 update_config(theme=theme.name)
@@ -80,8 +79,7 @@ class KestrelApp(ThemedApp):
     def toggle_light_and_dark(self) -> None:
         self.set_theme(LIGHT.name if self.current_theme.dark else DARK.name)
 
-    @on(SessionView.InspectRequested)
-    def open_inspector(self, request: SessionView.InspectRequested) -> None:
+    def on_session_view_inspect_requested(self, request: SessionView.InspectRequested) -> None:
         from .screens.inspector import Inspector
 
         view = request.view
@@ -115,11 +113,14 @@ class KestrelApp(ThemedApp):
             self.call_later(command.run)
 
     def action_commands(self) -> None:
+        from .dialogs.palette import Palette
+
         if not isinstance(self.screen, Palette):
             self.open_palette("Commands", self.commands())
 
     def open_palette(self, title: str, commands: Iterable[Command]) -> None:
         """Let the user search the commands, and run the one that they choose."""
+        from .dialogs.palette import Palette
 
         def run(chosen: Command | None) -> None:
             if chosen:
@@ -139,7 +140,8 @@ class KestrelApp(ThemedApp):
 
     def all_commands(self) -> Iterator[Command]:
         """Yield the current screen's commands, including those that are disabled at the moment."""
-        from .chat.team_documents import TeamDocuments  # The first frame lists no command.
+        from .chat.team_documents import TeamDocuments
+        from .widgets.session_view import SessionView
 
         is_chat = self.screen is self.chat
         arguments = self.chat.arguments() if is_chat else {}
@@ -173,6 +175,36 @@ class KestrelApp(ThemedApp):
                 argument=arguments.get(binding.action),
                 enabled=bool(owner.check_action(binding.action, ())),
             )
+
+
+class KestrelApp(ChatApp):
+    """The app on a conversation that is already open.
+
+    `on_start` is called with the chat screen once the app is running, for example to open a replay. Without it, the
+    app starts to prepare the model.
+    """
+
+    def __init__(
+        self, workspace: Workspace, conversation: Conversation, on_start: Callable[[ChatScreen], object] | None = None
+    ) -> None:
+        from .screens.chat import ChatScreen
+
+        super().__init__(workspace.config.theme)
+        self.workspace = workspace
+        self.start_callback = on_start
+        self.chat = ChatScreen(workspace, conversation, Composer())
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.chat
+
+    def on_mount(self) -> None:
+        if self.start_callback:
+            self.start_callback(self.chat)
+        else:
+            self.call_after_refresh(self.chat.live.warm_up)
+
+    async def on_unmount(self) -> None:
+        await self.close_chat()
 
 
 def documented_bindings(owner: Widget | App[None]) -> list[Binding]:

@@ -8,7 +8,7 @@ from textual.widget import Widget
 from ..agents.errors import USER_ERRORS
 from ..transcripts.display.text import describe_error, safe
 from ..transcripts.formats.errors import FormatError
-from ..transcripts.storage.database import LogError
+from ..transcripts.storage.errors import LogError
 
 
 @contextmanager

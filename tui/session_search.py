@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..agents.architectures import ARCHITECTURES
 from ..transcripts.storage.catalogue import Catalogue, Entry
 from ..transcripts.storage.filters import SOURCES, Query, unknown_value
 
-# For each filter that takes a name: what the name is of, and the names that Kestrel knows.
-KNOWN_NAMES = {"source": ("source", SOURCES), "arch": ("architecture", tuple(ARCHITECTURES))}
+# The filters that take a name, each with what the name is of.
+NAMED_THINGS = {"source": "source", "arch": "architecture"}
 
 
 @dataclass
@@ -30,9 +29,15 @@ def find_sessions(catalogue: Catalogue, query: Query, limit: int = -1) -> list[E
     """
     entries = catalogue.search(query, limit)
     for test in query.filters:
-        if test.name in KNOWN_NAMES:
-            noun, known_names = KNOWN_NAMES[test.name]
+        if test.name in NAMED_THINGS:
+            known_names = SOURCES if test.name == "source" else architecture_names()
             name = str(test.value).lower().replace("_", "-").partition(":")[0]
             if name not in known_names and not catalogue.search(Query(filters=(test,)), limit=1):
-                raise unknown_value(noun, test.value, known_names)
+                raise unknown_value(NAMED_THINGS[test.name], test.value, known_names)
     return entries
+
+
+def architecture_names() -> tuple[str, ...]:
+    from ..agents.architectures import ARCHITECTURES  # It imports the engine, which a plain list does without.
+
+    return tuple(ARCHITECTURES)

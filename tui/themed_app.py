@@ -1,6 +1,7 @@
 """What Kestrel's apps share: the stylesheet, the themes and the workarounds for Textual."""
 
-from ..agents.config import Config
+from pathlib import Path
+
 from .compat.clipboard import SystemClipboard
 from .compat.frames import TracksTyping
 from .compat.keyboard import OneKeyAtATime
@@ -11,20 +12,20 @@ from .theme import DARK, LIGHT, team_variables
 
 
 class ThemedApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys, SystemClipboard):
-    """An app in the theme that a config names. Each of its base classes adds one workaround to Textual's `App`."""
+    """An app in the theme with a given name. Each of its base classes adds one workaround to Textual's `App`."""
 
     TITLE = "Kestrel"
-    CSS_PATH = "kestrel.tcss"
+    CSS_PATH = Path(__file__).with_name("kestrel.tcss")
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "wide")]  # noqa: RUF012 (Textual declares it so)
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, theme: str | None) -> None:
         patch_textual()
         super().__init__()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self.theme = config.theme if config.theme in self.available_themes else DARK.name
+        self.theme = theme if theme in self.available_themes else DARK.name
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return team_variables(self.current_theme.dark)

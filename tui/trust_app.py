@@ -1,4 +1,4 @@
-"""The question of trust as an app of its own, since the main app needs its store before it can open."""
+"""The question of trust as an app of its own, for the commands that need a store's code before the main app opens."""
 
 from ..agents.config import Config
 from ..policies.store import Code
@@ -9,9 +9,9 @@ from .themed_app import ThemedApp
 class TrustApp(ThemedApp):
     """Asks whether to run a store's code, and exits. `answer` stays None if the user leaves."""
 
-    def __init__(self, config: Config, code: Code, is_needed: bool) -> None:
-        super().__init__(config)
-        self.question = TrustQuestion(code, "leave", is_needed)
+    def __init__(self, config: Config, code: Code) -> None:
+        super().__init__(config.theme)
+        self.question = TrustQuestion(code, "leave", is_needed=True)
         self.answer: TrustAnswer | None = None
 
     def on_mount(self) -> None:

@@ -9,7 +9,7 @@ from typing import Self, TypedDict, TypeVar, Unpack, cast
 from ..architectures import parse_architecture
 from ..engine.architecture import Architecture
 from ..errors import InputError
-from ..models.profiles import ToolSetting
+from ..models.tool_setting import ToolSetting
 from ..variants import Axes
 from ..workspace import Workspace
 

@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from ...policies.loading.files import read_json
-from ...transcripts.storage.catalogue import UnknownSessionError
+from ...policies.loading.json_files import read_json
+from ...transcripts.storage.errors import UnknownSessionError
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.runs import Excerpt, Outcome, Result, Trial
 from ...transcripts.storage.session import Session

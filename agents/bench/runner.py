@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...transcripts.storage.catalogue import BusyError
+from ...transcripts.storage.errors import BusyError
 from ...transcripts.storage.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
 from ..concurrency import MAX_CONSECUTIVE_ERRORS, run_together

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...transcripts.copying import replace
 from ...transcripts.events import Event, Streamed
 from ...transcripts.state import State
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import LogError
 from ...transcripts.storage.session import Session, now
 from ...transcripts.turns import Call, TurnRecord
 from ..models.protocol import Delta

@@ -7,7 +7,7 @@ from itertools import groupby
 from ...policies.store import ESCALATE
 from ...transcripts.events import SkillLoaded, ToolReturned, storable
 from ...transcripts.requests import ToolCall
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import LogError
 from ...transcripts.turns import Call
 from .. import prompts
 from ..agent import Agent

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from ...transcripts.events import Event, TurnEnded
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import LogError
 from ...transcripts.values import Problem, Stop
 from ..models.protocol import Model
 from .architecture import Architecture, locate_error

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from .protocol import DEFAULT_MAX_TOKENS
+from .tool_setting import ToolSetting
 
 Rate = Annotated[float, Field(ge=0, le=10**6)]
-ToolSetting = Literal["auto", "native", "schema"]
 Api = Literal["chat", "responses"]
 IGNORE_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from ...policies.store import Store
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Repair, Usage
+from ..errors import ServiceError
 
 DEFAULT_MAX_TOKENS = 4096  # The default for `max_tokens`.
 UNKNOWN_MODEL_NAME = "the server's model"  # Shown as a model's name until its server has said which model it serves.
@@ -45,7 +46,7 @@ class Progress:
     total: int = 0  # 0 if there is nothing to count.
 
 
-class ModelError(Exception):
+class ModelError(ServiceError):
     """A failed model call. `problem` holds its cause and the message for the user.
 
     `wait` is how many seconds the server asked us to wait before a retry. `usage` is what the server had counted

@@ -10,7 +10,7 @@ from ...transcripts.grading.figures import NO_REFUND
 from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.prose import in_digits
 from ...transcripts.grading.verdict import needs_reader
-from ...transcripts.storage.catalogue import BusyError
+from ...transcripts.storage.errors import BusyError
 from ...transcripts.values import Usage
 from ..engine.conversation import Conversation
 from ..engine.expected import expected_answer

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ...transcripts.display.text import model_label, why_stopped
 from ...transcripts.state import State
-from ...transcripts.storage.catalogue import BusyError
+from ...transcripts.storage.errors import BusyError
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Usage
 from ..concurrency import MAX_CONSECUTIVE_ERRORS, limit_calls, run_together

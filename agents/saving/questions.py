@@ -12,8 +12,8 @@ from ...policies.loading.question_writing import QuestionFile
 from ...policies.loading.questions import NONE_LOADED, question_files
 from ...policies.store import Store
 from ..architectures import reserved_names
-from ..config import data_folder
 from ..errors import InputError
+from ..home import data_folder
 from .destination import Saved, choose_id
 from .excerpt import Excerpt
 

@@ -12,8 +12,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ...transcripts.storage.catalogue import BusyError, UnknownSessionError
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import BusyError, LogError, UnknownSessionError
 from ...transcripts.turns import TurnRecord
 from ..architectures import find_architecture, split_spec
 from ..engine.architecture import Architecture, ArchitectureError

@@ -11,11 +11,11 @@ from ...policies.scenarios import Scenario, scenario_from_case
 from ...policies.store import Store
 from ...transcripts.storage.session import Session
 from ..architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
-from ..config import config_file
 from ..engine.architecture import Architecture
 from ..engine.oversight import Oversight
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
+from ..home import config_file
 from ..variants import Axes
 from ..workspace import Workspace
 from . import trainee

@@ -7,7 +7,8 @@ import yaml
 from pydantic import BaseModel, JsonValue
 
 from ..loading.documents import slugify
-from ..loading.files import FileError, read_json, read_text, read_toml
+from ..loading.files import FileError, read_text, read_toml
+from ..loading.json_files import read_json
 from ..loading.records import RECORDS_SIZE_LIMIT
 from ..numbers import count
 from ..scenarios import Action

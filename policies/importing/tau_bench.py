@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
-from ..loading.files import FileError, read_json, read_text
+from ..loading.files import FileError, read_text
+from ..loading.json_files import read_json
 from ..loading.records import RECORDS_SIZE_LIMIT
 from ..scenarios import Action
 from .benchmark import Task, add_date, add_records, add_scenarios, validate

@@ -1,19 +1,14 @@
 """Read a file that a user wrote, and name it in any error."""
 
 import math
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
-
-from charset_normalizer import from_bytes
-from pydantic_core import from_json
 
 from .nesting import MAX_DEPTH, find_too_deep_line, is_too_deep
 
 SIZE_LIMIT = 10**6
 TOO_DEEP = f"it is nested too deeply. The limit is {MAX_DEPTH} levels"
-JSON_ERROR = re.compile(r"(?P<cause>.*) at line (?P<line>\d+) column (?P<column>\d+)")
 
 
 class FileError(ValueError):
@@ -38,6 +33,21 @@ def read_text(path: Path, limit: int = SIZE_LIMIT) -> str:
 
 def decode(content: bytes, source: str) -> str:
     """Return bytes as text, as `read_text` does. `source` says where they are from, in any FileError."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        text = decode_by_guessing(content)
+    if text is None or "\0" in text:
+        raise FileError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_by_guessing(content: bytes) -> str | None:
+    """Return bytes as text in the encoding that fits them, or None if none does."""
+    from charset_normalizer import from_bytes  # Few files need it, and every start would wait for it.
+
     # The library's scoring misjudges short texts, so it is given nothing to score. Valid UTF-8 then always wins.
     match = from_bytes(
         content,
@@ -47,9 +57,7 @@ def decode(content: bytes, source: str) -> str:
         threshold=math.inf,
         preemptive_behaviour=False,
     ).best()
-    if match is None or "\0" in str(match):
-        raise FileError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return None if match is None else str(match)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -67,29 +75,6 @@ def read_toml(path: Path) -> dict[str, Any]:
     if is_too_deep(table):
         raise nesting_error(path, text)
     return table
-
-
-def read_json(path: Path, limit: int = SIZE_LIMIT) -> object:
-    """Return the contents of a JSON file. Raise FileError, with the line, if it is invalid or nested too deeply."""
-    return parse_json(path, read_text(path, limit))
-
-
-def parse_json(path: Path, text: str, first_line: int = 1) -> object:
-    """Parse JSON that begins on line `first_line` of the file at `path`, which is named in any FileError."""
-    try:
-        value = from_json(text.rstrip(), allow_inf_nan=False)
-    except ValueError as error:
-        found = JSON_ERROR.fullmatch(str(error))
-        if not found:
-            raise FileError(f"{path}, line {first_line}: it is not valid JSON: {error}.") from None
-        if found["cause"] == "recursion limit exceeded":
-            raise nesting_error(path, text, first_line) from None
-        line = first_line + int(found["line"]) - 1
-        cause = f"{found['cause']} at column {found['column']}"
-        raise FileError(f"{path}, line {line}: it is not valid JSON: {cause}.") from None
-    if is_too_deep(value):
-        raise nesting_error(path, text, first_line)
-    return value
 
 
 def nesting_error(path: Path, text: str, first_line: int = 1) -> FileError:

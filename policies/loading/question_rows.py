@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .files import FileError, parse_json, read_text
+from .files import FileError, read_text
+from .json_files import parse_json
 
 QUESTION_FILE_LIMIT = 10 * 10**6
 DELIMITERS = ",;\t|"

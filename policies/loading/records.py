@@ -5,7 +5,8 @@ from typing import Any
 
 from ..customers import Customer
 from ..tools import Records
-from .files import FileError, read_json
+from .files import FileError
+from .json_files import read_json
 
 RECORDS_SIZE_LIMIT = 50 * 10**6
 MAX_NAME_LENGTH = 80

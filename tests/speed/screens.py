@@ -13,8 +13,8 @@ from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generate
 from kestrel.transcripts.storage.session import Session
-from kestrel.tui.__main__ import GC_THRESHOLDS
 from kestrel.tui.app import KestrelApp
+from kestrel.tui.collector import GC_THRESHOLDS
 from kestrel.tui.dialogs.sessions import SessionList
 from kestrel.tui.screens.replay import ReplayScreen
 

@@ -5,12 +5,15 @@ import sys
 import tempfile
 from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import iter_modules
 from subprocess import CompletedProcess
 
+from kestrel.tui import cli
 from kestrel.tui.__main__ import main
 
 CONTEXT = get_context("forkserver")
-CONTEXT.set_forkserver_preload(["kestrel.tui.cli.commands", "openai.resources", "httpcore2", "typer.rich_utils"])
+CLI_MODULES = [module.name for module in iter_modules(cli.__path__, "kestrel.tui.cli.")]
+CONTEXT.set_forkserver_preload([*CLI_MODULES, "openai.resources", "httpcore2", "typer.rich_utils"])
 
 
 def in_a_process(function, *arguments, stdin=b""):

@@ -11,7 +11,7 @@ import pytest
 from kestrel.agents.architectures import parse_architecture
 from kestrel.transcripts.formats.files import save
 from kestrel.transcripts.storage import database
-from kestrel.transcripts.storage.database import LogError
+from kestrel.transcripts.storage.errors import LogError
 from kestrel.transcripts.storage.log import Log
 from kestrel.tui.app import documented_bindings
 from support import QUESTION

@@ -1,13 +1,17 @@
 """Make untrusted text safe to show, and format counts, costs and times the same way everywhere."""
 
+from __future__ import annotations
+
 import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from ..state import State, unique
-from ..turns import TurnRecord
-from ..values import NO_REPLY_EXPECTED, RepairKind, Usage
+if TYPE_CHECKING:  # The app's first frame uses this module, and is drawn before these are imported.
+    from ..state import State
+    from ..turns import TurnRecord
+    from ..values import RepairKind, Usage
 
 # Each control character becomes one visible character, so nothing is hidden and nothing reaches the terminal.
 # ASCII controls have pictures in Unicode, such as ␛. C1 controls, direction overrides and surrogates become �.
@@ -115,7 +119,7 @@ def model_label(state: State) -> str:
 
 def model_labels(states: Iterable[State]) -> str:
     """Return the names of the models of several sessions, each once."""
-    return ", ".join(unique(map(model_label, states)))
+    return ", ".join(dict.fromkeys(map(model_label, states)))
 
 
 def describe_model(name: str, rule_based: bool) -> str:
@@ -130,7 +134,7 @@ def describe_cost(turn: TurnRecord) -> str:
     """Return what a turn took, such as "2 calls · 1,830 tokens · $0.0021 · 1.4 s", or "" if nothing is known."""
     calls = turn.calls.values()
     duration = f"{turn.seconds:.1f} s" if turn.began.at else ""
-    if turn.stop in NO_REPLY_EXPECTED and not calls:
+    if turn.expects_no_reply and not calls:
         return ""
     if calls and all(call.finish == "complete" and not call.usage.total for call in calls) and not turn.is_bot:
         return duration  # No tokens were used, so a person was playing the agent.

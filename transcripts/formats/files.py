@@ -16,8 +16,6 @@ from .transcript import Transcript
 
 OWNER_ONLY = 0o600
 REDACTION_CAUTION = "Redaction leaves in names, street addresses and private notes, so read it before you send it."
-# The example transcripts that come with Kestrel, by name.
-EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parents[1] / "examples").glob("*.jsonl"))}
 
 
 def export(

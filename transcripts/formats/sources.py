@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 from weakref import finalize
 
 from ..privacy.secrets import UNCONFIGURED, Secrets
-from ..storage.catalogue import UnknownSessionError
 from ..storage.log import Log
 from ..storage.session import Session
 from . import files, imports
 from .errors import FormatError
 from .imports import ErrorHandler
+from .source_names import file_named, open_saved
 from .transcript import Transcript
 
 
@@ -46,31 +46,13 @@ def open_sources(
             yield place, Session.resume(file_log, session_id)
 
 
-def open_first(log: Log, name: str, on_error: ErrorHandler, secrets: Secrets) -> tuple[Session | None, int]:
-    """Return the first session that a name refers to, or None if none can be read, and how many others follow it."""
-    path = file_named(name)
-    if path is None:
-        return open_saved(log, name), 0
+def open_first(path: Path, on_error: ErrorHandler, secrets: Secrets) -> tuple[Session | None, int]:
+    """Return a file's first conversation, or None if none can be read, and how many others follow it."""
     with imports.reading(path, secrets=secrets) as file:
         found = imports.find_conversations(file)
         first = [transcript for _, transcript in islice(imports.good_transcripts(path, found, on_error, secrets), 1)]
         others = sum(not isinstance(conversation, FormatError) for conversation in found)
     return next(iter(store_temporarily(first)), None), others
-
-
-def file_named(name: str) -> Path | None:
-    """Return the file or the example that a source names, or None if it is to be taken for a session's id."""
-    path = files.EXAMPLES.get(name.lower(), Path(name))
-    exists = bool(name) and path.exists()
-    looks_like_a_path = bool(path.suffix or path.parent.name)
-    return path if exists or looks_like_a_path else None
-
-
-def open_saved(log: Log, prefix: str) -> Session:
-    try:
-        return Session.resume(log, prefix)
-    except UnknownSessionError as error:
-        raise UnknownSessionError(f"{error} The examples are {', '.join(files.EXAMPLES)}.") from None
 
 
 def open_file(path: Path, secrets: Secrets = UNCONFIGURED) -> list[Session]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -14,8 +15,9 @@ from sqlite_utils import Database
 from ..events import storable
 from ..origin import KESTREL
 from ..values import Mark
-from .database import Connection, LogError
+from .database import Connection
 from .erasure import erase_unused_text
+from .errors import BusyError, UnknownSessionError
 from .filters import Query, filter_conditions, parse_query
 from .search import find_snippet, search_conditions
 from .summaries import rebuild_summaries
@@ -28,14 +30,6 @@ TITLE_LENGTH = 80
 # Which sessions the user sees listed. One that holds only a comparison is hidden once one of its lanes is adopted.
 IS_LISTED = """kind not in ('lane', 'attempt')
     and (turns or not exists (select 1 from sessions fork where fork.parent = sessions.id and fork.kind = 'chat'))"""
-
-
-class BusyError(LogError):
-    """Another process is in the middle of a turn in this session."""
-
-
-class UnknownSessionError(LogError):
-    """An id, or the start of one, matches no session or more than one."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +72,11 @@ class Entry:
     def architecture_specs(self) -> dict[str, str]:
         """The `--arch` values in `specs`, keyed by the architecture's name in events."""
         return dict(json.loads(self.specs or "{}"))
+
+    @property
+    def store_folder(self) -> Path | None:
+        """The folder of the session's store, if it has one that is still there."""
+        return Path(self.folder) if self.folder and Path(self.folder).is_dir() else None
 
     def with_spec(self, label: str, spec: str | None) -> "Entry":
         """Return the entry with `spec` remembered for the architecture named `label`, if there is a spec."""

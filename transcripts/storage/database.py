@@ -12,18 +12,11 @@ from filelock import FileLock
 from pydantic import ValidationError
 from sqlite_utils import Database
 
+from .errors import DamagedError, LogError
 from .schema import migrations
 
 LOCK_TIMEOUT_SECONDS = 15
 MOVE_ASIDE_ADVICE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
-
-
-class LogError(Exception):
-    """An operation on the database failed. The message says why, and what to do."""
-
-
-class DamagedError(Exception):
-    """Stored data failed an integrity check."""
 
 
 def refuse_missing_fts5(error: Exception) -> None:

@@ -12,7 +12,7 @@ from ..copying import replace
 from ..events import EVENT, Event, Stamp, TurnEnded
 from ..state import State
 from ..values import adapter
-from .database import DamagedError
+from .errors import DamagedError
 from .schema import ancestry_cte
 
 STAMP_FIELDS = tuple(field.name for field in fields(Stamp))

@@ -9,8 +9,9 @@ from pydantic import AliasChoices, Field
 
 from ..events import storable
 from ..values import RepairKind, Source, Usage, adapter
-from .catalogue import Catalogue, UnknownSessionError
+from .catalogue import Catalogue
 from .database import Connection
+from .errors import UnknownSessionError
 
 # An attempt is `unclear` if its reply could not be graded, an `error` if the server or the simulated customer failed,
 # and `stopped` if it never finished.

@@ -13,7 +13,8 @@ from ..records import WorkingRecords
 from ..requests import Message
 from ..state import State, fold, number_event
 from ..turns import TurnRecord
-from .catalogue import BusyError, Entry, Kind, as_title
+from .catalogue import Entry, Kind, as_title
+from .errors import BusyError
 from .log import Log
 from .request_archive import RequestArchive
 

@@ -17,7 +17,8 @@ from ..grading.session_verdict import TurnMarks, judge_session, mark_turns
 from ..origin import find_origin
 from ..state import State, states_after_turns
 from ..values import Scorecard, adapter
-from .database import Connection, DamagedError
+from .database import Connection
+from .errors import DamagedError
 from .event_rows import EVENT_COLUMNS, restore_event
 from .schema import ancestry_cte
 

@@ -14,7 +14,7 @@ from ...agents.engine.trimming import trim_event
 from ...agents.models.protocol import ModelError
 from ...policies.cases import Case
 from ...transcripts.display.text import safe
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import LogError
 from ...transcripts.storage.session import Session
 from ...transcripts.values import NO_REPLY_EXPECTED
 from ..background import Background
@@ -52,14 +52,14 @@ class LiveChat(ScreenWideKeys):
     class Opened(Message):
         """The chat has changed to another conversation."""
 
-    def __init__(self, conversation: Conversation, footer: KeyFooter) -> None:
+    def __init__(self, conversation: Conversation, composer: Composer, footer: KeyFooter) -> None:
         super().__init__()
         self.conversation = conversation
         self.footer = footer
         self.welcome = Welcome()
         self.status = Status()
         self.offer = Label(id="offer")
-        self.composer = Composer()
+        self.composer = composer
         self.suggestions = Suggestions()
         self.reader = BackgroundReader(self, on_change=self.request_redraw)
         self.turn_task = Sender(conversation, self.composer, self.reader, on_start=self.request_redraw)

@@ -15,12 +15,11 @@ from ...transcripts.turns import TurnRecord
 from ..commands import Command
 from ..dialogs.approval import RepeatQuestion
 from ..errors import report_errors
-from ..widgets.keys import KEY_STYLE, command_hint, key_hint
+from ..widgets.keys import KEY_STYLE, RELOAD_KEY, command_hint, key_hint
 from ..widgets.label import quiet
 from .live import LiveChat
 from .store_files import StoreWatcher
 
-RELOAD_KEY = "ctrl+f"
 RELOAD_KEY_LABEL = "^f"
 MAX_WARNINGS = 3
 MAX_NAME_LENGTH = 24  # With this much of a file's name, the offer fits in 80 columns.

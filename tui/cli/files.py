@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...agents.config import data_folder
+from ...agents.home import data_folder
 from ...agents.known_secrets import session_secrets
 from ...transcripts.formats import files
 from ...transcripts.formats.errors import FormatError
@@ -16,7 +16,7 @@ from ...transcripts.privacy.placeholders import Placeholders
 from ...transcripts.storage.log import Log
 from .options import Force, OutputFile, Redact, SessionSource
 from .output import UsageError, print_note
-from .sessions import open_session
+from .show import open_session
 
 ExportFormat = Annotated[
     str | None,

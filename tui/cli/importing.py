@@ -8,13 +8,14 @@ from typing import Annotated
 
 import typer
 
-from ...agents.config import data_folder
+from ...agents.home import data_folder
 from ...agents.known_secrets import known_secrets
 from ...transcripts.display import text
 from ...transcripts.events import LeftOut
-from ...transcripts.formats import files, imports
+from ...transcripts.formats import imports
 from ...transcripts.formats.cleaning import redacted
 from ...transcripts.formats.errors import FormatError
+from ...transcripts.formats.source_names import EXAMPLES
 from ...transcripts.formats.transcript import Transcript
 from ...transcripts.privacy.placeholders import Placeholders
 from ...transcripts.privacy.secrets import Secrets
@@ -47,7 +48,7 @@ def import_file(paths: ImportFiles, columns: Columns = None, redact: Redact = Fa
         job = ImportJob(log, known_secrets(), Placeholders.kept_in(data_folder()) if redact else None)
         try:
             for path in paths:
-                job.import_file(files.EXAMPLES.get(str(path), path), columns)
+                job.import_file(EXAMPLES.get(str(path), path), columns)
         finally:
             job.print_results(as_json)
     job.failures.exit_if_any()

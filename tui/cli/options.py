@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from ...agents.models.profiles import ToolSetting
+from ...agents.models.tool_setting import ToolSetting
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ from contextlib import contextmanager
 import typer
 from rich.cells import cell_len
 
-from ...agents.errors import USER_ERRORS, StoreWarning
-from ...agents.models.protocol import ModelError
+from ...agents.errors import USER_ERRORS, ServiceError, StoreWarning
 from ...transcripts.display.text import describe_error, safe
 from ...transcripts.formats.errors import FormatError
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import LogError
+from ..start.request import NotTrustedError
 
 EXIT_FAILURE = 1
 EXIT_USAGE = 2
@@ -37,7 +37,10 @@ def report_errors() -> Iterator[None]:
     except (UsageError, *USER_ERRORS) as error:
         print_error(str(error))
         sys.exit(EXIT_USAGE)
-    except (LogError, FormatError, ModelError, OSError) as error:
+    except NotTrustedError as error:
+        print_note(str(error))
+        sys.exit(EXIT_FAILURE)
+    except (LogError, FormatError, ServiceError, OSError) as error:
         print_error(describe_error(error))
         sys.exit(EXIT_FAILURE)
     except Exception as error:

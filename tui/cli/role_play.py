@@ -13,7 +13,8 @@ from ...agents.workspace import Workspace
 from ...transcripts.display import scorecard, text
 from ...transcripts.formats.results import refund_results
 from ...transcripts.values import Scorecard
-from .launch import APP_PACE, asking_for_trust, launch
+from ..start.request import APP_PACE
+from .launch import launch, require_trust
 from .options import (
     Approve,
     ArchList,
@@ -137,7 +138,7 @@ def simulate(
             trust=trust,
             pace=APP_PACE,
         )
-        asking_for_trust(workspace, lambda: workspace.store, needs_code=True)
+        require_trust(workspace)
         simulator = Simulator(workspace, persona, customer_model)
         chosen = simulator.scenario(scenario)
         conversation = workspace.start(parse_architecture(architectures[0]))

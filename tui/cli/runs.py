@@ -12,8 +12,9 @@ from ...agents.bench.export import WRITERS
 from ...agents.bench.results import RunSummary
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
+from ..start.request import APP_PACE
 from .files import write_file
-from .launch import APP_PACE, launch
+from .launch import launch
 from .options import AsJson, Force, OutputFile, RunId
 from .output import UsageError, print_json, print_table, print_text
 

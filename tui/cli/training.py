@@ -20,8 +20,9 @@ from ...agents.simulation.simulator import Simulator
 from ...agents.workspace import Workspace
 from ...transcripts.display import scorecard, text
 from ...transcripts.values import Scorecard
+from ..start.request import APP_PACE
 from .files import write_file
-from .launch import APP_PACE, asking_for_trust, launch
+from .launch import launch, require_trust
 from .options import AsJson, BaseUrl, CustomerModel, Force, ModelName, OutputFile, ReaderName, StoreFolder, Tools, Trust
 from .output import UsageError, print_json, print_table, print_text
 from .role_play import PersonaName, ScenarioName
@@ -63,7 +64,7 @@ def train(
         model=model, base_url=base_url, tools=tools, reader=reader, folder=store, trust=trust, pace=APP_PACE
     )
     if not (list_scores or as_json or as_csv or output):
-        asking_for_trust(workspace, lambda: workspace.store, needs_code=True)
+        require_trust(workspace)
         simulator = Simulator(workspace, persona, customer_model, trainee_name=name)
         chosen = simulator.scenario(scenario) if scenario else None
         launch(workspace, workspace.start(), lambda chat: chat.role_play(simulator, "train", chosen))

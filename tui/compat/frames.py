@@ -49,6 +49,12 @@ class Typing:
         """Return whether someone is typing."""
         return time.monotonic() < cls.ends_at
 
+    @classmethod
+    async def wait_for_pause(cls) -> None:
+        """Wait until nobody is typing, so that a dialog does not take the rest of a sentence."""
+        while cls.in_progress():
+            await asyncio.sleep(TYPING_PAUSE_SECONDS)
+
 
 class TracksTyping(App[None]):
     """An app that reports each key to `Typing`."""

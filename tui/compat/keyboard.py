@@ -13,6 +13,8 @@ tests/tui/compat/test_keyboard.py.
 
 import asyncio
 from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from textual import on
 from textual.app import App
@@ -30,10 +32,15 @@ class OneKeyAtATime(App[None]):
     class Marker(Message):
         """Bubbles from the focused widget to the app, behind every message that is already on that path."""
 
+        def __init__(self) -> None:
+            super().__init__()
+            self.arrived = asyncio.Event()
+
     def __init__(self) -> None:
         super().__init__()
         self.queued_input: deque[Key | Paste] = deque()
-        self.awaited_marker: Message | None = None
+        self.is_input_paused = False
+        self.awaited_marker: OneKeyAtATime.Marker | None = None
         self.settled_focus: Widget | None = None  # The widget that the second marker was sent from.
         self.after_letter = False  # Whether the last key was a letter in a text box, with no marker behind it yet.
 
@@ -48,13 +55,14 @@ class OneKeyAtATime(App[None]):
 
     @on(Marker)
     async def resume_after_marker(self, marker: Marker) -> None:
+        marker.arrived.set()
         if marker is self.awaited_marker:
             self.awaited_marker = None
             await self.send_queued_input()
 
     async def send_queued_input(self) -> None:
         """Send keys until there are none left, or until a marker must be waited for."""
-        while self.queued_input and self.screen_stack and not self.awaited_marker:
+        while self.queued_input and self.screen_stack and not (self.awaited_marker or self.is_input_paused):
             focus = self.focused or self.screen
             is_letter = is_letter_in_text_box(self.queued_input[0], focus)
             if self.after_letter and not (is_letter and focus is self.settled_focus):
@@ -62,11 +70,29 @@ class OneKeyAtATime(App[None]):
             elif focus is not self.settled_focus:
                 self.send_second_marker(focus)
             else:
-                await super().on_event(self.queued_input.popleft())
+                await self.send_input(self.queued_input.popleft())
                 # A letter cannot move the focus, so a run of letters needs no markers, which would slow typing.
                 self.after_letter = is_letter
                 if not is_letter:
                     self.send_first_marker(focus)
+
+    async def send_input(self, event: Key | Paste) -> None:
+        """Hand one key or paste to Textual."""
+        await super().on_event(event)
+
+    @asynccontextmanager
+    async def pausing_input(self) -> AsyncIterator[None]:
+        """Wait for the keys that have been sent to take effect, and send no more until a block has ended."""
+        self.is_input_paused = True
+        try:
+            for send_marker in (self.send_first_marker, self.send_second_marker):
+                send_marker(self.focused or self.screen)
+                assert self.awaited_marker
+                await self.awaited_marker.arrived.wait()
+            yield
+        finally:
+            self.is_input_paused = False
+            self.call_later(self.send_queued_input)
 
     def send_first_marker(self, focus: Widget) -> None:
         """Wait for the keys that have been sent to be handled."""

@@ -11,7 +11,7 @@ from textual.events import Click
 from textual.widget import Widget
 from textual.widgets import Input
 
-from ...agents.config import data_folder
+from ...agents.home import data_folder
 from ...agents.known_secrets import session_secrets
 from ...transcripts.display.text import one_line, safe
 from ...transcripts.formats import files

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from textual.app import App, ComposeResult
 from textual.content import Content
@@ -14,6 +14,7 @@ from ...agents.stores import Stores
 from ...agents.trust import UntrustedError, remember_trust, was_ever_trusted
 from ...policies.store import Code, Store
 from ...transcripts.display.text import safe
+from ..compat.frames import Typing
 from ..widgets.label import Label, lines, quiet
 from .decision import Decision
 
@@ -64,7 +65,12 @@ def answered(stores: Stores, code: Code, answer: TrustAnswer) -> Iterator[None]:
 
 
 async def read_store(
-    app: App[object], stores: Stores, folder: Path, afresh: bool = False, needs_code: bool = False
+    app: App[Any],
+    stores: Stores,
+    folder: Path | None,
+    afresh: bool = False,
+    needs_code: bool = False,
+    way_out: str = "cancel",
 ) -> Store | None:
     """Read a store in a thread, asking first if its code is not trusted. Return None if the user cancels.
 
@@ -75,8 +81,10 @@ async def read_store(
         return await asyncio.to_thread(read)
     except UntrustedError as error:
         code = error.code
-    answer = await app.push_screen_wait(TrustQuestion(code, "cancel", needs_code))
+    await Typing.wait_for_pause()
+    answer = await app.push_screen_wait(TrustQuestion(code, way_out, needs_code))
     if answer is None:
         return None
     with answered(stores, code, answer):
-        return await read_store(app, stores, folder, afresh, needs_code)  # The code may have changed meanwhile.
+        # The code may have changed meanwhile.
+        return await read_store(app, stores, folder, afresh, needs_code, way_out)

@@ -45,16 +45,21 @@ class CommandBox(TextArea):
             return
         self.completed_text = self.draft
         line = parse_command_line(self.draft)
-        if not line:
+        completions = complete(line, self.commands()) if line else []
+        if not (line and completions):
             self.close_menu()
             return
         if not self.menu:
             self.menu = CompletionList(self)
             cast(Widget, self.parent).mount(self.menu, before=self)
         # Before an argument is begun none is chosen, so that enter runs the command without one.
-        self.menu.show(complete(line, self.commands()), choose_first=line.argument != "")
-        if self.menu.completions:
-            self.app.clear_notifications()  # They would cover the menu.
+        self.menu.show(completions, choose_first=line.argument != "")
+        self.app.clear_notifications()  # They would cover the menu.
+
+    def refresh_completions(self) -> None:
+        """Fill the menu again, because the commands have changed."""
+        self.completed_text = ""
+        self.list_completions()
 
     def close_menu(self) -> None:
         if self.menu and self.menu.completions:

@@ -10,6 +10,7 @@ from textual.style import Style
 from ..commands import command_name
 from .label import Label
 
+RELOAD_KEY = "ctrl+f"
 BORDER_MARGIN = 6  # The cells of a border that its corners and padding take from a subtitle.
 KEY_STYLE = "bold $text-primary"  # The style of a key's name in the footer.
 TEXTUAL_KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down", "←→": "right"}

@@ -1,13 +1,16 @@
 """The plain-text label, and the small pieces of styled text that other widgets are drawn with."""
 
 import textwrap
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.widgets import Static
 
 from ...transcripts.display import text
-from ...transcripts.state import State
 from ..theme import agent_colour
+
+if TYPE_CHECKING:
+    from ...transcripts.state import State
 
 QUIET = "$foreground 65%"
 MIN_COLUMN_WIDTH = 20
@@ -40,12 +43,12 @@ def same_size(first: Content, second: Content) -> bool:
     return first.plain.translate(MASK_DIGITS_AND_BARS) == second.plain.translate(MASK_DIGITS_AND_BARS)
 
 
-def coloured_name(agent: str, state: State, style: str = "") -> Content:
+def coloured_name(agent: str, state: "State", style: str = "") -> Content:
     """Return the name of an agent or a policy, in its own colour."""
     return Content.styled(text.agent_name(agent), f"{agent_colour(agent, state.policies)} {style}")
 
 
-def short_name(agent: str, state: State, style: str = "") -> Content:
+def short_name(agent: str, state: "State", style: str = "") -> Content:
     """Return an agent's coloured name without its path, such as `shipping` for `top/policy_team/shipping`."""
     last_part = agent.rpartition("/")[2]
     return coloured_name(last_part or agent, state, style)

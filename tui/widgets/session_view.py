@@ -14,7 +14,7 @@ from textual.widget import Widget
 
 from ...transcripts.display import text
 from ...transcripts.state import State
-from ...transcripts.storage.database import LogError
+from ...transcripts.storage.errors import LogError
 from ...transcripts.storage.session import Session, now
 from ..compat.screen_wide_keys import ScreenWideKeys
 from ..errors import report_errors

@@ -6,7 +6,7 @@ import pytest
 
 from kestrel.agents.architectures import parse_architecture
 from kestrel.transcripts.events import Streamed
-from kestrel.transcripts.storage.catalogue import BusyError
+from kestrel.transcripts.storage.errors import BusyError
 from support import QUESTION
 from support.crash import crash
 from support.processes import in_a_process

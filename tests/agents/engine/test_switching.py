@@ -6,7 +6,7 @@ import pytest
 
 from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.workspace import Workspace
-from kestrel.transcripts.storage.catalogue import BusyError
+from kestrel.transcripts.storage.errors import BusyError
 from support import QUESTION
 from support.reading import dialogue, first_to_act, until
 from support.server import says

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kestrel.policies.loading.files import FileError, read_json, read_text, read_toml
+from kestrel.policies.loading.files import FileError, read_text, read_toml
+from kestrel.policies.loading.json_files import read_json
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from kestrel.agents.workspace import Workspace
 from kestrel.transcripts.formats import files, imports, jsonl, registry
 from kestrel.transcripts.formats.errors import FormatError
 from kestrel.transcripts.formats.input_file import MAX_BYTES
+from kestrel.transcripts.formats.source_names import EXAMPLES
 from kestrel.transcripts.formats.sources import open_source
 from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.storage.log import Log
@@ -25,7 +26,7 @@ from support.server import calls, says
 
 ROOT = Path(__file__).parents[3]
 TAU = ROOT.parent / "shared/samples/tau-bench/airline_gpt-4o_5_trajectories.json"
-EXAMPLE = files.EXAMPLES["missed-handoff"].read_text()
+EXAMPLE = EXAMPLES["missed-handoff"].read_text()
 CALL = {"id": "a", "type": "function", "function": {"name": "look", "arguments": "{}"}}
 MESSAGES = [
     {"role": "system", "content": "Be brief."},

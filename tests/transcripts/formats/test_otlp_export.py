@@ -11,6 +11,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from kestrel.agents.architectures import parse_architecture
 from kestrel.transcripts.formats import files, imports, otlp_export
 from kestrel.transcripts.formats.errors import FormatError
+from kestrel.transcripts.formats.source_names import EXAMPLES
 from kestrel.transcripts.privacy.secrets import Secrets
 from support import AWKWARD, QUESTION
 from support.logs import exchanges, read_log
@@ -141,7 +142,7 @@ def test_the_sessions_span_has_its_task_reward_and_metadata_with_no_secret(offli
 
 
 def test_a_trace_has_a_span_for_each_agent_call_and_tool():
-    [transcript] = imports.read(files.EXAMPLES["missed-handoff"])
+    [transcript] = imports.read(EXAMPLES["missed-handoff"])
     spans = spans_in(json.loads(otlp_export.write(transcript)))
     names = {span["spanId"]: span["name"] for span in spans}
     assert [(names.get(span.get("parentSpanId")), span["name"]) for span in spans] == [
@@ -158,7 +159,7 @@ def test_a_trace_has_a_span_for_each_agent_call_and_tool():
 
 
 def test_the_conventions_alone_give_the_dialogue_and_the_handoff():
-    [transcript] = imports.read(files.EXAMPLES["missed-handoff"])
+    [transcript] = imports.read(EXAMPLES["missed-handoff"])
     [imported] = read_log(otlp_export.write(transcript).replace('"kestrel.', '"other.'))
     assert [(message, reply.strip()) for message, reply in exchanges(imported)] == exchanges(transcript)
     assert imported.state.turn.handoffs == [("front_desk", "shipping")]
@@ -166,7 +167,7 @@ def test_the_conventions_alone_give_the_dialogue_and_the_handoff():
 
 
 def test_times_come_back_and_a_first_token_has_one_only_if_the_trace_gives_it():
-    [transcript] = imports.read(files.EXAMPLES["missed-handoff"])
+    [transcript] = imports.read(EXAMPLES["missed-handoff"])
     exported = otlp_export.write(transcript)
     original = transcript.state.turn.reply_call
     call = read_log(exported)[0].state.turn.reply_call
@@ -183,7 +184,7 @@ def test_a_session_ten_times_as_long_is_ten_times_as_large_and_keeps_its_exact_r
 
 
 def test_a_trace_that_has_lost_a_span_is_refused():
-    [transcript] = imports.read(files.EXAMPLES["missed-handoff"])
+    [transcript] = imports.read(EXAMPLES["missed-handoff"])
     document = json.loads(otlp_export.write(transcript))
     del spans_in(document)[3]
     with pytest.raises(FormatError, match=r"builds on the span \w+, which is missing"):

@@ -8,7 +8,7 @@ from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.variants import Axes
 from kestrel.transcripts.formats import files, imports
 from kestrel.transcripts.formats.registry import format_names
-from kestrel.transcripts.storage.catalogue import BusyError
+from kestrel.transcripts.storage.errors import BusyError
 from kestrel.transcripts.storage.session import Session
 from support.reading import results
 from support.server import calls, chunk, says, streams

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from kestrel.agents.overruling import overrule
 from kestrel.transcripts.events import Imported, ReplyRead
-from kestrel.transcripts.formats import files, imports
+from kestrel.transcripts.formats import imports
+from kestrel.transcripts.formats.source_names import EXAMPLES
 from kestrel.transcripts.formats.transcript import Transcript
 from kestrel.transcripts.grading.verdict import judge
 from kestrel.transcripts.state import State, fold, number_event
@@ -161,7 +162,7 @@ async def test_a_continuation_keeps_its_reward_and_a_fork_has_none(offline):
 
 
 def test_a_kestrel_transcript_brings_its_verdict(offline):
-    [session] = imports.import_transcripts(offline.log, imports.read(files.EXAMPLES["missed-handoff"]))
+    [session] = imports.import_transcripts(offline.log, imports.read(EXAMPLES["missed-handoff"]))
     assert listed(Session.resume(offline.log, session)) == ("kestrel", None, None, "wrong")
 
 

@@ -7,8 +7,7 @@ import pytest
 
 from kestrel.agents.architectures import ARCHITECTURES, DEFAULT_LANES, parse_architecture
 from kestrel.transcripts.state import State, states_after_turns
-from kestrel.transcripts.storage.catalogue import UnknownSessionError
-from kestrel.transcripts.storage.database import LogError
+from kestrel.transcripts.storage.errors import LogError, UnknownSessionError
 from kestrel.transcripts.storage.log import Log
 from support import AWKWARD, QUESTION
 

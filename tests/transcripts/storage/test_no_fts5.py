@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from kestrel.transcripts.formats import files
-from kestrel.transcripts.storage.database import LogError
+from kestrel.transcripts.storage.errors import LogError
 from kestrel.transcripts.storage.log import Log
 from kestrel.transcripts.storage.ranking import Ranker
 from kestrel.transcripts.storage.session import Session

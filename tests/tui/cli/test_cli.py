@@ -110,19 +110,6 @@ def test_help_explains_every_command_and_option_without_names_from_the_code():
             assert "_" not in (parameter.metavar or ""), (command.name, parameter.name)
 
 
-def test_the_app_starts_without_what_only_other_screens_and_commands_need():
-    program = "import sys, kestrel.tui.cli, kestrel.tui.app; print(*sys.modules)"
-    imported = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split())
-    assert "textual" in imported
-    assert not imported & {
-        "openai",
-        "markdown_it",
-        "kestrel.tui.cli.commands",
-        "kestrel.agents.simulation",
-        "kestrel.transcripts.formats.files",
-    }
-
-
 def test_help_imports_neither_textual_nor_openai():
     command = [sys.executable, "-X", "importtime", "-m", "kestrel.tui", "--help"]
     imported = {

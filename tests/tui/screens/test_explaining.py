@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from kestrel.transcripts.formats import files
+from kestrel.transcripts.formats.source_names import EXAMPLES
 from support import AWKWARD, QUESTION
 from support.reading import until
 from support.server import calls, says, transfer
@@ -167,7 +167,7 @@ def test_the_commands(kestrel, tmp_path):
 
 @pytest.mark.parametrize("command", ["import", "replay"])
 def test_a_broken_file_imports_nothing(kestrel, tmp_path, command):
-    (broken := tmp_path / "broken.jsonl").write_text(files.EXAMPLES["skills"].read_text() + "{oops\n")
+    (broken := tmp_path / "broken.jsonl").write_text(EXAMPLES["skills"].read_text() + "{oops\n")
     assert re.search(r"broken.jsonl: line \d+: it is not valid JSON", kestrel(command, broken, code=1).err)
     assert kestrel("sessions", "--json").json == []
 

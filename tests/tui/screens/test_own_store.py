@@ -77,20 +77,9 @@ async def edit(user, path, text):
     await user.sees(f"{path.name} changed")
 
 
-@pytest.mark.parametrize(
-    ("keys", "is_needed", "answer"),
-    [
-        (["y", "enter"], False, "skip"),
-        (["down", "enter"], False, "trust"),
-        (["up", "enter"], False, None),
-        (["escape"], False, None),
-        (["enter"], True, None),
-    ],
-)
-async def test_the_question_at_launch_says_what_would_run_and_defaults_to_no(
-    workspace, folder, keys, is_needed, answer
-):
-    app = TrustApp(workspace.config, load_store(folder).code, is_needed)
+@pytest.mark.parametrize(("keys", "answer"), [(["y", "enter"], None), (["down", "enter"], "trust"), (["escape"], None)])
+async def test_the_question_before_role_play_says_what_would_run_and_defaults_to_no(workspace, folder, keys, answer):
+    app = TrustApp(workspace.config, load_store(folder).code)
     async with app.run_test(size=(80, 24)) as pilot:
         await User(pilot).sees("• tools.py", "your permissions")
         await pilot.press(*keys)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from copy import copy
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.events import Key, Paste
 
 from ....agents.engine.conversation import Conversation
@@ -15,12 +14,13 @@ from ....agents.workspace import Workspace
 from ....transcripts.storage.runs import Run
 from ....transcripts.storage.session import Session
 from ...chat.live import LiveChat
-from ...chat.reloading import RELOAD_KEY, Reloader
+from ...chat.reloading import Reloader
 from ...chat.setup import GUEST, ChatSetup
 from ...commands import Argument, Command
-from ...compat.closable import Closable
 from ...errors import report_errors
+from ...widgets.composer import Composer
 from ...widgets.keys import KeyFooter
+from ..chat_frame import ChatKeys
 from .comparisons import ChatComparisons
 from .sessions import ChatSessions
 
@@ -38,31 +38,14 @@ EXAMPLES = {
 }
 
 
-class ChatScreen(Closable[None]):
+class ChatScreen(ChatKeys):
     """Holds the live chat. Each of its commands opens a dialog or a screen, and applies the result to that chat."""
 
-    AUTO_FOCUS = "Composer"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+t", "architecture", "architecture", tooltip="Switch architecture, keeping the dialogue"),
-        Binding("ctrl+g", "compare", "compare", tooltip="Run your draft, or the last message, in lanes"),
-        Binding("ctrl+o", "sessions", "sessions", tooltip="Open, replay, search, rename or delete a session"),
-        Binding("ctrl+n", "new", "new", tooltip="Start a new session"),
-        Binding("ctrl+l", "cases", "cases", show=False, tooltip="Ask a question whose answer is known"),
-        # These two work only on the welcome, where their keys have nothing to check or to retry.
-        Binding("ctrl+s", "first_scenario", "role-play", show=False),
-        Binding("ctrl+r", "first_example", "replay", show=False),
-        Binding("ctrl+s", "check", "check", show=False, tooltip="Give or correct the last question's facts"),
-        Binding("f5", "model", "model", show=False, tooltip="Change the model, keeping the agent and skills"),
-        Binding("f8", "customer", "customer", show=False, tooltip="Choose which customer to be"),
-        Binding("f9", "scenarios", "scenarios", show=False, tooltip="Be the agent, or watch a simulated customer"),
-        Binding(RELOAD_KEY, "ask_again", "ask again", show=False, priority=True),
-    ]
-
-    def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
+    def __init__(self, workspace: Workspace, conversation: Conversation, composer: Composer) -> None:
         super().__init__()
         self.workspace = workspace
         self.footer = KeyFooter()
-        self.live = LiveChat(conversation, self.footer)
+        self.live = LiveChat(conversation, composer, self.footer)
         self.setup = ChatSetup(workspace, self.live)
         self.sessions = ChatSessions(workspace, self.live)
         self.comparisons = ChatComparisons(workspace, self.live)

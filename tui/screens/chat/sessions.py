@@ -1,7 +1,6 @@
 """Take the live chat to another session, from the list or by forking one, and play sessions back."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ....agents.engine.expected import case_of
@@ -37,10 +36,10 @@ class ChatSessions:
         from ...dialogs.trust import read_store
 
         sessions = self.workspace.log.sessions
-        folder = sessions.find(session_id).folder if sessions.exists(session_id) else None
-        if self.workspace.folder or not (folder and Path(folder).is_dir()):
+        folder = sessions.find(session_id).store_folder if sessions.exists(session_id) else None
+        if self.workspace.folder or not folder:
             return True
-        return await read_store(self.live.app, self.workspace.stores, Path(folder)) is not None
+        return await read_store(self.live.app, self.workspace.stores, folder) is not None
 
     async def replay(self, session: Session) -> None:
         """Play a session back, and carry on from it if the user forks it."""

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kestrel.transcripts.formats import files, imports
+from kestrel.transcripts.formats import imports
 from kestrel.transcripts.formats.errors import FormatError
 from kestrel.transcripts.formats.input_file import InputFile
+from kestrel.transcripts.formats.source_names import EXAMPLES
 from support.logs import check_refused_or_sound, exchanges, import_log, lines, read_log
 
 
@@ -70,7 +71,7 @@ def test_a_broken_line_among_the_messages_of_one_conversation_leaves_no_silent_g
 
 
 def test_a_broken_transcript_does_not_spoil_the_one_joined_to_it():
-    example = files.EXAMPLES["skills"].read_text()
+    example = EXAMPLES["skills"].read_text()
     error, title = outcomes(example[5:] + example)
     assert error.startswith("line 1: it is not valid JSON")
     assert title.startswith("Scripted")

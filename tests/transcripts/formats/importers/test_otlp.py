@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kestrel.transcripts.events import Imported
-from kestrel.transcripts.formats import files, imports, otlp_export
+from kestrel.transcripts.formats import imports, otlp_export
 from kestrel.transcripts.formats.errors import FormatError
 from kestrel.transcripts.formats.importers.otlp.dialogue import WHICH_CUSTOMER, WHICH_REPLY
+from kestrel.transcripts.formats.source_names import EXAMPLES
 from kestrel.transcripts.values import Usage
 from support.logs import check_refused_or_sound, damaged, dialogues, exchanges, import_log, lines, read_log
 
@@ -388,7 +389,7 @@ def structured_log():
     return batch(lead, first, tool, inner, last)
 
 
-EXPORTED = json.loads(otlp_export.write(imports.read(files.EXAMPLES["missed-handoff"])[0]))
+EXPORTED = json.loads(otlp_export.write(imports.read(EXAMPLES["missed-handoff"])[0]))
 
 
 @given(damaged(structured_log()) | damaged(EXPORTED))

@@ -1,0 +1,103 @@
+"""`kestrel` with no command, which opens the chat. Every command waits for this module's imports."""
+
+from typing import Annotated, NoReturn
+
+import typer
+
+from ..collector import long_lived
+from ..start.request import ChatRequest
+from ..start.type_ahead import taking_keys
+from .options import (
+    Arch,
+    BaseUrl,
+    CustomerName,
+    MaxTokens,
+    ModelName,
+    ReaderName,
+    SessionOption,
+    StoreFolder,
+    Tools,
+    Trust,
+)
+from .output import UsageError, print_text
+from .terminal import configure_textual, is_interactive, require_terminal, run_app
+
+
+def print_version(requested: bool) -> None:
+    """Print Kestrel's version and exit, if --version was given."""
+    if requested:
+        from importlib.metadata import version
+
+        print_text(f"kestrel {version('kestrel-sim')}")
+        raise typer.Exit
+
+
+ContinueLatest = Annotated[bool, typer.Option("--continue", "-c", help="Continue the most recent session.")]
+
+
+Version = Annotated[
+    bool, typer.Option("--version", is_eager=True, callback=print_version, help="Print the version and exit.")
+]
+
+
+def open_app(
+    context: typer.Context,
+    continue_latest: ContinueLatest = False,
+    session: SessionOption = None,
+    arch: Arch = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    tools: Tools = None,
+    reader: ReaderName = None,
+    max_tokens: MaxTokens = None,
+    store: StoreFolder = None,
+    trust: Trust = False,
+    customer: CustomerName = None,
+    version: Version = False,
+) -> None:
+    """A flight simulator for customer-support agents. With no command, it opens the app."""
+    request = ChatRequest(
+        continue_latest=continue_latest,
+        session=session,
+        arch=arch,
+        customer=customer,
+        model=model,
+        base_url=base_url,
+        tools=tools,
+        reader=reader,
+        max_tokens=max_tokens,
+        store=store,
+        trust=trust,
+    )
+    # Typer calls this function before any subcommand too.
+    if context.invoked_subcommand:
+        if any(vars(request).values()):
+            raise UsageError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
+        return
+    if continue_latest and session:
+        raise UsageError("Give either -c or --session, not both.")
+    configure_textual()
+    if not is_interactive():
+        check_request(request)
+    require_terminal()
+    run_chat(request)
+
+
+def check_request(request: ChatRequest) -> None:
+    """Raise the error that would keep the app from opening a request, if there is one."""
+    from ..start.opening import Opening
+
+    Opening(request).open_conversation()
+
+
+def run_chat(request: ChatRequest) -> NoReturn:
+    """Run the app, and exit when it closes. An error in opening the chat is raised once the terminal is restored."""
+    with taking_keys() as typed_ahead:
+        with long_lived():
+            from ..start.app import StartingApp
+
+            app = StartingApp(request, typed_ahead)
+        run_app(app)
+    if app.error:
+        raise app.error
+    raise typer.Exit(app.return_code or 0)

@@ -1,0 +1,20 @@
+"""Keep the garbage collector from slowing the start and the keys."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# The garbage collector's thresholds. Drawing makes many short-lived objects, and by default every few hundred of them
+# would set off a collection.
+GC_THRESHOLDS = (20_000, 5, 2)
+
+
+@contextmanager
+def long_lived() -> Iterator[None]:
+    """Keep the collector, now and later, from scanning what a block makes. It is for imports, which stay."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

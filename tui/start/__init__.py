@@ -1,0 +1,1 @@
+"""How `kestrel` opens: the message box first, and the engine behind it."""

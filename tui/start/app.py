@@ -1,0 +1,128 @@
+"""The app that draws the main screen's frame at once, and fills it in when the engine has loaded."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
+
+from textual import work
+from textual.events import Key, Paste
+from textual.screen import Screen
+
+from ...agents.home import config_file
+from ...policies.loading.files import FileError, read_toml
+from ..app import ChatApp
+from ..collector import long_lived
+from ..commands import Command
+from ..compat.patches import InputParser
+from ..screens.chat_frame import ChatFrame
+from .request import ChatRequest
+
+QUIT_KEY = "ctrl+q"
+
+
+class StartingApp(ChatApp):
+    """Opens on a `ChatFrame`, whose message box then moves to the chat screen with all that is in it.
+
+    A key that needs the whole screen is held until there is one, and so is every key after it, so that keys do what
+    they would have done later. If the chat cannot be opened, the app exits and `error` says why. `typed_ahead` holds
+    what the terminal sent before the app began to read it.
+    """
+
+    def __init__(self, request: ChatRequest, typed_ahead: str = "") -> None:
+        super().__init__(configured_theme())
+        self.request = request
+        self.frame = ChatFrame()
+        self.queued_input.extend(parse_keys(typed_ahead))
+        self.held_input: list[Key | Paste] = []
+        self.is_open = False
+        self.error: Exception | None = None
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.frame
+
+    def on_ready(self) -> None:
+        self.call_later(self.send_queued_input)
+        self.open_chat()
+
+    async def on_unmount(self) -> None:
+        if self.is_open:
+            await self.close_chat()
+
+    async def send_input(self, event: Key | Paste) -> None:
+        is_quit = isinstance(event, Key) and event.key == QUIT_KEY
+        if self.screen is self.frame and not is_quit and (self.held_input or not self.frame.can_handle(event)):
+            self.held_input.append(event)
+        else:
+            await super().send_input(event)
+
+    def all_commands(self) -> Iterator[Command]:
+        return super().all_commands() if self.is_open else iter(())
+
+    @property
+    def unsent_messages(self) -> list[str]:
+        """The queued messages and, if the chat never opened, whatever else was typed."""
+        if self.is_open:
+            return super().unsent_messages
+        draft = self.frame.composer.draft + "".join(map(text_of, (*self.held_input, *self.queued_input)))
+        return [message for message in (*self.frame.queue.messages, draft) if message.strip()]
+
+    @work
+    async def open_chat(self) -> None:
+        try:
+            await asyncio.to_thread(import_engine)
+            await self.fill_frame()
+        except Exception as error:
+            self.error = error
+            self.exit()
+
+    async def fill_frame(self) -> None:
+        """Open the conversation, and put the whole screen in the frame's place between one frame and the next."""
+        from ..screens.chat import ChatScreen
+        from .opening import Opening
+
+        opening = Opening(self.request)
+        self.workspace = opening.workspace
+        conversation = await opening.open_in(self)
+        composer = self.frame.composer
+        self.chat = ChatScreen(self.workspace, conversation, composer)
+        async with self.pausing_input():
+            with self.batch_update():
+                await composer.remove()
+                await self.push_screen(self.chat)
+                self.is_open = True
+                composer.refresh_completions()
+                self.chat.live.warm_up()
+                for message in self.frame.queue.take_all():
+                    self.chat.live.submit(message)
+            self.queued_input.extendleft(reversed(self.held_input))
+
+
+def import_engine() -> None:
+    """Import what `fill_frame` needs. It is most of a start's work, so it is done in a thread."""
+    with long_lived():
+        import_module(".opening", __package__)
+        import_module("..screens.chat", __package__)
+
+
+def configured_theme() -> str | None:
+    """Return the theme that the config names. Any mistake in the file is reported when the whole of it is read."""
+    with suppress(FileError, OSError):
+        theme = read_toml(config_file()).get("theme")
+        return theme if isinstance(theme, str) else None
+    return None
+
+
+def parse_keys(typed: str) -> list[Key | Paste]:
+    """Return the keys and the pastes in a terminal's input."""
+    events = InputParser().feed(typed) if typed else ()
+    return [event for event in events if isinstance(event, Key | Paste)]
+
+
+def text_of(event: Key | Paste) -> str:
+    """Return what a key or a paste would type."""
+    if isinstance(event, Paste):
+        return event.text
+    if event.key in ("enter", "ctrl+j"):
+        return "\n"
+    return event.character if event.character and event.is_printable else ""

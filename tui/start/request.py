@@ -1,0 +1,33 @@
+"""What the command line asks the app to open."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...agents.models.tool_setting import ToolSetting
+
+# In the app, the offline model takes this many seconds for each word, so that a person can watch it work.
+APP_PACE = 0.015
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    """The options of `kestrel` with no command, as they were given. Nothing in them has been checked."""
+
+    continue_latest: bool = False
+    session: str | None = None
+    arch: str | None = None
+    customer: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    tools: ToolSetting | None = None
+    reader: str | None = None
+    max_tokens: int | None = None
+    store: Path | None = None
+    trust: bool = False
+
+
+class NotTrustedError(Exception):
+    """The user chose to leave when asked whether to run the code in a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"Nothing in {folder} was run.")
