@@ -84,7 +84,7 @@ async def test_messages_that_are_sent_at_once_are_queued_and_answered_in_order(o
     ("typed", "shown"),
     [
         ("8 kg to zone 5?\x07", "subagents"),
-        ("\x14swarm\r", "swarm ▾"),
+        ("\x10swarm\r", "swarm ▾"),
         ("/arch router\r", "router ▾"),
         ("/arc", "/architecture NAME"),
         ("\t\r", "▌ I'm Silver."),
@@ -92,7 +92,6 @@ async def test_messages_that_are_sent_at_once_are_queued_and_answered_in_order(o
 )
 async def test_early_keys_do_what_they_would_have_done_later(opened, loaded, typed, shown):
     async with opened(typed) as user:
-        await until(lambda: not user.app.queued_input)
         loaded.set()
         await user.sees(shown)
 
@@ -135,7 +134,6 @@ async def test_the_latest_session_is_continued_with_the_architecture_asked_for(o
 @pytest.mark.parametrize(("keys", "has_tools"), [(["y", "enter"], False), (["down", "enter"], True)])
 async def test_trust_is_asked_for_and_no_earlier_key_answers(opened, loaded, folder, keys, has_tools):
     async with opened("\x1b[B\rhello\r", store=folder) as user:
-        await until(lambda: not user.app.queued_input)
         loaded.set()
         await user.sees("• tools.py", "your permissions", "esc leave")
         await user.press(*keys)

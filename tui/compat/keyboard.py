@@ -24,6 +24,7 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 MARKER_TIMEOUT_SECONDS = 0.5
+POLL_SECONDS = 0.01
 
 
 class OneKeyAtATime(App[None]):
@@ -60,9 +61,14 @@ class OneKeyAtATime(App[None]):
             self.awaited_marker = None
             await self.send_queued_input()
 
+    @property
+    def can_send_input(self) -> bool:
+        is_closing = self.return_code is not None or not self.screen_stack
+        return not (is_closing or self.awaited_marker or self.is_input_paused)
+
     async def send_queued_input(self) -> None:
         """Send keys until there are none left, or until a marker must be waited for."""
-        while self.queued_input and self.screen_stack and not (self.awaited_marker or self.is_input_paused):
+        while self.queued_input and self.can_send_input:
             focus = self.focused or self.screen
             is_letter = is_letter_in_text_box(self.queued_input[0], focus)
             if self.after_letter and not (is_letter and focus is self.settled_focus):
@@ -79,6 +85,11 @@ class OneKeyAtATime(App[None]):
     async def send_input(self, event: Key | Paste) -> None:
         """Hand one key or paste to Textual."""
         await super().on_event(event)
+
+    async def wait_for_queued_input(self) -> None:
+        """Wait until every key that has been pressed has been sent."""
+        while self.queued_input:
+            await asyncio.sleep(POLL_SECONDS)
 
     @asynccontextmanager
     async def pausing_input(self) -> AsyncIterator[None]:

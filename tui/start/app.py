@@ -71,10 +71,12 @@ class StartingApp(ChatApp):
     async def open_chat(self) -> None:
         try:
             await asyncio.to_thread(import_engine)
+            await self.wait_for_queued_input()  # Or the question of trust could take keys that were meant for the box.
             await self.fill_frame()
         except Exception as error:
             self.error = error
-            self.exit()
+            async with self.pausing_input():  # A message that is on its way to the queue is given back too.
+                self.exit()
 
     async def fill_frame(self) -> None:
         """Open the conversation, and put the whole screen in the frame's place between one frame and the next."""
