@@ -37,6 +37,7 @@ agreement: $(VENV)/.has-app  ## Measure verdicts against labelled replies. ARGS=
 bench:  ## Measure speed, as ratios from one run, in environments of its own. ARGS may name measures.
 	@$(MAKE) --no-print-directory VENV=.venv-speed .venv-speed/.has-serve
 	@$(MAKE) --no-print-directory VENV=.venv-peers .venv-peers/.has-peers
+	@$(MAKE) --no-print-directory --silent .venv-peers/node_modules/.bin/promptfoo
 	.venv-speed/bin/python tests/speed .venv-peers/bin/python $(ARGS)
 
 classifiers: $(VENV)/.has-learn  ## Learn the rule-based classifiers' weights from their example phrasings.
@@ -54,6 +55,11 @@ $(BIN)/python:
 $(VENV)/.has-peers: tests/speed/peers.txt | $(BIN)/python
 	$(INSTALL) -r $<
 	@touch $@
+
+# Without npm, or if it fails, the `runners` measure says that promptfoo is left out.
+.venv-peers/node_modules/.bin/promptfoo:
+	-if command -v npm >/dev/null; then \
+		npm install --prefix .venv-peers --ignore-scripts --no-audit --no-fund --loglevel=error promptfoo@0.121.20; fi
 
 $(VENV)/.has-app: pyproject.toml | $(BIN)/python
 	@echo "Installing Kestrel into $(VENV) ..."

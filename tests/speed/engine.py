@@ -23,7 +23,7 @@ def turn(url, home):
         processes = [stack.enter_context(subprocess.Popen(one, stdin=PIPE, stdout=PIPE, text=True)) for one in commands]
         rounds = [list(map(cpu, processes)) for _ in range(125)]
     ours, bare, agents, langgraph = map(statistics.median, zip(*rounds[75:], strict=True))
-    ratio("CPU for a turn, to bare HTTP and JSON", ours, bare, 2)
+    ratio("CPU for a turn, to bare HTTP and JSON", ours, bare, 1.4)
     ratio("CPU for a turn, to openai-agents", ours, agents, 0.2)
     ratio("CPU for a turn, to langgraph-swarm", ours, langgraph, 0.1)
 

@@ -13,6 +13,9 @@ from pathlib import Path
 POLICY = (Path(__file__).parents[2] / "policies" / "supply" / "policies" / "shipping" / "SKILL.md").read_text()
 WORDS = re.findall(r"[A-Za-z]{1,8}", POLICY)
 STEPS = defaultdict(itertools.count)
+USAGE = {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}
+# The model `quiz` gives the replies that were posted to /quiz, by question. Getting /quiz returns what it was asked.
+QUIZ = {"replies": {}, "asked": []}
 
 
 def event(delta, finish=None, **more):
@@ -22,9 +25,12 @@ def event(delta, finish=None, **more):
 
 
 def ending(finish):
-    return (
-        event({}, finish, usage={"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}) + b"data: [DONE]\n\n"
-    )
+    return event({}, finish, usage=USAGE) + b"data: [DONE]\n\n"
+
+
+def completion(text):
+    choices = [{"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}]
+    return {"id": "a", "object": "chat.completion", "created": 0, "model": "m", "choices": choices, "usage": USAGE}
 
 
 def prose(chunks, opening):
@@ -53,24 +59,49 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
     def do_GET(self):
-        self.send_error(404)
+        if self.path.endswith("/quiz"):
+            self.send_json(QUIZ["asked"])
+        else:
+            self.send_error(404)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        if body["model"].startswith("endless"):
-            self.send_header("Connection", "close")
-            self.end_headers()
+        if self.path.endswith("/quiz"):
+            QUIZ.update(replies=body, asked=[])
+            self.send_json({})
+        elif body["model"] == "quiz":
+            self.answer_quiz(body)
+        elif body["model"].startswith("endless"):
             with suppress(OSError):
                 self.stream(per_second=200)
-            return
-        reply = event({"content": "ANSWER: 1"}) + ending("stop") if body["model"] == "brief" else turn(body)
-        self.send_header("Content-Length", str(len(reply)))
+        else:
+            self.send(event({"content": "ANSWER: 1"}) + ending("stop") if body["model"] == "brief" else turn(body))
+
+    def answer_quiz(self, body):
+        texts = [message["content"] for message in body["messages"]]
+        QUIZ["asked"].append(texts)
+        reply = QUIZ["replies"][texts[-1]]
+        if body.get("stream"):
+            words = re.findall(r"\S+\s*", reply)
+            self.send(b"".join(event({"content": word}) for word in words) + ending("stop"))
+        else:
+            self.send_json(completion(reply))
+
+    def send(self, content, content_type="text/event-stream"):
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(reply)
+        self.wfile.write(content)
+
+    def send_json(self, value):
+        self.send(json.dumps(value).encode(), "application/json")
 
     def stream(self, per_second):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        self.end_headers()
         start = time.monotonic()
         for number, chunk in enumerate(prose(8000, "Streaming")):
             time.sleep(max(start + number / per_second - time.monotonic(), 0))
