@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Protocol
 
 from .calculation import Calculate, Facts, FunctionName, Working
@@ -30,7 +31,7 @@ class Case:
         """What the case asks, without its answer and whatever its spacing."""
         return tuple(" ".join(message.split()) for message in self.messages)
 
-    @property
+    @cached_property
     def working(self) -> Working:
         """The calculation of the answer. It raises ValueError if the facts do not give one."""
         return self.recalculate(self.facts)

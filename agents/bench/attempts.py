@@ -5,7 +5,6 @@ A trial that the server failed is attempted again when the benchmark is resumed.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from importlib.metadata import version
 from itertools import product
 
@@ -13,6 +12,7 @@ from ...policies import filler
 from ...policies.cases import GENERATED_ID, Case
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
+from ...transcripts.copying import replace
 from ...transcripts.grading.answers.amounts import Amount
 from ...transcripts.grading.answers.parsing import parse_answer
 from ...transcripts.requests import estimate_tokens
@@ -87,10 +87,7 @@ class Bench:
         return [self.simulator.scenario(id) for id in ids]
 
     def question_digest(self, question_id: str) -> str:
-        """Return a hash of what a question asks. It leaves out the answer, which a new policy may rightly change."""
-        if self.plan.kind == "coding":
-            return ""
-        return short_hash(repr(self.find_question(question_id).asked_words))
+        return digest_of(None if self.plan.kind == "coding" else self.find_question(question_id))
 
     async def completed_plan(self) -> Plan:
         """Return a copy of the plan with the current variants and version of Kestrel filled in.
@@ -170,7 +167,7 @@ class Bench:
         else:
             conversation = self.workspace.open(session, variant, settings)
 
-        result = Result(trial, session.id, question_digest=self.question_digest(trial.question))
+        result = Result(trial, session.id, question_digest=digest_of(question))
         record(result)
         try:
             if isinstance(question, Scenario):
@@ -178,10 +175,10 @@ class Bench:
             elif isinstance(question, Case):
                 await conversation.ask(question)
                 await grade_turns(conversation)
-                result = grade_case(result, question, conversation.state.latest)
+                result = grade_case(result, question, session.state.latest)
             elif isinstance(job, CodingJob):
                 result = await run_coding_task(conversation, job, result)
-            result = add_findings(result, conversation.state.latest)
+            result = add_findings(result, session.state.latest)
             result = replace(result, excerpt=excerpt_of(session))
         finally:
             record(add_measurements(result, session, job))
@@ -195,6 +192,11 @@ class Bench:
         if isinstance(question, Case) and isinstance(parse_answer(question.answer), Amount):
             return NumericAnswerJob(*sampling)
         return BenchmarkJob(*sampling)
+
+
+def digest_of(question: Case | Scenario | None) -> str:
+    """Return a hash of what a question asks. It leaves out the answer, which a new policy may rightly change."""
+    return short_hash(repr(question.asked_words)) if question else ""
 
 
 async def run_coding_task(conversation: Conversation, job: CodingJob, result: Result) -> Result:

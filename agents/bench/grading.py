@@ -3,9 +3,8 @@
 Each step takes the result so far and returns a copy with more of its fields set.
 """
 
-from dataclasses import replace
-
 from ...policies.cases import Case
+from ...transcripts.copying import replace
 from ...transcripts.events import Tested
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.known import right_answer
@@ -113,12 +112,13 @@ def add_measurements(result: Result, session: Session, job: BenchmarkJob) -> Res
     turns = session.history.turns.values()
     calls = [call for turn in turns for call in turn.calls.values() if call.finish != "error"]
     saved_by_cache = sum(job.cache_hits, Usage())
-    usages = (state.usage, state.customer_usage, state.reader_usage)
+    agents_usage = state.usage
+    usages = (agents_usage, state.customer_usage, state.reader_usage)
     spent = subtract_usage(sum(usages, Usage()), saved_by_cache)
     known_dollars = sum(usage.dollars or 0 for usage in usages) - sum(hit.dollars or 0 for hit in job.cache_hits)
     return replace(
         result,
-        usage=state.usage,
+        usage=agents_usage,
         spent=spent,
         known_dollars=max(known_dollars, 0) if spent.dollars is None else 0,
         reader_tokens=state.reader_usage.total,

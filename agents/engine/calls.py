@@ -93,10 +93,10 @@ class Caller:
         agent = view.agent
         archive = self.recorder.session.history.archive
         prompt_event = archive.find_prompt_event(request)
+        new_prompts = []
         if not prompt_event:
-            prompt_event = self.recorder.commit(
-                Briefed(request.system, request.tools, request.dialect, agent=agent.name)
-            )
+            prompt_event = self.recorder.next_seq
+            new_prompts.append(Briefed(request.system, request.tools, request.dialect, agent=agent.name))
         whole_policies, quoted_sections = policy_text_in(request, self.store)
         input_tokens = request.size
         began = CallBegan(
@@ -117,7 +117,7 @@ class Caller:
             agent=agent.name,
             parent=view.parent_calls[-1] if view.parent_calls else None,
         )
-        call_id = self.recorder.commit(began)
+        call_id = self.recorder.commit(*new_prompts, began)
         return self.recorder.turn.calls[call_id]
 
     async def stream_reply(self, model: Model, request: Request, call: Call) -> Call:
@@ -126,7 +126,7 @@ class Caller:
             async with aclosing(self.job.stream(model, request)) as stream:
                 async for chunk in stream:
                     if isinstance(chunk, Done):
-                        self.record_end(call.id, chunk)
+                        self.record_end(call, chunk)
                     else:
                         self.recorder.stream(call, chunk)
         except ModelError as error:
@@ -134,14 +134,14 @@ class Caller:
             raise
         return self.recorder.turn.calls[call.id]
 
-    def record_end(self, call_id: int, done: Done) -> None:
+    def record_end(self, call: Call, done: Done) -> None:
         """Record a call's tool calls and its usage, which is estimated if a model's server did not count it."""
-        call = self.recorder.turn.calls[call_id]
-        tool_calls = with_tool_call_ids(done.tool_calls, call_id)
-        estimate = call.usage + Usage(output_tokens=estimate_tool_call_tokens(tool_calls))
-        usage = done.usage or estimate
-        if usage.estimated:  # The server counted nothing, or only the input.
-            usage = replace(usage, output_tokens=estimate.output_tokens)
+        tool_calls = with_tool_call_ids(done.tool_calls, call.id)
+        usage = done.usage
+        if usage is None or usage.estimated:  # The server counted nothing, or only the input.
+            text_usage = self.recorder.turn.calls[call.id].usage
+            estimate = text_usage + Usage(output_tokens=estimate_tool_call_tokens(tool_calls))
+            usage = replace(usage or estimate, output_tokens=estimate.output_tokens)
         ended = CallEnded("cut_off" if done.cut_off else "complete", call.priced(usage), tool_calls, done.echo)
         self.record(call, ended, *map(Repaired, done.repairs))
 

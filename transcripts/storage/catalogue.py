@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Literal
 
@@ -93,7 +93,7 @@ class Catalogue:
         self.connection = connection
 
     def add(self, entry: Entry) -> None:
-        row = astuple(entry)
+        row = [getattr(entry, column.name) for column in fields(entry)]
         placeholders = ", ".join("?" * len(row))
         with self.connection.writing() as db:
             db.execute(f"insert into sessions values ({placeholders})", row)

@@ -68,10 +68,12 @@ class Session:
         self.saved = entry is not None
         self.entry = entry or Entry()
         self.revision = log.connection.revision
-        self.state = log.checkpoint(self.id, self.entry.turns - 1) or State()
+        self.state = State()
         self.working_records: WorkingRecords | None = None
         self.tool_lock = asyncio.Lock()  # Held by the store's tool that is running.
-        self.catch_up()
+        if self.saved:
+            self.state = log.checkpoint(self.id, self.entry.turns - 1) or self.state
+            self.catch_up()
 
     @classmethod
     def new(cls, log: Log, kind: Kind = "chat", title: str = "") -> "Session":
@@ -96,7 +98,8 @@ class Session:
         """The session's whole history. It is read from the log on first use, and then kept up to date."""
         history = SessionHistory()
         state = State()
-        for event in self.log.events(self.id, through=self.state.seq):
+        events = self.log.events(self.id, through=self.state.seq) if self.saved else ()
+        for event in events:
             state = fold(state, event)
             history.add(event, state)
         return history
