@@ -38,10 +38,14 @@ def body(request: Request) -> Json:
 def encoded_body(request: Request, model: str) -> bytes:
     """Return `body` with the model's name, encoded. The segments that an earlier request had are not encoded again."""
     encode = attrgetter("responses_bytes" if request.dialect.api == "responses" else "chat_bytes")
-    messages = b",".join(filter(None, map(encode, as_sent(request).segments)))
-    outline = replace(request, messages=(PLACEHOLDER,) if messages else ())
-    placeholder = encode(Segment((PLACEHOLDER,)))
-    return to_json({"model": model, **body(outline)}).replace(placeholder, messages, 1)
+    segments = list(filter(None, map(encode, as_sent(request).segments)))
+    outline = replace(request, messages=(PLACEHOLDER,) if segments else ())
+    before, found, after = to_json({"model": model, **body(outline)}).partition(encode(Segment((PLACEHOLDER,))))
+    if not found:  # There are no messages, or the dialect's `extra` replaces them.
+        return before
+    segments[0] = before + segments[0]
+    segments[-1] += after
+    return b",".join(segments)
 
 
 def as_sent(request: Request) -> Request:

@@ -3,10 +3,10 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from typing import TypeVar
 
-from httpx2 import AsyncByteStream, EventSource, RequestError, Response
+from httpx2 import RequestError, Response, SSEError
 
 from ..protocol import END_MARKER
 from .network import read_body
@@ -17,7 +17,10 @@ DRAIN_SECONDS = 0.1  # How long to keep reading after the end marker.
 
 
 async def await_with_deadline(awaitable: Awaitable[T], seconds_left: Callable[[], float]) -> T:
-    """Await something, and raise TimeoutError when `seconds_left` reaches 0. The deadline may move during the wait."""
+    """Await something, and raise TimeoutError when `seconds_left` reaches 0. The deadline may move during the wait.
+
+    The HTTP client's read timeout is not enough, because keep-alive comments and empty chunks postpone it for ever.
+    """
     loop = asyncio.get_running_loop()
     timer: asyncio.TimerHandle
 
@@ -37,26 +40,44 @@ async def await_with_deadline(awaitable: Awaitable[T], seconds_left: Callable[[]
             timer.cancel()
 
 
-class DeadlineStream(AsyncByteStream):
-    """Wraps a response's byte stream, and raises TimeoutError when `seconds_left` reaches 0.
+class EventSplitter:
+    """Finds the data of each event in a stream's blocks, which may end anywhere.
 
-    The HTTP client's read timeout is not enough, because keep-alive comments and empty chunks postpone it for ever.
+    The HTTP library's `EventSource` also keeps each event's name and id, and takes longer than parsing its JSON does.
     """
 
-    def __init__(self, stream: object, seconds_left: Callable[[], float]) -> None:
-        assert isinstance(stream, AsyncByteStream)
-        self.stream = stream
-        self.seconds_left = seconds_left
+    def __init__(self) -> None:
+        self.unfinished_line = bytearray()
+        self.ended_in_carriage_return = False
+        self.data_lines: list[bytes] = []
+        self.event_size = 0
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        blocks = aiter(self.stream)
-        while (block := await await_with_deadline(anext(blocks, None), self.seconds_left)) is not None:
-            yield block
-            if self.seconds_left() <= 0:  # During a flood of empty chunks, no wait lasts long enough to time out.
-                raise TimeoutError
+    def add(self, block: bytes) -> Iterator[str]:
+        """Yield the data of each event that a block completes. Raise SSEError if an event is too long."""
+        for line in self.finished_lines(block):
+            if line.startswith(b"data:"):
+                self.data_lines.append(line[5:].removeprefix(b" "))
+                self.event_size += len(line)
+            elif not line and self.event_size <= MAX_EVENT_BYTES:
+                data = b"\n".join(self.data_lines)
+                self.data_lines.clear()
+                self.event_size = 0
+                if data:
+                    yield data.decode(errors="replace")
+        if self.event_size + len(self.unfinished_line) > MAX_EVENT_BYTES:
+            raise SSEError("an event is over the limit")
 
-    async def aclose(self) -> None:
-        await self.stream.aclose()
+    def finished_lines(self, block: bytes) -> list[bytes]:
+        """Return the lines that a block finishes. A line ends in CR, LF or both."""
+        if self.ended_in_carriage_return:
+            block = block.removeprefix(b"\n")
+        self.ended_in_carriage_return = block.endswith(b"\r")
+        *lines, rest = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
+        if lines:
+            lines[0] = bytes(self.unfinished_line) + lines[0]
+            self.unfinished_line.clear()
+        self.unfinished_line += rest
+        return lines
 
 
 async def read_unstreamed(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
@@ -88,17 +109,20 @@ async def read_events(response: Response, seconds_left: Callable[[], float]) -> 
     def seconds_left_to_read() -> float:
         return seconds_left() if drain_deadline is None else drain_deadline - time.monotonic()
 
-    response.stream = DeadlineStream(response.stream, seconds_left_to_read)
-    response.headers["content-type"] = "text/event-stream"  # EventSource requires it, and not every server sends it.
+    splitter = EventSplitter()
+    blocks = response.aiter_bytes()
     try:
-        async for event in EventSource(response, MAX_EVENT_BYTES):
-            if drain_deadline is not None:
-                continue
-            if event.data.startswith(END_MARKER):
-                yield END_MARKER
-                drain_deadline = time.monotonic() + DRAIN_SECONDS
-            elif event.data:
-                yield event.data
+        while (block := await await_with_deadline(anext(blocks, None), seconds_left_to_read)) is not None:
+            for data in splitter.add(block):
+                if drain_deadline is not None:
+                    break
+                if data.startswith(END_MARKER):
+                    yield END_MARKER
+                    drain_deadline = time.monotonic() + DRAIN_SECONDS
+                else:
+                    yield data
+            if seconds_left_to_read() <= 0:  # During a flood of empty chunks, no wait lasts long enough to time out.
+                raise TimeoutError
     except (RequestError, OSError) as error:
         if drain_deadline is not None:
             return
@@ -106,4 +130,5 @@ async def read_events(response: Response, seconds_left: Callable[[], float]) -> 
             raise error from None
         raise ConnectionError from None
     finally:
+        await blocks.aclose()
         await response.aclose()
