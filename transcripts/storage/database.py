@@ -16,6 +16,7 @@ from .errors import DamagedError, LogError
 from .schema import migrations
 
 LOCK_TIMEOUT_SECONDS = 15
+PAGE_BYTES = 1024  # Most commits add one short row to each of several tables, and write a whole page for each.
 MOVE_ASIDE_ADVICE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
 
 
@@ -57,6 +58,7 @@ class Connection:
 
     def prepare(self) -> None:
         """Check that this version of Kestrel can use the file, then configure it and apply any new migrations."""
+        self.db.execute(f"pragma page_size = {PAGE_BYTES}")  # This changes only a file that is still empty.
         applied = {migration.name for migration in migrations.applied(self.db)}
         if not applied and self.db.table_names():
             raise LogError(f"{self.path} is not a Kestrel database. {MOVE_ASIDE_ADVICE}")

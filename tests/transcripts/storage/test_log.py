@@ -7,6 +7,7 @@ import pytest
 
 from kestrel.agents.architectures import ARCHITECTURES, DEFAULT_LANES, parse_architecture
 from kestrel.transcripts.state import State, states_after_turns
+from kestrel.transcripts.storage.database import PAGE_BYTES
 from kestrel.transcripts.storage.errors import LogError, UnknownSessionError
 from kestrel.transcripts.storage.log import Log
 from support import AWKWARD, QUESTION
@@ -106,7 +107,7 @@ def corrupt_a_table(path):
     [page] = connection.execute("select rootpage from sqlite_master where name = 'checkpoints'").fetchone()
     connection.close()
     data = bytearray(path.read_bytes())
-    data[(page - 1) * 4096 : page * 4096] = b"\xff" * 4096
+    data[(page - 1) * PAGE_BYTES : page * PAGE_BYTES] = b"\xff" * PAGE_BYTES
     path.write_bytes(data)
 
 
