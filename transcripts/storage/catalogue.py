@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -140,12 +140,20 @@ class Catalogue:
         parameters = word_parameters | filter_parameters | {"limit": limit}
         entries = self.select(where, parameters)
         # Once it is up to date, any session may pass a filter. Without one, only those that were found matter.
-        candidates = self.select(f"marks is null and {IS_LISTED}", []) if filters else entries
-        outdated = [entry.id for entry in candidates if entry.marks is None]
+        outdated = self.outdated() if filters else [entry.id for entry in entries if entry.marks is None]
         if not outdated:
             return entries
-        rebuild_summaries(self.connection, outdated)
+        self.summarise(outdated)
         return self.select(where, parameters)
+
+    def outdated(self) -> list[str]:
+        """Return the ids of the listed sessions that must be summarised before any can be filtered."""
+        with self.connection.reading() as db:
+            return [id for (id,) in db.execute(f"select id from sessions where marks is null and {IS_LISTED}")]
+
+    def summarise(self, sessions: Sequence[str]) -> None:
+        """Bring the source, task and verdict of some sessions up to date."""
+        rebuild_summaries(self.connection, sessions)
 
     def snippet(self, session: str, query: str) -> str:
         """Return the text around a word of `query` in a session's dialogue, or "" if there is none."""
@@ -199,6 +207,7 @@ class Catalogue:
 
         That includes the copies that `recall` made in other sessions, none of which may be in the middle of a turn.
         """
+        self.connection.check_every_page()
         with ExitStack() as locks, self.connection.writing() as db:
             yield db
             for session in erase_unused_text(db):

@@ -17,6 +17,8 @@ from .schema import migrations
 
 LOCK_TIMEOUT_SECONDS = 15
 PAGE_BYTES = 1024  # Most commits add one short row to each of several tables, and write a whole page for each.
+# Before its first write, a process checks every page of a file of up to this size.
+MAX_BYTES_CHECKED_WHOLE = 16 * 10**6
 MOVE_ASIDE_ADVICE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
 
 
@@ -65,9 +67,10 @@ class Connection:
         known = {migration.name for migration in migrations.pending(Database(memory=True))}
         if applied - known:
             raise LogError(f"{self.path} was written by a newer Kestrel. It was left as it is. Upgrade to open it.")
-        for pragma in ("foreign_keys = on", "synchronous = normal", "secure_delete = on"):
+        for pragma in ("foreign_keys = on", "synchronous = normal", "secure_delete = on", "cell_size_check = on"):
             self.db.execute(f"pragma {pragma}")
         if migrations.pending(self.db):
+            self.check_every_page()
             with self.writing():
                 migrations.apply(self.db)
         self.db.enable_wal()
@@ -93,14 +96,32 @@ class Connection:
             yield self.db  # Part of a larger write.
             return
         with self.translating_errors():
-            # The check reads the whole file, so it waits until something is about to be written.
-            if not self.integrity_checked and self.db.execute("pragma quick_check(1)").fetchall() != [("ok",)]:
-                raise DamagedError
-            self.integrity_checked = True
+            if not self.integrity_checked:
+                self.check_before_writing()
             # A deferred transaction would fail at once, without waiting, if another process wrote first.
             self.db.execute("begin immediate")
             with self.db.conn:
                 yield self.db
+
+    def check_before_writing(self) -> None:
+        """Look for damage, in a time that does not grow with the file. In a large one, only open each table.
+
+        Damage elsewhere is found by whatever meets it: SQLite checks each page that it reads, a write that meets a bad
+        one is rolled back, and each event is checked against its hash.
+        """
+        if self.path.stat().st_size <= MAX_BYTES_CHECKED_WHOLE:
+            self.check_every_page()
+            return
+        for (table,) in self.db.execute("select name from sqlite_master where type = 'table' and rootpage").fetchall():
+            self.db.execute(f"select 1 from [{table}] not indexed limit 1").fetchall()
+        self.integrity_checked = True
+
+    def check_every_page(self) -> None:
+        """Raise LogError if any part of the file is damaged. Call it before rewriting or freeing old pages."""
+        with self.translating_errors():
+            if self.db.execute("pragma quick_check(1)").fetchall() != [("ok",)]:
+                raise DamagedError
+        self.integrity_checked = True
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:

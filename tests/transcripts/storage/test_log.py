@@ -102,9 +102,9 @@ def run_sql(path, sql):
     connection.close()
 
 
-def corrupt_a_table(path):
+def corrupt_a_table(path, name="checkpoints"):
     connection = sqlite3.connect(path)
-    [page] = connection.execute("select rootpage from sqlite_master where name = 'checkpoints'").fetchone()
+    [page] = connection.execute("select rootpage from sqlite_master where name = ?", [name]).fetchone()
     connection.close()
     data = bytearray(path.read_bytes())
     data[(page - 1) * PAGE_BYTES : page * PAGE_BYTES] = b"\xff" * PAGE_BYTES
@@ -124,14 +124,37 @@ BROKEN_DATABASES = {
 }
 
 
+@pytest.fixture
+def large(monkeypatch):
+    """Treat every database as too large to check whole."""
+    monkeypatch.setattr("kestrel.transcripts.storage.database.MAX_BYTES_CHECKED_WHOLE", 0)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
 @pytest.mark.parametrize("breakage", BROKEN_DATABASES)
-async def test_a_database_that_cannot_be_used_is_named_and_left_untouched(offline, home, kestrel, breakage):
+async def test_a_database_that_cannot_be_used_is_named_and_left_untouched(
+    offline, home, kestrel, request, breakage, is_large
+):
+    if is_large:
+        request.getfixturevalue("large")
     await chat_of(offline, QUESTION)
     offline.log.close()
     break_database, message = BROKEN_DATABASES[breakage]
     break_database(home / "sessions.db")
     before = (home / "sessions.db").read_bytes()
     assert message in kestrel("ask", "hi", code=1).err
+    assert (home / "sessions.db").read_bytes() == before
+
+
+@pytest.mark.parametrize(("index", "command"), [("events_by_body", "ask"), ("served_by_digest", "delete")])
+async def test_deep_damage_in_a_large_database_stops_a_write_that_meets_it_and_any_deletion(
+    offline, home, kestrel, large, index, command
+):
+    chat = await chat_of(offline, QUESTION)
+    offline.log.close()
+    corrupt_a_table(home / "sessions.db", index)
+    before = (home / "sessions.db").read_bytes()
+    assert "is damaged" in kestrel(command, chat.session.id, code=1).err
     assert (home / "sessions.db").read_bytes() == before
 
 
