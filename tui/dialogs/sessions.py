@@ -1,5 +1,6 @@
 """The session list: search, filter, open, replay, rename and delete."""
 
+import asyncio
 from typing import ClassVar, Literal
 
 from textual import on, work
@@ -21,6 +22,9 @@ from ..widgets.label import Label, lines
 from .dialog import Confirm, Prompt, SearchDialog
 
 MAX_SESSIONS = 100
+# Sessions from an earlier release are summarised this many at a time, with a pause for keys and drawing in between.
+SESSIONS_PER_STEP = 200
+PAUSE_SECONDS = 0.005
 FILTER_HINT = "Filters: verdict:wrong  reward:<1  source:tau2  arch:skills  task:12"
 
 
@@ -47,11 +51,17 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
         self.note = Label(classes="note")
         self.search_query = Query()
         self.entries: list[Entry] = []
+        self.can_filter = False  # Whether the summaries that filters need are up to date, or nearly so.
 
     @property
     def highlighted_entry(self) -> Entry | None:
         index = self.choices.highlighted
         return None if index is None else self.entries[index]
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the search has a filter that cannot be applied yet."""
+        return bool(self.search_query.filters) and not self.can_filter
 
     def compose(self) -> ComposeResult:
         with self.frame("Sessions", "enter open · ^r replay · ^t rename · ^d delete · esc close"):
@@ -74,7 +84,7 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
         with report_errors(self):
             try:
                 self.search_query = parse_query(self.search.value)
-                self.entries = find_sessions(self.catalogue, self.search_query, MAX_SESSIONS)
+                self.entries = self.find_entries()
             except FilterError as error:
                 self.entries = []
                 mistake = str(error)
@@ -82,6 +92,28 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
         self.hint.show(mistake or FILTER_HINT)
         self.hint.set_class(bool(mistake), "mistake")
         self.show_note()
+
+    def find_entries(self) -> list[Entry]:
+        """Return the sessions that match, or none for now if a filter must wait for many to be summarised."""
+        if self.is_waiting:
+            outdated = self.catalogue.outdated()
+            if len(outdated) > SESSIONS_PER_STEP:
+                self.summarise(outdated)
+                return []
+            self.can_filter = True
+        return find_sessions(self.catalogue, self.search_query, MAX_SESSIONS)
+
+    @work(exclusive=True, group="summaries")
+    async def summarise(self, outdated: list[str]) -> None:
+        """Summarise sessions while the list stays usable, and then list those that pass the filters."""
+        with report_errors(self):
+            for start in range(0, len(outdated), SESSIONS_PER_STEP):
+                await asyncio.sleep(PAUSE_SECONDS)
+                self.catalogue.summarise(outdated[start : start + SESSIONS_PER_STEP])
+            was_waiting = self.is_waiting
+            self.can_filter = True
+            if was_waiting:
+                self.list_sessions()
 
     def row(self, entry: Entry) -> Content:
         """Return a session's two lines in the list: its title, and then its details."""
@@ -99,6 +131,9 @@ class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):
 
     def show_note(self, matching_passage: str = "") -> None:
         """Under the list, quote the passage that matches the search, and say if the list is empty or cut short."""
+        if self.is_waiting:
+            self.note.show("Reading the verdicts of earlier sessions, which is needed only once…")
+            return
         if not self.entries:
             self.note.show("No session matches." if self.search.value else "There are no sessions yet.")
             return
