@@ -21,6 +21,7 @@ from ..theme import agent_colour
 from ..widgets.call import VIEWS
 from ..widgets.keys import KeyFooter
 from ..widgets.label import Label, bar, lines, quiet
+from ..widgets.long_text import LongText
 from ..widgets.session_view import heading
 from ..widgets.step import step_headline
 from ..widgets.transcript import TurnLoader
@@ -68,7 +69,7 @@ class Inspector(PagedScreen[None]):
         self.waterfall = OptionList(id="waterfall")
         self.tabs = Tabs(*(Tab(name, id=name) for name in VIEWS))
         self.tabs.can_focus = False
-        self.body = Label()
+        self.body = LongText()
         self.page = VerticalScroll(self.body, id="call", can_focus=False)
         self.shown_call: Call | None = None
         self.shown_view = ""

@@ -7,10 +7,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from .label import Label, lines, quiet
+from .label import lines, quiet
+from .long_text import LongText
 
 
-class Fold(Label, can_focus=True):
+class Fold(LongText, can_focus=True):
     """A headline that expands and collapses with enter or a click."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "toggle_details", "open", show=False)]

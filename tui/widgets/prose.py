@@ -7,6 +7,14 @@ from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
+from ...transcripts.display.text import safe
+from .wrapping import wrap
+
+# An unfinished block, such as a list, is formatted again for each frame until it has this many characters. After that
+# it is formatted only when it has grown by a half, and its newest text is shown plain meanwhile.
+LONG_BLOCK_LENGTH = 4000
+LONG_BLOCK_GROWTH = 1.5
+
 
 class Prose(Widget):
     """Selectable Markdown. Finished blocks are rendered only once, and only the lines in view are painted."""
@@ -14,45 +22,63 @@ class Prose(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.source = ""
+        self.is_streaming = False
         self.base_style = Style()
         self.rendered_width = 0
         self.finished_length = 0  # How many characters at the start of `source` are in finished blocks.
         self.finished_lines: list[Text] = []
+        self.formatted_length = 0  # How many are in those blocks, or in the part of the next that has been formatted.
+        self.formatted_lines: list[Text] = []
         self.all_lines: list[Text] | None = []  # None when they must be rendered again.
 
-    def show(self, source: str) -> None:
-        """Replace the Markdown, or hide the widget if there is none."""
+    def show(self, source: str, is_streaming: bool = False) -> None:
+        """Replace the Markdown, or hide the widget if there is none. If it `is_streaming`, more is to come."""
         self.display = bool(source)
-        if source == self.source:
+        if (source, is_streaming) == (self.source, self.is_streaming):
             return
-        if not source.startswith(self.source[: self.finished_length]):
-            self.forget_finished_blocks()
+        if not source.startswith(self.source[: self.formatted_length]):
+            self.forget_formatting()
         old_height = len(self.all_lines or ())
         self.source = source
+        self.is_streaming = is_streaming
         self.all_lines = None
         needs_layout = not self.rendered_width or len(self.lines(self.rendered_width)) != old_height
         self.refresh(layout=needs_layout)
 
-    def forget_finished_blocks(self) -> None:
+    def forget_formatting(self) -> None:
         self.finished_lines = []
         self.finished_length = 0
+        self.formatted_length = 0
 
     def lines(self, width: int) -> list[Text]:
         """Return all the lines at a width, rendering only what may have changed."""
-        # The first frame has no Markdown, and need not wait for this import.
-        from .markdown import finished_blocks, render_markdown
-
         if width != self.rendered_width:
-            self.forget_finished_blocks()
+            self.forget_formatting()
             self.all_lines = None
             self.rendered_width = width
         if self.all_lines is None:
-            newly_finished = finished_blocks(self.source[self.finished_length :])
-            if newly_finished:
-                self.finished_lines += [*render_markdown(newly_finished, width), Text()]
-                self.finished_length += len(newly_finished)
-            self.all_lines = self.finished_lines + render_markdown(self.source[self.finished_length :], width)
+            if not self.can_put_off_formatting():
+                self.format(width)
+            self.all_lines = self.formatted_lines + plain_lines(self.source[self.formatted_length :], width)
         return self.all_lines
+
+    def can_put_off_formatting(self) -> bool:
+        """Return whether a long block is streaming in, and has grown little since it was last formatted."""
+        formatted = self.formatted_length - self.finished_length
+        unfinished = len(self.source) - self.finished_length
+        return self.is_streaming and formatted > LONG_BLOCK_LENGTH and unfinished < formatted * LONG_BLOCK_GROWTH
+
+    def format(self, width: int) -> None:
+        """Render all that follows the finished blocks, and keep any more blocks that are now finished."""
+        # The first frame has no Markdown, and need not wait for this import.
+        from .markdown import finished_blocks, render_markdown
+
+        newly_finished = finished_blocks(self.source[self.finished_length :]) if self.is_streaming else ""
+        if newly_finished:
+            self.finished_lines += [*render_markdown(newly_finished, width), Text()]
+            self.finished_length += len(newly_finished)
+        self.formatted_lines = self.finished_lines + render_markdown(self.source[self.finished_length :], width)
+        self.formatted_length = len(self.source)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.lines(width))
@@ -82,3 +108,9 @@ class Prose(Widget):
 
     def selection_updated(self, selection: Selection | None) -> None:
         self.refresh()
+
+
+def plain_lines(source: str, width: int) -> list[Text]:
+    """Return Markdown as it was written, in lines of at most `width` cells."""
+    lines = safe(source).expandtabs().splitlines()
+    return [Text(line[start:end]) for line in lines for start, end in wrap(line, width)]

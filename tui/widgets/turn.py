@@ -11,6 +11,7 @@ from ...transcripts.storage.session import now
 from ..theme import agent_colour
 from .assessment import Assessment
 from .label import Label, lines, quiet
+from .long_text import LongText
 from .prose import Prose
 from .step import Step
 
@@ -26,7 +27,7 @@ class TurnView(VerticalGroup):
         self.notices = notices
         self.state = state
         self.changes = Label(classes="change")
-        self.message = Label(classes="customer")
+        self.message = LongText(classes="customer")
         self.step_list = VerticalGroup(classes="steps")
         self.speaker = Label(classes="speaker")
         self.reply = Prose()
@@ -68,7 +69,7 @@ class TurnView(VerticalGroup):
         self.message.show(message_from(turn.customer_label, "bold", turn.message))
         self.draw_steps()
         self.speaker.show(speaker_name(self.state))
-        self.reply.show(turn.reply)
+        self.reply.show(turn.reply, is_streaming=not turn.ended)
         self.problem.show(text.why_stopped(turn) or text.describe_wait(turn, now()))
         self.problem.set_class(turn.problem is None, "mild")
         self.left_out.show(text.describe_left_out(turn))

@@ -226,9 +226,33 @@ def test_markdown_drawn_as_it_streams_is_the_same_as_drawn_whole():
     )
     prose = Prose()
     for end in range(1, len(source) + 1):
-        prose.show(source[:end])
+        prose.show(source[:end], is_streaming=True)
         drawn = prose.lines(40)
     assert (drawn, prose.finished_length > 100) == (render_markdown(source, 40), True)
+
+
+def test_a_long_list_shows_its_newest_text_as_it_streams_and_ends_as_if_drawn_whole():
+    items = [f"- item **{number}** of a long list\n" for number in range(300)]
+    prose = Prose()
+    for count in range(20, len(items) + 1, 20):
+        prose.show("".join(items[:count]), is_streaming=True)
+        assert [re.findall(r"\d+", line.plain) for line in prose.lines(40)] == [[str(n)] for n in range(count)]
+    assert prose.formatted_length < len(prose.source)
+    prose.show("".join(items))
+    assert prose.lines(40) == render_markdown("".join(items), 40)
+
+
+async def test_a_wrapped_message_is_selected_without_the_breaks_of_its_rows(using, server):
+    server.script(says("Yes."))
+    message = " ".join(f"word{number}" for number in range(40))
+    async with using("single") as user:
+        await user.asks(message)
+        await user.pilot.mouse_down(".customer", offset=(2, 1))
+        await user.pilot.hover(".customer", offset=(20, 3))
+        await user.pilot.mouse_up(".customer", offset=(20, 3))
+        selected = user.chat.get_selected_text()
+        assert message.startswith(selected)
+        assert len(selected) > 100
 
 
 async def test_a_reply_can_be_selected_with_the_mouse(using, server):
