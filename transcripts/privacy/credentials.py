@@ -58,6 +58,8 @@ def mask_credentials(text: str, field: str = "") -> str:
         return text
     text = PRIVATE_KEY.sub(MASK, text)
     text = URL_PASSWORD.sub(rf"\1{MASK}", text)
+    if not VALUE.search(text):  # Each of the remaining kinds of key has one, and most texts have none.
+        return text
     text = SHAPED_KEY.sub(MASK, text)
     text = PREFIXED_KEY.sub(lambda key: MASK if looks_random(key["body"]) else key[0], text)
     return VALUE.sub(lambda value: MASK if is_named_key(value, field) else value[0], text)

@@ -1,8 +1,9 @@
 """What no import brings in and no export lets out: keys, and the addresses of servers."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 from ..events import Imported, Reading, ToolReturned
@@ -77,6 +78,17 @@ class Secrets(Rewriter):
     def error(self, text: str) -> str:
         """Return an error's text without any key or address."""
         return addresses.mask_every_address(mask_keys(text, self.keys, is_error=True), sorted(self.urls))
+
+
+class CachedSecrets(Secrets):
+    """Masks many transcripts that have the same policies and prompts, and goes over each of those only once."""
+
+    @cached_property
+    def masked(self) -> Callable[[str, str, int], str]:
+        return lru_cache(maxsize=65536)(super().string)
+
+    def string(self, text: str, label: str = "", depth: int = 0) -> str:
+        return self.masked(text, label, depth)
 
 
 # For a caller with no configuration. It still masks what can be told by its shape.

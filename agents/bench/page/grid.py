@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ....transcripts.display.text import one_line
 from ....transcripts.events import Event, Scored
-from ....transcripts.privacy.secrets import UNCONFIGURED
+from ....transcripts.privacy.secrets import UNCONFIGURED, CachedSecrets
 from ....transcripts.state import State, states_after_turns, unique
 from ....transcripts.storage.log import Log
 from ....transcripts.storage.runs import OUTCOME_MARKS, Outcome, Result
@@ -105,6 +105,8 @@ class Grid:
     def __init__(self, summary: RunSummary, log: Log) -> None:
         self.summary = summary
         self.log = log
+        secrets = summary.secrets or UNCONFIGURED
+        self.secrets = CachedSecrets(secrets.keys, secrets.urls)
         self.with_answers = {row.variant for row in rows_with_answers(summary)}
         self.lines = list(self.make_lines())
 
@@ -142,5 +144,4 @@ class Grid:
         return ""
 
     def dialogue(self, result: Result) -> Dialogue:
-        secrets = self.summary.secrets or UNCONFIGURED
-        return Dialogue.of(secrets.events(self.log.events(result.session)))
+        return Dialogue.of(self.secrets.events(self.log.events(result.session)))
