@@ -104,7 +104,7 @@ class Caller:
             origin=model.origin,
             facing=to_customer,
             # The request is stored as references to earlier events, from which it can be rebuilt.
-            request=archive.recipe_for(request, prompt_event),
+            request=archive.recipe_for(request, prompt_event, agent.name),
             input_estimate=input_tokens,
             policies=whole_policies,
             sections=quoted_sections,

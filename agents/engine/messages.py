@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from ...transcripts.requests import Message
 from .. import prompts
 from ..agent import Words
 
 
+@lru_cache(maxsize=1024)  # A note may go to every member of a crew, and one message is sized and compared only once.
 def as_note(words: Words) -> Message:
     """Return a note: a user message that is labelled as internal, with who it is from."""
     return Message("user", prompts.note(words), "coordination")

@@ -14,10 +14,9 @@ from ...transcripts.searches import EXCERPT, Excerpt
 from ..prompts import DOCUMENT
 from ..store_search import as_section, has_body
 
-# A section is looked up by this many of its first characters. A shorter one is looked up by its first alone.
-OPENING_LENGTH = 16
-# A place where a quotation can begin.
-WORD_START = re.compile(r"(?<!\w)\S")
+# A section is looked up by its opening, which is the longest of these that it has. The sections with one opening then
+# have few lengths to try, however many of them begin alike.
+OPENING_LENGTHS = (256, 64, 16, 1)
 # A text that more sections than this have is boilerplate, and does not show which of them was read.
 MAX_SHARED = 8
 
@@ -33,8 +32,12 @@ class PolicyFinder:
         for policy in store.policies:
             for section in policy.sections:
                 length = len(section.text)
+                opening_length = next(option for option in OPENING_LENGTHS if option <= length)
                 self.sections_by_text[section.text].append(section)
-                self.lengths_by_opening[section.text[: OPENING_LENGTH if length >= OPENING_LENGTH else 1]].add(length)
+                self.lengths_by_opening[section.text[:opening_length]].add(length)
+        initials = "".join({"#", *(opening[0] for opening in self.lengths_by_opening)})
+        # A quotation begins as some section does, and not in the middle of a word.
+        self.quotation_start = re.compile(rf"[{re.escape(initials)}](?<!\w.)")
         # Every request repeats most of the one before.
         self.find = lru_cache(maxsize=16384)(self.sections_in)
         self.sections_by_segment: WeakKeyDictionary[Segment, list[Section]] = WeakKeyDictionary()
@@ -69,9 +72,9 @@ class PolicyFinder:
 
     def quotations_in(self, text: str) -> Iterator[Section]:
         """Yield the sections that a text has word for word."""
-        for match in WORD_START.finditer(text):
+        for match in self.quotation_start.finditer(text):
             start = match.start()
-            for opening in {match[0], text[start : start + OPENING_LENGTH]}:
+            for opening in {text[start : start + length] for length in OPENING_LENGTHS}:
                 for length in self.lengths_by_opening.get(opening, ()):
                     sections = self.sections_by_text.get(text[start : start + length], ())
                     if len(sections) <= MAX_SHARED:

@@ -3,14 +3,16 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress, count
+from itertools import compress, count, islice
 
 from ..events import Briefed, CallBegan, CustomerSaid, Event, ToolReturned, TurnEnded
-from ..requests import Message, Request
+from ..requests import Message, Part, Request
 from ..values import Recipe
 
 # A text of this length or more is stored as a reference to the event that has it. A shorter one is repeated.
 MIN_QUOTED_LENGTH = 40
+# A request is compared with the latest of its own agent, and of this many agents that were called before it.
+RECENT_AGENTS = 12
 
 
 class RequestArchive:
@@ -21,8 +23,9 @@ class RequestArchive:
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.briefs: dict[int, Briefed] = {}
+        self.briefs_by_system: dict[tuple[Part, ...], list[Briefed]] = {}
         self.recipes: dict[int, Recipe] = {}
-        self.latest_call_by_agent: dict[str | None, int] = {}
+        self.latest_call_by_agent: dict[str | None, int] = {}  # In the order of those calls.
         # The messages of each agent's latest call, which save following a chain of recipes.
         self.cached_messages: dict[int, tuple[Message, ...]] = {}
         # The recipe that `recipe_for` last returned and the messages of its request, for when its call is recorded.
@@ -37,8 +40,11 @@ class RequestArchive:
         """Take note of the session's next event."""
         if isinstance(event, Briefed):
             self.briefs[event.seq] = event
+            self.briefs_by_system.setdefault(event.system, []).append(event)
         elif isinstance(event, CallBegan):
             self.recipes[event.seq] = event.request
+            if event.agent in self.latest_call_by_agent:
+                self.cached_messages.pop(self.latest_call_by_agent.pop(event.agent), None)
             self.latest_call_by_agent[event.agent] = event.seq
             if event.request is self.last_recipe:
                 self.cached_messages[event.seq] = self.last_messages
@@ -56,18 +62,18 @@ class RequestArchive:
 
     def find_prompt_event(self, request: Request) -> int | None:
         """Return the `seq` of the Briefed event with this request's system prompt, tools and dialect, if any."""
-        wanted = (request.system, request.tools, request.dialect)
-        for seq, brief in self.briefs.items():
-            if (brief.system, brief.tools, brief.dialect) == wanted:
-                return seq
+        for brief in self.briefs_by_system.get(request.system, ()):
+            if (brief.tools, brief.dialect) == (request.tools, request.dialect):
+                return brief.seq
         return None
 
-    def recipe_for(self, request: Request, brief: int) -> Recipe:
-        """Return a recipe for `request`, based on whichever agent's latest request has the most in common with it."""
-        self.cached_messages = {call: self.messages(call) for call in self.latest_call_by_agent.values()}
-        overlaps = [
-            (common_prefix_length(messages, request.messages), call) for call, messages in self.cached_messages.items()
-        ]
+    def recipe_for(self, request: Request, brief: int, agent: str) -> Recipe:
+        """Return a recipe for `request`, based on whichever recent request has the most in common with it."""
+        overlaps = []
+        for call in self.likely_bases(agent):
+            if call not in self.cached_messages:
+                self.cached_messages[call] = self.messages(call)
+            overlaps.append((common_prefix_length(self.cached_messages[call], request.messages), call))
         shared_count, base = max(overlaps, default=(0, None))
         added = list(request.messages[shared_count:])
         quoting = {}
@@ -79,6 +85,13 @@ class RequestArchive:
         self.last_recipe = recipe
         self.last_messages = request.messages  # The next request will hold these very objects, which compare fast.
         return recipe
+
+    def likely_bases(self, agent: str) -> list[int]:
+        """Return the calls that an agent's next request is likely to repeat, oldest first."""
+        calls = set(islice(reversed(self.latest_call_by_agent.values()), RECENT_AGENTS))
+        if agent in self.latest_call_by_agent:
+            calls.add(self.latest_call_by_agent[agent])
+        return sorted(calls)
 
     def added_messages(self, recipe: Recipe) -> list[Message]:
         """Return the messages that a recipe adds, with the text of each quoted one filled in."""
