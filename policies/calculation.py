@@ -1,7 +1,7 @@
 """The interface of a store's calculator, which works out the figure that an agent should reach."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Protocol
@@ -189,7 +189,7 @@ class FactWording(Protocol):
         """Return what a customer says when asked for a fact that does not apply to them."""
 
 
-class Phrasebook(FactWording, Protocol):
+class Phrasebook(FactWording, Hashable, Protocol):
     """Turns a calculator's facts into a customer's words and back, by rules and with no model."""
 
     def facts_requested(self, reply: str) -> list[str]:

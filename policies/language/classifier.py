@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -50,8 +51,16 @@ class Classifier:
         self.weights: Weights = from_json(path.read_bytes())
         self.labels = self.weights["labels"]
         self.lexicon = Lexicon(self.weights["synonyms"], self.weights["words"].split())
+        # A message is read again with each one that follows it.
+        self.rank = lru_cache(maxsize=1024)(self.rank_labels)
+        self.weights_of = cache(self.parse_weights)
 
-    def rank(self, text: str) -> list[Match]:
+    def parse_weights(self, feature: str) -> tuple[int, list[tuple[int, int]]]:
+        """Return a known feature's rarity, and the place of each label that it counts for, with its weight."""
+        rarity, *places_and_weights = map(int, self.weights["features"][feature].split())
+        return rarity, list(zip(places_and_weights[::2], places_and_weights[1::2], strict=True))
+
+    def rank_labels(self, text: str) -> Sequence[Match]:
         """Return the labels, the likeliest first. A text whose words are mostly unknown gets none.
 
         A short text that has the very terms of an example gets that example's label for certain.
@@ -68,9 +77,9 @@ class Classifier:
         rarities = []
         for feature in self.lexicon.features_of(text):
             if feature in self.weights["features"]:
-                rarity, *places_and_weights = map(int, self.weights["features"][feature].split())
+                rarity, weights = self.weights_of(feature)
                 rarities.append(rarity)
-                for place, weight in zip(places_and_weights[::2], places_and_weights[1::2], strict=True):
+                for place, weight in weights:
                     evidence[place] += rarity * weight
             elif " " not in feature:
                 rarities.append(UNKNOWN_RARITY * SCALE)

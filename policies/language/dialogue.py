@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..calculation import Phrasebook, Question, StatedFacts
 from ..store import Store
@@ -25,6 +26,22 @@ def follow(
     listener = Listener(load_recognizer(store.intent_files), phrasebook, account, orders)
     understandings = [listener.hear(reply, message) for reply, message in exchanges[-MAX_MESSAGES:]]
     return understandings[-1]
+
+
+@lru_cache(maxsize=256)  # The latest messages are all followed again for each call and each verdict.
+def read_exchange(
+    recognizer: Recognizer,
+    phrasebook: Phrasebook | None,
+    orders: tuple[tuple[str, str], ...],
+    in_hand: str,
+    reply: str,
+    message: str,
+) -> Exchange:
+    """Return an exchange, which keeps what it has worked out. `in_hand` names the intent under discussion, if any."""
+    exchange = Exchange(recognizer, phrasebook, dict(orders), recognizer.intents.get(in_hand), reply, message)
+    if exchange.offer and exchange.offer.question.tool:  # After an offer, "don't cancel it" is the answer.
+        return exchange
+    return replace(exchange, message=without_disclaimers(message))
 
 
 @dataclass
@@ -76,10 +93,8 @@ class Listener:
             self.order = orders[0]
 
     def understand(self, reply: str, message: str) -> Understanding:
-        in_hand = self.topic.intent if self.topic else None
-        exchange = Exchange(self.recognizer, self.phrasebook, self.orders, in_hand, reply, message)
-        if not (exchange.offer and exchange.offer.question.tool):  # After an offer, "don't cancel it" is the answer.
-            exchange = replace(exchange, message=without_disclaimers(message))
+        in_hand = self.topic.intent.name if self.topic else ""
+        exchange = read_exchange(self.recognizer, self.phrasebook, tuple(self.orders.items()), in_hand, reply, message)
         preface = exchange.anger.preface if exchange.anger else ""
         topics = () if exchange.accepts_offer else tuple(self.topics_of(exchange))
         return Understanding(message, topics, exchange.offer, exchange.accepts_offer, preface)

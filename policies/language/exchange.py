@@ -44,7 +44,7 @@ class Exchange:
                 return Offer(question, last_line, match.groupdict())
         return None
 
-    @property
+    @cached_property
     def requested_facts(self) -> list[str]:
         return self.phrasebook.facts_requested(self.reply) if self.phrasebook else []
 
@@ -61,7 +61,7 @@ class Exchange:
     def orders_in(self, text: str) -> list[str]:
         return self.recognizer.orders_in(text, self.orders)
 
-    @property
+    @cached_property
     def address(self) -> tuple[str, str]:
         """The address in the message, and its street. A postcode that was asked for completes the street."""
         offer = self.offer
@@ -94,12 +94,12 @@ class Exchange:
         facts = self.phrasebook.read_facts(clause) if self.phrasebook else {}
         return bool(facts.keys() - {"category"}) and len(clause.split()) <= MAX_WORDS_IN_STATEMENT_OF_FACT
 
-    @property
+    @cached_property
     def asks_a_new_question(self) -> bool:
         """Whether the message, or one of its clauses, surely asks something."""
         return any(found.is_question and found.is_sure and found.needs_answer for found in self.recognized.clauses)
 
-    @property
+    @cached_property
     def implied_intent(self) -> Intent | None:
         """The intent that the message's facts alone imply, as a parcel's weight or an order's number does."""
         function = self.phrasebook.figure_implied_by(self.facts) if self.phrasebook else None
@@ -107,7 +107,7 @@ class Exchange:
             return self.recognizer.intent_for(function)
         return self.recognizer.order_status if "order" in self.facts else None
 
-    @property
+    @cached_property
     def anger(self) -> Intent | None:
         """The intent for the message's tone, if it is angry. Beside any other intent, a clause must surely be so."""
         whole = self.recognized.whole
@@ -115,7 +115,7 @@ class Exchange:
         toned = (found.intent for found in self.recognized.all if found.is_sure or is_alone)
         return next((intent for intent in toned if intent.preface), None)
 
-    @property
+    @cached_property
     def small_talk(self) -> Intent | None:
         """The small talk that the message consists of. Anger counts however little of the message it is."""
         found = [found for found in self.recognized.all if found.intent.small_talk]
@@ -124,7 +124,7 @@ class Exchange:
 
     # How it answers the reply
 
-    @property
+    @cached_property
     def accepts_offer(self) -> bool:
         """Whether the message agrees to an action as it was offered, and changes nothing about it."""
         offer = self.offer
@@ -136,7 +136,7 @@ class Exchange:
         offered_facts = self.phrasebook.read_facts(offer.text) if self.phrasebook else {}
         return all(offered_facts.get(name, value) == value for name, value in self.facts.items())
 
-    @property
+    @cached_property
     def answer(self) -> str:
         """The name of the intent that a yes, a no or an address stands for, or "" if the message is no such answer."""
         if self.offer is None:

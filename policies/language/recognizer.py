@@ -88,6 +88,7 @@ class Recognizer:
         self.intents_by_label = {intent.label.lower(): intent for intent in self.intents.values() if intent.label}
         # The offline model reads the whole dialogue again for each call.
         self.recognize = lru_cache(maxsize=1024)(self.find_intents)
+        self.kinds_in = lru_cache(maxsize=1024)(self.find_kinds)
         self.stems_in = lru_cache(maxsize=1024)(self.corrected_stems)
 
     @property
@@ -147,10 +148,10 @@ class Recognizer:
     def corrected_stems(self, text: str) -> str:
         return padded_stems(self.classifier.lexicon.corrected(text))
 
-    def kinds_in(self, text: str) -> set[str]:
+    def find_kinds(self, text: str) -> frozenset[str]:
         """Return the kinds of goods that a text names, each by its first name."""
         stems = self.stems_in(text)
-        return {kind for name, kind in self.kinds_by_name.items() if name in stems}
+        return frozenset(kind for name, kind in self.kinds_by_name.items() if name in stems)
 
     def orders_in(self, text: str, orders: Mapping[str, str]) -> list[str]:
         """Return the ids of the orders that a text names: by number, by item, or as in "the wool one"."""

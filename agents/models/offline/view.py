@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ....policies.calculation import StatedFacts
 from ....policies.language.recognizer import Recognizer, load_recognizer
@@ -61,7 +61,7 @@ class RequestView:
             return ""
         return without_label(next(message for message in messages if not message.content.startswith(RECORDS_LABEL)))
 
-    @property
+    @cached_property
     def exchanges(self) -> list[tuple[str, str]]:
         """Each of the customer's messages, after the reply that it answers or "". A task counts as a message."""
         exchanges = []
@@ -94,12 +94,12 @@ class RequestView:
     def recognizer(self) -> Recognizer:
         return load_recognizer(self.store.intent_files)
 
-    @property
+    @cached_property
     def texts_this_turn(self) -> list[str]:
         """The text of each message in this turn, such as a tool result or a note, without any label."""
         return [without_label(message) for message in self.this_turn]
 
-    @property
+    @cached_property
     def note_senders(self) -> set[str]:
         """The names of those who have sent a note in this turn."""
         return {label[1] for message in self.this_turn if (label := NOTE_LABEL.match(message.content))}
@@ -181,8 +181,10 @@ def without_label(message: Message) -> str:
 
 def find_sections(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Section]:
     """Return the sections in each match of a pattern whose groups are a policy's name and some of its text."""
-    sections: list[Section] = []
-    for text in texts:
-        for policy_name, policy_text in pattern.findall(text):
-            sections += Policy(policy_name, "", policy_text).sections
-    return sections
+    return [section for text in texts for section in sections_matching(pattern, text)]
+
+
+@lru_cache(maxsize=1024)  # Every request repeats most of the one before.
+def sections_matching(pattern: re.Pattern[str], text: str) -> tuple[Section, ...]:
+    policies = (Policy(name, "", policy_text) for name, policy_text in pattern.findall(text))
+    return tuple(section for policy in policies for section in policy.sections)

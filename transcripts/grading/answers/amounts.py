@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from .protocol import Answer, Found, Kind, only_value
 from .units import (
@@ -52,7 +52,7 @@ class Amount(Answer):
     unit: Unit | None = None
     period: str = field(default="", compare=False)
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return self.unit.kind if self.unit else "number"
 
