@@ -12,7 +12,7 @@ from ..policies.loading.tools import locate_tool
 from ..policies.store import COMMON_TOOLS, Store
 from .architectures import reserved_names
 from .config import read_config
-from .known_secrets import key_variables
+from .configured_keys import key_variables
 from .mcp_servers.pool import ServerPool
 from .mcp_servers.toolset import Toolset
 from .simulation.end_state import expected_state

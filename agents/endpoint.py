@@ -1,8 +1,12 @@
-"""Choose which model answers, and which key it may be sent."""
+"""Choose which model answers, and which key it may be sent.
+
+The models that call a server are imported where one is made, so that the offline model starts without them.
+"""
 
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -12,11 +16,7 @@ from ..transcripts.display.text import HASTY_MODEL
 from ..transcripts.events import storable
 from .config import Config
 from .errors import InputError
-from .models.bots.http_bot import HttpBot
-from .models.bots.model_bot import ModelBot
-from .models.local import Local, resolve_model_path
 from .models.offline import OfflineModel
-from .models.openai.server import Server
 from .models.profiles import PRESETS, Profile, Settings, check_base_url
 from .models.protocol import Model
 from .models.tool_setting import ToolSetting
@@ -79,19 +79,27 @@ class Endpoint:
             return connect_table(self.model, config)
         if self.bot == "model":
             return self.connect_as_bot(config)
+        if self.is_offline:
+            return OfflineModel(pace, name=self.model)
+        return self.connect_to_server(config)
+
+    def connect_to_server(self, config: Config) -> Model:
+        from .models.local import Local
+        from .models.openai.server import Server
+
         overrides = Settings(tools=self.tools) if self.tools else Settings()
         if self.base_url:
             profile = Profile(base_url=self.base_url, model=self.model, key_variable=self.allowed_key_variable())
             return Server(merge_settings(config.defaults, profile, overrides))
         provider, _, name = self.model.partition("/")
-        if provider == "offline":
-            return OfflineModel(pace, name=self.model)
         if provider == "local":
             return Local(name, merge_settings(config.defaults, overrides))
         return Server(merge_settings(profile_named(provider, config, name), overrides), provider)
 
     def connect_as_bot(self, config: Config) -> Model:
         """Return the model as a bot. Of the parameters in the config, it is sent only those of its own profile."""
+        from .models.bots.model_bot import ModelBot
+
         profile = Profile() if self.base_url else config.profiles.get(self.model.partition("/")[0], Profile())
         model = replace(self, bot=None).connect(config)
         name = model.mask_secrets(self.label)
@@ -106,6 +114,10 @@ class Endpoint:
 
 def connect_table(name: str, config: Config) -> Model:
     """Return the bot that a `[bots.NAME]` table describes."""
+    from .models.bots.http_bot import HttpBot
+    from .models.bots.model_bot import ModelBot
+    from .models.openai.server import Server
+
     table = config.bots.get(config.find_bot(name) or name)
     if table is None:
         raise EndpointError(f"The bot '{name}' is no longer in the config. Put it back, or go on with --arch.")
@@ -164,6 +176,18 @@ def resolve_endpoint(model: str | None, base_url: str | None, resumed: Endpoint 
     if config.base_url:
         return Endpoint(name, config.base_url, config.key_variable)
     return from_openai_variables(name)
+
+
+def resolve_model_path(name: str) -> str:
+    """Return the absolute path of the model file with this name, so that a session can find it from any folder.
+
+    If there is no such file, return the name unchanged: it is taken as OWNER/REPO/FILE on Hugging Face.
+    """
+    with suppress(OSError, RuntimeError):
+        for path in (Path(name).expanduser(), Path("/", name)):
+            if path.is_file():
+                return str(path.resolve())
+    return name
 
 
 def offline_endpoint(name: str) -> Endpoint:

@@ -11,16 +11,16 @@ from ..transcripts.privacy.keys import mask_keys
 from ..transcripts.storage.log import Log
 from ..transcripts.storage.session import Session
 from .architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, recorded_architecture
-from .config import Config, read_config, update_config
+from .config import Config, read_config
+from .config_file import update_config
+from .configured_keys import configured_keys, key_variables
 from .endpoint import Endpoint, resolve_bot, resolve_endpoint, validate_base_url
 from .engine.architecture import Architecture, ArchitectureError
 from .engine.conversation import Conversation
 from .engine.settings import ChatSettings
 from .engine.variant import Variant
 from .home import data_folder
-from .known_secrets import configured_keys, key_variables
 from .mcp_servers.pool import ServerPool
-from .models.openai.server import Server
 from .models.protocol import Model
 from .models.tool_setting import ToolSetting
 from .stores import Stores
@@ -233,11 +233,7 @@ class Workspace:
         """Return an endpoint's model. Conversations share each model, and the models at one server share one queue."""
         if endpoint not in self.models:
             model = endpoint.connect(self.config, self.pace)
-            if isinstance(model, Server):
-                for other in self.models.values():
-                    if isinstance(other, Server) and other.profile.base_url == model.profile.base_url:
-                        model.concurrency_limit = other.concurrency_limit
-                        break
+            model.share_limit_with(self.models.values())
             self.models[endpoint] = model
         return self.models[endpoint]
 

@@ -20,7 +20,7 @@ STOP_WORDS = frozenset(
 # A run of letters, or a number.
 WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,:]\d+)*")
 WITHOUT_APOSTROPHES = str.maketrans("", "", "'’`")
-ENGLISH = Stemmer("english")
+ENGLISH = Stemmer("english", 0)  # Its own cache is slower than `stem_of`'s, so it is turned off.
 
 
 def words_of(text: str) -> list[str]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import GetPydanticSchema
 
 from . import events as e
 from .copying import replace
@@ -16,6 +18,10 @@ MAX_PENDING_NOTICES = 12
 PolicyStatus = Literal["loaded", "in view", "quoted", "consulted", "lost", "unseen"]
 # Usage by architecture, and then by agent.
 Ledger = Mapping[str, Mapping[str, Usage]]
+
+
+# Marks a field that is None in a checkpoint, so that pydantic builds no schema for its type.
+NOT_SAVED = GetPydanticSchema(lambda _, handler: handler(None))
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ class State:
     settled: Ledger = field(default_factory=dict)
     compared: Usage = field(default_factory=Usage)
     changes: tuple[str, ...] = ()
-    turn: TurnRecord | None = None
+    turn: Annotated[TurnRecord | None, NOT_SAVED] = None
 
     @property
     def latest(self) -> TurnRecord:

@@ -17,6 +17,7 @@ from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
 
+from ..agents.config_file import update_config
 from ..agents.errors import StoreWarning
 from .commands import Argument, Command
 from .compat.screen_wide_keys import ScreenWideKeys
@@ -67,8 +68,6 @@ class ChatApp(ThemedApp):
     def save_theme(self, theme: Theme) -> None:
         """Write the theme to the config file if it has changed."""
         if theme.name != self.saved_theme:
-            from ..agents.config import update_config
-
             self.saved_theme = theme.name
             with report_errors(self.screen):
                 update_config(theme=theme.name)

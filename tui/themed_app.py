@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from .compat.clipboard import SystemClipboard
+from .compat.first_theme import open_in_theme
 from .compat.frames import TracksTyping
 from .compat.keyboard import OneKeyAtATime
 from .compat.mouse_buttons import LeftButtonOnly
@@ -25,7 +26,7 @@ class ThemedApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys,
         super().__init__()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self.theme = theme if theme in self.available_themes else DARK.name
+        open_in_theme(self, theme if theme in self.available_themes else DARK.name)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return team_variables(self.current_theme.dark)

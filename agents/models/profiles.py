@@ -45,7 +45,7 @@ def check_variable_name(name: str) -> str:
 class StrictModel(BaseModel):
     """A read-only table of the config file that rejects unknown keys, infinity and NaN."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Prices(StrictModel):

@@ -1,7 +1,7 @@
 """The interface between the agent loop and a model: a request goes in, and a stream of deltas comes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
@@ -109,6 +109,9 @@ class Model(ABC):
     def dialect_in(self, session_id: str) -> Dialect:
         """Return a bot's request settings for one session, which may tell it what conversation that is."""
         return self.dialect
+
+    def share_limit_with(self, models: Iterable["Model"]) -> None:
+        """Take the `concurrency_limit` of any of these models that is at the same server."""
 
     def may_be(self, model: "Model") -> bool:
         """Return whether another model may be this same one, reached under another name."""

@@ -48,7 +48,7 @@ class Classifier:
     """A linear classifier over the features that a `Lexicon` finds, each weighted by its rarity."""
 
     def __init__(self, path: Path) -> None:
-        self.weights: Weights = from_json(path.read_bytes())
+        self.weights: Weights = from_json(path.read_bytes(), cache_strings=False)
         self.labels = self.weights["labels"]
         self.lexicon = Lexicon(self.weights["synonyms"], self.weights["words"].split())
         # A message is read again with each one that follows it.

@@ -22,14 +22,23 @@ class Speller:
     def __init__(self, words: Iterable[str], is_whole_vocabulary: bool = True) -> None:
         self.is_whole_vocabulary = is_whole_vocabulary
         self.words_by_initial: dict[str, list[str]] = {}
-        self.stems: set[str] = set()
         for word in dict.fromkeys(words):
             self.words_by_initial.setdefault(word[0], []).append(word)
-            self.stems.add(stem_of(word))
+        self.stems_by_initial: dict[str, set[str]] = {}
+
+    def knows(self, word: str) -> bool:
+        """Return whether a word is a form of a known one. An initial's words are stemmed when first needed."""
+        initial = word[0]
+        candidates = self.words_by_initial.get(initial, [])
+        if initial not in self.stems_by_initial:
+            if word in candidates:
+                return True
+            self.stems_by_initial[initial] = set(map(stem_of, candidates))
+        return stem_of(word) in self.stems_by_initial[initial]
 
     def correct(self, word: str) -> str:
         """Return the known word that was probably meant, or else the word as it is. Its first letter is trusted."""
-        if not MIN_LENGTH <= len(word) <= MAX_LENGTH or not word.isalpha() or stem_of(word) in self.stems:
+        if not MIN_LENGTH <= len(word) <= MAX_LENGTH or not word.isalpha() or self.knows(word):
             return word
         # Many messages have no unknown word, and are answered sooner without this import.
         from rapidfuzz import process

@@ -6,7 +6,7 @@ import pytest
 
 from kestrel.agents.architectures import ARCHITECTURES
 from kestrel.agents.bench.jobs import NumericAnswerJob
-from kestrel.agents.config import ConfigError
+from kestrel.agents.config_file import ConfigError
 from kestrel.agents.endpoint import Endpoint
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.errors import InputError

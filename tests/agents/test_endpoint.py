@@ -2,7 +2,8 @@
 
 import pytest
 
-from kestrel.agents.config import Config, ConfigError, read_config, update_config
+from kestrel.agents.config import Config, read_config
+from kestrel.agents.config_file import ConfigError, update_config
 from kestrel.agents.endpoint import Endpoint, EndpointError, resolve_endpoint
 from kestrel.agents.models.openai import prices
 from kestrel.agents.models.profiles import PRESETS

@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from kestrel.agents.config import ConfigError
+from kestrel.agents.config_file import ConfigError
 from kestrel.agents.engine.architecture import ArchitectureError
 from kestrel.transcripts.storage.errors import LogError, UnknownSessionError
 from kestrel.tui.start import app as starting
 from kestrel.tui.start import opening
 from kestrel.tui.start.request import ChatRequest, NotTrustedError
 from kestrel.tui.start.type_ahead import taking_keys
+from kestrel.tui.theme import LIGHT
+from kestrel.tui.widgets.composer import Composer
 from support.reading import until
 from support.user import User
 
@@ -31,7 +33,7 @@ def loaded(monkeypatch):
 def opened(loaded):
     @asynccontextmanager
     async def run(typed_ahead="", size=(120, 40), **options):
-        app = starting.StartingApp(ChatRequest(**options), typed_ahead)
+        app = starting.StartingApp(lambda: ChatRequest(**options), typed_ahead)
         async with app.run_test(size=size, notifications=True) as pilot:
             try:
                 yield User(pilot)
@@ -51,23 +53,33 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40), (200, 50)])
-async def test_the_draft_and_its_cursor_stay_and_nothing_moves(opened, loaded, size):
+async def test_the_draft_and_its_cursor_stay_and_nothing_moves(opened, loaded, monkeypatch, size):
+    drawn = set()
+
+    def note_frame(app):
+        lines = [strip.text for strip in app.screen._compositor.render_strips()]
+        drawn.add((app.screen.query_one(Composer).region, lines[-1]))
+
+    def display(app, screen, update):
+        if update and not app._batch_count:
+            note_frame(app)
+
+    monkeypatch.setattr(starting.StartingApp, "_display", display)
     async with opened("draft", size) as user:
         await user.sees("draft", "^g compare")
         await user.press("left", "left", "X")
-        box = user.app.frame.composer
-        region, footer = box.region, user.screen.split("\n")[-1]
         loaded.set()
         await user.sees("Kestrel Supply", "Try one")
         await user.press("Y")
-        assert (user.composer, box.text) == (box, "draXYft")
-        assert (box.region, user.screen.split("\n")[-1]) == (region, footer)
+        assert (user.composer, user.composer.text) == (user.app.frame.composer, "draXYft")
+    assert len(drawn) == 1
 
 
 async def test_the_first_frame_has_the_users_theme(opened, configure):
-    configure('theme = "kestrel-light"')
+    configure('theme = "kestrel-light"\ndefaults = {parallel = 3}')
     async with opened() as user:
         assert (user.app.theme, user.app.is_open) == ("kestrel-light", False)
+        assert user.app.screen.styles.background.hex.lower() == LIGHT.background
 
 
 async def test_messages_that_are_sent_at_once_are_queued_and_answered_in_order(opened, loaded):

@@ -4,12 +4,13 @@ import hashlib
 import json
 from dataclasses import fields
 from operator import attrgetter
+from typing import get_args
 
 from pydantic_core import to_json
 from sqlite_utils import Database
 
 from ..copying import replace
-from ..events import EVENT, Event, Stamp, TurnEnded
+from ..events import Event, Stamp, TurnEnded
 from ..state import State
 from ..values import adapter
 from .errors import DamagedError
@@ -20,6 +21,8 @@ STAMP_FIELDS = tuple(field.name for field in fields(Stamp))
 EVENT_COLUMNS = ", ".join(["hash", "json", *(f"e.{name}" for name in STAMP_FIELDS)])
 STAMP_NAMES = set(STAMP_FIELDS)
 stamp_of = attrgetter(*STAMP_FIELDS)
+# An adapter for each class is built when one is first read, which is sooner done than one for every kind of event.
+EVENT_CLASSES: dict[str, type[Event]] = {event_class.type: event_class for event_class in get_args(Event)}
 NO_END = 2**62  # Larger than any sequence number or turn number.
 
 SELECT_EVENTS = f"""{ancestry_cte(":session")}
@@ -55,8 +58,11 @@ def restore_event(body_hash: bytes, body: str, *stamp: object) -> Event:
     """Rebuild an event from its row, or raise DamagedError if its body does not match its hash."""
     if hash_body(body) != body_hash:
         raise DamagedError
-    stamp_fields = dict(zip(STAMP_FIELDS, stamp, strict=True))
-    return EVENT.validate_python(json.loads(body) | stamp_fields)
+    event_fields = json.loads(body) | dict(zip(STAMP_FIELDS, stamp, strict=True))
+    event_class = EVENT_CLASSES.get(event_fields.get("type"))
+    if event_class is None:
+        raise DamagedError
+    return adapter(event_class).validate_python(event_fields)
 
 
 def hash_body(body: str) -> bytes:

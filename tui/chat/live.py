@@ -1,5 +1,7 @@
 """The live chat: one conversation, drawn as it streams, above a box to type in."""
 
+import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -199,6 +201,13 @@ class LiveChat(ScreenWideKeys):
             self.send(self.question_for(message))
         elif not self.overseer.reply_as_human(message):
             self.composer.restore(message)
+
+    async def submit_all(self, messages: Iterable[str]) -> None:
+        """Submit some messages, and draw the first one's turn at once, so that the welcome does not flash by."""
+        for message in messages:
+            self.submit(message)
+        await asyncio.sleep(0)  # The turn's task records the message before it first waits.
+        self.draw()
 
     @on(Composer.EmptyEnter)
     def send_suggestion_or_resume(self) -> None:

@@ -1,14 +1,17 @@
 """The `kestrel` command. Textual, openai and the subcommands are imported only once they are needed."""
 
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import typer
 from typer.core import TyperGroup
 
-from .chat import open_app
+from ..start.request import ChatRequest
+from .chat import read_request, run_chat
 from .commands import COMMANDS, LazyCommands
 from .output import report_errors
 from .repeats import refuse_repeats
+from .terminal import is_interactive
 
 
 class LazyCommandGroup(TyperGroup):
@@ -20,7 +23,19 @@ class LazyCommandGroup(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         refuse_repeats(self, ctx, args)
+        if is_interactive() and self.opens_app(ctx, args):
+            run_chat(partial(self.read_options, ctx, args))
         return super().parse_args(ctx, args)
+
+    def opens_app(self, ctx: Any, args: list[str]) -> bool:
+        """Return whether the arguments name no command, and ask for neither the help nor the version."""
+        options, command, _ = self.make_parser(ctx).parse_args(list(args))
+        return not (command or options.get("help") or options.get("version"))
+
+    def read_options(self, ctx: Any, args: list[str]) -> ChatRequest:
+        """Check the options' values. Typer imports pydantic for this, so the app draws its first frame before it."""
+        super().parse_args(ctx, args)
+        return cast(ChatRequest, self.invoke(ctx))
 
 
 app = typer.Typer(
@@ -29,7 +44,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback(invoke_without_command=True)(open_app)
+app.callback(invoke_without_command=True)(read_request)
 
 
 def run() -> None:

@@ -1,5 +1,6 @@
 """`kestrel` with no command, which opens the chat. Every command waits for this module's imports."""
 
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
@@ -40,7 +41,7 @@ Version = Annotated[
 ]
 
 
-def open_app(
+def read_request(
     context: typer.Context,
     continue_latest: ContinueLatest = False,
     session: SessionOption = None,
@@ -54,7 +55,7 @@ def open_app(
     trust: Trust = False,
     customer: CustomerName = None,
     version: Version = False,
-) -> None:
+) -> ChatRequest:
     """A flight simulator for customer-support agents. With no command, it opens the app."""
     request = ChatRequest(
         continue_latest=continue_latest,
@@ -73,14 +74,12 @@ def open_app(
     if context.invoked_subcommand:
         if any(vars(request).values()):
             raise UsageError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
-        return
-    if continue_latest and session:
+    elif continue_latest and session:
         raise UsageError("Give either -c or --session, not both.")
-    configure_textual()
-    if not is_interactive():
+    elif not is_interactive():
         check_request(request)
-    require_terminal()
-    run_chat(request)
+        require_terminal()
+    return request
 
 
 def check_request(request: ChatRequest) -> None:
@@ -90,13 +89,14 @@ def check_request(request: ChatRequest) -> None:
     Opening(request).open_conversation()
 
 
-def run_chat(request: ChatRequest) -> NoReturn:
+def run_chat(read_options: Callable[[], ChatRequest]) -> NoReturn:
     """Run the app, and exit when it closes. An error in opening the chat is raised once the terminal is restored."""
+    configure_textual()
     with taking_keys() as typed_ahead:
         with long_lived():
             from ..start.app import StartingApp
 
-            app = StartingApp(request, typed_ahead)
+            app = StartingApp(read_options, typed_ahead)
         run_app(app)
     if app.error:
         raise app.error

@@ -1,8 +1,8 @@
-"""Show on standard error what a command is waiting for, such as a download, a retry, many runs or a large file."""
+"""Draw progress bars on standard error: for a download, many runs or a large file."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -17,8 +17,6 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from ...agents.engine.conversation import Conversation
-from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.values import Usage
 from .output import print_note
@@ -26,19 +24,6 @@ from .output import print_note
 REFRESH_SECONDS = 0.05
 LINE_SECONDS = 2  # How often progress is printed when there is no terminal to draw a bar on.
 SPEED_WINDOW_SECONDS = 600  # The time left is estimated from the work that ended in this period.
-
-
-async def show_progress(workspace: Workspace, conversations: Callable[[], Iterable[Conversation]]) -> None:
-    """Report the models' slow work and the conversations' retries, until this task is cancelled."""
-    display = ProgressDisplay()
-    try:
-        while True:
-            display.show_model_progress(workspace)
-            for conversation in conversations():
-                display.announce_retry(conversation)
-            await asyncio.sleep(REFRESH_SECONDS)
-    finally:
-        display.hide_bar()
 
 
 class Counted(Protocol):
@@ -116,39 +101,19 @@ def describe_spending(usage: Usage) -> str:
     return f"{tokens} · {text.money(usage)}" if usage.dollars else tokens
 
 
-class ProgressDisplay:
-    """Announces each wait once. At a terminal, it also draws a bar for work that can be counted."""
+class DownloadBar:
+    """A bar for a model's slow work that can be counted. It is drawn only at a terminal."""
 
     def __init__(self) -> None:
-        self.bar = Progress(
-            BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=Console(stderr=True), transient=True
-        )
-        self.bar_task = self.bar.add_task("")
-        self.announced: set[object] = set()
+        columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+        self.bar = Progress(*columns, console=Console(stderr=True), transient=True)
+        self.task = self.bar.add_task("")
 
-    def show_model_progress(self, workspace: Workspace) -> None:
-        """Show the progress of the first model that is busy getting ready, such as by downloading its weights."""
-        progress = next((model.progress for model in workspace.models.values() if model.progress), None)
-        if progress and progress.text not in self.announced:
-            self.announced.add(progress.text)
-            print_note(progress.text)
-            self.bar.reset(self.bar_task)
-        if progress and progress.total and self.bar.console.is_terminal:
-            self.bar.update(self.bar_task, completed=progress.done, total=progress.total)
+    def show(self, done: int, total: int) -> None:
+        if self.bar.console.is_terminal:
+            self.bar.update(self.task, completed=done, total=total)
             self.bar.start()
-        else:
-            self.hide_bar()
 
-    def announce_retry(self, conversation: Conversation) -> None:
-        """Print a note if the conversation's turn has begun to wait before retrying a call."""
-        turn = conversation.session.state.turn
-        if not conversation.is_busy or turn is None:
-            return
-        wait = turn.waited
-        if wait and wait.seconds and wait not in self.announced:
-            self.announced.add(wait)
-            print_note(text.describe_wait(turn, wait.at))
-
-    def hide_bar(self) -> None:
+    def hide(self) -> None:
         if self.bar.live.is_started:
             self.bar.stop()

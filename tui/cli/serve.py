@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ...agents.known_secrets import SERVE_TOKEN_VARIABLE
+from ...agents.configured_keys import SERVE_TOKEN_VARIABLE
 from ...agents.workspace import Workspace
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder, Tools, Trust
 from .output import UsageError, print_note

@@ -18,7 +18,7 @@ from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Approval, Refund
 from .output import EXIT_FAILURE, print_error, print_note
-from .progress import show_progress
+from .waits import show_progress
 
 STDIN_DESCRIPTOR = 0
 # A character has up to four bytes, and the message may have a byte order mark and a final newline.

@@ -2,23 +2,18 @@
 
 from dataclasses import replace
 
-from textual import on, work
+from textual import on
 from textual.app import App, ComposeResult
 from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from ...agents.config import Config
-from ...agents.endpoint import Endpoint, profile_named, validate_base_url
-from ...agents.models.local import resolve_model_path
-from ...agents.models.openai import probe
-from ...agents.models.openai.server import Server
+from ...agents.endpoint import Endpoint, profile_named, resolve_model_path, validate_base_url
 from ...agents.models.profiles import PRESETS
-from ...agents.models.protocol import ModelError
 from ...agents.workspace import Workspace
 from ...transcripts.display.text import one_line
-from ..widgets.label import Label
-from .dialog import Dialog, Picker, Prompt
+from .dialog import Dialog, Prompt
 
 # The two sources that lead to a prompt. The slash keeps them apart from the names of profiles.
 ANOTHER_SERVER = "/another"
@@ -44,10 +39,9 @@ async def pick_model(app: App[object], workspace: Workspace, current: Endpoint, 
     endpoint = await ask_for_server(app, current) if source == ANOTHER_SERVER else Endpoint(source)
     if endpoint is None:
         return None
-    server = workspace.connect(endpoint)
-    if not isinstance(server, Server):
-        return None
-    name = await app.push_screen_wait(ModelList(server))
+    from .server_models import pick_from_server  # It imports the client for servers, which a start does without.
+
+    name = await pick_from_server(app, workspace.connect(endpoint))
     if name is None:
         return None
     return replace(endpoint, model=name if endpoint.base_url else f"{source}/{name}")
@@ -114,39 +108,3 @@ class SourcePicker(Dialog[str]):
     @on(OptionList.OptionSelected)
     def pick(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_id)
-
-
-class ModelList(Picker[str]):
-    """Lists a server's models, and closes with the name of one. A name that is not listed can be typed in."""
-
-    def __init__(self, server: Server) -> None:
-        super().__init__(server.profile.base_url, "enter use · esc close", "Search, or type a model's name")
-        self.server = server
-        self.note = Label("Asking the server…", classes="note")
-        self.footer = [self.note]
-        self.server_models: list[str] = []
-
-    def on_mount(self) -> None:
-        self.fetch_models()
-
-    @work
-    async def fetch_models(self) -> None:
-        try:
-            names = await probe.list_models(self.server.client)
-            self.server_models = sorted(map(self.server.mask_secrets, names))
-            self.note.show("" if names else "The server lists no model.")
-        except ModelError as error:
-            self.note.show(str(error))
-        self.list_matches()
-
-    def list_matches(self) -> None:
-        """List the models that match the search, with an exact match first. If there is none, the search comes last."""
-        query = self.search.value.strip()
-        self.matches = [name for name in self.server_models if query.lower() in name.lower()]
-        self.matches.sort(key=lambda name: name != query)
-        rows = [Content(one_line(name)) for name in self.matches]
-        if query and query not in self.matches:
-            self.matches.append(query)
-            rows.append(Content(f"{one_line(query)}  (as typed)"))
-        start_on_current = not query and self.server.model in self.matches
-        self.show_rows(rows, self.matches.index(self.server.model) if start_on_current else 0)

@@ -9,13 +9,14 @@ from textual.containers import Vertical
 from textual.events import Key, Paste
 
 from ..compat.closable import Closable
+from ..compat.early_breakpoints import EarlyBreakpoints
 from ..widgets.composer import ARROW_STEPS, Composer
 from ..widgets.keys import RELOAD_KEY, KeyFooter
 from ..widgets.label import Label
 from ..widgets.queue import MessageQueue
 
 
-class ChatKeys(Closable[None]):
+class ChatKeys(EarlyBreakpoints[None], Closable[None]):
     """The main screen's keys. `ChatScreen` has their actions."""
 
     AUTO_FOCUS = "Composer"

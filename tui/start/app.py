@@ -1,7 +1,7 @@
 """The app that draws the main screen's frame at once, and fills it in when the engine has loaded."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 
@@ -9,8 +9,7 @@ from textual import work
 from textual.events import Key, Paste
 from textual.screen import Screen
 
-from ...agents.home import config_file
-from ...policies.loading.files import FileError, read_toml
+from ...agents.config_file import ConfigError, parse_config_file
 from ..app import ChatApp
 from ..collector import long_lived
 from ..commands import Command
@@ -25,13 +24,15 @@ class StartingApp(ChatApp):
     """Opens on a `ChatFrame`, whose message box then moves to the chat screen with all that is in it.
 
     A key that needs the whole screen is held until there is one, and so is every key after it, so that keys do what
-    they would have done later. If the chat cannot be opened, the app exits and `error` says why. `typed_ahead` holds
-    what the terminal sent before the app began to read it.
+    they would have done later. If the chat cannot be opened, the app exits and `error` says why.
+
+    `read_request` checks the command line's options, and is called once the frame is up. `typed_ahead` holds what the
+    terminal sent before the app began to read it.
     """
 
-    def __init__(self, request: ChatRequest, typed_ahead: str = "") -> None:
+    def __init__(self, read_request: Callable[[], ChatRequest], typed_ahead: str = "") -> None:
         super().__init__(configured_theme())
-        self.request = request
+        self.read_request = read_request
         self.frame = ChatFrame()
         self.queued_input.extend(parse_keys(typed_ahead))
         self.held_input: list[Key | Paste] = []
@@ -43,7 +44,7 @@ class StartingApp(ChatApp):
 
     def on_ready(self) -> None:
         self.call_later(self.send_queued_input)
-        self.open_chat()
+        self.call_after_refresh(self.open_chat)
 
     async def on_unmount(self) -> None:
         if self.is_open:
@@ -83,7 +84,7 @@ class StartingApp(ChatApp):
         from ..screens.chat import ChatScreen
         from .opening import Opening
 
-        opening = Opening(self.request)
+        opening = Opening(self.read_request())
         self.workspace = opening.workspace
         conversation = await opening.open_in(self)
         composer = self.frame.composer
@@ -95,8 +96,7 @@ class StartingApp(ChatApp):
                 self.is_open = True
                 composer.refresh_completions()
                 self.chat.live.warm_up()
-                for message in self.frame.queue.take_all():
-                    self.chat.live.submit(message)
+                await self.chat.live.submit_all(self.frame.queue.take_all())
             self.queued_input.extendleft(reversed(self.held_input))
 
 
@@ -109,8 +109,8 @@ def import_engine() -> None:
 
 def configured_theme() -> str | None:
     """Return the theme that the config names. Any mistake in the file is reported when the whole of it is read."""
-    with suppress(FileError, OSError):
-        theme = read_toml(config_file()).get("theme")
+    with suppress(ConfigError, OSError):
+        theme = parse_config_file().unwrap().get("theme")
         return theme if isinstance(theme, str) else None
     return None
 

@@ -11,7 +11,7 @@ APP_PACE = 0.015
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """The options of `kestrel` with no command, as they were given. Nothing in them has been checked."""
+    """The options of `kestrel` with no command."""
 
     continue_latest: bool = False
     session: str | None = None

@@ -70,6 +70,7 @@ class KeyFooter(Label):
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.draw())
         self.app.screen_change_signal.subscribe(self, lambda screen: self.draw())
+        self.draw()
 
     def on_resize(self) -> None:
         self.draw()
@@ -82,7 +83,8 @@ class KeyFooter(Label):
 
     def draw(self) -> None:
         key_hints = [self.hint_for(binding) for binding in self.visible_bindings()]
-        line = fit_hints(key_hints, self.size.width, "  ")
+        width = self.app.size.width - self.styles.gutter.width  # Its own size is not known for the first frame.
+        line = fit_hints(key_hints, width, "  ")
         self.show(line or " ")  # An empty label would be hidden, and the screen would shift.
 
     def visible_bindings(self) -> list[Binding]:

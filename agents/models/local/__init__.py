@@ -27,18 +27,6 @@ EXTRA_NOT_INSTALLED = (
 )
 
 
-def resolve_model_path(name: str) -> str:
-    """Return the absolute path of the model file with this name, so that a session can find it from any folder.
-
-    If there is no such file, return the name unchanged: it is taken as OWNER/REPO/FILE on Hugging Face.
-    """
-    with suppress(OSError, RuntimeError):
-        for path in (Path(name).expanduser(), Path("/", name)):
-            if path.is_file():
-                return str(path.resolve())
-    return name
-
-
 class Local(Model):
     """A GGUF model that runs in a child process (`llama.py`), and is called like any other server.
 

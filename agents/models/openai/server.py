@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
@@ -74,6 +74,12 @@ class Server(Model):
         # llama.cpp names a model by its path, which has no place in a transcript.
         short_name = self.mask_secrets(PurePath(model).name if model.endswith(".gguf") else model)
         return f"{self.profile_name}/{short_name}" if self.profile_name else short_name
+
+    def share_limit_with(self, models: Iterable[Model]) -> None:
+        for model in models:
+            if isinstance(model, Server) and model.profile.base_url == self.profile.base_url:
+                self.concurrency_limit = model.concurrency_limit
+                return
 
     async def prepare(self) -> None:
         """Ask the server about itself and adapt to its answers, unless earlier answers still hold."""
