@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 
-from .config_file import ConfigError, parse_config_file
+from .config_file import ConfigError, read_config_file
 from .home import config_file
 from .models.bots.table import BotTable
 from .models.profiles import PRESETS, Prices, Profile, Settings, StrictModel, check_base_url
@@ -50,7 +50,7 @@ class Config(StrictModel):
 def read_config() -> Config:
     """Return the user's config, or raise ConfigError for its first mistake."""
     try:
-        return Config.model_validate(parse_config_file().unwrap())
+        return Config.model_validate(read_config_file())
     except ValidationError as error:
         detail = error.errors()[0]
         key_path = [str(part) for part in detail["loc"]]

@@ -2,22 +2,31 @@
 
 import os
 from pathlib import Path
-
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
+from typing import TYPE_CHECKING, Any
 
 from ..policies.loading.files import FileError, nesting_error, read_text
 from ..policies.loading.nesting import find_too_deep_line
 from .errors import InputError
 from .home import config_file
 
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
 
 class ConfigError(InputError):
     """The config file cannot be used. The message names the file and the key, and never a value."""
 
 
-def parse_config_file() -> tomlkit.TOMLDocument:
+def read_config_file() -> dict[str, Any]:
+    """Return the config file's values. There are none if there is no file."""
+    return parse_config_file().unwrap() if config_file().exists() else {}
+
+
+def parse_config_file() -> "TOMLDocument":
     """Return the config file as TOML, or an empty document if there is no file."""
+    import tomlkit  # With no config file, a start does without it.
+    from tomlkit.exceptions import TOMLKitError
+
     path = config_file()
     if not path.exists():
         return tomlkit.document()
@@ -40,7 +49,7 @@ def update_config(**values: str | None) -> None:
             document.pop(key, None)
         else:
             document[key] = value
-    write_atomically(config_file().resolve(), tomlkit.dumps(document))
+    write_atomically(config_file().resolve(), document.as_string())
 
 
 def write_atomically(path: Path, text: str) -> None:

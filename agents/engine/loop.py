@@ -12,7 +12,6 @@ from ..tools import Forward, Handoff, Outcome
 from .context import TurnContext
 from .history import History
 from .limits import TurnStoppedError, check_ping_pong
-from .planning import plan_step
 from .tool_use import run_tools, with_tools
 
 
@@ -46,6 +45,8 @@ async def call_model(turn: TurnContext, history: History, to_customer: bool) -> 
     """Return the call in which an agent asks for tools or replies. In schema mode those are separate requests."""
     agent = history.agent
     if agent.tools and turn.caller.models[agent.name].dialect.tools == "schema":
+        from .planning import plan_step  # Only a model with no native tool calls needs it.
+
         planning_call = await plan_step(turn.caller, history, to_customer, turn.task)
         if planning_call.tool_calls:
             return planning_call

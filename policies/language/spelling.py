@@ -40,12 +40,14 @@ class Speller:
         """Return the known word that was probably meant, or else the word as it is. Its first letter is trusted."""
         if not MIN_LENGTH <= len(word) <= MAX_LENGTH or not word.isalpha() or self.knows(word):
             return word
+        candidates = self.words_by_initial.get(word[0], [])
+        if not (self.is_whole_vocabulary or any(is_likely_slip(word, known) for known in candidates)):
+            return word
         # Many messages have no unknown word, and are answered sooner without this import.
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
         max_mistakes = 2 if len(word) >= MIN_LENGTH_FOR_TWO_MISTAKES else 1
-        candidates = self.words_by_initial.get(word[0], [])
         for known, _, _ in process.extract(word, candidates, scorer=OSA.distance, score_cutoff=max_mistakes):
             is_long = self.is_whole_vocabulary and len(word) >= MIN_LENGTH_FOR_WRONG_LETTER
             if is_long or is_likely_slip(word, known):

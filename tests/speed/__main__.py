@@ -13,7 +13,7 @@ from subprocess import PIPE
 from engine import attempts, turn
 from ratios import HERE, KESTREL, figures, ratio
 from runners import runners
-from starting import start
+from starting import commands, start
 from terminal import running
 
 STRANGE_LETTERS = [chr(code) for code in (*range(0x3B1, 0x3C9), *range(0x430, 0x460), *range(0x561, 0x580))]
@@ -108,7 +108,7 @@ os.environ |= {"no_proxy": "127.0.0.1", "LANGSMITH_TRACING": "false", "OPENAI_AG
 with subprocess.Popen([sys.executable, HERE / "server.py"], stdout=PIPE, text=True) as server:
     try:
         url = server.stdout.readline().strip()
-        for measure in (turn, start, keys, session, sessions, attempts, runners, imports):
+        for measure in (turn, start, commands, keys, session, sessions, attempts, runners, imports):
             if measure.__name__ in (sys.argv[2:] or [measure.__name__]):
                 with tempfile.TemporaryDirectory() as home:
                     os.environ |= {"KESTREL_HOME": home, "HOME": home}

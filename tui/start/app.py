@@ -9,7 +9,7 @@ from textual import work
 from textual.events import Key, Paste
 from textual.screen import Screen
 
-from ...agents.config_file import ConfigError, parse_config_file
+from ...agents.config_file import ConfigError, read_config_file
 from ..app import ChatApp
 from ..collector import long_lived
 from ..commands import Command
@@ -110,7 +110,7 @@ def import_engine() -> None:
 def configured_theme() -> str | None:
     """Return the theme that the config names. Any mistake in the file is reported when the whole of it is read."""
     with suppress(ConfigError, OSError):
-        theme = parse_config_file().unwrap().get("theme")
+        theme = read_config_file().get("theme")
         return theme if isinstance(theme, str) else None
     return None
 

@@ -108,13 +108,3 @@ def test_help_explains_every_command_and_option_without_names_from_the_code():
         for parameter in command.params:
             assert parameter.help, (command.name, parameter.name)
             assert "_" not in (parameter.metavar or ""), (command.name, parameter.name)
-
-
-def test_help_imports_neither_textual_nor_openai():
-    command = [sys.executable, "-X", "importtime", "-m", "kestrel.tui", "--help"]
-    imported = {
-        line.split("|")[-1].strip()
-        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
-    }
-    assert "typer" in imported
-    assert not imported & {"textual", "openai"}
