@@ -17,7 +17,7 @@ from ..widgets.queue import MessageQueue
 
 
 class ChatKeys(EarlyBreakpoints[None], Closable[None]):
-    """The main screen's keys. `ChatScreen` has their actions."""
+    """The main screen's keys, and the box where typing lands wherever the focus is. `ChatScreen` has the actions."""
 
     AUTO_FOCUS = "Composer"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -36,13 +36,21 @@ class ChatKeys(EarlyBreakpoints[None], Closable[None]):
         Binding(RELOAD_KEY, "ask_again", "ask again", show=False, priority=True),
     ]
 
+    def __init__(self, composer: Composer) -> None:
+        super().__init__()
+        self.composer = composer
+
+    @on(Key)
+    @on(Paste)
+    def type_in_composer(self, event: Key | Paste) -> None:
+        self.composer.capture(event)
+
 
 class ChatFrame(ChatKeys):
     """The main screen's heading, message box and footer, each in its final place, with room left for the rest."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.composer = Composer()
+        super().__init__(Composer())
         self.queue = MessageQueue()
 
     def compose(self) -> ComposeResult:
@@ -63,7 +71,9 @@ class ChatFrame(ChatKeys):
         """Return whether an event only edits or sends a message. Any other needs the whole screen."""
         if isinstance(event, Paste) or event.is_printable or event.key == "ctrl+j":
             return True
-        if event.key in ("enter", *ARROW_STEPS):  # Without a message, these choose a command or a suggested reply.
+        if event.key == "enter":
+            return not self.composer.holds_command
+        if event.key in ARROW_STEPS:  # Without a message, these choose a command or a suggested reply.
             return bool(self.composer.message)
         active = self.active_bindings.get(event.key)
         return active is not None and active.node is self.composer

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.events import Key, Paste
 
 from ....agents.engine.conversation import Conversation
 from ....agents.known_secrets import known_secrets
@@ -42,7 +41,7 @@ class ChatScreen(ChatKeys):
     """Holds the live chat. Each of its commands opens a dialog or a screen, and applies the result to that chat."""
 
     def __init__(self, workspace: Workspace, conversation: Conversation, composer: Composer) -> None:
-        super().__init__()
+        super().__init__(composer)
         self.workspace = workspace
         self.footer = KeyFooter()
         self.live = LiveChat(conversation, composer, self.footer)
@@ -66,11 +65,6 @@ class ChatScreen(ChatKeys):
     @on(LiveChat.Opened)
     def follow_store(self) -> None:
         self.reloader.follow_store()
-
-    @on(Key)
-    @on(Paste)
-    def type_in_composer(self, event: Key | Paste) -> None:
-        self.live.composer.capture(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "first_example":
