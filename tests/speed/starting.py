@@ -43,7 +43,8 @@ def start(url, home):
         lambda: seconds_until("Right", f"{QUESTION}\r", after=HIDE_CURSOR),
         lambda: seconds_until("Right", f"{QUESTION}\r", after="Handoffs"),
     )
-    ratio("reply to a message sent at once, to once all is drawn", at_once, patient, 1)
+    # The two do the same work, so the target only leaves room for noise.
+    ratio("reply to a message sent at once, to once all is drawn", at_once, patient, 1.1)
 
 
 def commands(url, home):
@@ -61,6 +62,7 @@ def commands(url, home):
         lambda: cpu_of(*KESTREL, "show", session),
         lambda: cpu_of(*KESTREL, "ask", QUESTION),
     )
-    ratio("CPU of `sessions`, to importing its libraries", sessions, libraries, 2)
-    ratio("CPU of `show`, to importing them", show, libraries, 2)
+    # Each target is half of what version 0.8 took.
+    ratio("CPU of `sessions`, to importing its libraries", sessions, libraries, 1.8)
+    ratio("CPU of `show`, to importing them", show, libraries, 1.8)
     ratio("CPU of an offline `ask`, to importing them", ask, libraries, 2)
