@@ -11,6 +11,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 from engine import attempts, turn
+from growth import growth
 from ratios import HERE, KESTREL, figures, ratio
 from runners import runners
 from starting import commands, start
@@ -108,7 +109,7 @@ os.environ |= {"no_proxy": "127.0.0.1", "LANGSMITH_TRACING": "false", "OPENAI_AG
 with subprocess.Popen([sys.executable, HERE / "server.py"], stdout=PIPE, text=True) as server:
     try:
         url = server.stdout.readline().strip()
-        for measure in (turn, start, commands, keys, session, sessions, attempts, runners, imports):
+        for measure in (turn, start, commands, keys, session, sessions, attempts, runners, imports, growth):
             if measure.__name__ in (sys.argv[2:] or [measure.__name__]):
                 with tempfile.TemporaryDirectory() as home:
                     os.environ |= {"KESTREL_HOME": home, "HOME": home}
