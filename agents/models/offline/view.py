@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from ....policies.calculation import StatedFacts
+from ....policies.language.dialogue import MAX_MESSAGES
 from ....policies.language.recognizer import Recognizer, load_recognizer
 from ....policies.policy import Policy, Section
 from ....policies.store import Store
@@ -36,6 +37,7 @@ class RequestView:
 
     - `is_hasty`: whether the model that reads it is `offline/hasty`.
     - `directory`: the description of each policy that the system prompt lists, by name.
+    - `customer_indexes`, `other_texts`: where the customer's messages are, and the text of all the others.
     - `this_turn`: the messages after the customer's last one.
     - `replies_to_colleague`: whether the reply goes to another agent, and not to the customer.
     """
@@ -47,8 +49,14 @@ class RequestView:
         self.is_hasty = is_hasty
         prompt_without_policies = prompts.DOCUMENT.sub("", request.prompt)
         self.directory: dict[str, str] = dict(DIRECTORY_LINE.findall(prompt_without_policies))
-        customer_indexes = [index for index, message in enumerate(messages) if is_from_customer(message)]
-        self.this_turn = messages[customer_indexes[-1] + 1 :] if customer_indexes else messages
+        self.customer_indexes: list[int] = []
+        self.other_texts: list[str] = []
+        for index, message in enumerate(messages):
+            if is_from_customer(message):
+                self.customer_indexes.append(index)
+            else:
+                self.other_texts.append(message.content)
+        self.this_turn = messages[self.customer_indexes[-1] + 1 :] if self.customer_indexes else messages
         self.replies_to_colleague = prompts.TO_COLLEAGUE in request.prompt and not any(
             text.startswith(prompts.TO_CUSTOMER) for text in self.texts_this_turn
         )
@@ -57,16 +65,18 @@ class RequestView:
     def task(self) -> str:
         """The request from a colleague, for an agent that is shown nothing from the customer, or else ""."""
         messages = self.request.messages
-        if any(map(is_from_customer, messages)) or not self.replies_to_colleague:
+        if self.customer_indexes or not self.replies_to_colleague:
             return ""
         return without_label(next(message for message in messages if not message.content.startswith(RECORDS_LABEL)))
 
     @cached_property
     def exchanges(self) -> list[tuple[str, str]]:
-        """Each of the customer's messages, after the reply that it answers or "". A task counts as a message."""
+        """The customer's latest messages, each after the reply that it answers or "". A task counts as a message."""
+        too_old = self.customer_indexes[:-MAX_MESSAGES]
+        start = too_old[-1] + 1 if too_old else 0
         exchanges = []
         reply = ""
-        for message in self.request.messages:
+        for message in self.request.messages[start:]:
             if is_from_customer(message):
                 exchanges.append((reply, message.content))
                 reply = ""
@@ -138,15 +148,15 @@ class RequestView:
     @cached_property
     def held_sections(self) -> list[Section]:
         """The sections that the agent has: those of whole policies, and those that its searches have returned."""
-        texts = [message.content for message in self.request.messages if not is_from_customer(message)]
+        texts = self.other_texts
         retrieved = [as_section(excerpt) for text in texts for excerpt in read_results(text)]
-        return find_sections(prompts.DOCUMENT, [self.request.prompt, *texts]) + retrieved
+        prompt_texts = (part.text for part in self.request.system)
+        return find_sections(prompts.DOCUMENT, [*prompt_texts, *texts]) + retrieved
 
     @cached_property
     def quoted_sections(self) -> list[Section]:
         """The sections that any agent has quoted in the conversation."""
-        texts = (without_label(message) for message in self.request.messages if not is_from_customer(message))
-        return find_sections(QUOTATION, texts)
+        return find_sections(QUOTATION, self.other_texts)
 
     @cached_property
     def section_ids(self) -> set[str]:
@@ -155,7 +165,7 @@ class RequestView:
 
     @property
     def sections_quoted_this_turn(self) -> list[Section]:
-        return find_sections(QUOTATION, self.texts_this_turn)
+        return find_sections(QUOTATION, (message.content for message in self.this_turn))
 
 
 def separate_notes(messages: Iterable[Message]) -> Iterator[Message]:
@@ -184,7 +194,8 @@ def find_sections(pattern: re.Pattern[str], texts: Iterable[str]) -> list[Sectio
     return [section for text in texts for section in sections_matching(pattern, text)]
 
 
-@lru_cache(maxsize=1024)  # Every request repeats most of the one before.
+@lru_cache(maxsize=4096)  # Every request repeats most of the one before.
 def sections_matching(pattern: re.Pattern[str], text: str) -> tuple[Section, ...]:
-    policies = (Policy(name, "", policy_text) for name, policy_text in pattern.findall(text))
+    matches = pattern.findall(NOTE_LABEL.sub("", text))
+    policies = (Policy(name, "", policy_text) for name, policy_text in matches)
     return tuple(section for policy in policies for section in policy.sections)

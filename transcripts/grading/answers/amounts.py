@@ -75,7 +75,8 @@ class Amount(Answer):
             return False
         if self.period and stated.period and self.period != stated.period:
             return False if self.number == stated.number else None
-        if self.unit is None or stated.unit is None or {self.unit, stated.unit} == {DAY, BUSINESS_DAY}:
+        is_same_unit = self.unit == stated.unit or {self.unit, stated.unit} == {DAY, BUSINESS_DAY}
+        if is_same_unit or self.unit is None or stated.unit is None:
             return self.is_close_to(stated.number)
         if self.kind != stated.kind:
             return False
@@ -90,8 +91,12 @@ class Amount(Answer):
 
     def is_close_to(self, number: Decimal) -> bool:
         """Return whether a number is this one. A sum of money in whole cents may be out by half a cent."""
+        return abs(number - self.number) <= self.tolerance
+
+    @cached_property
+    def tolerance(self) -> Decimal:
         is_in_cents = self.kind == "money" and self.number == round(self.number, 2)
-        return abs(number - self.number) <= (HALF_A_CENT if is_in_cents else 0)
+        return HALF_A_CENT if is_in_cents else Decimal(0)
 
     def in_unit_of(self, other: "Amount") -> "Amount":
         """Return this amount in the unit of another of its kind. Currencies are not converted."""
@@ -118,7 +123,9 @@ class Amount(Answer):
         for found in amounts_in(sentence):
             amount = found.value
             assert isinstance(amount, Amount)
-            if self.kind == "weight" and sentence[found.start : found.end].lower().endswith(("pound", "pounds")):
+            if amount.unit == self.unit:
+                yield found
+            elif self.kind == "weight" and sentence[found.start : found.end].lower().endswith(("pound", "pounds")):
                 yield found._replace(value=replace(amount, unit=POUND_WEIGHT))
             elif self.kind == "money" and WITH_CENTS.fullmatch(sentence, found.start, found.end):
                 yield found._replace(value=replace(amount, unit=self.unit))
