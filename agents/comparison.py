@@ -68,7 +68,7 @@ class Lane:
 
     @property
     def spent(self) -> Usage:
-        return sum((turn.usage for turn in self.turns), Usage())
+        return Usage.sum([turn.usage for turn in self.turns])
 
 
 class Comparison:

@@ -188,7 +188,8 @@ class Request:
         """Estimate the input tokens that go to each purpose."""
         tokens: Counter[Purpose] = Counter()
         for part in self.system:
-            tokens[part.purpose] += estimate_tokens_cached(part.text)
+            estimate = estimate_instruction_tokens if part.purpose == "instructions" else estimate_tokens_cached
+            tokens[part.purpose] += estimate(part.text)
         if self.dialect.tools == "native":
             for tool in self.tools:
                 tokens["coordination"] += tool.size
@@ -228,10 +229,10 @@ def estimate_tokens(text: str) -> int:
     return len(TOKEN.findall(text))
 
 
-def estimate_streaming_tokens(text: str) -> int:
-    """Estimate the tokens of a text that is counted again each time that it grows.
+def estimate_tokens_by_paragraph(text: str) -> int:
+    """Estimate the tokens of a text whose paragraphs have mostly been counted before, as when it streams.
 
-    Only its last paragraph can have changed, so the counts of the others come from the cache.
+    The last paragraph may still be growing, so only the counts of the others are cached.
     """
     *earlier, last = text.split("\n\n")
     return sum(map(estimate_tokens_cached, earlier)) + 2 * len(earlier) + estimate_tokens(last)
@@ -244,3 +245,5 @@ def estimate_tool_call_tokens(calls: tuple[ToolCall, ...]) -> int:
 
 # Caching pays because every request repeats most of the one before.
 estimate_tokens_cached = lru_cache(maxsize=4096)(estimate_tokens)
+# Agents' instructions differ, but share long paragraphs, such as the list of a store's policies.
+estimate_instruction_tokens = lru_cache(maxsize=1024)(estimate_tokens_by_paragraph)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import GetPydanticSchema
@@ -11,7 +12,7 @@ from .copying import replace
 from .events import Event
 from .requests import estimate_tokens_cached
 from .turns import BOT_ARCHITECTURE, Call, TurnRecord
-from .values import Account, Approval, RecordChange, Refund, Scorecard, Shape, TeamMember, Usage
+from .values import Account, Approval, Document, RecordChange, Refund, Scorecard, Shape, TeamMember, Usage
 
 MAX_RECENT_HANDOFFS = 4
 MAX_PENDING_NOTICES = 12
@@ -154,10 +155,8 @@ class State:
     @property
     def usage(self) -> Usage:
         """The total usage of the agents, including the lanes of comparisons."""
-        total = self.compared
-        for usage_by_agent in self.ledger.values():
-            total = sum(usage_by_agent.values(), total)
-        return total
+        by_agent = [usage for agents in self.ledger.values() for usage in agents.values()]
+        return Usage.sum([self.compared, *by_agent])
 
     @property
     def variables(self) -> dict[str, str | None]:
@@ -202,7 +201,7 @@ def fold(state: State, event: Event) -> State:
         state = replace(state, late_gradings=state.late_gradings + 1)
     match event:
         case e.StoreOpened():
-            sizes = {policy.name: estimate_tokens_cached(policy.text) for policy in event.policies}
+            sizes = policy_sizes(event.policies)
             state = replace(state, store=event.name, policies=sizes, has_instructions=bool(event.instructions))
             return announce(state, f"The policies are now {event.name}'s current ones")
         case e.Switched():
@@ -390,6 +389,12 @@ def add_to_ended_turn(state_by_turn: dict[int, State], event: Event) -> None:
     if number in state_by_turn:
         state = state_by_turn[number]
         state_by_turn[number] = replace(state, turn=state.latest.fold(event))
+
+
+@lru_cache(maxsize=8)  # A help centre has more policies than the cache of estimates holds.
+def policy_sizes(policies: tuple[Document, ...]) -> Mapping[str, int]:
+    """Return the estimated tokens of each policy, by name."""
+    return {policy.name: estimate_tokens_cached(policy.text) for policy in policies}
 
 
 def announce(state: State, change: str) -> State:

@@ -8,7 +8,7 @@ from . import events as e
 from .copying import replace
 from .events import Event
 from .notes import without_markers, without_unfinished_mark
-from .requests import ToolCall, estimate_streaming_tokens, estimate_tokens_cached
+from .requests import ToolCall, estimate_tokens_by_paragraph, estimate_tokens_cached
 from .values import NO_REPLY_EXPECTED, UNREPORTED, Approval, Finish, Problem, Refund, Repair, Stop, Usage
 
 # The result given to a tool call that was still waiting when its turn ended.
@@ -99,7 +99,7 @@ class Call:
             return self.ended.usage
         if self.is_to_bot:
             return UNREPORTED
-        output_tokens = estimate_streaming_tokens(self.text + self.thinking)
+        output_tokens = estimate_tokens_by_paragraph(self.text + self.thinking)
         return self.priced(Usage(self.began.input_estimate, output_tokens, estimated=True))
 
     def priced(self, usage: Usage) -> Usage:
@@ -240,7 +240,7 @@ class TurnRecord:
 
     @property
     def usage(self) -> Usage:
-        return sum((call.usage for call in self.calls.values()), Usage())
+        return Usage.sum([call.usage for call in self.calls.values()])
 
     @property
     def seconds(self) -> float:

@@ -1,6 +1,6 @@
 """The values that events carry. Their field names and defaults are part of the stored format."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
@@ -91,16 +91,20 @@ class Usage:
     unreported: bool = False
 
     def __add__(self, other: "Usage") -> "Usage":
-        """Add up the counts that are known. If either cost is unknown, so is the total cost."""
+        return Usage.sum((self, other))
+
+    @staticmethod
+    def sum(usages: Collection["Usage"]) -> "Usage":
+        """Add up the counts that are known. If any cost is unknown, so is the total cost."""
         # A usage with no tokens says nothing about the price or the optional counts.
-        parts = [usage for usage in (self, other) if usage.total]
+        parts = [usage for usage in usages if usage.total]
         costs = [usage.dollars for usage in parts if usage.dollars is not None]
-        unreported = self.unreported or other.unreported
+        unreported = any(usage.unreported for usage in usages)
         all_priced = bool(parts) and len(costs) == len(parts) and not unreported
         return Usage(
-            input_tokens=self.input_tokens + other.input_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-            estimated=self.estimated or other.estimated,
+            input_tokens=sum(usage.input_tokens for usage in parts),
+            output_tokens=sum(usage.output_tokens for usage in parts),
+            estimated=any(usage.estimated for usage in usages),
             cached_tokens=sum_known([usage.cached_tokens for usage in parts]),
             reasoning_tokens=sum_known([usage.reasoning_tokens for usage in parts]),
             dollars=round(sum(costs), 9) if all_priced else None,

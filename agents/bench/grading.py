@@ -111,10 +111,10 @@ def add_measurements(result: Result, session: Session, job: BenchmarkJob) -> Res
     state = session.state
     turns = session.history.turns.values()
     calls = [call for turn in turns for call in turn.calls.values() if call.finish != "error"]
-    saved_by_cache = sum(job.cache_hits, Usage())
+    saved_by_cache = Usage.sum(job.cache_hits)
     agents_usage = state.usage
     usages = (agents_usage, state.customer_usage, state.reader_usage)
-    spent = subtract_usage(sum(usages, Usage()), saved_by_cache)
+    spent = subtract_usage(Usage.sum(usages), saved_by_cache)
     known_dollars = sum(usage.dollars or 0 for usage in usages) - sum(hit.dollars or 0 for hit in job.cache_hits)
     return replace(
         result,

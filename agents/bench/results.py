@@ -67,7 +67,7 @@ class Row:
 
     @cached_property
     def usage(self) -> Usage:
-        return sum((result.usage for result in self.graded), Usage())
+        return Usage.sum([result.usage for result in self.graded])
 
     @property
     def mean_tokens(self) -> float | None:
@@ -164,7 +164,7 @@ class RunSummary:
             self.plan = secrets.record(self.plan)
             all_results = secrets.value(all_results)
         self.results = {result.trial: result for result in all_results}
-        self.spent = sum((result.spent for result in all_results), Usage())
+        self.spent = Usage.sum([result.spent for result in all_results])
         self.dropped_temperature = any(result.dropped_temperature for result in all_results)
         self.rows = group_into_rows(self.plan, self.results.values())
 

@@ -90,7 +90,7 @@ class Runner:
             with self.runs.sessions.locked(self.run.id):
                 results = self.runs.results(self.run.id)
                 graded = {result.trial for result in results if result.graded}
-                self.spent = sum((result.countable for result in results), Usage())
+                self.spent = Usage.sum([result.countable for result in results])
                 workers = []
                 for queues in groups:
                     remaining = self.remaining_trials(queues, graded)

@@ -71,5 +71,5 @@ async def grade_one(session: Session, scenario: Scenario, right_end: State, simu
     model = workspace.find_reader(workspace.variant(ARCHITECTURES[DEFAULT_ARCHITECTURE], like=session))
     grader = TaskGrader(scenario, right_end, session, end, ear_for(scenario, store), Reader(model) if model else None)
     checks = await grader.checks()
-    usage = sum((reading.usage for reading in grader.readings), Usage())
+    usage = Usage.sum([reading.usage for reading in grader.readings])
     return Grade(session.id, scenario.id, outcome_of(checks), list(checks), usage.total)

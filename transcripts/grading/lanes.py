@@ -126,7 +126,7 @@ class LaneSummary:
     def cells(self, now: float = 0) -> tuple[str, ...]:
         """Return the lane's row, with a cell for each of `COLUMNS`. A turn that is running is timed up to `now`."""
         turns = (*self.earlier_turns, self.turn)
-        usage = sum((turn.usage for turn in turns), Usage())
+        usage = Usage.sum([turn.usage for turn in turns])
         seconds = sum(turn.seconds if turn.ended else max(now - turn.began.at, 0) for turn in turns)
         calls = sum(len(turn.calls) for turn in turns)
         figure = self.figure or NO_VALUE

@@ -9,8 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from ...transcripts.display.text import one_line
+from ...transcripts.display.text import one_line, safe
 from ..widgets.label import Label
+from ..widgets.long_text import LongText
 from ..widgets.prose import Prose
 from .dialog import Dialog
 
@@ -42,7 +43,7 @@ class DocumentViewer(Dialog[None]):
         self.document = load(first)
         self.box = self.frame("", "↑↓ scroll · ←→ next · c copy · esc close")
         self.note = Label(classes="source")
-        self.plain_text = Label()
+        self.plain_text = LongText()
         self.prose = Prose()
         self.page = VerticalScroll(self.plain_text, self.prose)
 
@@ -58,7 +59,7 @@ class DocumentViewer(Dialog[None]):
         document = self.document
         self.box.border_title = Content(one_line(f"{document.title} ({self.index + 1} of {len(self.names)})"))
         self.note.show(document.note)
-        self.plain_text.show("" if document.is_markdown else document.text)
+        self.plain_text.show(Content("" if document.is_markdown else safe(document.text)))
         self.prose.show(document.text if document.is_markdown else "")
         self.page.scroll_home(animate=False)
 

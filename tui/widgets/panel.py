@@ -36,6 +36,7 @@ WHOLLY_IN_CONTEXT = ("loaded", "in view")
 POLICY_STATUS_STYLES = {"loaded": "", "in view": "", "lost": "$text-error"}
 REFUND_STYLES = {"pending": "$text-warning", "approved": "$text-success"}
 MAX_SEARCHES = 3
+MAX_USAGE_BARS = 16
 NEARLY_FULL = 0.85  # The share of the context window above which its bar turns red.
 
 
@@ -117,13 +118,13 @@ def tokens(state: State) -> Iterator[Content]:
     """Yield the latest turn's tokens by agent, and the session's by architecture."""
     by_agent: dict[str, Usage] = {}
     for call in latest_calls(state):
-        by_agent[call.agent] = by_agent.get(call.agent, Usage()) + call.usage
-    yield usage_heading("turn", sum(by_agent.values(), Usage()))
+        by_agent[call.agent] = by_agent[call.agent] + call.usage if call.agent in by_agent else call.usage
+    yield usage_heading("turn", Usage.sum(by_agent.values()))
     yield from usage_bars(by_agent, state)
 
     yield usage_heading("session", state.usage)
     for architecture, agents in state.ledger.items():
-        total = text.total_tokens(sum(agents.values(), Usage()))
+        total = text.total_tokens(Usage.sum(agents.values()))
         yield row(Content(text.one_line(architecture)), Content(total), PANEL_WIDTH)
         if architecture == state.desk.architecture and len(agents) > 1:
             yield from usage_bars(agents, state)
@@ -261,12 +262,19 @@ def usage_heading(title: str, usage: Usage) -> Content:
 
 
 def usage_bars(by_agent: Mapping[str, Usage], state: State) -> Iterator[Content]:
-    """Yield a bar for each agent's tokens, scaled to the agent that used most."""
+    """Yield a bar for each agent's tokens, scaled to the agent that used most. Of many, only the top few get one."""
+    ranked = sorted(by_agent, key=lambda agent: by_agent[agent].total, reverse=True)
+    unlisted = {agent: by_agent[agent] for agent in ranked[MAX_USAGE_BARS:]}
     most_tokens = max((usage.total for usage in by_agent.values()), default=0) or 1
     for agent, usage in by_agent.items():
+        if agent in unlisted:
+            continue
         name = Content(" ") + short_name(agent, state)
         agent_bar = bar(usage.total / most_tokens, 10, agent_colour(agent, state.policies))
         yield row(name, agent_bar + quiet(f"{text.total_tokens(usage):>9}"), PANEL_WIDTH)
+    if unlisted:
+        total = text.total_tokens(Usage.sum(unlisted.values()))
+        yield row(quiet(f" {len(unlisted):,} more"), quiet(total), PANEL_WIDTH)
 
 
 def context_meter(calls: list[Call]) -> Content:

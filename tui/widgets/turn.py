@@ -15,6 +15,9 @@ from .long_text import LongText
 from .prose import Prose
 from .step import Step
 
+# A running turn is laid out for every frame, so it shows only this many of its latest steps until it ends.
+MAX_RUNNING_STEPS = 30
+
 
 class TurnView(VerticalGroup):
     """The latest turn of a state: the customer's message, the team's steps, the reply, its assessment and its cost.
@@ -28,7 +31,8 @@ class TurnView(VerticalGroup):
         self.state = state
         self.changes = Label(classes="change")
         self.message = LongText(classes="customer")
-        self.step_list = VerticalGroup(classes="steps")
+        self.earlier_steps = Label()
+        self.step_list = VerticalGroup(self.earlier_steps, classes="steps")
         self.speaker = Label(classes="speaker")
         self.reply = Prose()
         self.problem = Label(classes="problem")
@@ -79,15 +83,26 @@ class TurnView(VerticalGroup):
 
     def draw_steps(self) -> None:
         """Draw a line for each step, and remove the lines of calls that are no longer steps."""
-        current_steps = steps(self.state.latest)
+        all_steps = list(steps(self.state.latest).items())
+        hidden = 0 if self.state.latest.ended else max(len(all_steps) - MAX_RUNNING_STEPS, 0)
+        self.earlier_steps.show(quiet(f"↑ {text.count(hidden, 'earlier step')}") if hidden else "")
+        current_steps = dict(all_steps[hidden:])
         for seq in self.step_views.keys() - current_steps.keys():
             self.step_views.pop(seq).remove()
+        self.mount_steps([seq for seq in current_steps if seq not in self.step_views])
         for seq, step in current_steps.items():
-            if seq not in self.step_views:
-                self.step_views[seq] = Step()
-                self.step_list.mount(self.step_views[seq])
             self.step_views[seq].draw(step, self.state)
         self.step_list.display = bool(current_steps)
+
+    def mount_steps(self, new_seqs: list[int]) -> None:
+        """Add a line for each of some steps, above the lines that there are if it came before them all."""
+        first_shown = min(self.step_views, default=0)
+        views = {seq: Step() for seq in new_seqs}
+        earlier = [view for seq, view in views.items() if seq < first_shown]
+        if earlier:
+            self.step_list.mount(*earlier, after=self.earlier_steps)
+        self.step_list.mount(*(view for seq, view in views.items() if seq > first_shown))
+        self.step_views |= views
 
 
 def speaker_name(state: State) -> Content:

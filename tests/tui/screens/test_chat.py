@@ -255,6 +255,19 @@ async def test_a_wrapped_message_is_selected_without_the_breaks_of_its_rows(usin
         assert len(selected) > 100
 
 
+async def test_a_running_turn_shows_its_latest_steps_and_then_all_in_order(using, server, monkeypatch):
+    monkeypatch.setattr("kestrel.tui.widgets.turn.MAX_RUNNING_STEPS", 1)
+    monkeypatch.setattr("kestrel.tui.widgets.panel.MAX_USAGE_BARS", 2)
+    server.script(*[says("Noted.")] * 4, server.stalls("The fee is"))
+    async with using("crew") as user:
+        await user.types("hi")
+        await user.sees("↑ 3 earlier steps", "(draft)", " 3 more")
+        await user.press("escape")
+        await user.sees("(research")
+        steps = [step.shown.plain for step in user.chat.query("Step")]
+        assert ["(research" in step for step in steps] == [True, True, True, False]
+
+
 async def test_a_reply_can_be_selected_with_the_mouse(using, server):
     server.script(says("One **two** three.\n\nFour."))
     async with using("single") as user:

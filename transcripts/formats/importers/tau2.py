@@ -189,7 +189,7 @@ class MessageReader:
             self.unsent.left_out + content.left_out + names,
             at,
             model=self.user_model or fields.served_model,
-            usage=sum(usages, Usage()) if usages else None,
+            usage=Usage.sum(usages) if usages else None,
         )
         self.unanswered = [{"name": call.name, "arguments": call.arguments} for call in tool_calls]
         self.customer_tool_calls += self.unanswered
