@@ -40,6 +40,12 @@ USUALLY = "The usual choice is {}."
 ASK_FOR_POLICY = 'If a rule that you need is not in the research, say "I need the NAME policy" and give no figure.'
 CLOSE_WITH = "end your message with the word {}"
 
+# The store's calculator: the choice of none of its functions, its request for facts, and what to do with its note.
+NO_CALCULATION = "no calculation"
+STILL_NEEDED = "Please tell me {}."
+GIVE_RESULT = "That is the calculator's {name} for {facts}. Tell the customer the result, with its figure unchanged."
+GIVE_NO_FIGURE = "The calculator has no figure. Tell the customer what it says, and give no figure of your own."
+
 # The benchmarks' jobs.
 ANSWER_LINE = (
     "In a reply to the customer the working comes first. After it, the very last line must be `ANSWER: <number>`, with "

@@ -22,6 +22,7 @@ from ..transcripts.storage.session import Session
 from .architectures import reserved_names, reserved_tool_names
 from .engine.store_tools import as_tool
 from .errors import StoreWarning
+from .forms import form_for
 from .trust import UntrustedError, is_trusted, remember_trust
 
 # The value of --store that asks for the default store.
@@ -114,8 +115,8 @@ def tools_file(store: Store) -> Path:
 
 def tool_errors(store: Store) -> Iterator[str]:
     """Yield an error for each tool that cannot be offered to a model."""
-    for tool in store.tools:
-        fault = fault_of(tool)
+    for tool in (*store.tools, *store.calculations):
+        fault = fault_of(tool) or (fault_of_calculation(tool) if tool in store.calculations else None)
         if fault:
             yield f"{locate_tool(tool, tools_file(store))}: {fault}."
 
@@ -135,4 +136,17 @@ def fault_of(tool: StoreTool) -> str | None:
         return f"a type of {tool.name} is not defined when the file runs: {error}"
     except (PydanticUserError, TypeError, ValueError):
         return f"{tool.name} has a parameter whose type JSON cannot hold. If it is not a tool, begin its name with _"
+    return None
+
+
+def fault_of_calculation(calculation: StoreTool) -> str | None:
+    """Say why no form can be made for one of the calculator's functions, if none can."""
+    if calculation.schema:
+        return f"{calculation.name} is in the calculator, whose forms are made from types. Take it out of TOOLS"
+    if not calculation.function.__doc__:
+        return f"{calculation.name} is in the calculator, and needs a docstring that says which figure it gives"
+    try:
+        form_for(calculation)
+    except ValueError as error:
+        return f"{calculation.name} is in the calculator, and {error}"
     return None

@@ -78,13 +78,18 @@ class ServerSettings(Table):
 
 
 class Settings(Table):
-    """The whole file. `customers` names the table of the records that one can sign in from."""
+    """The whole file.
+
+    `customers` names the table of the records that one can sign in from. `calculator` names the functions in tools.py
+    that work out figures for the `rules` architecture.
+    """
 
     name: Line | None = None
     currency: Line | None = None
     today: date | None = None
     customers: Line | None = None
     starters: Lines = Field(default_factory=list)
+    calculator: Lines = Field(default_factory=list)
     teams: dict[str, Annotated[Lines, Field(min_length=1)]] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     mcp: dict[str, ServerSettings] = Field(default_factory=dict)

@@ -49,6 +49,8 @@ class Store:
     code: Code | None = None
     awaits_trust: bool = False
     tools: tuple[StoreTool, ...] = ()
+    # The functions that work out a figure from the facts on a form. No agent is offered them as tools.
+    calculations: tuple[StoreTool, ...] = ()
     # The MCP servers that have more tools, and what store.toml says of each tool, both by name.
     servers: Mapping[str, ServerSettings] = field(default_factory=dict)
     tool_settings: Mapping[str, ToolSettings] = field(default_factory=dict)

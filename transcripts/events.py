@@ -313,6 +313,18 @@ class Decided(Stamp):
 
 
 @dataclass(frozen=True)
+class FormFilled(Stamp):
+    """An agent filled in the form for `function`, which is one of the store's calculations.
+
+    `facts` are those that passed the checks in code. One with no value is in doubt, and the agent is asked again.
+    """
+
+    function: str
+    facts: tuple[StatedFact, ...] = ()
+    type: Literal["form_filled"] = "form_filled"
+
+
+@dataclass(frozen=True)
 class Waited(Stamp):
     """A call failed in a way that may be temporary, and the turn began waiting to retry it.
 
@@ -658,7 +670,7 @@ Event = (
     | SignedIn | OrderOpened | RefundRequested | RefundDecided | Escalated | HumanReplied | SentBack
     | CustomerPlayed | Scored | FactsRead | ReplyRead | ConductRead | Overruled | RecordsChanged | MoodChanged
     | ApprovalRequested | ApprovalDecided | ApprovedCallReturned | RubricRead | TaskNamed | VariantLabelled
-    | RerunBegan | Imported | LeftOut
+    | RerunBegan | Imported | LeftOut | FormFilled
 )  # fmt: skip
 # The events that grade a turn. They alone may be `about` an earlier turn.
 GradingEvent = AnswerKnown | FactsRead | ReplyRead | Overruled

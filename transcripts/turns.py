@@ -39,6 +39,7 @@ class Call:
     handoff: e.HandedOff | None = None
     handback: e.HandedBack | None = None
     decision: e.Decided | None = None
+    form: e.FormFilled | None = None
     sent_back: e.SentBack | None = None
     plan: e.Planned | None = None
     repairs: tuple[Repair, ...] = ()
@@ -247,6 +248,12 @@ class TurnRecord:
         """How long the turn took, or 0 while it is running."""
         return self.ended.at - self.began.at if self.ended else 0.0
 
+    @property
+    def form(self) -> e.FormFilled | None:
+        """The form for the store's calculator as it last stood, if an agent filled one in."""
+        forms = [call.form for call in self.calls.values() if call.form]
+        return forms[-1] if forms else None
+
     def is_retry_of(self, earlier: "TurnRecord") -> bool:
         """Return whether this turn is a retry: the same message, sent after `earlier` gave no answer."""
         return earlier.stop != "answered" and not earlier.human_reply and self.message == earlier.message
@@ -327,15 +334,20 @@ def add_streamed_text(call: Call, event: e.Streamed) -> Call:
     return replace(call, text=text, thinking=thinking, first_token_at=call.first_token_at or event.at)
 
 
+def end_call(call: Call, event: e.CallEnded) -> Call:
+    """Return the call with its end. If an imported log timed only the whole response, it has no first token's time."""
+    if call.began.origin == IMPORTED and call.first_token_at == event.at:
+        return replace(call, ended=event, first_token_at=None)
+    return replace(call, ended=event)
+
+
 def fold_call(call: Call, event: Event) -> Call:
     """Return the call that results from applying one of its events to it."""
     match event:
         case e.Streamed():
             return add_streamed_text(call, event)
-        case e.CallEnded() if call.began.origin == IMPORTED and call.first_token_at == event.at:
-            return replace(call, ended=event, first_token_at=None)  # The log gave only the time of the whole response.
         case e.CallEnded():
-            return replace(call, ended=event)
+            return end_call(call, event)
         case e.ToolReturned():
             return replace(call, results={**call.results, event.tool_call_id: event})
         case e.SkillLoaded():
@@ -348,6 +360,8 @@ def fold_call(call: Call, event: Event) -> Call:
             return replace(call, sent_back=event)
         case e.Decided():
             return replace(call, decision=event)
+        case e.FormFilled():
+            return replace(call, form=event)
         case e.Planned():
             return replace(call, plan=event)
         case e.Repaired():

@@ -335,7 +335,7 @@ class StatedFact:
     """
 
     name: str
-    value: bool | int | float | str | None
+    value: bool | int | float | str | None = None
     quotation: str = ""
 
 

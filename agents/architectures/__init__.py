@@ -13,6 +13,7 @@ from ...policies.store import Store
 from ...transcripts.turns import BOT_ARCHITECTURE
 from ..agent import Agent
 from ..engine.architecture import MODEL_OPTION, Architecture, ArchitectureError, Design
+from ..forms import CHECK_TOOL, FILL_IN_TOOL
 from . import (
     bot,
     crew,
@@ -24,6 +25,7 @@ from . import (
     pair,
     retrieval,
     router,
+    rules,
     single,
     skills,
     subagents,
@@ -44,7 +46,7 @@ GROUPS: dict[str, dict[str, Design]] = {
         "groupchat": groupchat,
     },
     "Peers decide": {"handoffs": handoffs, "swarm": swarm},
-    "Code decides": {"crew": crew, "flow": flow},
+    "Code decides": {"crew": crew, "flow": flow, "rules": rules},
 }
 # What to suggest when an architecture does not fit a store.
 FOR_LARGE_STORES = (Architecture("retrieval", retrieval), Architecture("skills", skills))
@@ -120,7 +122,8 @@ def reserved_names() -> set[str]:
 
 def reserved_tool_names() -> set[str]:
     """Return the names of the tools that the engine and the architectures give to agents."""
-    return {"choose", "read_reference", *(tool.name for agent in agents_of_any_store() for tool in agent.tools)}
+    engine_tools = {"choose", "read_reference", FILL_IN_TOOL, CHECK_TOOL}
+    return engine_tools | {tool.name for agent in agents_of_any_store() for tool in agent.tools}
 
 
 @cache

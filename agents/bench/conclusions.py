@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ...transcripts.display.text import HASTY_MODEL, count
+from ...transcripts.display.text import HASTY_MODEL, count, join_with_and
 from ...transcripts.grading.verdict import SOURCES
 from ...transcripts.state import unique
 from .costs import (
@@ -46,6 +46,7 @@ def conclusions(summary: RunSummary) -> list[str]:
         sentences.append(CODING_NOTE)
     elif len(rivals) > 1 and any(row.graded for row in rivals):
         sentences.extend(describe_ranking(rivals))
+    sentences.extend(describe_calculators(summary))
     sentences.extend(describe_unknown_costs(rivals))
     if not plan.rule_based:
         sentences.extend(describe_sources(summary))
@@ -68,6 +69,19 @@ def describe_rule_based(summary: RunSummary) -> Iterator[str]:
         yield MIXED_NOTE
     if plan.has_rule_based_agents and plan.side_models:
         yield f"The agents are rule-based, but the run also used a language model: {', '.join(plan.side_models)}."
+
+
+def describe_calculators(summary: RunSummary) -> Iterator[str]:
+    """Yield which variants are given the store's calculator, and which would use one that their store lacks."""
+    variants = summary.plan.variants
+    given = [variant.label for variant in variants if variant.has_calculator]
+    if given:
+        others = ", and the others are not" if len(given) < len(variants) else ""
+        subject = f"{join_with_and(given)} {'is' if len(given) == 1 else 'are'}"
+        yield f"{subject} given the store's calculator{others}, so what is tested there is reading, not arithmetic."
+    lacking = [variant.label for variant in variants if variant.has_calculator is False]
+    if lacking:
+        yield f"The store has no calculator, so {join_with_and(lacking)} answered without one."
 
 
 def describe_unknown_costs(rows: Sequence[Row]) -> Iterator[str]:

@@ -65,6 +65,7 @@ def describe_variants(workspace: Workspace, axes: Axes, variants: Sequence[Varia
             seeded=variant.model.takes_seed,
             extra=json.dumps(extra_parameters(variant.model)),
             tools=variant.model.dialect.tools,
+            has_calculator=bool(store.calculations) if variant.architecture.uses_calculator else None,
         )
 
 

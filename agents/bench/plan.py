@@ -44,6 +44,7 @@ class VariantProfile:
     - `store`: the store's own name.
     - `prompt_digest`, `store_digest`: hashes of the agents' instructions, and of the policies and the records.
     - `seeded`, `extra`, `tools`: whether requests carry a seed, their other parameters as JSON, and how tools are used.
+    - `has_calculator`: whether it is given the store's calculator, or None if its architecture would not use one.
     """
 
     label: str
@@ -62,6 +63,7 @@ class VariantProfile:
     seeded: bool = False
     extra: str = "{}"
     tools: ToolMode = "native"
+    has_calculator: bool | None = None
 
     @property
     def is_illustration(self) -> bool:

@@ -26,8 +26,8 @@ class Design(Protocol):
     """An architecture's module. The first line of its docstring is a summary, and the rest says when to choose it.
 
     It may also have `OPTIONS` (each option's values, the default first), `SHAPE` (how the panel draws the team),
-    `VISITS` (how many calls a turn may make for each agent and each policy) and, if it can ask every team about one
-    message, `calls_needed(store, options)`.
+    `VISITS` (how many calls a turn may make for each agent and each policy), `USES_CALCULATOR` (whether it runs the
+    store's calculations) and, if it can ask every team about one message, `calls_needed(store, options)`.
     """
 
     def team(self, store: Store, options: Mapping[str, str]) -> list[Agent]:
@@ -76,6 +76,10 @@ class Architecture:
     @property
     def visits(self) -> int:
         return getattr(self.design, "VISITS", 2)
+
+    @property
+    def uses_calculator(self) -> bool:
+        return getattr(self.design, "USES_CALCULATOR", False)
 
     @property
     def spec(self) -> str | None:

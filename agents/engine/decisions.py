@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel
 
@@ -18,6 +18,8 @@ from ..signatures import json_schema
 from .context import TurnContext
 from .loop import history_of
 from .structured import Constraint, Schema, ask_for
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,23 @@ async def ask_to_choose(
     """Ask the agent to choose among `options`. After two invalid responses, return `default`."""
     schema_for = multiple_choice_schema if multiple else single_choice_schema
     schema = schema_for(options, turn.store.teams)
+    if agent.choices and turn.caller.models[agent.name].dialect.tools == "native":
+        # The tool lists all of the agent's choices, so that it is cacheable. Only `options` are accepted.
+        schema = replace(schema, spec=schema_for(agent.choices, turn.store.teams).spec)
+    choice, call = await ask_agent(turn, agent, schema, notes)
+    if choice is None:
+        turn.caller.record(call, Decided(default.names, by_default=True))
+        return default
+    turn.caller.record(call, Decided(choice.names))
+    return choice
+
+
+async def ask_agent(
+    turn: TurnContext, agent: Agent, schema: Schema[T], notes: Sequence[Words]
+) -> tuple[T | None, Call]:
+    """Ask an agent for a value. Return it, or None after two invalid responses, with the last call that was made."""
     history = history_of(turn, replace(agent, tools=()), notes, ())
     if turn.caller.models[agent.name].dialect.tools == "native":
-        if agent.choices:
-            # The tool lists all of the agent's choices, so that it is cacheable. Only `options` are accepted.
-            schema = replace(schema, spec=schema_for(agent.choices, turn.store.teams).spec)
         history = replace(history, native_tools=frozenset([schema.spec.name]))
     calls: list[Call] = []
 
@@ -50,10 +64,9 @@ async def ask_to_choose(
 
     answer = await ask_for(schema, send)
     if answer is None:
-        turn.caller.record(calls[-1], Decided(default.names, by_default=True))
-        return default
-    turn.caller.record(calls[-1], *map(Repaired, answer.repairs), Decided(answer.value.names))
-    return answer.value
+        return None, calls[-1]
+    turn.caller.record(calls[-1], *map(Repaired, answer.repairs))
+    return answer.value, calls[-1]
 
 
 @lru_cache(maxsize=64)

@@ -26,7 +26,7 @@ from ..request_limits import MAX_ENUM_VALUES
 from .calls import Caller
 from .confirmation import confirm_actions
 from .history import History
-from .structured import Constraint, Schema, ask_for
+from .structured import Constraint, Schema, ask_for, closed_object
 
 MAX_PLANNED_CALLS = 4
 # A model that says it needs a policy may also call each read-only tool, up to this many times before it replies.
@@ -249,11 +249,6 @@ def call_schema(tool: ToolSpec) -> Json:
     arguments = {key: value for key, value in tool.parameters.items() if key != "$defs"}
     name = {"type": "string", "enum": [tool.name]}  # Gemini does not take `const`.
     return closed_object({"tool": name, "arguments": arguments | {"additionalProperties": False}})
-
-
-def closed_object(properties: Json) -> Json:
-    """Return the JSON Schema of an object that has all of these properties and no others."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def read_plan(text: str, tools: Sequence[ToolSpec], question: Question) -> Plan:

@@ -51,6 +51,11 @@ async def call_on_records(
     return Result(mask_secrets(storable(text)), tuple(events))
 
 
+def is_signed_in(state: State, store: Store) -> bool:
+    """Return whether a session is signed in as one of a store's customers."""
+    return state.account is not None and state.account.customer in store.customers
+
+
 def customer_id(state: State, store: Store) -> str | int | None:
     """Return the id of the signed-in customer as the records have it, which may be as a number."""
     if state.account is None:

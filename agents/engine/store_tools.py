@@ -18,7 +18,7 @@ from ..signatures import arguments_model, model_for_schema, tool_spec
 from ..tools import Result, Tool, ToolError, tool
 from .common_tools import escalate_to_human, read_reference, recall
 from .context import TurnContext
-from .records import MaskSecrets, as_loggable, call_on_records
+from .records import MaskSecrets, as_loggable, call_on_records, is_signed_in
 
 # Stands for a team's name among the tools by team, for those that no policy names. No policy's name has a space.
 EVERY_AGENT = "every agent"
@@ -26,13 +26,13 @@ EVERY_AGENT = "every agent"
 
 def tools_by_team(store: Store, state: State) -> dict[str, tuple[Tool, ...]]:
     """Return the tools that each team's policy names, and those for every agent. A guest gets none for a customer."""
-    return tools_for(store, is_signed_in=state.account is not None and state.account.customer in store.customers)
+    return tools_for(store, is_signed_in(state, store))
 
 
 @lru_cache(maxsize=64)
-def tools_for(store: Store, is_signed_in: bool) -> dict[str, tuple[Tool, ...]]:
-    common = [tool(escalate_to_human), tool(recall, read_only=True)] if is_signed_in else [tool(escalate_to_human)]
-    own = [as_tool(store_tool) for store_tool in store.tools if is_signed_in or not store_tool.takes("customer")]
+def tools_for(store: Store, has_customer: bool) -> dict[str, tuple[Tool, ...]]:
+    common = [tool(escalate_to_human), tool(recall, read_only=True)] if has_customer else [tool(escalate_to_human)]
+    own = [as_tool(store_tool) for store_tool in store.tools if has_customer or not store_tool.takes("customer")]
     available = {tool.name.lower(): tool for tool in (*common, *own)}
     reading = (tool(read_reference, read_only=True),) if any(policy.references for policy in store.policies) else ()
 

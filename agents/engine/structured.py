@@ -11,7 +11,7 @@ from typing import Generic, Protocol, TypeVar
 
 from pydantic import ValidationError
 
-from ...transcripts.requests import Request, ToolCall, ToolSpec
+from ...transcripts.requests import Json, Request, ToolCall, ToolSpec
 from ...transcripts.values import Repair
 from .. import prompts
 from ..agent import Words
@@ -39,6 +39,11 @@ class Schema(Generic[T]):
     merge: Callable[[Sequence[T]], T] = itemgetter(0)
     # Makes the value from a response that calls other tools.
     from_calls: Callable[[Sequence[ToolCall]], T] | None = None
+
+
+def closed_object(properties: Json) -> Json:
+    """Return the JSON Schema of an object that has all of these properties and no others."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 @dataclass(frozen=True)

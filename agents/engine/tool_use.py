@@ -24,7 +24,7 @@ def with_tools(turn: TurnContext, agent: Agent, to_customer: bool) -> Agent:
     """
     tools_by_team = turn.caller.store_tools
     is_first_agent = agent.name == turn.desk.team[0].name
-    loaded = turn.desk.skills if is_first_agent else ()
+    loaded = turn.desk.skills if is_first_agent or agent.loads else ()
 
     tools = {tool.name: tool for tool in agent.tools}
     for team in agent.loads:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from ...transcripts.events import Acted, SentBack
 from .. import prompts
 from ..agent import Agent, Words
+from ..forms import Facts, Form
+from . import calculating, form_filling
 from .context import TurnContext
 from .decisions import Choice, ask_to_choose
 from .loop import require_text, run_agent
@@ -36,6 +38,19 @@ class Turn(TurnContext):
     async def pick(self, agent: Agent, among: Sequence[str], default: str, notes: Sequence[Words] = ()) -> Choice:
         """Have an agent choose one name, with a reason if it likes. After two invalid responses, return `default`."""
         return await ask_to_choose(self, agent, tuple(among), notes, Choice((default,)), multiple=False)
+
+    @property
+    def forms(self) -> dict[str, Form]:
+        """The form for each of the store's calculations that this customer can use, by name."""
+        return calculating.available_forms(self)
+
+    async def fill_in(self, agent: Agent, form: Form) -> Facts:
+        """Have an agent fill in a form from the customer's words, and return the facts that hold."""
+        return await form_filling.fill_in(self, agent, form)
+
+    async def calculate(self, step: str, form: Form, facts: Facts) -> list[Words]:
+        """Run a form's calculation as a step in code, and return the notes for the agent that words the reply."""
+        return await calculating.calculate(self, step, form, facts)
 
     def send_back(self, draft: Words, by: str, reason: str) -> Words:
         """Mark a draft as rejected, and return a note for whoever writes the next one."""

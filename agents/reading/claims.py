@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from ...policies.calculation import Fact, Value
-from ...transcripts.grading.answers.amounts import Amount, amounts_in
-from ...transcripts.grading.prose import in_digits
+from ...transcripts.grading.answers.amounts import numbers_in
 from ...transcripts.grading.quotations import letters_of, quoted_sentences
 from .dialogue import Dialogue
 
@@ -54,8 +53,3 @@ def bears_on_fact(claim: Claim, dialogue: Dialogue) -> bool:
         if letters_of(message).startswith(letters_of(claim.quotation)):
             texts.append(reply)
     return claim.name in dialogue.calculator.phrasebook.facts_asked_about(" ".join(texts).lower())
-
-
-def numbers_in(text: str) -> list[int | float]:
-    numbers = [found.value.number for found in amounts_in(in_digits(text)) if isinstance(found.value, Amount)]
-    return [int(number) if number == int(number) else float(number) for number in numbers]

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 from ...policies.calculation import Value
 from ...policies.cases import Case
 from ...transcripts.display.text import one_line
+from ...transcripts.grading.answers.amounts import numbers_in
 from ...transcripts.grading.quotations import letters_of
-from ..reading.claims import numbers_in, parse_value
+from ..reading.claims import parse_value
 from .listening import requests_in
 from .scripted_customer import ScriptedCustomer
 

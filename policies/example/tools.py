@@ -8,12 +8,15 @@ The model is sent whatever a tool returns. If a tool raises an exception, the mo
 changes are undone. So a rule that must hold, whatever the model believes, belongs here as well as in a policy.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 Records = dict[str, Any]
 Booking = dict[str, Any]
+Bike = Annotated[Literal["town", "tourer", "electric"], "the kind of bike"]
+Days = Annotated[int, "how many days the hire lasts"]
 
 CANCELLATION_FEE = 0.35
+DAILY_RATES = {"town": 17, "tourer": 23, "electric": 38}
 
 
 def list_bookings(records: Records, customer: str) -> dict[str, Booking]:
@@ -57,6 +60,29 @@ def refund_deposit(records: Records, customer: str, booking_id: str, amount: flo
     return booking
 
 
+# store.toml lists the next three functions as the calculator, so no agent is offered them as tools. In `rules`, the
+# model fills in a function's parameters from the rider's words, and is then given its result to put in the reply.
+
+
+def hire_price(bike: Bike, days: Days) -> str:
+    """What it costs to hire a bike."""
+    return f"The hire costs £{_price(bike, days):.2f}."
+
+
+def cancellation_fee(
+    bike: Bike, days: Days, weather_warning: Annotated[bool, "whether a weather warning covers the first day"] = False
+) -> str:
+    """What it costs to cancel a hire."""
+    fee = 0 if weather_warning else _price(bike, days) * CANCELLATION_FEE
+    return f"The cancellation fee is £{fee:.2f}."
+
+
+def deposit_due(bike: Bike, hours_late: Annotated[int, "how many hours late the bike came back"] = 0) -> str:
+    """How much of the deposit a rider gets back."""
+    due = max(3 * DAILY_RATES[bike] - 7 * hours_late, 0)
+    return f"£{due:.2f} of the deposit comes back."
+
+
 # A function whose name begins with an underscore is not a tool.
 def _find_booking(records: Records, customer: str, booking_id: str) -> Booking:
     """Return one of the rider's own bookings."""
@@ -64,3 +90,11 @@ def _find_booking(records: Records, customer: str, booking_id: str) -> Booking:
     if booking is None:
         raise ValueError(f"This rider has no booking {booking_id}.")
     return booking
+
+
+def _price(bike: str, days: int) -> float:
+    """Return the price of a hire, after any discount."""
+    if not 1 <= days <= 12:
+        raise ValueError("A hire lasts from 1 to 12 days.")
+    discount = 0.15 if days >= 4 else 0
+    return DAILY_RATES[bike] * days * (1 - discount)

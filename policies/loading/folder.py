@@ -143,14 +143,26 @@ class StoreReader:
                 names = tuple(tool.name for tool in tools)
             else:
                 names = ()
+        self.check_calculator(settings, names)
         store = replace(store, code=code, awaits_trust=awaits_trust, tool_names=None if settings.mcp else names)
         self.check_tool_tables(settings, store.tool_names)
-        return replace(
+        store = replace(
             store,
             tools=tuple(with_settings(tool, settings.tools) for tool in tools),
             servers={} if awaits_trust else settings.mcp,
             tool_settings=settings.tools,
         )
+        return with_calculations(store, settings.calculator)
+
+    def check_calculator(self, settings: Settings, function_names: Sequence[str] | None) -> None:
+        """Refuse a name in `calculator` that no function in tools.py has, or whose function needs approval."""
+        for name in settings.calculator:
+            if any(table.approval and key.lower() == name.lower() for key, table in settings.tools.items()):
+                cause = f"{name} needs approval, and a calculation runs without asking anyone"
+                self.faults.errors.append(f"{self.locate_setting('calculator')}: {cause}.")
+            if function_names is not None and name.lower() not in map(str.lower, function_names):
+                cause = f"{TOOLS_FILE} has no function '{name}'. It has: {', '.join(function_names) or 'none'}"
+                self.faults.errors.append(f"{self.locate_setting('calculator')}: {cause}.")
 
     def check_tool_tables(self, settings: Settings, tool_names: Sequence[str] | None) -> None:
         """Refuse a table for a tool that is not there. A misspelt name would leave the real tool without approval."""
@@ -186,6 +198,18 @@ def load_store(
 ) -> Store:
     """Return the store in a folder, or raise FileError."""
     return StoreReader(folder, reserved_names, is_trusted).load()
+
+
+def with_calculations(store: Store, names: Collection[str]) -> Store:
+    """Return a store in which the tools with some names, in any letter case, are calculations and no longer tools."""
+    moved = {name.lower() for name in names}
+    return replace(
+        store,
+        calculations=tuple(replace(tool, read_only=True) for tool in store.tools if tool.name.lower() in moved),
+        tools=tuple(tool for tool in store.tools if tool.name.lower() not in moved),
+        tool_names=store.tool_names and tuple(name for name in store.tool_names if name.lower() not in moved),
+        tool_settings={name: table for name, table in store.tool_settings.items() if name.lower() not in moved},
+    )
 
 
 def unknown_tool_warnings(tools_by_path: Mapping[Path, Sequence[str]], known_tools: Collection[str]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from ..customers import describe_refund
 from ..numbers import days_ago, dollars, to_cents
 from ..tool_thread import ToolError
 from ..tools import Records, Ticket
+from . import forms
 from .calculator import calculate
 from .customers import read_customer
 from .orders import change_state, check_not_refunded, describe_order, describe_standing, open_order, row_of, total_paid
@@ -110,3 +111,74 @@ def send_replacement(records: Records, ticket: Ticket, customer: str, order_id: 
     check_not_refunded(ticket, order, "No replacement was sent")
     change_state(records, order, "replaced", "trace opened, and replacement sent")
     return f"A trace is open for order {order.id} ({order.item}), and a replacement is on its way at no cost."
+
+
+# The functions below are the store's calculator. No agent is offered them as tools.
+
+
+def shipping_fee(
+    records: Records,
+    weight_kg: forms.Weight,
+    zone: forms.Zone = None,
+    postcode: forms.Postcode = None,
+    longest_side_cm: forms.Length = None,
+    service: forms.Service = None,
+    order_total: forms.OrderTotal = None,
+    tier: forms.Tier = None,
+    customer: str | None = None,
+) -> str:
+    """What it costs to ship a parcel."""
+    return forms.answer_form("shipping_fee", locals(), records, customer)
+
+
+def delivery_days(
+    records: Records,
+    zone: forms.Zone = None,
+    weight_kg: forms.Weight = None,
+    postcode: forms.Postcode = None,
+    longest_side_cm: forms.Length = None,
+    service: forms.Service = None,
+    order_hour: forms.OrderHour = None,
+    tier: forms.Tier = None,
+    customer: str | None = None,
+) -> str:
+    """How many business days a delivery takes."""
+    return forms.answer_form("delivery_days", locals(), records, customer)
+
+
+def refund(
+    records: Records,
+    price: forms.Price,
+    category: forms.Category,
+    days_since_delivery: forms.Age,
+    opened: forms.Opened = None,
+    defective: forms.Defective = None,
+    shipping_paid: forms.ShippingPaid = None,
+    drop_off: forms.DropOff = None,
+    zone: forms.Zone = None,
+    weight_kg: forms.Weight = None,
+    postcode: forms.Postcode = None,
+    longest_side_cm: forms.Length = None,
+    tier: forms.Tier = None,
+    customer: str | None = None,
+) -> str:
+    """How much money the customer gets back for returning an item that they describe."""
+    return forms.answer_form("refund", locals(), records, customer)
+
+
+def order_refund(
+    records: Records,
+    ticket: Ticket,
+    customer: str,
+    order_id: forms.OrderId,
+    opened: forms.Opened = None,
+    defective: forms.Defective = None,
+    drop_off: forms.DropOff = None,
+) -> str:
+    """How much money the customer gets back for returning one of the orders on their account."""
+    order = open_order(records, ticket, customer, order_id)
+    check_not_refunded(ticket, order, "Nothing more is due")
+    if not order.is_delivered:
+        raise ToolError(f"{describe_standing(order)}, so it cannot be returned.")
+    condition = {"opened": opened, "defective": defective, "drop_off": drop_off}
+    return forms.answer_form("refund", {**order.facts, **condition}, records, customer)

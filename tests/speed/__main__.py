@@ -49,15 +49,15 @@ def keys(url, home):
         ratio("key to echo while five lanes stream, to idle (p95)", busy, idle, 3)
 
         # Pick every architecture and a second model, and let all their calls run at once.
-        for drawn, typed in (("Lanes", "l"), ("14 lanes", "a"), ("Each model", "m"), ("as for", "\x1b[F\r")):
+        for drawn, typed in (("Lanes", "l"), ("15 lanes", "a"), ("Each model", "m"), ("as for", "\x1b[F\r")):
             terminal.until(drawn, typed)
             terminal.watch(0.3)
-        for drawn, typed in (("● endless-2", "endless-2\r"), ("28 lanes", "\r"), ("of 28 lanes", "\r")):
+        for drawn, typed in (("● endless-2", "endless-2\r"), ("30 lanes", "\r"), ("of 30 lanes", "\r")):
             terminal.until(drawn, typed)
             terminal.watch(0.3)
         terminal.watch(3)
         moves = [("\x1b[B", "▸ single · endless-2"), ("\x1b[A", "▸ single · endless ")] * 40
-        ratio("key to echo while 28 lanes stream, to five idle (p95)", p95(terminal, moves), idle, 3)
+        ratio("key to echo while 30 lanes stream, to five idle (p95)", p95(terminal, moves), idle, 3)
 
 
 def session(url, home):

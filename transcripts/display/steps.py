@@ -5,7 +5,7 @@ A step is either a model call (`Call`) or something done in code (`Acted`).
 
 from dataclasses import dataclass
 
-from ..events import Acted, Decided
+from ..events import Acted, Decided, FormFilled
 from ..searches import Search, searches_by
 from ..state import unique
 from ..turns import IMPORTED, Call, TurnRecord
@@ -42,6 +42,8 @@ def action_of(call: Call | Acted, turn: TurnRecord) -> Action:
         return Action(text.one_line(call.verb), call.names)
     if call.decision:
         return decision_action(call.decision)
+    if call.form:
+        return form_action(call.form)
     if call.sent_back:
         return Action(f"had a draft sent back: {text.one_line(call.sent_back.note)}")
     if call.handoff:
@@ -78,6 +80,16 @@ def decision_action(decision: Decided) -> Action:
     if decision.by_default:
         return Action("made no valid choice, so it goes to", decision.choices)
     return Action("chose", decision.choices)
+
+
+def form_action(form: FormFilled) -> Action:
+    """Return the facts on a form, and those that are still in doubt."""
+    noted = [f"{fact.name} {text.fact_value(fact.value)}" for fact in form.facts if fact.value is not None]
+    doubtful = [fact.name for fact in form.facts if fact.value is None]
+    verb = f"noted {', '.join(noted) or 'no fact'}"
+    if doubtful:
+        verb += f", and is to check {text.join_with_and(doubtful)}"
+    return Action(text.one_line(verb))
 
 
 def action_without_tools(call: Call, turn: TurnRecord) -> Action:

@@ -183,3 +183,10 @@ def ago(moment: float) -> str:
         if seconds >= unit_seconds:
             return f"{count(int(seconds // unit_seconds), unit)} ago"
     return "just now"
+
+
+def fact_value(value: bool | int | float | str) -> str:
+    """Write the value of a calculator's fact, with yes or no for a Boolean."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)

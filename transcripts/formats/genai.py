@@ -16,7 +16,7 @@ USAGE_ATTRIBUTES = {
 # The events that the conventions have no form for. Each is written as a span event, such as `kestrel.handed_off`.
 SPAN_EVENTS = (
     e.Switched, e.ModelChosen, e.HandedOff, e.HandedBack, e.Decided, e.SentBack, e.Acted, e.Waited, e.Escalated,
-    e.HumanReplied, e.CustomerPlayed, e.LeftOut,
+    e.HumanReplied, e.CustomerPlayed, e.LeftOut, e.FormFilled,
 )  # fmt: skip
 ERROR_STATUS = 2
 INTERNAL_KIND = 1

@@ -6,13 +6,14 @@ from typing import Literal
 
 from ..display.steps import quoted_queries
 from ..display.text import agent_name
-from ..events import AnswerKnown
+from ..events import AnswerKnown, FormFilled
 from ..searches import searches_in
 from ..state import unique
 from ..turns import Call, TurnRecord
 from .answer_line import has_answer_line
 from .answers.protocol import Answer
 from .answers.words import FreeText
+from .forms import describe_misreading
 from .known import needed_policies, right_answer, with_unit
 from .passages import affirms
 from .prose import in_digits
@@ -20,7 +21,7 @@ from .verdict import Verdict, judge, plain_commitment
 
 FindingKind = Literal[
     "ping_pong", "cut_off", "missed_rule", "unseen_policy", "unsupported_figure", "lost_policy", "changed_figure",
-    "miscalculated", "no_answer_line", "no_file", "not_retrieved", "partly_retrieved",
+    "miscalculated", "no_answer_line", "no_file", "not_retrieved", "partly_retrieved", "misread_form",
 ]  # fmt: skip
 FIGURE_NOUNS = {"shipping_fee": "fee", "delivery_days": "delivery time", "refund": "refund"}
 
@@ -194,6 +195,8 @@ class AnswerDiagnosis:
             return [] if figure is None else list(self.find_unsupported_figure(figure, self.needed_policies))
         if self.turn.stop != "answered":
             return []  # It may have been on its way to the very policy that is missing.
+        if self.turn.form:
+            return [self.form_finding(self.turn.form)]
         unretrieved = list(self.find_unretrieved())
         if unretrieved:
             return [*(self.find_missed_rule(figure) if figure else ()), *unretrieved]
@@ -209,6 +212,15 @@ class AnswerDiagnosis:
             text = "Every policy needed was read, and no one missing rule explains the figure: the working went astray."
             return [self.about_reply("miscalculated", text)]
         return findings
+
+    def form_finding(self, form: FormFilled) -> Finding:
+        """Blame the reply if the store's calculator ended on the right answer, and otherwise its form."""
+        result = self.turn.code_steps[-1].detail if self.turn.code_steps else ""
+        if self.states_answer(result.strip().rpartition("\n")[2]):
+            text = f"The calculator had the right figure, {right_answer(self.expected)}, and {self.speaker} changed it."
+            return self.about_reply("changed_figure", text)
+        form_calls = [call for call in self.calls if call.form]
+        return make_finding("misread_form", describe_misreading(form, self.expected), self.turn, form_calls)
 
     def about_reply(self, kind: FindingKind, text: str, *other_calls: Call) -> Finding:
         """Return a finding that points at the call that wrote the reply, and at any other calls given."""

@@ -46,7 +46,10 @@ def fact_in_words(name: str, value: object, quotation: str = "") -> str:
 
 
 def needed_policies(turn: TurnRecord) -> tuple[str, ...]:
-    """Return the policies that a turn's right answer needs, of those that it tracked. An imported turn tracked none."""
-    passages = turn.expected.passages if turn.expected else ()
+    """Return the policies that a turn's right answer needs, of those that it tracked.
+
+    An imported turn tracked none. One that filled in a form needs none, since the calculator applies them.
+    """
+    passages = turn.expected.passages if turn.expected and not turn.form else ()
     policies = unique(section.partition("/")[0] for section in passages)
     return tuple(policy for policy in policies if policy in turn.policies)

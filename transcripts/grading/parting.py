@@ -10,7 +10,7 @@ from .lanes import LaneSummary
 
 # The findings that name the step at which a turn went wrong, and not just the result of it. The likeliest is first.
 CAUSES: tuple[FindingKind, ...] = (
-    "lost_policy", "not_retrieved", "partly_retrieved", "changed_figure", "ping_pong", "cut_off",
+    "lost_policy", "not_retrieved", "partly_retrieved", "misread_form", "changed_figure", "ping_pong", "cut_off",
 )  # fmt: skip
 
 

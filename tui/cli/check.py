@@ -36,6 +36,7 @@ def describe_contents(store: Store) -> str:
     sizes = {
         "team": len(store.policies),
         "tool": len(store.tools or store.tool_names or ()),
+        "calculation": len(store.calculations),
         "customer": len(store.customers),
         "question": len(store.cases),
         "scenario": len(store.scenario_files),

@@ -14,6 +14,7 @@ TITLES = {
     "lost_policy": "A policy was lost when one agent handed over to another",
     "unsupported_figure": "A figure was given without the policy that it comes from",
     "changed_figure": "One agent had the right figure, and another changed it",
+    "misread_form": "The form for the calculator was filled in wrongly",
     "miscalculated": "The right policies were read, and the working went wrong",
     "no_answer_line": "The reply did not end with its answer, as it was asked to",
     "no_file": "No agent saved the solution",

@@ -3,7 +3,7 @@
 It shows how information moves through an architecture, and says nothing about how well a real model would answer.
 `view` reads a request, `responses` drafts the reply to the intents in it, and `replies` gathers what that rests on,
 with the calls that `tool_calls` builds. `passages` answers by search in a store that has no intents. `haste` has
-the rule by which `offline/hasty` differs.
+the rule by which `offline/hasty` differs, and `forms` plays the agents of `rules`.
 """
 
 import asyncio

@@ -10,6 +10,7 @@ from ....transcripts.requests import ToolCall
 from ....transcripts.state import unique
 from ... import prompts
 from . import tool_calls
+from .forms import form_step
 from .passages import answer_by_search, offer_choices
 from .responses import draft_response, result_of
 from .view import RequestView
@@ -34,6 +35,8 @@ USUAL_READINGS = ("order_status", "return_item", "shipping_cost")
 
 def reply(view: RequestView) -> Reply:
     """Return the model's reply to a request, in the form that the request asks for."""
+    if view.store.calculations and (form_reply := form_step(view)):
+        return form_reply
     step = Reply(CANNOT_CODE) if prompts.WRITE_CODE in view.request.prompt else next_step(view)
     # An agent that is offered `choose` has to call it, even with no policy to ask for.
     calls = step.calls or tool_calls.choose(view, []) or tool_calls.forward_answer(view, step.text)

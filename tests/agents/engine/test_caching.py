@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from kestrel.agents import prompts
+from kestrel.agents.engine.job import Job
 from kestrel.transcripts.notes import LABEL_OPENING
 from support import QUESTION
 from support.server import by_rule, by_schema
@@ -54,5 +55,6 @@ def test_each_request_keeps_the_prompt_and_tools_and_extends_the_messages_of_the
 def test_all_agents_begin_with_the_same_text_and_no_prompt_holds_state_that_changes(requests, workspace):
     every_prompt = {request.prompt for agent_requests in requests.values() for _, _, request in agent_requests}
     directory = prompts.directory(workspace.store)
-    assert len({prompt.partition(directory)[0] for prompt in every_prompt}) == 1
+    assert all(prompt.startswith(Job().goal(workspace.store)) for prompt in every_prompt)
+    assert len({prompt.partition(directory)[0] for prompt in every_prompt if directory in prompt}) <= 1
     assert not any("under discussion" in prompt or "awaiting approval" in prompt for prompt in every_prompt)

@@ -32,8 +32,8 @@ async def test_many_lanes_that_agree_fold_into_one_row_and_unfold(using, workspa
         await user.press("ctrl+g")
         await finished(user, lanes=5)
         await user.press("l", "a", "enter")
-        await finished(user, lanes=14)
-        await user.sees("9 lanes agree on $28.40, which is right  + single", "9 of 9", "▸ supervisor")
+        await finished(user, lanes=15)
+        await user.sees("10 lanes agree on $28.40, which is right  + single", "10 of 10", "▸ supervisor")
         await user.press("up", "space")
         await user.sees("▸ single", "managed-crew")
 

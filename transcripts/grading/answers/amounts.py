@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 
+from ..prose import in_digits
 from .protocol import Answer, Found, Kind, only_value
 from .units import (
     BUSINESS_DAY,
@@ -209,3 +210,9 @@ def add_part(whole: Answer, part: Amount) -> Amount | None:
     if whole.unit and part.unit and whole.kind == part.kind and part.unit.size < whole.unit.size:
         return replace(whole, number=whole.number + part.in_unit_of(whole).number)
     return None
+
+
+def numbers_in(text: str) -> list[int | float]:
+    """Return the numbers in a text, whether they are in digits or in words."""
+    numbers = [found.value.number for found in amounts_in(in_digits(text)) if isinstance(found.value, Amount)]
+    return [int(number) if number == int(number) else float(number) for number in numbers]

@@ -1,0 +1,148 @@
+"""A form holds the facts that one of a store's calculations takes, each with the customer's words for it."""
+
+import inspect
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import EnumType
+from functools import lru_cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from ..policies.calculation import Value
+from ..policies.tools import StoreTool
+from ..transcripts.grading.answers.amounts import numbers_in
+from ..transcripts.grading.quotations import letters_of
+from ..transcripts.requests import Json
+from ..transcripts.values import StatedFact
+from .signatures import arguments_model
+
+SCHEMAS_BY_TYPE: dict[object, Json] = {
+    int: {"type": "integer"},
+    float: {"type": "number"},
+    Decimal: {"type": "number"},
+    str: {"type": "string"},
+    date: {"type": "string", "format": "date"},
+}
+YES_OR_NO = {"yes": True, "no": False}
+# The key of an entry's quotation. Its other key is the name of a fact.
+QUOTATION = "quotation"
+# The tools with which a model fills in a form and then checks it.
+FILL_IN_TOOL = "fill_in_form"
+CHECK_TOOL = "check_form"
+# Whether a message goes on with the facts of the form before it.
+SAME_CASE = "the same case"
+ANOTHER_CASE = "another case"
+
+Facts = dict[str, StatedFact]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One fact on a form. If it has only a few values, `choices` holds them by the labels that the model sees."""
+
+    name: str
+    meaning: str
+    schema: Json
+    choices: Mapping[str, Value]
+    is_required: bool
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.question}"
+
+    @property
+    def question(self) -> str:
+        """The fact's meaning, with its choices."""
+        return f"{self.meaning} ({', '.join(self.choices)})" if self.choices else self.meaning
+
+    def label_of(self, value: Value | None) -> Value | None:
+        """Return a value as the model writes it."""
+        return next((label for label, choice in self.choices.items() if choice == value), value)
+
+    def has_choice_in(self, message: str) -> bool:
+        """Return whether a message names one of the fact's choices. A yes, a no or a number could be about anything."""
+        names = (value for label, value in self.choices.items() if label not in YES_OR_NO and not label.isdigit())
+        return any(self.is_spelt_out(value, message) for value in names)
+
+    def is_spelt_out(self, value: Value, quotation: str) -> bool:
+        """Return whether a quotation has a value in so many words, so that it takes no judgement to see it there."""
+        if self.schema["type"] != "string":
+            return value in numbers_in(quotation)
+        words = [letters_of(word) for word in quotation.split()]
+        label = [letters_of(word) for word in str(self.label_of(value)).split()]
+        return any(words[start : start + len(label)] == label for start in range(len(words)))
+
+
+@dataclass(frozen=True)
+class Form:
+    """The facts that a calculation takes, by name."""
+
+    calculation: StoreTool
+    fields: Mapping[str, Field]
+
+    @property
+    def name(self) -> str:
+        return self.calculation.name
+
+    @property
+    def purpose(self) -> str:
+        return " ".join((self.calculation.function.__doc__ or "").split())
+
+    @property
+    def subject(self) -> list[str]:
+        """The names of the facts that tell one case from another: the required ones or, with none, the first."""
+        return [name for name, field in self.fields.items() if field.is_required] or list(self.fields)[:1]
+
+    @property
+    def is_for_guests(self) -> bool:
+        """Whether the calculation can do without a signed-in customer."""
+        customer = inspect.signature(self.calculation.function).parameters.get("customer")
+        return customer is None or customer.default is not customer.empty
+
+    def describe(self, facts: Facts) -> str:
+        """Return facts as JSON, with the labels that the model knows their values by."""
+        labelled = {name: self.fields[name].label_of(fact.value) for name, fact in facts.items()}
+        return json.dumps(labelled, ensure_ascii=False)
+
+    def missing_from(self, facts: Mapping[str, object]) -> Sequence[Field]:
+        """Return the required fields that some facts lack."""
+        return [field for field in self.fields.values() if field.is_required and field.name not in facts]
+
+
+@lru_cache(maxsize=256)
+def form_for(calculation: StoreTool) -> Form:
+    """Return a form with a field for each of a function's parameters. Raise ValueError if one does not fit a form."""
+    arguments = arguments_model(calculation.function, hidden=calculation.supplied_parameters)
+    return Form(calculation, {name: make_field(name, info) for name, info in arguments.model_fields.items()})
+
+
+def make_field(name: str, parameter: FieldInfo) -> Field:
+    """Describe a parameter. In its `Annotated`, a text is its meaning, and a dict holds its values by their labels."""
+    kind = without_none(parameter.annotation)
+    meaning = next((item for item in parameter.metadata if isinstance(item, str)), parameter.description)
+    choices = next((item for item in parameter.metadata if isinstance(item, Mapping)), choices_of(kind))
+    schema = {"type": "string", "enum": list(choices)} if choices else SCHEMAS_BY_TYPE.get(kind)
+    if name == QUOTATION:
+        raise ValueError(f"the name '{QUOTATION}' is taken on a form, so rename that parameter")
+    if schema is None or not all(isinstance(value, Value) for value in choices.values()):
+        raise ValueError(f"the type of '{name}' must be int, float, Decimal, str, date, bool, a Literal or an Enum")
+    return Field(name, meaning or name.replace("_", " "), schema, choices, parameter.is_required())
+
+
+def without_none(annotation: Any) -> Any:
+    """Return `X` for `X | None`, and any other type unchanged."""
+    members = [member for member in get_args(annotation) if member is not NoneType]
+    return members[0] if get_origin(annotation) in (Union, UnionType) and len(members) == 1 else annotation
+
+
+def choices_of(kind: Any) -> Mapping[str, Value]:
+    """Return the values of a type that has only a few, by their labels."""
+    if kind is bool:
+        return YES_OR_NO
+    if isinstance(kind, EnumType):
+        return {name.lower(): member.value for name, member in dict[str, Any](kind.__members__).items()}
+    return {str(value): value for value in get_args(kind)} if get_origin(kind) is Literal else {}
