@@ -53,7 +53,7 @@ class Amount(Answer):
     unit: Unit | None = None
     period: str = field(default="", compare=False)
 
-    @cached_property
+    @property
     def kind(self) -> Kind:
         return self.unit.kind if self.unit else "number"
 
@@ -121,17 +121,25 @@ class Amount(Answer):
         return only_value(iter(amounts_in(text)))
 
     def find_in(self, sentence: str) -> Iterator[Found]:
-        for found in amounts_in(sentence):
-            amount = found.value
-            assert isinstance(amount, Amount)
-            if amount.unit == self.unit:
-                yield found
-            elif self.kind == "weight" and sentence[found.start : found.end].lower().endswith(("pound", "pounds")):
-                yield found._replace(value=replace(amount, unit=POUND_WEIGHT))
-            elif self.kind == "money" and WITH_CENTS.fullmatch(sentence, found.start, found.end):
-                yield found._replace(value=replace(amount, unit=self.unit))
-            elif self.unit is None or amount.kind == self.kind:
-                yield found
+        return iter(amounts_like(self.unit, sentence))
+
+
+@lru_cache(maxsize=8192)  # Each new right answer is looked for in every earlier reply.
+def amounts_like(unit: Unit | None, sentence: str) -> tuple[Found, ...]:
+    """Return the amounts in a sentence that can be of a unit's kind, or all of them if there is no unit."""
+    if unit is None:
+        return amounts_in(sentence)
+    alike = []
+    for found in amounts_in(sentence):
+        amount = found.value
+        assert isinstance(amount, Amount)
+        if unit.kind == "weight" and sentence[found.start : found.end].lower().endswith(("pound", "pounds")):
+            alike.append(found._replace(value=replace(amount, unit=POUND_WEIGHT)))
+        elif unit.kind == "money" and WITH_CENTS.fullmatch(sentence, found.start, found.end):
+            alike.append(found._replace(value=replace(amount, unit=unit)))
+        elif amount.kind == unit.kind:
+            alike.append(found)
+    return tuple(alike)
 
 
 @cache
