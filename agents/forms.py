@@ -68,7 +68,7 @@ class Field:
         names = (value for label, value in self.choices.items() if label not in YES_OR_NO and not label.isdigit())
         return any(self.is_spelt_out(value, message) for value in names)
 
-    def is_spelt_out(self, value: Value, quotation: str) -> bool:
+    def is_spelt_out(self, value: Value | None, quotation: str) -> bool:
         """Return whether a quotation has a value in so many words, so that it takes no judgement to see it there."""
         if self.schema["type"] != "string":
             return value in numbers_in(quotation)

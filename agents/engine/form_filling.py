@@ -13,6 +13,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 from pydantic import BaseModel, TypeAdapter
@@ -38,8 +39,8 @@ NOT_STATED = "not stated"
 
 THE_FORM = "The form is for {}. Its facts are:\n{}"
 FILLED_BEFORE = f"""\
-The form had these facts before the customer's last message: {{}}. List what that message states. Then say whether it \
-adds to or corrects "{SAME_CASE}", or starts on "{ANOTHER_CASE}" altogether."""
+The form had these facts before: {{}}. {{}} List only what that message states. Then say whether it adds to or \
+corrects "{SAME_CASE}", or starts on "{ANOTHER_CASE}" altogether."""
 LOOK_AGAIN = "The form so far is {}. Look at the customer's words again for only these:\n{}"
 CHECK = f"""\
 Check these facts. Give each its value if the customer's words tell you it, and otherwise "{NOT_STATED}".
@@ -76,15 +77,20 @@ class FormFilling:
     settled: Facts = dataclasses.field(default_factory=dict)
     doubtful: Facts = dataclasses.field(default_factory=dict)
 
+    @cached_property
+    def message_letters(self) -> list[str]:
+        return [letters_of(message) for message in self.turn.messages]
+
     async def list_facts(self, earlier: Facts) -> None:
         """Ask for the facts in the customer's words. Keep the `earlier` ones if the agent says that they still hold."""
-        notes = [FILLED_BEFORE.format(self.form.describe(earlier))] if earlier else []
+        last_message = prompts.quote_message(self.turn.record.message)
+        notes = [FILLED_BEFORE.format(self.form.describe(earlier), last_message)] if earlier else []
         fields = self.form.fields.values()
         written, call = await self.ask(listing_schema(fields, len(fields) + SPARE_ENTRIES, bool(earlier)), *notes)
         if written is None:
             return
         # A small model calls any follow-up another case, so it is believed only if a new subject has been named.
-        named = {name for name, _, _ in quoted_facts(self.form, written.facts, self.turn.messages[-1:])}
+        named = {fact.name for fact in valid_facts(self.form, written.facts) if self.is_fresh(fact)}
         is_new_case = written.about == ANOTHER_CASE and not named.isdisjoint(self.form.subject)
         self.settled = {} if is_new_case else earlier
         self.enter(written.facts)
@@ -93,11 +99,13 @@ class FormFilling:
     async def look_again(self) -> None:
         """Ask for an entry for each gap in the form, and for no more than that: a small model fills any room."""
         entered = self.settled | self.doubtful
+        fresh = {name: fact for name, fact in entered.items() if self.is_fresh(fact)}
+        missing = self.form.missing_from(entered)
         message = self.turn.record.message
-        empty = [field for field in self.form.fields.values() if field.name not in entered]
-        wanted = [field for field in empty if field.is_required or field.has_choice_in(message)]
-        open_ended = [field for field in empty if not field.choices]
-        numbers = unused_numbers(message, entered.values()) if open_ended else []
+        unanswered = [field for field in self.form.fields.values() if field.name not in fresh]
+        wanted = [field for field in unanswered if field in missing or field.has_choice_in(message)]
+        open_ended = [field for field in unanswered if not field.choices]
+        numbers = unused_numbers(message, fresh.values()) if open_ended else []
         gaps = [*map(str, wanted), *(f"the fact that the number {number} gives, if any" for number in numbers)]
         if not gaps:
             return
@@ -105,7 +113,7 @@ class FormFilling:
         note = LOOK_AGAIN.format(self.form.describe(entered), bullet_list(gaps))
         written, call = await self.ask(listing_schema(fields.values(), room=len(gaps)), note)
         if written:
-            self.enter([entry for entry in written.facts if entered.keys().isdisjoint(entry)])
+            self.enter([entry for entry in written.facts if fresh.keys().isdisjoint(entry)])
             self.record(call)
 
     async def check_doubts(self) -> None:
@@ -128,13 +136,27 @@ class FormFilling:
         return await ask_agent(self.turn, self.agent, schema, [Words(prompts.SYSTEM, note) for note in notes])
 
     def enter(self, entries: Sequence[Json]) -> None:
-        """Sort the entries into settled and doubtful facts. Of two for one fact, the later one counts."""
-        for name, value, quotation in quoted_facts(self.form, entries, self.turn.messages):
-            if self.form.fields[name].is_spelt_out(value, quotation):
-                self.settled[name] = StatedFact(name, value, quotation)
-                self.doubtful.pop(name, None)
-            elif name not in self.settled or self.settled[name].value != value:
-                self.doubtful[name] = StatedFact(name, value, quotation)
+        """Sort the entries into settled and doubtful facts. Of two for one fact, the customer's later words count."""
+        for fact in valid_facts(self.form, entries):
+            source = self.source_of(fact)
+            rival = self.doubtful.get(fact.name) or self.settled.get(fact.name)
+            if not source or (rival and self.source_of(rival) > source):
+                continue
+            if self.form.fields[fact.name].is_spelt_out(fact.value, fact.quotation):
+                self.settled[fact.name] = fact
+                self.doubtful.pop(fact.name, None)
+            elif fact.name not in self.settled or self.settled[fact.name].value != fact.value:
+                self.doubtful[fact.name] = fact
+
+    def source_of(self, fact: StatedFact) -> int:
+        """Return the number of the customer's latest message that has a fact's quotation, or 0 if none has."""
+        letters = letters_of(fact.quotation)
+        sources = (number for number, message in enumerate(self.message_letters, 1) if letters and letters in message)
+        return max(sources, default=0)
+
+    def is_fresh(self, fact: StatedFact) -> bool:
+        """Return whether a fact is quoted from the customer's last message."""
+        return self.source_of(fact) == len(self.message_letters)
 
     def record(self, call: Call) -> None:
         in_doubt = {name: replace(fact, value=None) for name, fact in self.doubtful.items()}
@@ -180,22 +202,13 @@ def listing_schema(fields: Iterable[Field], room: int, has_earlier: bool = False
     return Schema(spec, WrittenForm.model_validate_json, question)
 
 
-def quoted_facts(form: Form, entries: Sequence[Json], messages: Sequence[str]) -> Iterator[tuple[str, Value, str]]:
-    """Yield the name, value and quotation of each valid entry in the customer's words, by the order of the messages."""
-    message_letters = [letters_of(message) for message in messages]
-    entries_by_message: list[list[Json]] = [[] for _ in messages]
+def valid_facts(form: Form, entries: Sequence[Json]) -> Iterator[StatedFact]:
+    """Yield each fact in the entries that is on the form and has a value that it can have."""
     for entry in entries:
-        letters = letters_of(str(entry.get(QUOTATION) or ""))
-        places = [index for index, message in enumerate(message_letters) if letters and letters in message]
-        if places:
-            entries_by_message[places[-1]].append(entry)
-
-    for entries_of_message in entries_by_message:
-        for entry in entries_of_message:
-            for name in filter(form.fields.__contains__, entry):
-                value = read_value(form.fields[name], entry[name])
-                if value is not None:
-                    yield name, value, str(entry[QUOTATION])
+        for name in filter(form.fields.__contains__, entry):
+            value = read_value(form.fields[name], entry[name])
+            if value is not None:
+                yield StatedFact(name, value, str(entry.get(QUOTATION) or ""))
 
 
 def read_value(field: Field, written: object) -> Value | None:

@@ -145,6 +145,21 @@ async def test_a_later_message_corrects_an_earlier_one_in_whatever_order_they_ar
     assert facts_of(await chat.send("Sorry, I'm Gold."))["tier"] == "gold"
 
 
+@pytest.mark.parametrize(
+    ("message", "entry"), [("Sorry, I'm Gold.", ("Gold", "tier", "gold")), ("Oh, it's 9 kg.", ("9 kg", "weight_kg", 9))]
+)
+async def test_a_correction_is_not_lost_when_the_agent_lists_only_the_first_message(server, start, message, entry):
+    relisted = fills(*PARCEL, about="the same case")
+    server.script(picks("shipping_fee"), fills(*PARCEL), says("$28.40"))
+    server.script(picks("shipping_fee"), relisted, fills(entry), says("So."))
+    server.script(picks("shipping_fee"), relisted, says("So."))
+    chat = start("rules")
+    await chat.send(QUESTION)
+    _, name, value = entry
+    assert facts_of(await chat.send(message))[name] == value
+    assert facts_of(await chat.send("Are you sure?"))[name] == value
+
+
 @pytest.mark.parametrize("value", [None, True, "far", [5], {"zone": 5}, "NaN", 1e999])
 async def test_a_value_of_the_wrong_kind_never_reaches_the_calculator(server, start, value):
     server.script(picks("shipping_fee"), fills(PARCEL[0], ("zone 5", "zone", value)), fills(), says("Which zone?"))

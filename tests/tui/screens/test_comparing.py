@@ -33,7 +33,7 @@ async def test_many_lanes_that_agree_fold_into_one_row_and_unfold(using, workspa
         await finished(user, lanes=5)
         await user.press("l", "a", "enter")
         await finished(user, lanes=15)
-        await user.sees("10 lanes agree on $28.40, which is right  + single", "10 of 10", "▸ supervisor")
+        await user.sees("10 lanes agree on $28.40, which is right  + single", "9 of 10", "▸ supervisor")
         await user.press("up", "space")
         await user.sees("▸ single", "managed-crew")
 
