@@ -9,14 +9,14 @@ from decimal import Decimal
 from enum import EnumType
 from functools import lru_cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from ..policies.calculation import Value
 from ..policies.tools import StoreTool
 from ..transcripts.grading.answers.amounts import numbers_in
-from ..transcripts.grading.quotations import letters_of
+from ..transcripts.grading.quotations import words_of
 from ..transcripts.requests import Json
 from ..transcripts.values import StatedFact
 from .signatures import arguments_model
@@ -37,6 +37,8 @@ CHECK_TOOL = "check_form"
 # Whether a message goes on with the facts of the form before it.
 SAME_CASE = "the same case"
 ANOTHER_CASE = "another case"
+# What a model writes in place of a value that the customer has not given, or has withdrawn.
+NOT_STATED = "not stated"
 
 Facts = dict[str, StatedFact]
 
@@ -63,18 +65,23 @@ class Field:
         """Return a value as the model writes it."""
         return next((label for label, choice in self.choices.items() if choice == value), value)
 
-    def has_choice_in(self, message: str) -> bool:
-        """Return whether a message names one of the fact's choices. A yes, a no or a number could be about anything."""
-        names = (value for label, value in self.choices.items() if label not in YES_OR_NO and not label.isdigit())
-        return any(self.is_spelt_out(value, message) for value in names)
+    @property
+    def is_boolean(self) -> bool:
+        return any(isinstance(value, bool) for value in self.choices.values())
 
-    def is_spelt_out(self, value: Value | None, quotation: str) -> bool:
-        """Return whether a quotation has a value in so many words, so that it takes no judgement to see it there."""
+    def has_choice_in(self, message: str) -> bool:
+        """Return whether a message has the label of one of the choices. Yes, no and numbers are too common to count."""
+        words = words_of(message)
+        return any(words_of(label) in words for label in self.choices if label not in YES_OR_NO and not label.isdigit())
+
+    def is_spelt_out(self, value: Value, quotation: str) -> bool:
+        """Return whether a quotation contains the value itself: the same number, or the words of its label.
+
+        A Boolean never counts, because "opened" is also in "never opened".
+        """
         if self.schema["type"] != "string":
             return value in numbers_in(quotation)
-        words = [letters_of(word) for word in quotation.split()]
-        label = [letters_of(word) for word in str(self.label_of(value)).split()]
-        return any(words[start : start + len(label)] == label for start in range(len(words)))
+        return not self.is_boolean and words_of(str(self.label_of(value))) in words_of(quotation)
 
 
 @dataclass(frozen=True)
@@ -93,7 +100,7 @@ class Form:
         return " ".join((self.calculation.function.__doc__ or "").split())
 
     @property
-    def subject(self) -> list[str]:
+    def key_facts(self) -> list[str]:
         """The names of the facts that tell one case from another: the required ones or, with none, the first."""
         return [name for name, field in self.fields.items() if field.is_required] or list(self.fields)[:1]
 
@@ -123,8 +130,11 @@ def form_for(calculation: StoreTool) -> Form:
 def make_field(name: str, parameter: FieldInfo) -> Field:
     """Describe a parameter. In its `Annotated`, a text is its meaning, and a dict holds its values by their labels."""
     kind = without_none(parameter.annotation)
-    meaning = next((item for item in parameter.metadata if isinstance(item, str)), parameter.description)
-    choices = next((item for item in parameter.metadata if isinstance(item, Mapping)), choices_of(kind))
+    metadata = parameter.metadata
+    if get_origin(kind) is Annotated:  # Pydantic leaves it wrapped in `Annotated[...] | None`.
+        kind, *metadata = get_args(kind)
+    meaning = next((item for item in metadata if isinstance(item, str)), parameter.description)
+    choices = next((item for item in metadata if isinstance(item, Mapping)), choices_of(kind))
     schema = {"type": "string", "enum": list(choices)} if choices else SCHEMAS_BY_TYPE.get(kind)
     if name == QUOTATION:
         raise ValueError(f"the name '{QUOTATION}' is taken on a form, so rename that parameter")

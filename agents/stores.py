@@ -116,7 +116,9 @@ def tools_file(store: Store) -> Path:
 def tool_errors(store: Store) -> Iterator[str]:
     """Yield an error for each tool that cannot be offered to a model."""
     for tool in (*store.tools, *store.calculations):
-        fault = fault_of(tool) or (fault_of_calculation(tool) if tool in store.calculations else None)
+        fault = fault_of(tool)
+        if not fault and tool in store.calculations:
+            fault = fault_of_calculation(tool)
         if fault:
             yield f"{locate_tool(tool, tools_file(store))}: {fault}."
 

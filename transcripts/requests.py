@@ -123,13 +123,14 @@ class Segment:
 
     @classmethod
     def of(cls, messages: tuple[Message, ...]) -> "Segment":
-        """Return the segment of some messages. A full one is kept by its first message, and lasts as long."""
+        """Return the segment for some messages. A full one is cached on its first message, and freed with it."""
         if len(messages) < SEGMENT_LENGTH:
             return cls(messages)
-        kept_by_first = vars(messages[0])
-        segment: Segment | None = kept_by_first.get("segment")
+        cache = vars(messages[0])  # A message is frozen, so this writes to its __dict__, as cached_property does.
+        segment: Segment | None = cache.get("segment")
         if segment is None or segment.messages != messages:
-            segment = kept_by_first["segment"] = cls(messages)
+            segment = cls(messages)
+            cache["segment"] = segment
         return segment
 
     @cached_property

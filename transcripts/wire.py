@@ -36,11 +36,13 @@ def body(request: Request) -> Json:
 
 
 def encoded_body(request: Request, model: str) -> bytes:
-    """Return `body` with the model's name, encoded. The segments that an earlier request had are not encoded again."""
+    """Return the request's body as JSON, reusing the bytes that each of its segments has cached."""
     encode = attrgetter("responses_bytes" if request.dialect.api == "responses" else "chat_bytes")
-    segments = list(filter(None, map(encode, as_sent(request).segments)))
+    segments = [encoded for encoded in map(encode, as_sent(request).segments) if encoded]
+    # Encode the body with one placeholder message, and then put the real messages in its place.
     outline = replace(request, messages=(PLACEHOLDER,) if segments else ())
-    before, found, after = to_json({"model": model, **body(outline)}).partition(encode(Segment((PLACEHOLDER,))))
+    encoded_outline = to_json({"model": model, **body(outline)})
+    before, found, after = encoded_outline.partition(encode(Segment((PLACEHOLDER,))))
     if not found:  # There are no messages, or the dialect's `extra` replaces them.
         return before
     segments[0] = before + segments[0]

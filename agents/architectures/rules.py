@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ...policies.store import Store
 from ...transcripts.grading.answers.amounts import numbers_in
+from ...transcripts.grading.prose import last_line
 from .. import prompts
 from ..agent import Agent, Words
 from ..engine.turn import Turn
@@ -16,7 +17,7 @@ from ..forms import Form
 from . import skills
 
 USES_CALCULATOR = True
-# The numbers that a reply may use to count its own points.
+# A draft may have these numbers without a source, because it may use them to number a list.
 LIST_NUMBERS = range(1, 10)
 
 CLASSIFIER = f"""\
@@ -72,12 +73,24 @@ async def choose_form(turn: Turn) -> Form | None:
 
 
 async def write_reply(turn: Turn, notes: list[Words]) -> Words:
-    """Have the writer word the calculator's note. A draft with a figure of its own is sent back once."""
+    """Have the writer word the calculator's notes. A draft with a wrong figure is sent back once."""
     draft = await turn.answer(turn.team["writer"], notes)
-    sources = [*turn.messages, *(note.text for note in notes)]
-    given = {number for text in sources for number in numbers_in(text)}
-    invented = [number for number in numbers_in(draft.text) if number not in given and number not in LIST_NUMBERS]
-    if not invented:
+    fault = find_wrong_figure(draft, notes, turn.messages)
+    if fault is None:
         return draft
-    objection = turn.send_back(draft, "store_calculator", f"The calculator did not give the figure {invented[0]}.")
+    objection = turn.send_back(draft, "store_calculator", fault)
     return await turn.answer(turn.team["writer"], [objection, *notes])
+
+
+def find_wrong_figure(draft: Words, notes: list[Words], messages: list[str]) -> str | None:
+    """Say what is wrong if a draft has a figure of its own, or lacks the one that the calculator ends on."""
+    written = numbers_in(draft.text)
+    given = {number for text in (*messages, *(note.text for note in notes)) for number in numbers_in(text)}
+    for number in written:
+        if number not in given and number not in LIST_NUMBERS:
+            return f"The calculator did not give the figure {number}."
+    result, instruction = notes
+    figures = [] if instruction.text == prompts.GIVE_NO_FIGURE else numbers_in(last_line(result.text))
+    if figures and not any(figure in written for figure in figures):
+        return f"The reply must give the calculator's result: {last_line(result.text)}"
+    return None

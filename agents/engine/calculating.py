@@ -3,7 +3,7 @@
 import json
 
 from ...transcripts.events import Acted
-from ...transcripts.grading.prose import without_markup
+from ...transcripts.grading.prose import last_line, without_markup
 from .. import prompts
 from ..agent import Words
 from ..forms import Facts, Form, form_for
@@ -38,7 +38,7 @@ async def calculate(turn: TurnContext, step: str, form: Form, facts: Facts) -> l
         return [Words(step, reason), Words(prompts.SYSTEM, prompts.GIVE_NO_FIGURE)]
 
     assert isinstance(result, Result)
-    last_line = without_markup(result.text.strip().rpartition("\n")[2])
-    commit(*result.events, Acted(f"worked it out: {last_line}", detail=result.text, agent=step))
+    outcome = without_markup(last_line(result.text))
+    commit(*result.events, Acted(f"worked it out: {outcome}", detail=result.text, agent=step))
     instruction = prompts.GIVE_RESULT.format(name=form.name, facts=form.describe(facts))
     return [Words(step, result.text), Words(prompts.SYSTEM, instruction)]

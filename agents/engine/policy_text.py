@@ -14,8 +14,8 @@ from ...transcripts.searches import EXCERPT, Excerpt
 from ..prompts import DOCUMENT
 from ..store_search import as_section, has_body
 
-# A section is looked up by its opening, which is the longest of these that it has. The sections with one opening then
-# have few lengths to try, however many of them begin alike.
+# Sections are indexed by their opening, which is their first 256, 64, 16 or 1 characters: the most that each has. A
+# long opening tells apart sections that begin alike.
 OPENING_LENGTHS = (256, 64, 16, 1)
 # A text that more sections than this have is boilerplate, and does not show which of them was read.
 MAX_SHARED = 8

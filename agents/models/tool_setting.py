@@ -1,4 +1,4 @@
-"""The values of --tools, apart from the other settings so that reading the command line does not build those."""
+"""The values of --tools. They have their own module so that the command line need not import pydantic."""
 
 from typing import Literal
 

@@ -37,7 +37,7 @@ def read_exchange(
     reply: str,
     message: str,
 ) -> Exchange:
-    """Return an exchange, which keeps what it has worked out. `in_hand` names the intent under discussion, if any."""
+    """Return an exchange, which is cached and shared. `in_hand` names the intent under discussion, if any."""
     exchange = Exchange(recognizer, phrasebook, dict(orders), recognizer.intents.get(in_hand), reply, message)
     if exchange.offer and exchange.offer.question.tool:  # After an offer, "don't cancel it" is the answer.
         return exchange

@@ -113,7 +113,8 @@ def send_replacement(records: Records, ticket: Ticket, customer: str, order_id: 
     return f"A trace is open for order {order.id} ({order.item}), and a replacement is on its way at no cost."
 
 
-# The functions below are the store's calculator. No agent is offered them as tools.
+# The functions below are the store's calculator. No agent is offered them as tools. Each passes its arguments on
+# with `locals()`, from which `answer_form` takes the facts.
 
 
 def shipping_fee(

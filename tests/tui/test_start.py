@@ -173,3 +173,14 @@ def test_enter_stays_enter_before_the_app_has_the_terminal(monkeypatch):
         with taking_keys() as typed_ahead:
             keys.write(b"\r\x11")
             assert (typed_ahead, os.read(terminal, 100)) == ("one\rtwo", b"\r\x11")
+
+
+async def test_a_queued_message_is_never_taken_for_the_human_agents_reply(opened, loaded, offline):
+    chat = offline.start()
+    await chat.send("I want to speak to a human")
+    assert chat.state.escalated
+    async with opened("How much is 8 kg?\r", continue_latest=True) as user:
+        await user.sees("queued")
+        loaded.set()
+        await until(lambda: user.app.is_open and user.composer.text == "How much is 8 kg?")
+        assert user.chat.conversation.state.escalated

@@ -16,7 +16,7 @@ from .answers.words import FreeText
 from .forms import describe_misreading
 from .known import needed_policies, right_answer, with_unit
 from .passages import affirms
-from .prose import in_digits
+from .prose import in_digits, last_line
 from .verdict import Verdict, judge, plain_commitment
 
 FindingKind = Literal[
@@ -216,7 +216,7 @@ class AnswerDiagnosis:
     def form_finding(self, form: FormFilled) -> Finding:
         """Blame the reply if the store's calculator ended on the right answer, and otherwise its form."""
         result = self.turn.code_steps[-1].detail if self.turn.code_steps else ""
-        if self.states_answer(result.strip().rpartition("\n")[2]):
+        if self.states_answer(last_line(result)):
             text = f"The calculator had the right figure, {right_answer(self.expected)}, and {self.speaker} changed it."
             return self.about_reply("changed_figure", text)
         form_calls = [call for call in self.calls if call.form]

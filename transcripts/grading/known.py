@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from ..display.text import fact_value
 from ..events import AnswerKnown
 from ..state import unique
 from ..turns import TurnRecord
@@ -37,12 +38,11 @@ def typed_question_facts(turn: TurnRecord) -> list[str]:
     return []
 
 
-def fact_in_words(name: str, value: object, quotation: str = "") -> str:
+def fact_in_words(name: str, value: bool | int | float | str | None, quotation: str = "") -> str:
     """Return a fact in a few words, such as "weight kg 8 (“eight kilos”)"."""
-    if isinstance(value, bool):
-        value = "yes" if value else "no"
-    words = f"{name.replace('_', ' ')} {'?' if value is None else value}"
-    return words if quotation.lower() in ("", str(value).lower()) else f"{words} (“{quotation}”)"
+    shown = "?" if value is None else fact_value(value)
+    words = f"{name.replace('_', ' ')} {shown}"
+    return words if quotation.lower() in ("", shown.lower()) else f"{words} (“{quotation}”)"
 
 
 def needed_policies(turn: TurnRecord) -> tuple[str, ...]:

@@ -62,3 +62,8 @@ def emphasised_in(reply: str) -> list[str]:
     """Return the parts of a reply that are in bold or in a box, as plain text."""
     text = without_thinking(reply)
     return [without_markup(part) for part in (*text.split("**")[1::2], *LATEX_BOX.findall(text))]
+
+
+def last_line(text: str) -> str:
+    """Return a text's last line, which is where a store's calculator puts its figure."""
+    return text.strip().rpartition("\n")[2]

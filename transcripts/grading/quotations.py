@@ -6,10 +6,19 @@ from collections.abc import Sequence
 from .doubts import TO_THE_GRADER
 from .prose import SENTENCE_BREAK, without_markup, without_thinking
 
+# A number, a run of ASCII letters, or one other letter, since some scripts have no spaces.
+WORD = re.compile(r"\d+(?:\.\d+)?|[a-z]+|[^\W\d_]")
+
 
 def letters_of(text: str) -> str:
     """Return a text's letters and digits in lower case. A model that quotes does not keep to the rest."""
     return re.sub(r"[\W_]+", "", without_markup(text).casefold())
+
+
+def words_of(text: str) -> str:
+    """Return a text's words and numbers in lower case, each between spaces, so that "8 kg" is not found in "18 kg"."""
+    words = WORD.findall(re.sub("['’]", "", text.casefold()))
+    return f" {' '.join(words)} " if words else ""
 
 
 def quoted_sentences(quotation: str, sentences: Sequence[str]) -> list[str]:

@@ -104,10 +104,10 @@ class Connection:
                 yield self.db
 
     def check_before_writing(self) -> None:
-        """Look for damage, in a time that does not grow with the file. In a large one, only open each table.
+        """Check every page of a small file. In a large one, only read each table's first row, so the wait is short.
 
-        Damage elsewhere is found by whatever meets it: SQLite checks each page that it reads, a write that meets a bad
-        one is rolled back, and each event is checked against its hash.
+        Other damage is usually reported by the read or write that meets it. Damage to SQLite's list of free pages is
+        not, and a write may then reuse a page that holds data.
         """
         if self.path.stat().st_size <= MAX_BYTES_CHECKED_WHOLE:
             self.check_every_page()

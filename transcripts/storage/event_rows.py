@@ -21,7 +21,7 @@ STAMP_FIELDS = tuple(field.name for field in fields(Stamp))
 EVENT_COLUMNS = ", ".join(["hash", "json", *(f"e.{name}" for name in STAMP_FIELDS)])
 STAMP_NAMES = set(STAMP_FIELDS)
 stamp_of = attrgetter(*STAMP_FIELDS)
-# An adapter for each class is built when one is first read, which is sooner done than one for every kind of event.
+# Each event is read with its own class's adapter, because the adapter for the whole union is slow to build.
 EVENT_CLASSES: dict[str, type[Event]] = {event_class.type: event_class for event_class in get_args(Event)}
 NO_END = 2**62  # Larger than any sequence number or turn number.
 

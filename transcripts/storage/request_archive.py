@@ -43,8 +43,9 @@ class RequestArchive:
             self.briefs_by_system.setdefault(event.system, []).append(event)
         elif isinstance(event, CallBegan):
             self.recipes[event.seq] = event.request
-            if event.agent in self.latest_call_by_agent:
-                self.cached_messages.pop(self.latest_call_by_agent.pop(event.agent), None)
+            previous_call = self.latest_call_by_agent.pop(event.agent, None)  # So that the agent moves to the end.
+            if previous_call is not None:
+                self.cached_messages.pop(previous_call, None)
             self.latest_call_by_agent[event.agent] = event.seq
             if event.request is self.last_recipe:
                 self.cached_messages[event.seq] = self.last_messages

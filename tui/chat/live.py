@@ -203,9 +203,12 @@ class LiveChat(ScreenWideKeys):
             self.composer.restore(message)
 
     async def submit_all(self, messages: Iterable[str]) -> None:
-        """Submit some messages, and draw the first one's turn at once, so that the welcome does not flash by."""
+        """Submit the customer's messages, and draw the first one's turn at once, so that no welcome flashes by."""
         for message in messages:
-            self.submit(message)
+            if self.awaits_human_reply:  # It was not typed as that reply, so the queue will put it back in the box.
+                self.turn_task.queue.add(message)
+            else:
+                self.submit(message)
         await asyncio.sleep(0)  # The turn's task records the message before it first waits.
         self.draw()
 

@@ -1,4 +1,4 @@
-"""`kestrel` with no command, which opens the chat. Every command waits for this module's imports."""
+"""`kestrel` with no command, which opens the chat. Every command imports this module, so its imports are light."""
 
 from collections.abc import Callable
 from typing import Annotated, NoReturn

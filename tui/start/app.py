@@ -51,11 +51,17 @@ class StartingApp(ChatApp):
             await self.close_chat()
 
     async def send_input(self, event: Key | Paste) -> None:
-        is_quit = isinstance(event, Key) and event.key == QUIT_KEY
-        if self.screen is self.frame and not is_quit and (self.held_input or not self.frame.can_handle(event)):
+        if self.must_hold(event):
             self.held_input.append(event)
         else:
             await super().send_input(event)
+
+    def must_hold(self, event: Key | Paste) -> bool:
+        """Return whether an event must wait for the chat screen. Once one has to, so do all after it but quit."""
+        is_quit = isinstance(event, Key) and event.key == QUIT_KEY
+        if self.screen is not self.frame or is_quit:
+            return False
+        return bool(self.held_input) or not self.frame.can_handle(event)
 
     def all_commands(self) -> Iterator[Command]:
         return super().all_commands() if self.is_open else iter(())

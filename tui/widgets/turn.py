@@ -95,7 +95,7 @@ class TurnView(VerticalGroup):
         self.step_list.display = bool(current_steps)
 
     def mount_steps(self, new_seqs: list[int]) -> None:
-        """Add a line for each of some steps, above the lines that there are if it came before them all."""
+        """Mount a view for each new step: at the top if it is older than every step shown, and otherwise at the end."""
         first_shown = min(self.step_views, default=0)
         views = {seq: Step() for seq in new_seqs}
         earlier = [view for seq, view in views.items() if seq < first_shown]

@@ -5,9 +5,9 @@ from itertools import pairwise
 from ....policies.calculation import Phrasebook, Question, Value
 from ....policies.language.dialogue import follow
 from ....transcripts.grading.answers.amounts import numbers_in
-from ....transcripts.grading.prose import SENTENCE_BREAK
+from ....transcripts.grading.prose import SENTENCE_BREAK, last_line
 from ... import prompts
-from ...forms import ANOTHER_CASE, CHECK_TOOL, FILL_IN_TOOL, QUOTATION, Form, form_for
+from ...forms import ANOTHER_CASE, CHECK_TOOL, FILL_IN_TOOL, NOT_STATED, QUOTATION, Form, form_for
 from .tool_calls import find_tool, make_call
 from .view import RequestView
 from .wording import Reply, paragraphs
@@ -21,7 +21,10 @@ def form_step(view: RequestView) -> Reply | None:
         return Reply(calls=(make_call(choose, {"name": question.function if question else prompts.NO_CALCULATION}),))
 
     if fill_in := find_tool(view, FILL_IN_TOOL):
-        entries = [{QUOTATION: quotation, name: value} for name, value, quotation in stated_facts(view)]
+        facts = stated_facts(view)
+        if "about" in fill_in.parameters["properties"]:
+            facts += withdrawn_facts(view)
+        entries = [{QUOTATION: quotation, name: value} for name, value, quotation in facts]
         return Reply(calls=(make_call(fill_in, {"about": ANOTHER_CASE, "facts": entries}),))
 
     if check := find_tool(view, CHECK_TOOL):
@@ -59,6 +62,15 @@ def stated_facts(view: RequestView) -> list[tuple[str, Value | None, str]]:
     ]
 
 
+def withdrawn_facts(view: RequestView) -> list[tuple[str, Value | None, str]]:
+    """Return a withdrawal of each fact that the question lacks, such as the postcode once the zone has changed."""
+    question = question_in(view)
+    if question is None:
+        return []
+    _, last_message = view.exchanges[-1]
+    return [(name, NOT_STATED, last_message) for name in form_of(view, question).fields if name not in question.stated]
+
+
 def find_quotation(name: str, sentences: list[str], phrasebook: Phrasebook) -> str:
     """Return the last sentence that mentions a fact or, if none does by itself, the last of all."""
     return next(
@@ -72,7 +84,7 @@ def pass_on_note(view: RequestView) -> Reply | None:
         if instruction == prompts.GIVE_NO_FIGURE:
             return Reply(note)
         if instruction.startswith(prompts.GIVE_RESULT.partition("{")[0]):
-            figures = numbers_in(note.rpartition("\n")[2])
+            figures = numbers_in(last_line(note))
             has_answer_line = figures and prompts.ANSWER_LINE in view.request.prompt
             return Reply(paragraphs(note, f"ANSWER: {figures[-1]}" if has_answer_line else ""))
     return None

@@ -42,7 +42,7 @@ def hire_price(records, days: Annotated[int, "how long the hire lasts"], size: S
     return {"pounds": days * 12 * size.value + 5 * insured}
 
 
-def days_left(end: date, paid: Decimal | None = None) -> int:
+def days_left(end: date, paid: Annotated[Decimal, "what was paid"] | None = None) -> int:
     """How long a hire has left."""
     return (end - date(2027, 1, 4)).days
 '''
@@ -66,7 +66,7 @@ def facts_of(turn):
 
 
 def calculator_note(server):
-    [(sender, text), _] = notes(server.requests[-1])
+    *_, (sender, text), _ = notes(server.requests[-1])
     assert sender == "store_calculator"
     return text
 
@@ -116,7 +116,7 @@ async def test_a_fact_that_the_customer_did_not_write_is_dropped_and_asked_for(s
 
 
 async def test_a_value_that_its_quotation_does_not_spell_out_is_asked_about_again(server, start):
-    entries = [("3 kilos", "weight_kg", 3), ("to zone two", "zone", 2), ("at 3pm", "order_hour", 3.5)]
+    entries = [("3 kilos", "weight_kg", 3), ("to zone two", "zone", 2), ("at 3pm", "order_hour", 14)]
     server.script(picks("delivery_days"), fills(*entries, ("How long", "tier", "gold")))
     server.script(checks(order_hour=15, tier=None), says("4 days."))
     turn = await start("rules").send("How long for 3 kilos to zone two, ordered at 3pm?")
@@ -127,9 +127,7 @@ async def test_a_value_that_its_quotation_does_not_spell_out_is_asked_about_agai
 @pytest.mark.parametrize(("about", "fee"), [("the same case", "$21.20"), ("another case", "$9.00")])
 async def test_a_follow_up_keeps_the_earlier_facts_only_for_the_same_case(server, start, about, fee):
     server.script(picks("shipping_fee"), fills(*PARCEL), says("$28.40"))
-    server.script(
-        picks("shipping_fee"), fills(("4 kg", "weight_kg", 4), ("zone 3", "zone", 3), about=about), says("So.")
-    )
+    server.script(picks("shipping_fee"), fills(("4 kg", "weight_kg", 4), ("zone 3", "zone", 3), about=about), says(fee))
     chat = start("rules")
     await chat.send(QUESTION)
     await chat.send("And 4 kg to zone 3?")
@@ -146,7 +144,7 @@ async def test_a_later_message_corrects_an_earlier_one_in_whatever_order_they_ar
 
 
 @pytest.mark.parametrize(
-    ("message", "entry"), [("Sorry, I'm Gold.", ("Gold", "tier", "gold")), ("Oh, it's 9 kg.", ("9 kg", "weight_kg", 9))]
+    ("message", "entry"), [("Sorry, I'm Gold.", ("Gold", "tier", "gold")), ("Oh, 18 kg.", ("18 kg", "weight_kg", 18))]
 )
 async def test_a_correction_is_not_lost_when_the_agent_lists_only_the_first_message(server, start, message, entry):
     relisted = fills(*PARCEL, about="the same case")
@@ -160,7 +158,7 @@ async def test_a_correction_is_not_lost_when_the_agent_lists_only_the_first_mess
     assert facts_of(await chat.send("Are you sure?"))[name] == value
 
 
-@pytest.mark.parametrize("value", [None, True, "far", [5], {"zone": 5}, "NaN", 1e999])
+@pytest.mark.parametrize("value", [None, True, "far", [5], {"zone": 5}, 5.5, "Not stated", "NaN", 1e999])
 async def test_a_value_of_the_wrong_kind_never_reaches_the_calculator(server, start, value):
     server.script(picks("shipping_fee"), fills(PARCEL[0], ("zone 5", "zone", value)), fills(), says("Which zone?"))
     assert facts_of(await start("rules").send(QUESTION)) == {"weight_kg": 8}
@@ -191,6 +189,57 @@ async def test_a_draft_with_a_figure_of_its_own_is_sent_back(server, start):
     assert turn.reply == "1. It is $28.40."
 
 
+async def test_a_draft_that_gives_only_a_figure_of_the_customers_is_sent_back(server, start):
+    server.script(picks("shipping_fee"), fills(*PARCEL), says("It is $8."), says("It is $28.40."))
+    assert (await start("rules").send(QUESTION)).reply == "It is $28.40."
+
+
+async def test_a_yes_or_no_is_confirmed_even_if_its_quotation_has_the_word(server, start):
+    entries = [("$200", "price", 200), ("apparel", "category", "apparel"), ("3 days", "days_since_delivery", 3)]
+    server.script(picks("refund"), fills(*entries, ("never opened", "opened", "opened")), checks(opened="unopened"))
+    server.script(says("How will you return it?"))
+    turn = await start("rules").send("$200 of apparel from 3 days ago, never opened. Refund?")
+    assert facts_of(turn)["opened"] is False
+
+
+async def test_two_values_in_one_message_are_asked_about(server, start):
+    entries = [("8 kg", "weight_kg", 8), ("zone 3", "zone", 3), ("zone 5", "zone", 5)]
+    server.script(picks("shipping_fee"), fills(*entries), checks(zone=3), says("$13.00"))
+    turn = await start("rules").send("8 kg to zone 3, not zone 5")
+    assert facts_of(turn) == {"weight_kg": 8, "zone": 3}
+    assert "The words: “8 kg to zone 3, not zone 5”" in text_of(server.requests[2])
+
+
+@pytest.mark.parametrize(("confirmed", "tier"), [("not stated", None), ("silver", "silver")])
+async def test_a_follow_up_withdraws_a_fact_only_if_that_is_confirmed(server, start, confirmed, tier):
+    server.script(picks("shipping_fee"), fills(*PARCEL), says("$28.40"))
+    server.script(picks("shipping_fee"), fills(("without my card", "tier", "not stated")), checks(tier=confirmed))
+    server.script(says("$28.40 or $32.00"), says("So."))
+    chat = start("rules")
+    await chat.send(QUESTION)
+    assert facts_of(await chat.send("And without my card?")).get("tier") == tier
+
+
+async def test_the_offline_model_withdraws_the_postcode_when_the_zone_changes(offline):
+    chat = offline.start(parse_architecture("rules"))
+    await chat.send("How much to ship 8 kg to zone 5, postcode 98101?")
+    assert "$11.00" in (await chat.send("what about zone 2?")).reply
+
+
+async def test_two_invalid_forms_keep_the_earlier_facts(server, start):
+    server.script(picks("shipping_fee"), fills(*PARCEL), says("$28.40"))
+    server.script(picks("shipping_fee"), says("Yes"), says("Yes"), says("$28.40"))
+    chat = start("rules")
+    before = facts_of(await chat.send(QUESTION))
+    assert facts_of(await chat.send("Are you sure?")) == before
+
+
+async def test_the_second_look_does_not_grow_with_the_message(server, start):
+    server.script(picks("shipping_fee"), fills(*PARCEL), fills(), says("$28.40"))
+    await start("rules").send(f"{QUESTION} My statement: {', '.join(f'${number}' for number in range(100, 900))}")
+    assert text_of(server.requests[2]).count("gives, if any") == 2
+
+
 async def test_after_two_invalid_forms_the_customer_is_asked(server, start):
     server.script(picks("shipping_fee"), says("$5"), says("Still $5"), fills(), says("What does it weigh?"))
     turn = await start("rules").send(QUESTION)
@@ -200,7 +249,8 @@ async def test_after_two_invalid_forms_the_customer_is_asked(server, start):
 
 async def test_an_order_and_an_account_supply_their_own_facts(server, start):
     entries = [("opened", "opened", "opened"), ("at the counter", "drop_off", "counter")]
-    server.script(picks("order_refund"), fills(*entries), fills(), says("Which?"))
+    server.script(picks("order_refund"), fills(*entries), fills(), checks(opened="opened", drop_off="counter"))
+    server.script(says("Which?"))
     server.script(picks("order_refund"), fills(("ks-1001", "order_id", "KS-1001"), about="the same case"), says("So."))
     chat = start("rules", customer="avocet")
     await chat.send("I'm Gold. What do I get back for something opened, at the counter?")
@@ -217,13 +267,15 @@ async def test_a_wrong_answer_is_traced_to_the_form_or_to_the_writer(server, sta
     parcel = [("8 kg", "weight_kg", 8), ("zone 5", "zone", 5), ("98101", "postcode", "98101")]
     parcel.append(("standard", "service", "standard"))
     server.script(picks("shipping_fee"), fills(*parcel), fills(), says("The fee is $32.00."))
-    server.script(picks("shipping_fee"), fills(*parcel, ("Silver", "tier", "silver")), says("The fee is $14.40."))
+    server.script(
+        picks("shipping_fee"), fills(*parcel, ("Silver", "tier", "silver")), *[says("The fee is $14.40.")] * 2
+    )
     [misread], [changed] = [diagnose(await start("rules").send(case.messages[0], case)) for _ in range(2)]
     assert str(misread) == (
         "The form has service standard from “standard”, which the question does not give, and lacks tier silver. "
         "(calls 2, 3)"
     )
-    assert str(changed) == "The calculator had the right figure, $28.40, and writer changed it. (call 3)"
+    assert str(changed) == "The calculator had the right figure, $28.40, and writer changed it. (call 4)"
 
 
 async def test_the_forms_can_hold_every_case(offline):
@@ -239,8 +291,8 @@ async def test_the_forms_can_hold_every_case(offline):
     [
         (
             "hire_price",
-            [("3 days", "days", 3), ("large", "size", "large"), ("yes", "insured", "yes")],
-            '{"pounds": 77}',
+            [("3 days", "days", 3), ("large", "size", "large")],
+            '{"pounds": 72}',
         ),
         ("hire_price", [("large", "size", "large")], "Please tell me how long the hire lasts."),
         ("hire_price", [("30", "days", 30)], "The longest hire is 12 days."),
