@@ -1,8 +1,10 @@
 """The agent's seat: a chat with a simulated customer, with the account and the policy pinned beside it."""
 
+from typing import ClassVar
+
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.events import Key, Paste
 
@@ -38,6 +40,10 @@ class TrainingScreen(ScenarioScreen):
     """
 
     AUTO_FOCUS = "Composer"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("alt+up", "page_policy(-1)", "scroll the policy up", show=False),
+        Binding("alt+down", "page_policy(1)", "scroll the policy down", show=False),
+    ]
 
     def __init__(self, simulation: Simulation, trainee: Person) -> None:
         self.composer = Composer()
@@ -112,6 +118,9 @@ class TrainingScreen(ScenarioScreen):
 
     def action_policy(self) -> None:
         self.set_focus(self.policy_pane.search)
+
+    def action_page_policy(self, direction: int) -> None:
+        self.policy_pane.turn_page(direction)
 
     def action_back_to_chat(self) -> None:
         self.set_focus(self.composer)

@@ -29,12 +29,16 @@ from .prose import Prose
 from .records import account_line, readable_result
 
 POLICY_HINT = "Nothing is pinned. Press ctrl+l, type a word to search for, and press enter."
+POLICY_KEYS = "^l search · alt+down scroll"
 MAX_MATCHES = 200
 MAX_RESULT_LINES = 60
 
 
-class AccountPane(VerticalScroll, can_focus=False):
+class AccountPane(VerticalScroll):
     """Who the customer is, with their orders or else with what the trainee's tool calls have returned."""
+
+    FOCUS_ON_CLICK = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "screen.back_to_chat", "back to the chat")]
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,7 +50,7 @@ class AccountPane(VerticalScroll, can_focus=False):
     def draw_orders(self, state: State, details: list[str]) -> None:
         """Draw the account, with `details` under the order that is open."""
         self.border_title = "Order"
-        self.border_subtitle = border_hints("^o open an order") if state.account else ""
+        self.border_subtitle = border_hints("^o open an order · tab scroll") if state.account else ""
         self.label.show(lines(*account_lines(state, details)))
 
     def draw_results(self, state: State, calls: Sequence[tuple[ToolCall, ToolReturned]], has_tools: bool) -> None:
@@ -100,7 +104,7 @@ class PolicyPane(Vertical):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.border_title = "Policy"
-        self.border_subtitle = border_hints("^l search")
+        self.border_subtitle = border_hints(POLICY_KEYS)
         self.store = store
         self.matches: list[Section] = []
         self.pinned: list[Section] = []
@@ -132,9 +136,13 @@ class PolicyPane(Vertical):
     @on(Input.Changed)
     def list_matches(self) -> None:
         self.matches = matching_sections(self.store, self.search.value.strip().lower())[:MAX_MATCHES]
-        self.border_subtitle = border_hints("^l search") if self.matches else "Nothing matches"
+        self.border_subtitle = border_hints(POLICY_KEYS) if self.matches else "Nothing matches"
         self.choices.set_options(Content(one_line(each.heading)) + quiet(f"  {each.policy}") for each in self.matches)
         self.choices.highlighted = 0 if self.matches else None
+
+    def turn_page(self, direction: int) -> None:
+        """Scroll the pinned sections up or down, keeping one of their lines in view."""
+        self.page.scroll_relative(y=direction * max(self.page.size.height - 1, 1), animate=False)
 
     async def action_move(self, action: str) -> None:
         await self.choices.run_action(action)

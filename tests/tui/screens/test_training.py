@@ -38,6 +38,21 @@ async def test_the_order_and_the_policy_stay_in_view_while_one_types(training, s
         assert user.app.screen.composer.text == "hello"
 
 
+async def test_a_small_terminal_scrolls_the_policy_and_the_order_by_keys(training):
+    async with training("camera", (80, 24)) as user:
+        await user.press("ctrl+o", "ctrl+l", *"restock", "enter")
+        await user.sees("price $200.00", "Restocking fees")
+        assert "12%" not in user.screen
+        assert "KS-1002" not in user.screen
+        await user.press("alt+down")
+        await user.sees("12%")
+        await user.press("tab", "down", "down", "down")
+        await user.sees("KS-1002")
+        await user.press("escape", "alt+up")
+        await user.sees("Restocking fees")
+        assert user.app.screen.composer.has_focus
+
+
 async def test_a_question_can_be_picked_from_a_list_and_the_mood_moves_in_view(training):
     async with training("camera") as user:
         await user.sees("●●●○○ calm")
