@@ -75,11 +75,22 @@ class RunScreen(Closable[Fork | None]):
 
     def on_mount(self) -> None:
         self.grid.add_columns("question", *(Text("\n".join(header)) for header in self.headers))
+        self.fill_grid()
+        self.grid.move_cursor(column=1)
+        self.app.theme_changed_signal.subscribe(self, lambda theme: self.recolour_grid())
+
+    def fill_grid(self) -> None:
         for question, level in self.rows:
             label = text.one_line(f"{question} at {level:,}" if self.plan.vary else question)
             cells = [self.cell(self.results_for(variant, question, level)) for variant in self.plan.labels]
             self.grid.add_row(Text(label), *cells)
-        self.grid.move_cursor(column=1)
+
+    def recolour_grid(self) -> None:
+        """Fill the grid again, since its cells hold the colours of the theme that they were made in."""
+        row, column = self.grid.cursor_coordinate
+        self.grid.clear()
+        self.fill_grid()
+        self.grid.move_cursor(row=row, column=column)
 
     def results_for(self, variant: str, question: str, level: int) -> list[Result]:
         """Return the result of each repeat that has been attempted."""

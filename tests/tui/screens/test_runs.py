@@ -3,6 +3,8 @@ from kestrel.agents.bench.plan import Plan
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.agents.endpoint import Endpoint
 from kestrel.transcripts.storage.runs import Run
+from kestrel.tui.theme import LIGHT
+from support.reading import until
 from support.server import calls, says, transfer
 
 
@@ -20,6 +22,8 @@ async def test_enter_on_the_grid_replays_the_wrong_attempt_with_its_diagnosis(us
         await user.sees("too close to call", "✓ ✓", "✗ ✓")
         await user.press("right")
         await user.sees("missed rule")
+        await user.commands("light or dark")
+        await until(lambda: LIGHT.error in str(user.app.screen.grid.get_cell_at((0, 2)).spans))
         await user.press("enter")
         await user.sees("No agent saw the membership policy", "the end")
         await user.press("escape", "2")
