@@ -84,7 +84,9 @@ def pass_on_note(view: RequestView) -> Reply | None:
         if instruction == prompts.GIVE_NO_FIGURE:
             return Reply(note)
         if instruction.startswith(prompts.GIVE_RESULT.partition("{")[0]):
-            figures = numbers_in(last_line(note))
+            result = last_line(note)
+            working = note.rstrip().removesuffix(result).rstrip()
+            figures = numbers_in(result)
             has_answer_line = figures and prompts.ANSWER_LINE in view.request.prompt
-            return Reply(paragraphs(note, f"ANSWER: {figures[-1]}" if has_answer_line else ""))
+            return Reply(paragraphs(working, result, f"ANSWER: {figures[-1]}" if has_answer_line else ""))
     return None
