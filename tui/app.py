@@ -43,7 +43,7 @@ class ChatApp(ThemedApp):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+p", "commands", "commands", priority=True),
         Binding("slash", "commands", "commands", show=False),  # For the screens that have no message box.
-        Binding("f1", "help", "help", tooltip="Show the commands, the keys and what the panel means"),
+        Binding("f1", "help", "help", tooltip="Explain the commands, the keys and the panel"),
         Binding("ctrl+q", "quit", "quit", show=False, priority=True, tooltip="Leave; the session is already saved"),
     ]
 

@@ -1,7 +1,7 @@
 """The model fills in a form, and the store's calculator works out the figure.
 
 Choose it when the model reads well and calculates badly, and the store's rules are in code. It alone is given the
-calculator. A message that asks for no figure is answered as in `skills`.
+calculator. A message that asks for no figure is answered as in the skills architecture.
 """
 
 from collections.abc import Mapping

@@ -25,7 +25,7 @@ MAX_SESSIONS = 100
 # Sessions from an earlier release are summarised this many at a time, with a pause for keys and drawing in between.
 SESSIONS_PER_STEP = 200
 PAUSE_SECONDS = 0.005
-FILTER_HINT = "Filters: verdict:wrong  reward:<1  source:tau2  arch:skills  task:12"
+FILTER_HINT = "Try: verdict:wrong  reward:<1  source:tau2  arch:skills  task:12"
 
 
 class SessionList(SearchDialog[tuple[Literal["open", "replay"], str]]):

@@ -9,6 +9,7 @@ from textual.content import Content
 from ...transcripts.display import text
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.diagnosis import diagnose
+from ...transcripts.grading.known import fact_in_words
 from ...transcripts.grading.verdict import MARKS, grounds_of, judge
 from ...transcripts.state import State
 from .fold import Fold
@@ -61,7 +62,7 @@ class Assessment(VerticalGroup):
 
 def working_lines(expected: AnswerKnown) -> Iterator[Content]:
     """Yield the question's facts, and then the numbered steps that lead to the expected answer."""
-    yield quiet(", ".join(f"{name.replace('_', ' ')} {value}" for name, value in expected.facts.items()))
+    yield quiet(", ".join(fact_in_words(name, value) for name, value in expected.facts.items()))
     for number, step in enumerate(expected.steps, 1):
         yield Content(text.safe(f"{number}. {step.text} ")) + quiet(f"({step.section})")
 

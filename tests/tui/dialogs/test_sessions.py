@@ -11,7 +11,7 @@ async def test_a_filter_leads_to_a_failure_whose_replay_shows_what_its_log_said(
     imports.import_transcripts(workspace.log, read_log(trials))
     async with using() as user:
         await user.press("ctrl+o")
-        await user.sees("Filters: verdict:wrong", "✓ right · reward 1 · tau-bench")
+        await user.sees("Try: verdict:wrong", "✓ right · reward 1 · tau-bench")
         await user.press(*"verdict:w")
         await user.sees("Choose from right, wrong, none")
         await user.press("enter", *"rong")

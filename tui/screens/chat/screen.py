@@ -92,8 +92,8 @@ class ChatScreen(ChatKeys):
         example = Argument("NAME", self.replay_example, EXAMPLES)
         yield Command("Replay", "Play back this session, or an example", self.replay_this_session, argument=example)
         yield Command("Overrule", "Replace a verdict with your own", self.overrule)
-        yield Command("Export", "Save this session as HTML, Markdown, JSON Lines or JSON", self.export)
-        yield Command("Save turn", "Keep a turn as a question or a scenario of your own store", self.save_turn)
+        yield Command("Export", "Save this session to a file", self.export)
+        yield Command("Save turn", "Keep a turn in your store, as a test", self.save_turn)
         yield Command("Last comparison", "Open its lanes again", self.comparisons.reopen)
         yield Command(
             "Lanes",
