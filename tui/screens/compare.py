@@ -47,6 +47,7 @@ class CompareScreen(Closable[Lane | None]):
         Binding("up", "vertical(-1)", "up", show=False, priority=True),
         Binding("down", "vertical(1)", "lane", key_display="↑↓", priority=True),
         Binding("left", "move(-1)", "previous lane", show=False, priority=True, tooltip="Choose the previous lane"),
+        Binding("right", "next_column", "lane", key_display="←→", priority=True),
         Binding("right", "move(1)", "next lane", show=False, priority=True, tooltip="Choose the next lane"),
         Binding("pageup", "scroll('page_up')", "pageup", show=False),
         Binding("pagedown", "scroll('page_down')", "pagedown", show=False),
@@ -163,6 +164,8 @@ class CompareScreen(Closable[Lane | None]):
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "next_column":  # Its hint is for the full lanes, where ↑ and ↓ do not choose a lane.
+            return self.shows_full_lanes
         return action != "fold" or not self.shows_full_lanes
 
     def choose(self, lane_id: str) -> None:
@@ -191,6 +194,9 @@ class CompareScreen(Closable[Lane | None]):
             self.set_focus(None)
         shown = self.columns if self.shows_full_lanes else self.scoreboard
         self.choose(shown.neighbour(self.chosen_id, by))
+
+    def action_next_column(self) -> None:
+        self.action_move(1)
 
     async def action_vertical(self, by: int) -> None:
         if self.shows_full_lanes:
