@@ -29,7 +29,7 @@ from ..widgets.transcript import TurnLoader
 REFRESH_SECONDS = 0.25
 # The waterfall's columns, in cells.
 WATERFALL_MARGIN = 7
-MAX_NAME_WIDTH = 38
+MAX_NAME_WIDTH = 80
 FIGURES_WIDTH = 20
 
 

@@ -74,7 +74,7 @@ class Suggestions(LinkLabel):
         parts = [*map(self.button, range(len(self.replies))), hint]
         side_by_side = Content("  ").join(parts)
         # The label has no width of its own while it is hidden.
-        width = cast(Widget, self.parent).size.width - self.styles.margin.width
+        width = cast(Widget, self.parent).size.width - self.styles.margin.width - self.styles.padding.width
         self.show(side_by_side if side_by_side.cell_length <= width else lines(*parts))
 
     def button(self, index: int) -> Content:

@@ -1,5 +1,6 @@
 """The comparison's answer, and the lane picker, through the app."""
 
+from kestrel.agents.architectures import ARCHITECTURES
 from support import QUESTION
 from support.reading import until
 
@@ -18,7 +19,9 @@ async def test_a_newcomer_with_no_model_sees_one_design_miss_the_silver_discount
         await user.press("ctrl+g")
         await user.sees("rule-based illustration", "handoffs parted", "Silver", "4 lanes agree on $28.40", "✗ nobody")
         await user.press("f")
-        await user.sees("━ handoffs", "─ router")
+        await user.sees("━ handoffs", "─ router", "←→ lane")
+        await user.press("right")
+        await user.sees("━ router")
         await user.press("escape", "escape")
         await user.sees("offline (rule-based)")
         user.composer.insert(QUESTION)
@@ -36,6 +39,12 @@ async def test_many_lanes_that_agree_fold_into_one_row_and_unfold(using, workspa
         await user.sees("10 lanes agree on $28.40, which is right  + single", "9 of 10", "▸ supervisor")
         await user.press("up", "space")
         await user.sees("▸ single", "managed-crew")
+
+
+async def test_the_picker_shows_every_architecture_in_a_small_terminal(using):
+    async with using(size=(80, 24)) as user:
+        await user.commands("lanes")
+        await user.sees("5 lanes", *ARCHITECTURES)
 
 
 async def test_the_picker_adds_a_model_and_a_prompt_and_an_adopted_lane_keeps_them(using, server, tmp_path):

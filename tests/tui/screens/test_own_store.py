@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ from kestrel.transcripts.formats import html, markdown
 from kestrel.transcripts.formats.transcript import Transcript
 from kestrel.tui.chat import store_files
 from kestrel.tui.dialogs import decision
+from kestrel.tui.dialogs.approval import CallApproval
 from kestrel.tui.trust_app import TrustApp
 from support.folders import write_files
 from support.reading import until
@@ -141,6 +143,18 @@ async def test_calls_are_decided_one_by_one_and_their_effects_are_shown_and_expo
         transcript = Transcript(session.id, "title", session.log.events(session.id))
     for page in (html.write(transcript), markdown.write(transcript).replace("\\<", "&lt;").replace("\\", "")):
         assert all(words in page for words in ("B-198/deposit_refunded: 90", "but failed", "was declined", "&lt;b"))
+
+
+async def test_a_long_call_with_warnings_leaves_room_for_every_answer(riding, server):
+    server.script(calls(REFUND), says("Asked."))
+    async with riding(size=(80, 24)) as user:
+        await user.asks("my deposit")
+        await user.sees("Approve refund_deposit?")
+        await user.press("escape")
+        [approval] = user.chat.session.state.pending_approvals
+        long_call = replace(approval, arguments={f"field_{number}": number for number in range(30)})
+        user.app.push_screen(CallApproval(long_call, user.chat.conversation.store, None, "", "A warning.\n" * 4))
+        await user.sees("field_0", "Decline")
 
 
 async def test_a_message_waits_while_an_approved_call_runs(riding, server, tmp_path):

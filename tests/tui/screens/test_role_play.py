@@ -29,6 +29,16 @@ async def test_be_a_customer_and_approve_the_refund_after_a_restart(using, works
     await later.close()
 
 
+async def test_suggested_replies_do_not_narrow_the_chat(using, server):
+    async with using(size=(80, 24)) as user:
+        await user.asks("hello")
+        width = user.live.view.transcript.size.width
+        server.script(says("Shall I go ahead?"))
+        await user.asks("cancel it")
+        await user.sees("○ Yes")
+        assert user.live.view.transcript.size.width == width
+
+
 async def test_answering_as_the_human_agent(using):
     async with using() as user:
         await user.asks("I want a human")
