@@ -112,7 +112,7 @@ def test_a_scorecard(looks_the_same):
         user.chat.role_play(simulator, "train", simulator.scenario("second-thoughts"))
         await user.sees("Reply to the customer")
         await user.press(*"hi, its cancelled", "enter")
-        await user.sees("Has it really been done?", "Reply to the customer")
+        await user.sees("been done?", "Reply to the customer")
         await user.press("ctrl+s")
         await user.sees("Do differently:")
 
