@@ -1,7 +1,5 @@
 """A user of the app, for the tests of its screens."""
 
-import pytest
-
 from support.reading import until
 
 
@@ -33,7 +31,8 @@ class User:
         try:
             await until(lambda: all(text in self.screen for text in texts))
         except TimeoutError:
-            pytest.fail(f"{texts} never showed:\n{self.screen}")
+            # `pytest.fail` raises a BaseException, which would leave a snapshot test's app running for ever.
+            raise AssertionError(f"{texts} never showed:\n{self.screen}") from None
 
     async def types(self, text):
         self.composer.insert(text)
