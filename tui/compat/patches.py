@@ -6,6 +6,7 @@ from importlib import import_module
 
 from .alt_arrows import AltArrowParser
 from .list_paging import ignore_paging_before_layout
+from .narrow_text import wrap_to_at_least_one_cell
 from .paste import PasteParser
 from .screen_wide_keys import bind_keys_without_focus
 from .select_mounting import ignore_mounting_without_children
@@ -22,6 +23,7 @@ def patch_textual() -> None:
     free_removed_widgets()
     ignore_paging_before_layout()
     ignore_mounting_without_children()
+    wrap_to_at_least_one_cell()
     bind_keys_without_focus()
     with suppress(ImportError):  # Windows has a different driver.
         driver = import_module("textual.drivers.linux_driver")
