@@ -60,7 +60,7 @@ class LongText(Widget):
     def render_line(self, y: int) -> Strip:
         width = self.size.width
         rows = self.rows(width)
-        if y >= len(rows):
+        if y >= len(rows) or width == 0:
             return Strip.blank(width, self.visual_style.rich_style)
         row = rows[y]
         content = self.with_selection(self.lines[row.line][row.start : row.end], row)
