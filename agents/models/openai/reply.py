@@ -35,6 +35,7 @@ class Reply:
             # Markup that the model only quotes from the customer must not be run as a call.
             customer_message=last_customer_message(request),
         )
+        self.max_tokens = request.max_tokens
         self.max_length = min(MAX_CHARACTERS_PER_TOKEN * request.max_tokens + SPARE_CHARACTERS, MAX_CHARACTERS)
         self.text_length = 0
         self.thinking_length = 0
@@ -53,7 +54,10 @@ class Reply:
     def is_cut_off(self) -> bool:
         """Whether a length limit stopped the reply, either the server's or ours."""
         finish_reason = self.accumulator.finish_reason or ""
-        return self.has_overrun or finish_reason.startswith(("length", "max_tokens"))
+        usage = self.accumulator.usage
+        # Some servers give the finish reason "stop" even at the limit. Those that ignore the limit count past it.
+        used_every_token = usage is not None and usage.output_tokens == self.max_tokens
+        return self.has_overrun or used_every_token or finish_reason.startswith(("length", "max_tokens"))
 
     def add(self, data: str) -> Delta:
         """Take in one event, and return the text that can be shown now."""

@@ -97,3 +97,13 @@ async def test_a_server_that_ignores_the_token_limit_is_cut_off_and_the_session_
     assert (turn.stop, [repair.kind for repair in call.repairs]) == ("cut_off", ["overrun"])
     assert sum(len(repr(event)) for event in chat.session.log.events(chat.session.id)) < 200_000
     assert (await workspace.resume(chat.session.id).send("hello")).stop == "answered"
+
+
+@pytest.mark.parametrize(("tokens", "stop"), [(99, "answered"), (100, "cut_off"), (140, "answered")])
+async def test_a_reply_that_uses_exactly_its_limit_is_cut_off_though_the_server_says_stop(
+    server, start, workspace, tokens, stop
+):
+    workspace.max_tokens = 100
+    usage = {"choices": [], "usage": {"prompt_tokens": 900, "completion_tokens": tokens}}
+    server.script(Step(chunks=[chunk(content="The fee is"), chunk("stop"), usage]))
+    assert (await start().send("hi")).stop == stop
