@@ -10,7 +10,7 @@ from kestrel.agents.architectures import ARCHITECTURES, parse_architecture
 from kestrel.agents.config import read_config
 from kestrel.agents.engine.settings import ChatSettings
 from kestrel.agents.workspace import Workspace
-from kestrel.tui.collector import GC_THRESHOLDS
+from kestrel.tui.garbage_collection import GC_THRESHOLDS
 from support.processes import command, in_a_process
 from support.server import Server
 

@@ -3,14 +3,14 @@
 import gc
 import os
 
-from .collector import GC_THRESHOLDS, long_lived
+from .garbage_collection import GC_THRESHOLDS, exempt_from_gc
 
 
 def main() -> None:
     gc.set_threshold(*GC_THRESHOLDS)
     # To find its plugins, pydantic would read the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    with long_lived():
+    with exempt_from_gc():
         from .cli import run
 
     run()

@@ -14,8 +14,8 @@ from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.generator import generate
 from kestrel.transcripts.storage.session import Session
 from kestrel.tui.app import KestrelApp
-from kestrel.tui.collector import GC_THRESHOLDS
 from kestrel.tui.dialogs.sessions import SessionList
+from kestrel.tui.garbage_collection import GC_THRESHOLDS
 from kestrel.tui.screens.replay import ReplayScreen
 
 SIZE, TRIES = (120, 40), 7

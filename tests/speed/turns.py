@@ -22,7 +22,7 @@ async def kestrel(url, folder, stack):
     from kestrel.agents.architectures import parse_architecture
     from kestrel.agents.engine.settings import ChatSettings
     from kestrel.agents.workspace import Workspace
-    from kestrel.tui.collector import GC_THRESHOLDS
+    from kestrel.tui.garbage_collection import GC_THRESHOLDS
 
     gc.set_threshold(*GC_THRESHOLDS)
     workspace = Workspace(model="turn-kestrel", base_url=url)

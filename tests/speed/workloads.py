@@ -27,7 +27,7 @@ from kestrel.transcripts.storage.log import Log
 from kestrel.transcripts.storage.runs import Run
 from kestrel.tui import cli
 from kestrel.tui.app import KestrelApp
-from kestrel.tui.collector import GC_THRESHOLDS
+from kestrel.tui.garbage_collection import GC_THRESHOLDS
 from kestrel.tui.widgets.prose import Prose
 
 sys.path.append(str(Path(__file__).parents[1]))

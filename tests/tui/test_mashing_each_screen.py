@@ -23,6 +23,7 @@ from kestrel.agents.bench.plan import Plan
 from kestrel.agents.bench.runner import Budget, Runner
 from kestrel.agents.endpoint import Endpoint
 from kestrel.agents.engine.settings import ChatSettings
+from kestrel.agents.errors import TrustDeclinedError
 from kestrel.agents.trust import remember_trust
 from kestrel.policies.loading.folder import load_store
 from kestrel.transcripts.formats import imports
@@ -33,7 +34,7 @@ from kestrel.tui.chat import setup
 from kestrel.tui.dialogs.models import SourcePicker
 from kestrel.tui.dialogs.server_models import pick_from_server
 from kestrel.tui.start import app as starting
-from kestrel.tui.start.request import ChatRequest, NotTrustedError
+from kestrel.tui.start.options import ChatOptions
 from support import AWKWARD, find_case
 from support.reading import tools_of, until
 from support.reruns import rerun_once
@@ -295,7 +296,7 @@ async def test_no_input_crashes_the_start(server, own_store, monkeypatch, has_un
     """Input comes before the engine has loaded, while the queue is handed over, and on whatever screen follows."""
     loaded = threading.Event()
     monkeypatch.setattr(starting, "import_engine", lambda: loaded.wait(30))
-    request = ChatRequest(model="test-model", base_url=server.url, store=own_store if has_untrusted_code else None)
+    request = ChatOptions(model="test-model", base_url=server.url, store=own_store if has_untrusted_code else None)
     app = starting.StartingApp(lambda: request, typed_ahead="hello\rand")
     async with app.run_test(size=SIZES[0], notifications=True) as pilot:
         masher = Masher(pilot, f"start {has_untrusted_code} {seed}", TEXTS)
@@ -311,8 +312,8 @@ async def test_no_input_crashes_the_start(server, own_store, monkeypatch, has_un
         await mash()
         loaded.set()
         await mash()
-        await until(lambda: app.error or app.screen is not app.frame)
+        await until(lambda: app.error or app.screen is not app.loading_screen)
         await mash()
         await masher.wait_for_keys()
-    assert app.error is None or isinstance(app.error, NotTrustedError)
+    assert app.error is None or isinstance(app.error, TrustDeclinedError)
     assert not app.return_code

@@ -9,11 +9,12 @@ import pytest
 
 from kestrel.agents.config_file import ConfigError
 from kestrel.agents.engine.architecture import ArchitectureError
+from kestrel.agents.errors import TrustDeclinedError
 from kestrel.transcripts.storage.errors import LogError, UnknownSessionError
 from kestrel.tui.start import app as starting
-from kestrel.tui.start import opening
-from kestrel.tui.start.request import ChatRequest, NotTrustedError
-from kestrel.tui.start.type_ahead import taking_keys
+from kestrel.tui.start import opener
+from kestrel.tui.start.options import ChatOptions
+from kestrel.tui.start.type_ahead import unbuffered_terminal
 from kestrel.tui.theme import LIGHT
 from kestrel.tui.widgets.composer import Composer
 from support.reading import until
@@ -25,7 +26,7 @@ def loaded(monkeypatch):
     """The engine goes on loading until this is set."""
     loaded = threading.Event()
     monkeypatch.setattr(starting, "import_engine", lambda: loaded.wait(30))
-    monkeypatch.setattr(opening, "APP_PACE", 0)
+    monkeypatch.setattr(opener, "APP_PACE", 0)
     return loaded
 
 
@@ -33,7 +34,7 @@ def loaded(monkeypatch):
 def opened(loaded):
     @asynccontextmanager
     async def run(typed_ahead="", size=(120, 40), **options):
-        app = starting.StartingApp(lambda: ChatRequest(**options), typed_ahead)
+        app = starting.StartingApp(lambda: ChatOptions(**options), typed_ahead)
         async with app.run_test(size=size, notifications=True) as pilot:
             try:
                 yield User(pilot)
@@ -71,7 +72,7 @@ async def test_the_draft_and_its_cursor_stay_and_nothing_moves(opened, loaded, m
         loaded.set()
         await user.sees("Kestrel Supply", "Try one")
         await user.press("Y")
-        assert (user.composer, user.composer.text) == (user.app.frame.composer, "draXYft")
+        assert (user.composer, user.composer.text) == (user.app.loading_screen.composer, "draXYft")
     assert len(drawn) == 1
 
 
@@ -159,7 +160,7 @@ async def test_leaving_the_question_of_trust_runs_nothing(opened, loaded, folder
         await user.sees("Trust this store's code?")
         await user.press("escape")
         await until(lambda: user.app.error)
-    assert (type(user.app.error), user.app.unsent_messages) == (NotTrustedError, ["hello"])
+    assert (type(user.app.error), user.app.unsent_messages) == (TrustDeclinedError, ["hello"])
 
 
 def test_enter_stays_enter_before_the_app_has_the_terminal(monkeypatch):
@@ -170,7 +171,7 @@ def test_enter_stays_enter_before_the_app_has_the_terminal(monkeypatch):
         echo = b""
         while b"two" not in echo:
             echo += keys.read(100)
-        with taking_keys() as typed_ahead:
+        with unbuffered_terminal() as typed_ahead:
             keys.write(b"\r\x11")
             assert (typed_ahead, os.read(terminal, 100)) == ("one\rtwo", b"\r\x11")
 

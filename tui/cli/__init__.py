@@ -6,8 +6,8 @@ from typing import Any, cast
 import typer
 from typer.core import TyperGroup
 
-from ..start.request import ChatRequest
-from .chat import read_request, run_chat
+from ..start.options import ChatOptions
+from .chat import make_options, run_chat
 from .commands import COMMANDS, LazyCommands
 from .output import report_errors
 from .repeats import refuse_repeats
@@ -32,10 +32,10 @@ class LazyCommandGroup(TyperGroup):
         options, command, _ = self.make_parser(ctx).parse_args(list(args))
         return not (command or options.get("help") or options.get("version"))
 
-    def read_options(self, ctx: Any, args: list[str]) -> ChatRequest:
+    def read_options(self, ctx: Any, args: list[str]) -> ChatOptions:
         """Check the options' values. Typer imports pydantic for this, so the app draws its first frame before it."""
         super().parse_args(ctx, args)
-        return cast(ChatRequest, self.invoke(ctx))
+        return cast(ChatOptions, self.invoke(ctx))
 
 
 app = typer.Typer(
@@ -44,7 +44,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback(invoke_without_command=True)(read_request)
+app.callback(invoke_without_command=True)(make_options)
 
 
 def run() -> None:

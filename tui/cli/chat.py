@@ -5,9 +5,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ..collector import long_lived
-from ..start.request import ChatRequest
-from ..start.type_ahead import taking_keys
+from ..garbage_collection import exempt_from_gc
+from ..start.options import ChatOptions
+from ..start.type_ahead import unbuffered_terminal
 from .options import (
     Arch,
     BaseUrl,
@@ -41,7 +41,7 @@ Version = Annotated[
 ]
 
 
-def read_request(
+def make_options(
     context: typer.Context,
     continue_latest: ContinueLatest = False,
     session: SessionOption = None,
@@ -55,9 +55,9 @@ def read_request(
     trust: Trust = False,
     customer: CustomerName = None,
     version: Version = False,
-) -> ChatRequest:
+) -> ChatOptions:
     """A flight simulator for customer-support agents. With no command, it opens the app."""
-    request = ChatRequest(
+    chat_options = ChatOptions(
         continue_latest=continue_latest,
         session=session,
         arch=arch,
@@ -72,28 +72,28 @@ def read_request(
     )
     # Typer calls this function before any subcommand too.
     if context.invoked_subcommand:
-        if any(vars(request).values()):
+        if any(vars(chat_options).values()):
             raise UsageError(f"Options go after the command: kestrel {context.invoked_subcommand} --option …")
     elif continue_latest and session:
         raise UsageError("Give either -c or --session, not both.")
     elif not is_interactive():
-        check_request(request)
+        check_options(chat_options)
         require_terminal()
-    return request
+    return chat_options
 
 
-def check_request(request: ChatRequest) -> None:
-    """Raise the error that would keep the app from opening a request, if there is one."""
-    from ..start.opening import Opening
+def check_options(chat_options: ChatOptions) -> None:
+    """Raise the error that would keep the app from opening the chat, if there is one."""
+    from ..start.opener import ChatOpener
 
-    Opening(request).open_conversation()
+    ChatOpener(chat_options).open_conversation()
 
 
-def run_chat(read_options: Callable[[], ChatRequest]) -> NoReturn:
+def run_chat(read_options: Callable[[], ChatOptions]) -> NoReturn:
     """Run the app, and exit when it closes. An error in opening the chat is raised once the terminal is restored."""
     configure_textual()
-    with taking_keys() as typed_ahead:
-        with long_lived():
+    with unbuffered_terminal() as typed_ahead:
+        with exempt_from_gc():
             from ..start.app import StartingApp
 
             app = StartingApp(read_options, typed_ahead)

@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from ..collector import long_lived
+from ..garbage_collection import exempt_from_gc
 from .repeats import RefusesRepeats
 
 
@@ -98,7 +98,7 @@ class LazyCommands(Mapping[str, Any]):
             group.commands = LazyCommands(target.commands)  # type: ignore[assignment]
             return group
         module_name, function_name = target.split(".")
-        with long_lived():
+        with exempt_from_gc():
             module = import_module(f".{module_name}", __package__)
         command = typer.Typer(add_completion=False)
         register = command.command(name, cls=RefusesRepeats, rich_help_panel=heading)

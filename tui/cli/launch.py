@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 
 from ...agents.engine.conversation import Conversation
+from ...agents.errors import TrustDeclinedError
 from ...agents.trust import UntrustedError, remember_trust
 from ...agents.workspace import Workspace
-from ..collector import long_lived
-from ..start.request import APP_PACE, NotTrustedError
+from ..garbage_collection import exempt_from_gc
+from ..start.options import APP_PACE
 from .options import (
     AsJson,
     BaseUrl,
@@ -60,7 +61,7 @@ def require_trust(workspace: Workspace) -> None:
     app = TrustApp(workspace.config, code)
     app.run()
     if app.answer is None:
-        raise NotTrustedError(code.folder)
+        raise TrustDeclinedError(code.folder)
     remember_trust(code)
     require_trust(workspace)  # The code may have changed meanwhile.
 
@@ -70,7 +71,7 @@ def launch(workspace: Workspace, conversation: Conversation, on_start: "Callable
     require_terminal()
     configure_textual()
     workspace.stores.code_policy = "ask"  # --trust does not cover a store that is opened later, in the app.
-    with long_lived():
+    with exempt_from_gc():
         from ..app import KestrelApp
 
         app = KestrelApp(workspace, conversation, on_start)

@@ -12,11 +12,10 @@ from contextlib import contextmanager
 import typer
 from rich.cells import cell_len
 
-from ...agents.errors import USER_ERRORS, ServiceError, StoreWarning
+from ...agents.errors import USER_ERRORS, ServiceError, StoreWarning, TrustDeclinedError
 from ...transcripts.display.text import describe_error, safe
 from ...transcripts.formats.errors import FormatError
 from ...transcripts.storage.errors import LogError
-from ..start.request import NotTrustedError
 
 EXIT_FAILURE = 1
 EXIT_USAGE = 2
@@ -37,7 +36,7 @@ def report_errors() -> Iterator[None]:
     except (UsageError, *USER_ERRORS) as error:
         print_error(str(error))
         sys.exit(EXIT_USAGE)
-    except NotTrustedError as error:
+    except TrustDeclinedError as error:
         print_note(str(error))
         sys.exit(EXIT_FAILURE)
     except (LogError, FormatError, ServiceError, OSError) as error:

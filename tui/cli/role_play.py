@@ -13,7 +13,7 @@ from ...agents.workspace import Workspace
 from ...transcripts.display import scorecard, text
 from ...transcripts.formats.results import refund_results
 from ...transcripts.values import Scorecard
-from ..start.request import APP_PACE
+from ..start.options import APP_PACE
 from .launch import launch, require_trust
 from .options import (
     Approve,

@@ -12,7 +12,7 @@ from ...agents.bench.export import WRITERS
 from ...agents.bench.results import RunSummary
 from ...agents.workspace import Workspace
 from ...transcripts.display import text
-from ..start.request import APP_PACE
+from ..start.options import APP_PACE
 from .files import write_file
 from .launch import launch
 from .options import AsJson, Force, OutputFile, RunId

@@ -20,7 +20,7 @@ from ...agents.simulation.simulator import Simulator
 from ...agents.workspace import Workspace
 from ...transcripts.display import scorecard, text
 from ...transcripts.values import Scorecard
-from ..start.request import APP_PACE
+from ..start.options import APP_PACE
 from .files import write_file
 from .launch import launch, require_trust
 from .options import AsJson, BaseUrl, CustomerModel, Force, ModelName, OutputFile, ReaderName, StoreFolder, Tools, Trust

@@ -26,24 +26,26 @@ CAUTION = "It would run with your permissions, so read it first. Kestrel asks ag
 class TrustQuestion(Decision[TrustAnswer]):
     """Says what a folder would run. It closes with `trust`, with `skip` to go on without that, or with None.
 
-    `way_out` is the label for None. If the code `is_needed`, there is no going on without it.
+    `cancel_label` is the label for None. If the code `is_needed`, there is no going on without it.
     """
 
-    def __init__(self, code: Code, way_out: str, is_needed: bool = False) -> None:
+    def __init__(self, code: Code, cancel_label: str, is_needed: bool = False) -> None:
         answers: dict[str, TrustAnswer | None] = (
-            {f"No: {way_out}": None} if is_needed else {"No: go on without its tools": "skip"}
+            {f"No: {cancel_label}": None} if is_needed else {"No: go on without its tools": "skip"}
         )
         answers["Yes: trust it and run it"] = "trust"
         if not is_needed:
-            answers[way_out.capitalize()] = None
+            answers[cancel_label.capitalize()] = None
         programs = (Content("  • ") + Content.styled(safe(program), "bold") for program in code.programs)
         super().__init__(lines(Content(safe(f"{code.folder} would run:")), *programs), answers)
         self.has_changed = was_ever_trusted(code)
-        self.way_out = way_out
+        self.cancel_label = cancel_label
         self.is_needed = is_needed
 
     def compose(self) -> ComposeResult:
-        with self.frame("Trust this store's code?", f"↑↓ choose · enter confirm · pgdn scroll · esc {self.way_out}"):
+        with self.frame(
+            "Trust this store's code?", f"↑↓ choose · enter confirm · pgdn scroll · esc {self.cancel_label}"
+        ):
             yield Label(Content.styled("It has changed since you trusted it." * self.has_changed, "$text-warning"))
             yield self.page
             yield Label(quiet(CAUTION + " A scenario cannot be graded without it." * self.is_needed), classes="section")
@@ -70,7 +72,7 @@ async def read_store(
     folder: Path | None,
     afresh: bool = False,
     needs_code: bool = False,
-    way_out: str = "cancel",
+    cancel_label: str = "cancel",
 ) -> Store | None:
     """Read a store in a thread, asking first if its code is not trusted. Return None if the user cancels.
 
@@ -82,9 +84,9 @@ async def read_store(
     except UntrustedError as error:
         code = error.code
     await Typing.wait_for_pause()
-    answer = await app.push_screen_wait(TrustQuestion(code, way_out, needs_code))
+    answer = await app.push_screen_wait(TrustQuestion(code, cancel_label, needs_code))
     if answer is None:
         return None
     with answered(stores, code, answer):
         # The code may have changed meanwhile.
-        return await read_store(app, stores, folder, afresh, needs_code, way_out)
+        return await read_store(app, stores, folder, afresh, needs_code, cancel_label)

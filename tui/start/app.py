@@ -1,4 +1,4 @@
-"""The app that draws the main screen's frame at once, and fills it in when the engine has loaded."""
+"""The app that shows a message box at once, and the whole chat screen when the engine has loaded."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -11,36 +11,36 @@ from textual.screen import Screen
 
 from ...agents.config_file import ConfigError, read_config_file
 from ..app import ChatApp
-from ..collector import long_lived
 from ..commands import Command
 from ..compat.patches import InputParser
-from ..screens.chat_frame import ChatFrame
-from .request import ChatRequest
+from ..garbage_collection import exempt_from_gc
+from ..screens.loading import LoadingScreen
+from .options import ChatOptions
 
 QUIT_KEY = "ctrl+q"
 
 
 class StartingApp(ChatApp):
-    """Opens on a `ChatFrame`, whose message box then moves to the chat screen with all that is in it.
+    """Opens on a `LoadingScreen`, whose message box then moves to the chat screen with all that is in it.
 
     A key that needs the whole screen is held until there is one, and so is every key after it, so that keys do what
     they would have done later. If the chat cannot be opened, the app exits and `error` says why.
 
-    `read_request` checks the command line's options, and is called once the frame is up. `typed_ahead` holds what the
-    terminal sent before the app began to read it.
+    `read_options` checks the command line's options, and is called once the loading screen is up. `typed_ahead` holds
+    what the terminal sent before the app began to read it.
     """
 
-    def __init__(self, read_request: Callable[[], ChatRequest], typed_ahead: str = "") -> None:
+    def __init__(self, read_options: Callable[[], ChatOptions], typed_ahead: str = "") -> None:
         super().__init__(configured_theme())
-        self.read_request = read_request
-        self.frame = ChatFrame()
+        self.read_options = read_options
+        self.loading_screen = LoadingScreen()
         self.queued_input.extend(parse_keys(typed_ahead))
         self.held_input: list[Key | Paste] = []
         self.is_open = False
         self.error: Exception | None = None
 
     def get_default_screen(self) -> Screen[None]:
-        return self.frame
+        return self.loading_screen
 
     def on_ready(self) -> None:
         self.call_later(self.send_queued_input)
@@ -59,9 +59,9 @@ class StartingApp(ChatApp):
     def must_hold(self, event: Key | Paste) -> bool:
         """Return whether an event must wait for the chat screen. Once one has to, so do all after it but quit."""
         is_quit = isinstance(event, Key) and event.key == QUIT_KEY
-        if self.screen is not self.frame or is_quit:
+        if self.screen is not self.loading_screen or is_quit:
             return False
-        return bool(self.held_input) or not self.frame.can_handle(event)
+        return bool(self.held_input) or not self.loading_screen.can_handle(event)
 
     def all_commands(self) -> Iterator[Command]:
         return super().all_commands() if self.is_open else iter(())
@@ -71,29 +71,29 @@ class StartingApp(ChatApp):
         """The queued messages and, if the chat never opened, whatever else was typed."""
         if self.is_open:
             return super().unsent_messages
-        draft = self.frame.composer.draft + "".join(map(text_of, (*self.held_input, *self.queued_input)))
-        return [message for message in (*self.frame.queue.messages, draft) if message.strip()]
+        draft = self.loading_screen.composer.draft + "".join(map(text_of, (*self.held_input, *self.queued_input)))
+        return [message for message in (*self.loading_screen.queue.messages, draft) if message.strip()]
 
     @work
     async def open_chat(self) -> None:
         try:
             await asyncio.to_thread(import_engine)
             await self.wait_for_queued_input()  # Or the question of trust could take keys that were meant for the box.
-            await self.fill_frame()
+            await self.show_chat()
         except Exception as error:
             self.error = error
             async with self.pausing_input():  # A message that is on its way to the queue is given back too.
                 self.exit()
 
-    async def fill_frame(self) -> None:
-        """Open the conversation, and put the whole screen in the frame's place between one frame and the next."""
+    async def show_chat(self) -> None:
+        """Open the conversation, and replace the loading screen with the chat screen in one repaint."""
         from ..screens.chat import ChatScreen
-        from .opening import Opening
+        from .opener import ChatOpener
 
-        opening = Opening(self.read_request())
-        self.workspace = opening.workspace
-        conversation = await opening.open_in(self)
-        composer = self.frame.composer
+        opener = ChatOpener(self.read_options())
+        self.workspace = opener.workspace
+        conversation = await opener.open_asking_for_trust(self)
+        composer = self.loading_screen.composer
         self.chat = ChatScreen(self.workspace, conversation, composer)
         async with self.pausing_input():
             with self.batch_update():
@@ -102,14 +102,14 @@ class StartingApp(ChatApp):
                 self.is_open = True
                 composer.refresh_completions()
                 self.chat.live.warm_up()
-                await self.chat.live.submit_all(self.frame.queue.take_all())
+                await self.chat.live.submit_all(self.loading_screen.queue.take_all())
             self.queued_input.extendleft(reversed(self.held_input))
 
 
 def import_engine() -> None:
-    """Import what `fill_frame` needs. It is most of a start's work, so it is done in a thread."""
-    with long_lived():
-        import_module(".opening", __package__)
+    """Import what `show_chat` needs. It is most of a start's work, so it is done in a thread."""
+    with exempt_from_gc():
+        import_module(".opener", __package__)
         import_module("..screens.chat", __package__)
 
 

@@ -14,8 +14,8 @@ MAX_BYTES = 65536  # More than a terminal holds.
 
 
 @contextmanager
-def taking_keys() -> Iterator[str]:
-    """Have the terminal keep keys as they are pressed, for the length of a block. Give what was typed before that."""
+def unbuffered_terminal() -> Iterator[str]:
+    """Turn off the terminal's line editing and echo during a block, and yield what has been typed so far."""
     if sys.platform == "win32":  # Its console keeps each key as it was pressed.
         yield ""
         return

@@ -45,7 +45,7 @@ def test_help_imports_neither_textual_nor_openai():
 def test_the_first_frame_is_drawn_without_the_engine_the_database_or_pydantic():
     imported = imported_by(
         "import contextlib; from kestrel.tui import cli; from kestrel.tui.start.app import StartingApp;"
-        "cli.is_interactive = lambda: True; cli.chat.taking_keys = lambda: contextlib.nullcontext('');"
+        "cli.is_interactive = lambda: True; cli.chat.unbuffered_terminal = lambda: contextlib.nullcontext('');"
         "StartingApp.run = lambda app: super(StartingApp, app).run(headless=True);"
         "StartingApp.open_chat = lambda app: app.exit(); cli.run()"
     )

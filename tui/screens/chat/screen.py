@@ -19,7 +19,7 @@ from ...commands import Argument, Command
 from ...errors import report_errors
 from ...widgets.composer import Composer
 from ...widgets.keys import KeyFooter
-from ..chat_frame import ChatKeys
+from ..loading import ScreenWithComposer
 from .comparisons import ChatComparisons
 from .sessions import ChatSessions
 
@@ -37,7 +37,7 @@ EXAMPLES = {
 }
 
 
-class ChatScreen(ChatKeys):
+class ChatScreen(ScreenWithComposer):
     """Holds the live chat. Each of its commands opens a dialog or a screen, and applies the result to that chat."""
 
     def __init__(self, workspace: Workspace, conversation: Conversation, composer: Composer) -> None:

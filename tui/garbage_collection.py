@@ -10,8 +10,8 @@ GC_THRESHOLDS = (20_000, 5, 2)
 
 
 @contextmanager
-def long_lived() -> Iterator[None]:
-    """Keep the collector, now and later, from scanning what a block makes. It is for imports, which stay."""
+def exempt_from_gc() -> Iterator[None]:
+    """Pause garbage collection during a block, and then exempt every existing object from it. It is for imports."""
     gc.disable()
     try:
         yield

@@ -7,28 +7,29 @@ from textual.app import App
 from ...agents.architectures import parse_architecture
 from ...agents.engine.conversation import Conversation
 from ...agents.engine.settings import ChatSettings
+from ...agents.errors import TrustDeclinedError
 from ...agents.workspace import Workspace
 from ..dialogs.trust import read_store
-from .request import APP_PACE, ChatRequest, NotTrustedError
+from .options import APP_PACE, ChatOptions
 
 
-class Opening:
-    """Opens the config and the database at once, and then a request's store and its conversation."""
+class ChatOpener:
+    """Opens the workspace when it is made, and the store and the conversation when it is asked to."""
 
-    def __init__(self, request: ChatRequest) -> None:
-        self.request = request
+    def __init__(self, options: ChatOptions) -> None:
+        self.options = options
         self.workspace = Workspace(
-            model=request.model,
-            base_url=request.base_url,
-            tools=request.tools,
-            reader=request.reader,
-            max_tokens=request.max_tokens,
-            folder=request.store,
-            trust=request.trust,
+            model=options.model,
+            base_url=options.base_url,
+            tools=options.tools,
+            reader=options.reader,
+            max_tokens=options.max_tokens,
+            folder=options.store,
+            trust=options.trust,
             pace=APP_PACE,
         )
-        self.session = self.latest_session() if request.continue_latest else request.session
-        self.architecture = None if request.arch is None else parse_architecture(request.arch)
+        self.session = self.latest_session() if options.continue_latest else options.session
+        self.architecture = None if options.arch is None else parse_architecture(options.arch)
 
     def latest_session(self) -> str | None:
         latest = self.workspace.log.sessions.search(limit=1)
@@ -40,14 +41,14 @@ class Opening:
         return self.workspace.folder or (entry.store_folder if entry else None)
 
     def open_conversation(self) -> Conversation:
-        return self.workspace.start_or_resume(self.session, self.architecture, ChatSettings(self.request.customer))
+        return self.workspace.start_or_resume(self.session, self.architecture, ChatSettings(self.options.customer))
 
-    async def open_in(self, app: App[None]) -> Conversation:
+    async def open_asking_for_trust(self, app: App[None]) -> Conversation:
         """Read the store behind an app's screen, asking first if its code is not trusted. Run it in a worker."""
         folder = self.store_folder()
-        if await read_store(app, self.workspace.stores, folder, way_out="leave") is None:
+        if await read_store(app, self.workspace.stores, folder, cancel_label="leave") is None:
             assert folder is not None
-            raise NotTrustedError(folder.expanduser().resolve())
+            raise TrustDeclinedError(folder.expanduser().resolve())
         conversation = self.open_conversation()
         self.workspace.stores.code_policy = "ask"  # --trust does not cover a store that is opened later, in the app.
         if self.architecture:

@@ -10,7 +10,7 @@ APP_PACE = 0.015
 
 
 @dataclass(frozen=True)
-class ChatRequest:
+class ChatOptions:
     """The options of `kestrel` with no command."""
 
     continue_latest: bool = False
@@ -24,10 +24,3 @@ class ChatRequest:
     max_tokens: int | None = None
     store: Path | None = None
     trust: bool = False
-
-
-class NotTrustedError(Exception):
-    """The user chose to leave when asked whether to run the code in a folder."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(f"Nothing in {folder} was run.")

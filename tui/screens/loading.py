@@ -16,7 +16,7 @@ from ..widgets.label import Label
 from ..widgets.queue import MessageQueue
 
 
-class ChatKeys(EarlyBreakpoints[None], Closable[None]):
+class ScreenWithComposer(EarlyBreakpoints[None], Closable[None]):
     """The main screen's keys, and the box where typing lands wherever the focus is. `ChatScreen` has the actions."""
 
     AUTO_FOCUS = "Composer"
@@ -46,7 +46,7 @@ class ChatKeys(EarlyBreakpoints[None], Closable[None]):
         self.composer.capture(event)
 
 
-class ChatFrame(ChatKeys):
+class LoadingScreen(ScreenWithComposer):
     """The main screen's heading, message box and footer, each in its final place, with room left for the rest."""
 
     def __init__(self) -> None:
