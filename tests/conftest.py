@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import random
 
 import pyperclip
 import pytest
@@ -19,6 +20,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)
+
+ARCHITECTURES_SAMPLED = 3
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-arch", action="store_true", help="Run each test that takes `arch` on all architectures.")
+
+
+def pytest_generate_tests(metafunc):
+    """Run a test that takes `arch` on all the architectures, or on a few that its name chooses."""
+    if "arch" not in metafunc.fixturenames or is_parametrized(metafunc, "arch"):
+        return
+    names = list(ARCHITECTURES)
+    if not metafunc.config.getoption("--every-arch"):
+        names = random.Random(metafunc.function.__name__).sample(names, ARCHITECTURES_SAMPLED)
+    metafunc.parametrize("arch", names)
+
+
+def is_parametrized(metafunc, name):
+    marks = metafunc.definition.iter_markers("parametrize")
+    return any(name in ([mark.args[0]] if isinstance(mark.args[0], str) else mark.args[0]) for mark in marks)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would scan all the modules and all the tests.
 
 
 @pytest.fixture(autouse=True)
@@ -77,11 +103,6 @@ async def offline():
 @pytest.fixture
 def start(workspace):
     return lambda spec="skills", customer=None: workspace.start(parse_architecture(spec), None, ChatSettings(customer))
-
-
-@pytest.fixture(params=ARCHITECTURES)
-def arch(request):
-    return request.param
 
 
 @pytest.fixture
