@@ -173,8 +173,9 @@ async def check_model_name(model: Model) -> Check:
 
 def check_streaming(response: Response) -> Check:
     """Check that the reply arrived in more than one chunk."""
-    if len(response.deltas) > 1:
-        return Check("streaming", "ok", f"The reply came in {len(response.deltas)} pieces.")
+    pieces = max(response.done.chunks, len(response.deltas))
+    if pieces > 1:
+        return Check("streaming", "ok", f"The reply came in {pieces} pieces.")
     advice = "turn off buffering in any proxy, and check the model's template"
     return Check("streaming", "failed", f"The reply came in one piece or none: {advice}.")
 

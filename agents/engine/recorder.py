@@ -25,9 +25,8 @@ class Batch:
     deltas: list[Delta] = field(default_factory=list)
 
     def as_event(self) -> Streamed:
-        text = "".join(delta.text for delta in self.deltas)
-        thinking = "".join(delta.thinking for delta in self.deltas)
-        return replace(self.empty_event, text=text, thinking=thinking)
+        delta = Delta.join(self.deltas)
+        return replace(self.empty_event, text=delta.text, thinking=delta.thinking)
 
 
 class Recorder:

@@ -1,7 +1,7 @@
 """The interface between the agent loop and a model: a request goes in, and a stream of deltas comes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
@@ -25,6 +25,10 @@ class Delta:
     def __add__(self, other: "Delta") -> "Delta":
         return Delta(self.text + other.text, self.thinking + other.thinking)
 
+    @classmethod
+    def join(cls, deltas: Sequence["Delta"]) -> "Delta":
+        return cls("".join([delta.text for delta in deltas]), "".join([delta.thinking for delta in deltas]))
+
 
 @dataclass(frozen=True)
 class Done:
@@ -35,6 +39,8 @@ class Done:
     usage: Usage | None = None  # None if the server reported no token counts.
     echo: Json = field(default_factory=dict)  # Fields, such as reasoning, that the server wants back with this message.
     repairs: tuple[Repair, ...] = ()  # What was malformed in the reply and had to be fixed.
+    # How many of a server's chunks had text or thinking. Those that arrive together make one delta.
+    chunks: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)

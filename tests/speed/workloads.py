@@ -30,8 +30,8 @@ from kestrel.tui.app import KestrelApp
 from kestrel.tui.garbage_collection import GC_THRESHOLDS
 from kestrel.tui.widgets.prose import Prose
 
-sys.path.append(str(Path(__file__).parents[1]))
-from support.help_centre import FILLER, article, question
+sys.path.append(str(Path(__file__).parents[1] / "support"))  # The package itself needs pytest.
+from help_centre import FILLER, article, question
 
 SCREEN_SIZE = (120, 40)
 CHARACTERS_PER_FRAME = 2000

@@ -47,8 +47,8 @@ class Client:
         # A bot may ignore `stream`, as a home-made one often does, and its redirects are not followed.
         self.is_for_bot = False
 
-    async def stream(self, path: str, body: bytes, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
-        """Post a request, and yield the data of each event in the response. Time out when `seconds_left` reaches 0."""
+    async def stream(self, path: str, body: bytes, seconds_left: Callable[[], float]) -> AsyncGenerator[list[str]]:
+        """Post a request, and yield the data of the events that arrive together. Time out at 0 `seconds_left`."""
         client = await self.connect()
         import openai
         from httpx2 import Response
@@ -64,16 +64,17 @@ class Client:
             response = await await_with_deadline(pending_response, seconds_left)
             is_json = response.headers.get("content-type", "").lower().startswith("application/json")
             read = read_unstreamed if is_json and self.is_for_bot else read_events
-            async with aclosing(read(response, seconds_left)) as events:
-                async for data in events:
-                    if '"error"' in data:  # This spares nearly every event from being parsed twice.
-                        self.raise_if_error_event(data)
+            async with aclosing(read(response, seconds_left)) as batches:
+                async for events in batches:
                     reply_started = True
-                    yield data
+                    yield events
         except (openai.APIError, TimeoutError, ConnectionError) as error:
             raise error_from_exception(error, self.profile, self.key, reply_started) from None
 
     def raise_if_error_event(self, data: str) -> None:
+        """Raise the ModelError that an event holds, if it holds one."""
+        if '"error"' not in data:  # This spares nearly every event from being parsed twice.
+            return
         event = json.loads(data)
         if isinstance(event, dict) and event.get("error"):
             raise self.error_from_event(event["error"])

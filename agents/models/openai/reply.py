@@ -24,7 +24,7 @@ MAX_STREAM_REPAIRS = 8  # How many of the accumulator's repairs are recorded. A 
 
 
 class Reply:
-    """One reply as it streams in. Pass each event to `add`, then call `flush` and `done`."""
+    """One reply as it streams in. Pass events to `add` and call `take_text`, and at the end `flush` and `done`."""
 
     def __init__(self, request: Request, accumulator: Accumulator) -> None:
         self.tools = request.tools
@@ -37,6 +37,8 @@ class Reply:
         )
         self.max_tokens = request.max_tokens
         self.max_length = min(MAX_CHARACTERS_PER_TOKEN * request.max_tokens + SPARE_CHARACTERS, MAX_CHARACTERS)
+        self.new_deltas: list[Delta] = []
+        self.chunks = 0
         self.text_length = 0
         self.thinking_length = 0
         self.has_received_event = False
@@ -59,17 +61,25 @@ class Reply:
         used_every_token = usage is not None and usage.output_tokens == self.max_tokens
         return self.has_overrun or used_every_token or finish_reason.startswith(("length", "max_tokens"))
 
-    def add(self, data: str) -> Delta:
-        """Take in one event, and return the text that can be shown now."""
+    def add(self, data: str) -> None:
+        """Take in one event."""
         if data == END_MARKER:
             self.has_end_marker = True
-            return Delta()
+            return
         self.has_received_event = True
         delta = self.accumulator.add(data)
         if not self.text_length and delta.text.isspace() and self.accumulator.prompt_progress:
-            return Delta()  # llama.cpp may send a line break before it has read the prompt.
-        self.text_length += len(delta.text)
-        self.thinking_length += len(delta.thinking)
+            return  # llama.cpp may send a line break before it has read the prompt.
+        if delta.text or delta.thinking:
+            self.new_deltas.append(delta)
+            self.text_length += len(delta.text)
+            self.thinking_length += len(delta.thinking)
+
+    def take_text(self) -> Delta:
+        """Return what can be shown of the events since the last call, as one delta."""
+        delta = Delta.join(self.new_deltas)
+        self.chunks += len(self.new_deltas)
+        self.new_deltas = []
         self.has_overrun = (
             self.text_length + self.accumulator.tool_call_length > self.max_length
             or self.thinking_length > THINKING_LIMIT_FACTOR * self.max_length
@@ -107,7 +117,7 @@ class Reply:
         # Reasoning is sent back only beside the tool calls that it led to. `phase`, by which OpenAI's Responses API
         # tells commentary from a final answer, is always sent back.
         echo = {key: value for key, value in self.accumulator.echo.items() if calls or key == "phase"}
-        return Done(tuple(calls), self.is_cut_off, usage, echo, tuple(repairs))
+        return Done(tuple(calls), self.is_cut_off, usage, echo, tuple(repairs), self.chunks)
 
     def repaired_calls(self) -> tuple[list[ToolCall], list[Repair]]:
         """Return the reply's tool calls after repair, and every repair that the reply needed.

@@ -156,17 +156,22 @@ class Server(Model):
         request_body = encoded_body(request, self.model)
         with self.monitor.track(reply) as call:
             seconds_left = partial(self.monitor.seconds_left, call)
-            events = self.client.stream(PATHS[self.dialect.api], request_body, seconds_left)
+            batches = self.client.stream(PATHS[self.dialect.api], request_body, seconds_left)
             try:
-                async with aclosing(events):
-                    async for event in events:
-                        yield reply.add(event)
+                async with aclosing(batches):
+                    async for events in batches:
+                        for event in events:
+                            self.client.raise_if_error_event(event)
+                            reply.add(event)
+                        yield reply.take_text()
                         if reply.has_overrun:
                             return
                         # This comes after the yield, so that the time our caller takes is not held against the server.
                         self.monitor.record_progress(call)
-            except ModelError as error:
-                if reply.accumulator.finish_reason is None or error.problem.cause not in ("stalled", "broken"):
+            except (ModelError, ValueError) as error:
+                yield reply.take_text()  # What arrived with a bad event, and before it.
+                was_interrupted = isinstance(error, ModelError) and error.problem.cause in ("stalled", "broken")
+                if not (was_interrupted and reply.accumulator.finish_reason):
                     raise
 
     def learn_from_error(self, error: ModelError, request: Request) -> ModelError:

@@ -80,7 +80,7 @@ class EventSplitter:
         return lines
 
 
-async def read_unstreamed(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
+async def read_unstreamed(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[list[str]]:
     """Yield a whole chat completion as the one chunk of a stream. Raise ValueError if the response is not one."""
     try:
         completion = json.loads(await await_with_deadline(read_body(response), seconds_left))
@@ -91,15 +91,17 @@ async def read_unstreamed(response: Response, seconds_left: Callable[[], float])
     match completion:
         case {"choices": [{"message": message} as choice, *_]}:
             choices = [{"delta": message, "finish_reason": choice.get("finish_reason") or "stop"}]
-            yield json.dumps({"choices": choices, "usage": completion.get("usage")})
+            yield [json.dumps({"choices": choices, "usage": completion.get("usage")})]
         case {"error": error} if error:
-            yield json.dumps({"error": error})
+            yield [json.dumps({"error": error})]
         case _:
             raise ValueError("the response is not a chat completion")
 
 
-async def read_events(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[str]:
-    """Yield each event's data, up to and including the end marker. Raise TimeoutError or ConnectionError on failure.
+async def read_events(response: Response, seconds_left: Callable[[], float]) -> AsyncGenerator[list[str]]:
+    """Yield the data of the events that arrive together, up to and including the end marker.
+
+    Raise TimeoutError or ConnectionError on failure.
 
     After the marker it drains the response for a moment, ignoring events and errors, because only a response that has
     been read to its end frees its connection for reuse.
@@ -113,14 +115,11 @@ async def read_events(response: Response, seconds_left: Callable[[], float]) -> 
     blocks = response.aiter_bytes()
     try:
         while (block := await await_with_deadline(anext(blocks, None), seconds_left_to_read)) is not None:
-            for data in splitter.add(block):
-                if drain_deadline is not None:
-                    break
-                if data.startswith(END_MARKER):
-                    yield END_MARKER
+            events = [] if drain_deadline else through_end_marker(splitter.add(block))
+            if events:
+                yield events
+                if events[-1] == END_MARKER:
                     drain_deadline = time.monotonic() + DRAIN_SECONDS
-                else:
-                    yield data
             if seconds_left_to_read() <= 0:  # During a flood of empty chunks, no wait lasts long enough to time out.
                 raise TimeoutError
     except (RequestError, OSError) as error:
@@ -132,3 +131,13 @@ async def read_events(response: Response, seconds_left: Callable[[], float]) -> 
     finally:
         await blocks.aclose()
         await response.aclose()
+
+
+def through_end_marker(events: Iterator[str]) -> list[str]:
+    """Return some events, without any that follow the end marker."""
+    kept: list[str] = []
+    for data in events:
+        if data.startswith(END_MARKER):
+            return [*kept, END_MARKER]
+        kept.append(data)
+    return kept
