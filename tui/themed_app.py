@@ -1,6 +1,9 @@
 """What Kestrel's apps share: the stylesheet, the themes and the workarounds for Textual."""
 
 from pathlib import Path
+from typing import ClassVar
+
+from textual.app import CSSPathType
 
 from .compat.clipboard import SystemClipboard
 from .compat.first_theme import open_in_theme
@@ -11,12 +14,15 @@ from .compat.patches import patch_textual
 from .compat.simulated_keys import SendsSimulatedKeys
 from .theme import DARK, LIGHT, team_variables
 
+LOADING_STYLES = Path(__file__).with_name("loading.tcss")
+OTHER_STYLES = Path(__file__).with_name("kestrel.tcss")
+
 
 class ThemedApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys, SystemClipboard):
     """An app in the theme with a given name. Each of its base classes adds one workaround to Textual's `App`."""
 
     TITLE = "Kestrel"
-    CSS_PATH = Path(__file__).with_name("kestrel.tcss")
+    CSS_PATH: ClassVar[CSSPathType | None] = [LOADING_STYLES, OTHER_STYLES]
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "wide")]  # noqa: RUF012 (Textual declares it so)
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012

@@ -10,7 +10,6 @@ import subprocess
 from contextlib import suppress
 from functools import partial
 
-import pyperclip
 from textual.app import App
 
 
@@ -23,6 +22,8 @@ class SystemClipboard(App[None]):
 
 
 def copy_to_system_and_tmux(text: str) -> None:
+    import pyperclip  # The first frame would wait for it.
+
     with suppress(pyperclip.PyperclipException):
         pyperclip.copy(text)
     if os.environ.get("TMUX"):

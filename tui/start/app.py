@@ -15,6 +15,7 @@ from ..commands import Command
 from ..compat.patches import InputParser
 from ..garbage_collection import exempt_from_gc
 from ..screens.loading import LoadingScreen
+from ..themed_app import LOADING_STYLES, OTHER_STYLES
 from .options import ChatOptions
 
 QUIT_KEY = "ctrl+q"
@@ -29,6 +30,8 @@ class StartingApp(ChatApp):
     `read_options` checks the command line's options, and is called once the loading screen is up. `typed_ahead` holds
     what the terminal sent before the app began to read it.
     """
+
+    CSS_PATH = LOADING_STYLES
 
     def __init__(self, read_options: Callable[[], ChatOptions], typed_ahead: str = "") -> None:
         super().__init__(configured_theme())
@@ -90,6 +93,7 @@ class StartingApp(ChatApp):
         from ..screens.chat import ChatScreen
         from .opener import ChatOpener
 
+        self.stylesheet.read(OTHER_STYLES)
         opener = ChatOpener(self.read_options())
         self.workspace = opener.workspace
         conversation = await opener.open_asking_for_trust(self)
