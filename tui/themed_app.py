@@ -1,9 +1,6 @@
 """What Kestrel's apps share: the stylesheet, the themes and the workarounds for Textual."""
 
 from pathlib import Path
-from typing import ClassVar
-
-from textual.app import CSSPathType
 
 from .compat.clipboard import SystemClipboard
 from .compat.first_theme import open_in_theme
@@ -22,7 +19,7 @@ class ThemedApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys,
     """An app in the theme with a given name. Each of its base classes adds one workaround to Textual's `App`."""
 
     TITLE = "Kestrel"
-    CSS_PATH: ClassVar[CSSPathType | None] = [LOADING_STYLES, OTHER_STYLES]
+    CSS_PATH = [LOADING_STYLES, OTHER_STYLES]  # noqa: RUF012
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "wide")]  # noqa: RUF012 (Textual declares it so)
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012

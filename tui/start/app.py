@@ -31,7 +31,7 @@ class StartingApp(ChatApp):
     what the terminal sent before the app began to read it.
     """
 
-    CSS_PATH = LOADING_STYLES
+    CSS_PATH = [LOADING_STYLES]  # noqa: RUF012
 
     def __init__(self, read_options: Callable[[], ChatOptions], typed_ahead: str = "") -> None:
         super().__init__(configured_theme())
