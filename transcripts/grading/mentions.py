@@ -24,6 +24,8 @@ RESULT = re.compile(
 )
 RULES_OUT = re.compile(r"\b(?:not|instead of|rather than) $", re.IGNORECASE)
 GOES_ON = re.compile(r" (?:plus|minus|less(?! than)) ", re.IGNORECASE)
+# An operator and another figure, when they come just after a figure, as in "Refund = $200 - $24 = $176".
+ARITHMETIC = re.compile(r"\s*[-+*/x\u2212\u2013\u00d7\u00f7][\s(]*[^\w\s]?\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Mention:
     - `is_supposed`: its sentence asks, guesses or has a condition.
     - `is_qualified`: it may be only a bound, or a step of a sum. It `is_in_range` if it is one end of a range, and
       `is_term` if something is then added to it or taken from it.
-    - `is_result`: it is introduced as the result.
+    - `is_result`: it is introduced as the result, and is not just the start of a sum.
     """
 
     figure: Answer
@@ -89,5 +91,5 @@ def mentions_in_sentence(text: str, position: int, expected: Answer) -> Iterator
             is_qualified=is_range or "~" in clause or bool(QUALIFIER.search(clause)),
             is_in_range=is_range,
             is_term=bool(GOES_ON.search(remainder)),
-            is_result=bool(RESULT.search(lead_in)),
+            is_result=bool(RESULT.search(lead_in)) and not ARITHMETIC.match(sentence, found.end),
         )

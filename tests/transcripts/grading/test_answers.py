@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from kestrel.transcripts.grading.answers.parsing import parse_answer
 from kestrel.transcripts.grading.passages import CLOSEST_PASSAGE
+from kestrel.transcripts.grading.patterns import find_commitment
 from kestrel.transcripts.grading.verdict import judge
 from support.labelled import DEVELOPMENT, HELD_OUT, rows_of, tally, turn_of, verdict_on
 
@@ -189,3 +190,11 @@ PIECES = st.sampled_from(
 def test_any_answer_and_any_reply_can_be_judged(answer, reply):
     for written in (answer, "$5", "5 days", "5 May", "5 pm", "5"):
         assert str(judge(turn_of(written, reply)))
+
+
+@pytest.mark.parametrize("operator", ["-", "\N{MINUS SIGN}"])
+@pytest.mark.parametrize("expected", ["$200.00", "$176.00"])
+def test_the_figure_that_starts_a_sum_is_not_its_result(operator, expected):
+    reply = f"Refund = $200.00 {operator} $24.00 = $176.00"
+    commitment = find_commitment(reply, "What do I get back for my $200 camera?", parse_answer(expected))
+    assert commitment is None or str(commitment.answer) == "$176.00"
