@@ -1,4 +1,4 @@
-"""Remake the example transcripts, with the real engine on a scripted model, and the transcript's JSON Schema."""
+"""Remake the scripted example transcripts, with the real engine, and the transcript's JSON Schema."""
 
 import asyncio
 import json

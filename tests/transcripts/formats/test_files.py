@@ -272,6 +272,12 @@ def test_the_examples_are_labelled_as_scripted_and_touch_no_log(home, name, mark
     assert log.sessions.search() == []
 
 
+@pytest.mark.parametrize(("name", "mark"), [("real-handoffs", "wrong"), ("real-rules", "right")])
+def test_the_real_examples_name_their_model(home, name, mark):
+    [session] = open_source(Log(home), name)
+    assert (session.state.model, judge(session.state.latest).mark) == ("SmolLM3-3B-Q4_0", mark)
+
+
 async def test_playback_shows_the_very_states_that_were_live_in_either_direction(start, workspace):
     chat = start("handoffs")
     live = {}

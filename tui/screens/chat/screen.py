@@ -34,6 +34,8 @@ EXAMPLES = {
     FIRST_EXAMPLE: "A scripted example: a missed handoff leads to a wrong answer",
     "skills": "A scripted example: the same question, answered by skills",
     "switch": "A scripted example: a switch of architecture in mid-session",
+    "real-handoffs": "A real 3B model invents the discount that it was never shown",
+    "real-rules": "The same model and question, answered right by rules",
 }
 
 
