@@ -41,6 +41,8 @@ async def check_store(folder: Path, trust: bool) -> tuple[Store, Faults]:
     for path in store.persona_files:
         with faults.noting_errors():
             read_persona(path)
+    if not reader.knows_customers:
+        return store, faults  # Every scenario that names a customer would seem to be at fault.
 
     can_run_tools = bool(store.tools) and not unusable_tools and bool(store.records or not reader.find("records.json"))
     personas = sorted({path.stem.lower() for path in persona_files(store)})

@@ -38,6 +38,7 @@ class StoreReader:
 
     No policy is given one of the `reserved_names`, which architectures use for agents of their own. The folder's code
     is run only if `is_trusted` says so. `tools_module` is its tools.py, if that has been imported already.
+    `knows_customers` is false after a fault that kept it from reading who the customers are.
     """
 
     folder: Path
@@ -45,6 +46,7 @@ class StoreReader:
     is_trusted: Callable[[Code], bool] = trust_nothing
     tools_module: ModuleType | None = None
     faults: Faults = field(default_factory=Faults)
+    knows_customers: bool = field(default=True, init=False)
 
     def load(self) -> Store:
         """Return the store, or raise FileError with the first of its errors."""
@@ -77,6 +79,7 @@ class StoreReader:
         """Return what store.toml says or, if it is faulty, the defaults, so that the other files can be checked."""
         with self.faults.noting_errors():
             return read_table(self.find(SETTINGS_FILE) or self.folder / SETTINGS_FILE, Settings)
+        self.knows_customers = False
         return Settings()
 
     def warn_of_unused_files(self) -> None:
@@ -119,7 +122,9 @@ class StoreReader:
                 return records, read_customers(records, table) if table else {}
             except ValueError as error:
                 self.faults.errors.append(f"{self.locate_setting('customers')}: {error}.")
+                self.knows_customers = False
                 return records, {}
+        self.knows_customers = False
         return {}, {}
 
     def toml_files_in(self, name: str) -> tuple[Path, ...]:

@@ -24,15 +24,18 @@ def read_table(path: Path, schema: type[Schema], **defaults: object) -> Schema:
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         by_key: dict[tuple[object, ...], str] = {}
         for detail in details:
-            by_key.setdefault(detail["loc"][:3], describe(path, detail))
+            by_key.setdefault(detail["loc"][:3], describe(path, detail, schema))
         raise FileErrors(list(by_key.values())) from None
 
 
-def describe(path: Path, detail: ErrorDetails) -> str:
+def describe(path: Path, detail: ErrorDetails, schema: type[Table]) -> str:
     """Return a mistake's place, the keys that lead to it, and its cause."""
     keys = [key for key in detail["loc"] if isinstance(key, str) and "[" not in key and key != "constrained-str"]
     is_unknown = detail["type"] == "extra_forbidden"
     cause = "there is no such key" if is_unknown else detail["msg"].removeprefix("Value error, ")
+    if is_unknown and len(keys) > 1 and keys[-1] in schema.model_fields:
+        # In TOML, a key that is added at the end of a file falls into its last table.
+        cause += " in this table. Move it above the file's first table"
     return f"{locate(path, keys)}: {''.join(f'{key}: ' for key in keys)}{cause}."
 
 

@@ -18,6 +18,7 @@ SETTINGS = FILES["store.toml"]
         ("store.toml", SETTINGS.replace("tools.refund_deposit", "tools.refund"), "line 10: there is no tool 'refund'"),
         ("store.toml", SETTINGS.replace("approval", "approve"), "line 11: tools: refund_deposit: approve: there is no"),
         ("store.toml", SETTINGS.replace("hire/*", "hier/*"), "line 8"),
+        ("store.toml", f'{SETTINGS}\ncalculator = ["stall"]', "Move it above the file's first table"),
         ("store.toml", "[mcp.crm]\nallow = []", "line 1: mcp: crm: it needs either a command or a url"),
         ("records.json", '{"riders": {},\n}', "line 2: it is not valid JSON"),
         ("records.json", "[]", "line 1: it must be one object"),
@@ -48,6 +49,22 @@ async def test_a_fault_is_named_with_its_file_and_line(tmp_path, name, text, fau
     folder = write_company(tmp_path / "quay", **{name: text})
     _, faults = await check_store(folder, trust=True)
     assert [line for line in faults.errors + faults.warnings if line.startswith(str(folder / name)) and fault in line]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("store.toml", f"```toml\n{SETTINGS}"),
+        ("store.toml", SETTINGS.replace("riders", "users")),
+        ("records.json", "{"),
+    ],
+    ids=["settings", "table", "records"],
+)
+async def test_scenarios_are_not_blamed_when_the_customers_cannot_be_read(tmp_path, name, text):
+    folder = write_company(tmp_path / "quay", **{name: text})
+    _, faults = await check_store(folder, trust=True)
+    [error] = faults.errors
+    assert error.startswith(str(folder / name))
 
 
 def test_all_faults_are_listed_at_once_and_untrusted_code_is_only_read(kestrel, tmp_path):
