@@ -44,7 +44,9 @@ CLOSE_WITH = "end your message with the word {}"
 NO_CALCULATION = "no calculation"
 STILL_NEEDED = "Please tell me {}."
 GIVE_RESULT = "That is the calculator's {name} for {facts}. Tell the customer the result, with its figure unchanged."
-GIVE_NO_FIGURE = "The calculator has no figure. Tell the customer what it says, and give no figure of your own."
+NO_FIGURE = "No figure can be worked out yet."
+# This repeats the note, because a small model would otherwise take the note's question as one for itself.
+GIVE_NO_FIGURE = f'{NO_FIGURE} Write a short reply that says this to the customer: "{{}}"'
 
 # The benchmarks' jobs.
 ANSWER_LINE = (

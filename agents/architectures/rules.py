@@ -90,7 +90,7 @@ def find_wrong_figure(draft: Words, notes: list[Words], messages: list[str]) -> 
         if number not in given and number not in LIST_NUMBERS:
             return f"The calculator did not give the figure {number}."
     result, instruction = notes
-    figures = [] if instruction.text == prompts.GIVE_NO_FIGURE else numbers_in(last_line(result.text))
+    figures = [] if instruction.text.startswith(prompts.NO_FIGURE) else numbers_in(last_line(result.text))
     if figures and not any(figure in written for figure in figures):
         return f"The reply must give the calculator's result: {last_line(result.text)}"
     return None

@@ -27,7 +27,7 @@ async def calculate(turn: TurnContext, step: str, form: Form, facts: Facts) -> l
     if missing:
         request = prompts.STILL_NEEDED.format("; ".join(field.question for field in missing))
         commit(Acted(f"still needs {', '.join(field.name for field in missing)}", detail=request, agent=step))
-        return [Words(step, request), Words(prompts.SYSTEM, prompts.GIVE_NO_FIGURE)]
+        return [Words(step, request), Words(prompts.SYSTEM, prompts.GIVE_NO_FIGURE.format(request))]
 
     arguments = json.dumps({name: fact.value for name, fact in facts.items()})
     try:
@@ -35,7 +35,7 @@ async def calculate(turn: TurnContext, step: str, form: Form, facts: Facts) -> l
     except ToolError as error:
         reason = safe_to_save(turn, str(error))
         commit(Acted(f"gave no figure: {reason}", detail=reason, agent=step))
-        return [Words(step, reason), Words(prompts.SYSTEM, prompts.GIVE_NO_FIGURE)]
+        return [Words(step, reason), Words(prompts.SYSTEM, prompts.GIVE_NO_FIGURE.format(reason))]
 
     assert isinstance(result, Result)
     outcome = without_markup(last_line(result.text))

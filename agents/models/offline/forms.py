@@ -81,7 +81,7 @@ def find_quotation(name: str, sentences: list[str], phrasebook: Phrasebook) -> s
 def pass_on_note(view: RequestView) -> Reply | None:
     """Return the calculator's note as the reply, or None if there is no such note."""
     for note, instruction in pairwise(view.texts_this_turn):
-        if instruction == prompts.GIVE_NO_FIGURE:
+        if instruction.startswith(prompts.NO_FIGURE):
             return Reply(note)
         if instruction.startswith(prompts.GIVE_RESULT.partition("{")[0]):
             result = last_line(note)
