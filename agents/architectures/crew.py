@@ -13,6 +13,9 @@ from ..agent import Agent, Words
 from ..engine.turn import Turn
 
 SHAPE = "tasks"  # How the panel draws the team.
+# The most colleagues that a researcher hears of. If each heard of all the others, a turn's tokens would grow with the
+# square of the number of policies.
+MAX_COLLEAGUES = 10
 
 # The backstories of the two members who hold no policy.
 WRITER = "You hold no policy. Each researcher knows one only, so you combine their rules yourself."
@@ -57,7 +60,7 @@ def tasks(teams: Sequence[str]) -> list[Task]:
             f"Find what the {team} policy says that bears on the customer's last message, building on any research "
             "before yours. Use your tools to look up what you need.",
             "The rules and figures that apply, exactly, or one line to say that none does.",
-            context=research_names[:index],
+            context=research_names[max(0, index - MAX_COLLEAGUES) : index],
         )
         for index, team in enumerate(teams)
     ]
@@ -84,10 +87,12 @@ def member(name: str, task: str, role: str, goal: str, backstory: str) -> Agent:
     return Agent(name, f"Role: {role}\nGoal: {goal}\nBackstory: {backstory}", memory="dialogue", task=task)
 
 
-def researcher(team: str) -> Agent:
+def researcher(team: str, store: Store) -> Agent:
+    """Return the member who holds a team's policy. In a large store, the other policies are not listed for them."""
+    colleagues = len(store.teams) - 1
     backstory = f"{prompts.specialist(team)} {prompts.REPORTS_ONLY}"
     agent = member(team, f"research {team}", f"{team} researcher", "Miss no rule.", backstory)
-    return replace(agent, policies=(team,), read_only=True)
+    return replace(agent, policies=(team,), read_only=True, sees_directory=colleagues <= MAX_COLLEAGUES)
 
 
 def with_store_tools(agent: Agent, store: Store) -> Agent:
@@ -98,7 +103,7 @@ def with_store_tools(agent: Agent, store: Store) -> Agent:
 def team(store: Store, options: Mapping[str, str]) -> list[Agent]:
     writer = member("writer", "draft", "support writer", "Give one complete and right answer.", WRITER)
     reviewer = member("reviewer", "review", "quality reviewer", "Let no wrong figure reach a customer.", REVIEWER)
-    return [*map(researcher, store.teams), writer, with_store_tools(reviewer, store)]
+    return [*(researcher(name, store) for name in store.teams), writer, with_store_tools(reviewer, store)]
 
 
 def calls_needed(store: Store, options: Mapping[str, str]) -> int:

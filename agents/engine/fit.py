@@ -64,14 +64,17 @@ def reasons_not_to_fit(turn: TurnContext, architecture: Architecture, models: Ma
 
 
 def agents_to_measure(turn: TurnContext, agents: list[Agent], asks_every_team: bool) -> list[Agent]:
-    """Return the agent that is called first, and a specialist that no turn can do without.
+    """Return the agent that is called first, and others that no turn can do without.
 
-    That is the one with the most text if every team is asked. Otherwise it is the one with the least, since one long
-    policy does not keep the others from being used.
+    If every team is asked, those are the specialist with the most text and the agents that hold no policy. Otherwise
+    it is the specialist with the least, since one long policy does not keep the others from being used.
     """
     sizes = turn.state.policies
     specialists = [agent for agent in agents[1:] if agent.policies]
-    specialists.sort(key=lambda agent: sum(sizes[name] for name in agent.policies), reverse=asks_every_team)
+    specialists.sort(key=lambda agent: sum(sizes[name] for name in agent.policies))
+    if asks_every_team:
+        without_policies = [agent for agent in agents[1:] if not agent.policies]
+        return agents[:1] + specialists[-1:] + without_policies
     return agents[:1] + specialists[:1]
 
 

@@ -19,7 +19,7 @@ from kestrel.transcripts.grading.diagnosis import diagnose
 from kestrel.tui.widgets import panel
 from support import find_case
 from support.help_centre import answer, article, help_centre, product, question
-from support.reading import schema_of, tools_of
+from support.reading import notes, schema_of, text_of, tools_of
 from support.server import calls, load, plans, says
 
 ASKS_EVERY_TEAM = ("crew", "managed-crew", "flow")
@@ -185,6 +185,22 @@ async def test_a_chat_opens_says_that_it_does_not_fit_and_goes_on_after_a_switch
     chat.switch(parse_architecture("retrieval"))
     assert answer(7) in (await chat.send(question(7))).reply
     assert json.dumps(server.requests[0]).count(question(7)) == 1
+
+
+@pytest.mark.parametrize(("size", "lists_policies"), [(11, True), (12, False), (30, False)])
+async def test_a_researcher_hears_of_ten_colleagues_at_most_and_the_writer_of_all(server, size, lists_policies):
+    research = [f"Research {number}" for number in range(size)]
+    server.script(*map(says, [*research, "Draft", "Reply"]))
+    workspace = Workspace(model="test-model", base_url=server.url)
+    workspace.stores.by_folder[None] = help_centre(size)
+    await workspace.start(parse_architecture("crew")).send(question(7))
+    await workspace.close()
+
+    *_, last_researcher, writer, _reviewer = server.requests
+    assert [text for _, text in notes(last_researcher)[:-1]] == research[-11:-1]
+    assert ("The store's policies:" in text_of(last_researcher)) == lists_policies
+    assert [text for _, text in notes(writer)[:-1]] == research
+    assert "The store's policies:" in text_of(writer)
 
 
 async def test_a_lane_that_does_not_fit_leaves_the_others_to_answer(small_context):
