@@ -43,10 +43,12 @@ CLOSE_WITH = "end your message with the word {}"
 # The store's calculator: the choice of none of its functions, its request for facts, and what to do with its note.
 NO_CALCULATION = "no calculation"
 STILL_NEEDED = "Please tell me {}."
-GIVE_RESULT = "That is the calculator's {name} for {facts}. Tell the customer the result, with its figure unchanged."
+TELL_RESULT = "Tell the customer the result, with its figure unchanged"
+GIVE_RESULT = f"That is the calculator's {{name}} for {{facts}}. {TELL_RESULT}."
 NO_FIGURE = "No figure can be worked out yet."
+PASS_ON_NOTE = "Write a short reply that says this to the customer"
 # This repeats the note, because a small model would otherwise take the note's question as one for itself.
-GIVE_NO_FIGURE = f'{NO_FIGURE} Write a short reply that says this to the customer: "{{}}"'
+GIVE_NO_FIGURE = f'{NO_FIGURE} {PASS_ON_NOTE}: "{{}}"'
 
 # The benchmarks' jobs.
 ANSWER_LINE = (

@@ -73,13 +73,20 @@ async def choose_form(turn: Turn) -> Form | None:
 
 
 async def write_reply(turn: Turn, notes: list[Words]) -> Words:
-    """Have the writer word the calculator's notes. A draft with a wrong figure is sent back once."""
+    """Have the writer word the calculator's notes. A draft with a wrong figure is sent back once.
+
+    If the writer only copies out its instruction, the reply is the calculator's own note.
+    """
     draft = await turn.answer(turn.team["writer"], notes)
     fault = find_wrong_figure(draft, notes, turn.messages)
-    if fault is None:
-        return draft
-    objection = turn.send_back(draft, "store_calculator", fault)
-    return await turn.answer(turn.team["writer"], [objection, *notes])
+    if fault:
+        objection = turn.send_back(draft, "store_calculator", fault)
+        draft = await turn.answer(turn.team["writer"], [objection, *notes])
+    if prompts.TELL_RESULT in draft.text or prompts.PASS_ON_NOTE in draft.text:
+        turn.send_back(draft, "store_calculator", "It copies out the writer's instruction.")
+        result, _instruction = notes
+        return result
+    return draft
 
 
 def find_wrong_figure(draft: Words, notes: list[Words], messages: list[str]) -> str | None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kestrel.agents import prompts
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.checking import check_store
 from kestrel.agents.workspace import Workspace
@@ -192,6 +193,19 @@ async def test_a_draft_with_a_figure_of_its_own_is_sent_back(server, start):
 async def test_a_draft_that_gives_only_a_figure_of_the_customers_is_sent_back(server, start):
     server.script(picks("shipping_fee"), fills(*PARCEL), says("It is $8."), says("It is $28.40."))
     assert (await start("rules").send(QUESTION)).reply == "It is $28.40."
+
+
+async def test_a_draft_that_copies_its_instruction_gives_way_to_the_calculators_result(server, start):
+    server.script(picks("shipping_fee"), fills(*PARCEL), says(f"It is $28.40. {prompts.TELL_RESULT}."))
+    turn = await start("rules").send(QUESTION)
+    assert turn.reply == calculator_note(server)
+    assert turn.reply.endswith("The shipping fee is **$28.40**.")
+
+
+async def test_a_draft_that_copies_its_instruction_gives_way_to_the_calculators_question(server, start):
+    server.script(picks("shipping_fee"), fills(), fills(), says(prompts.GIVE_NO_FIGURE.format("What does it weigh?")))
+    turn = await start("rules").send("What does a parcel cost?")
+    assert turn.reply == "Please tell me what the parcel weighs, in kilograms."
 
 
 async def test_a_yes_or_no_is_confirmed_even_if_its_quotation_has_the_word(server, start):
