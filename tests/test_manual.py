@@ -1,5 +1,6 @@
-"""The manual's commands run, its config loads, and its links lead somewhere."""
+"""The manual's commands run, its config loads, its links lead somewhere, and its results are its reports'."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -62,3 +63,17 @@ def test_each_link_leads_somewhere(page):
 def test_the_sample_config_loads(configure):
     [sample] = blocks(ROOT / "docs" / "config.md", "toml")
     assert configure(sample).profiles
+
+
+@pytest.mark.parametrize("report", sorted((ROOT / "docs" / "results").glob("*.json")), ids=lambda report: report.stem)
+def test_each_published_result_is_the_one_in_its_report(report):
+    [row] = json.loads(report.read_text())["rows"]
+    low, high = row["interval"]
+    cells = [
+        f"[`{row['variant']}`](results/{report.name})",
+        f"{row['correct']} of {row['total']}",
+        f"{low * 100:.0f}–{high:.0%}",
+        f"{row['mean_tokens']:,.0f}",
+        f"{row['mean_calls']:.1f}",
+    ]
+    assert " | ".join(cells) in (ROOT / "docs" / "results.md").read_text()
