@@ -14,6 +14,7 @@ from kestrel.agents.simulation.simulator import Simulator
 from kestrel.tui.app import KestrelApp
 from kestrel.tui.chat import setup
 from support import QUESTION
+from support.mouse import click_anywhere
 from support.reading import until
 
 SEEDS = range(int(os.environ.get("EXAMPLES", 1)))
@@ -88,7 +89,7 @@ async def test_no_key_or_click_crashes_a_comparison_or_its_picker(offline, seed,
             elif dice.random() < 0.05:
                 await pilot.resize_terminal(*dice.choice(SIZES))
             elif dice.random() < 0.1:
-                await pilot.click(offset=(dice.randrange(app.size.width), dice.randrange(app.size.height - 1)))
+                click_anywhere(app, dice)
             app.post_message(Key(key, key if len(key) == 1 else None))
             await asyncio.sleep(dice.choice([0, 0, 0.01, 0.05]))
     assert not app.return_code

@@ -36,6 +36,7 @@ from kestrel.tui.dialogs.server_models import pick_from_server
 from kestrel.tui.start import app as starting
 from kestrel.tui.start.options import ChatOptions
 from support import AWKWARD, find_case
+from support.mouse import click_anywhere
 from support.reading import tools_of, until
 from support.reruns import rerun_once
 from support.server import by_rule, calls
@@ -229,17 +230,11 @@ class Masher:
         elif chance < 0.9:
             self.press(Pasted(text))
         elif chance < 0.96:
-            await self.click_anywhere()
+            click_anywhere(self.app, self.dice)
         else:
             tiny_size = (self.dice.randint(1, 40), self.dice.randint(1, 12))
             await self.pilot.resize_terminal(*self.dice.choice([*SIZES, tiny_size]))
         await asyncio.sleep(self.dice.choice([0, 0, 0.01, 0.05]))
-
-    async def click_anywhere(self):
-        """Click above the footer, which has a key that quits."""
-        width, height = self.app.screen.size
-        if width and height > 1:
-            await self.pilot.click(offset=(self.dice.randrange(width), self.dice.randrange(height - 1)))
 
     async def go_to(self, visit):
         """Follow a route, going back first from any screen that is not on it. Give up if a step leads nowhere."""

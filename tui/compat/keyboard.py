@@ -18,7 +18,7 @@ from contextlib import asynccontextmanager
 
 from textual import on
 from textual.app import App
-from textual.events import Event, Key, Paste
+from textual.events import Event, InputEvent, Key, Paste
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
@@ -50,8 +50,8 @@ class OneKeyAtATime(App[None]):
             self.queued_input.append(event)
             await self.send_queued_input()
             return
-        if isinstance(event, Key) and not self.screen_stack:
-            return  # The key was still bubbling when the app closed its screens, and Textual would raise.
+        if isinstance(event, InputEvent) and not self.screen_stack:
+            return  # The key or click was still on its way when the app closed its screens, and Textual would raise.
         await super().on_event(event)
 
     @on(Marker)
