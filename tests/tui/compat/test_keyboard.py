@@ -1,6 +1,7 @@
 """The special cases of giving the app one key at a time."""
 
 import asyncio
+import random
 
 import pytest
 from textual.containers import Vertical
@@ -8,6 +9,7 @@ from textual.events import Key
 from textual.widgets import Button
 
 from kestrel.tui.compat.keyboard import OneKeyAtATime
+from support.mouse import click_anywhere
 from support.reading import until
 
 
@@ -55,7 +57,7 @@ async def test_keys_still_arrive_when_the_focused_widget_is_removed_among_them(d
         await until(lambda: app.got_f1)
 
 
-async def test_a_key_that_reaches_the_app_after_its_screens_have_closed_is_ignored():
+async def test_a_key_or_click_that_reaches_the_app_after_its_screens_have_closed_is_ignored():
     app = ButtonApp()
     async with app.run_test():
         # Keep the app busy until the screens have gone, with a key from one of them next in its queue.
@@ -63,4 +65,5 @@ async def test_a_key_that_reaches_the_app_after_its_screens_have_closed_is_ignor
         key = Key("f12", None)
         key._set_forwarded()
         app.post_message(key)
+        click_anywhere(app, random.Random(0))
     assert not app.return_code
