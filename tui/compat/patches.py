@@ -5,11 +5,11 @@ from functools import cache
 from importlib import import_module
 
 from .alt_arrows import AltArrowParser
+from .late_mounting import skip_mounting_of_removed_widgets
 from .list_paging import ignore_paging_before_layout
 from .narrow_text import wrap_to_at_least_one_cell
 from .paste import PasteParser
 from .screen_wide_keys import bind_keys_without_focus
-from .select_mounting import ignore_mounting_without_children
 from .style_cache import free_removed_widgets
 
 
@@ -22,7 +22,7 @@ def patch_textual() -> None:
     """Apply the patches. Calling this again does nothing."""
     free_removed_widgets()
     ignore_paging_before_layout()
-    ignore_mounting_without_children()
+    skip_mounting_of_removed_widgets()
     wrap_to_at_least_one_cell()
     bind_keys_without_focus()
     with suppress(ImportError):  # Windows has a different driver.

@@ -1,0 +1,26 @@
+"""Let a screen close, or the app end, while the screen is still opening.
+
+A widget that is being removed is given no children, but Textual still sends it Mount and the events after that. Their
+handlers look for the children, as those of Textual's own Select do, and the error ends the app.
+
+Needed by tests/tui/compat/test_late_mounting.py.
+"""
+
+from weakref import WeakSet
+
+from textual.events import Event, Mount, Unmount
+from textual.widget import Widget
+
+
+def skip_mounting_of_removed_widgets() -> None:
+    """Send only Unmount to a widget that is on its way out before it has been mounted. Call this only once."""
+    on_event = Widget.on_event
+    never_mounted: WeakSet[Widget] = WeakSet()
+
+    async def on_event_if_mounted(widget: Widget, event: Event) -> None:
+        if isinstance(event, Mount) and (widget._pruning or widget.app._exit):
+            never_mounted.add(widget)
+        if widget not in never_mounted or isinstance(event, Unmount):
+            await on_event(widget, event)
+
+    Widget.on_event = on_event_if_mounted  # type: ignore[assignment]
