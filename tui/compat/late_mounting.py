@@ -8,19 +8,19 @@ Needed by tests/tui/compat/test_late_mounting.py.
 
 from weakref import WeakSet
 
-from textual.events import Event, Mount, Unmount
+from textual.events import Callback, Event, Mount, Unmount
 from textual.widget import Widget
 
 
 def skip_mounting_of_removed_widgets() -> None:
-    """Send only Unmount to a widget that is on its way out before it has been mounted. Call this only once."""
+    """Give a widget that is removed before it is mounted only its queued calls and Unmount. Call this only once."""
     on_event = Widget.on_event
     never_mounted: WeakSet[Widget] = WeakSet()
 
     async def on_event_if_mounted(widget: Widget, event: Event) -> None:
         if isinstance(event, Mount) and (widget._pruning or widget.app._exit):
             never_mounted.add(widget)
-        if widget not in never_mounted or isinstance(event, Unmount):
+        if widget not in never_mounted or isinstance(event, Callback | Unmount):
             await on_event(widget, event)
 
     Widget.on_event = on_event_if_mounted  # type: ignore[assignment]

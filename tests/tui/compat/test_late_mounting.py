@@ -41,3 +41,11 @@ async def test_a_screen_can_close_while_it_is_opening(screen, steps):
         await pilot.app.pop_screen()
         assert len(pilot.app.screen_stack) == 1
     assert not pilot.app.return_code
+
+
+async def test_a_call_that_was_queued_on_such_a_screen_is_still_made(screen):
+    made = []
+    async with opening(screen, steps=0) as pilot:
+        pilot.app.screen.call_later(made.append, "call")
+        await pilot.app.pop_screen()
+    assert made == ["call"]
