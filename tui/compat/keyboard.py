@@ -50,8 +50,8 @@ class OneKeyAtATime(App[None]):
             self.queued_input.append(event)
             await self.send_queued_input()
             return
-        if isinstance(event, InputEvent) and not self.screen_stack:
-            return  # The key or click was still on its way when the app closed its screens, and Textual would raise.
+        if isinstance(event, InputEvent) and not (self.is_running and self.screen.is_mounted):
+            return  # The key or click is late: the app is closing, or a screen that it was not meant for is opening.
         await super().on_event(event)
 
     @on(Marker)

@@ -6,6 +6,7 @@ import random
 import pytest
 from textual.containers import Vertical
 from textual.events import Key
+from textual.screen import Screen
 from textual.widgets import Button
 
 from kestrel.tui.compat.keyboard import OneKeyAtATime
@@ -67,3 +68,28 @@ async def test_a_key_or_click_that_reaches_the_app_after_its_screens_have_closed
         app.post_message(key)
         click_anywhere(app, random.Random(0))
     assert not app.return_code
+
+
+async def test_a_key_from_an_earlier_screen_does_not_act_on_one_that_is_still_opening():
+    opened, pressed = asyncio.Event(), []
+
+    class Slow(Screen):
+        BINDINGS = (("f12", "note"),)
+
+        async def on_mount(self):
+            await opened.wait()
+
+        def action_note(self):
+            pressed.append(opened.is_set())
+
+    app = ButtonApp()
+    async with app.run_test() as pilot:
+        app.push_screen(Slow())
+        key = Key("f12", None)
+        key._set_forwarded()
+        with app._context():
+            await app.on_event(key)
+        opened.set()
+        await pilot.press("f12")
+        await until(lambda: True in pressed)
+    assert pressed == [True]
