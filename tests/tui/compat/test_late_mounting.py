@@ -28,7 +28,7 @@ async def opening(screen, steps):
         yield pilot
 
 
-@pytest.mark.parametrize("steps", [0, 1, 3, 5, 7])
+@pytest.mark.parametrize("steps", range(8))
 async def test_the_app_ends_cleanly_while_a_screen_is_opening(screen, steps):
     async with opening(screen, steps) as pilot:
         pilot.app.exit()
