@@ -6,6 +6,7 @@ from .compat.clipboard import SystemClipboard
 from .compat.first_theme import open_in_theme
 from .compat.frames import TracksTyping
 from .compat.keyboard import OneKeyAtATime
+from .compat.late_workers import CancelsWorkersFirst
 from .compat.mouse_buttons import LeftButtonOnly
 from .compat.patches import patch_textual
 from .compat.simulated_keys import SendsSimulatedKeys
@@ -15,7 +16,7 @@ LOADING_STYLES = Path(__file__).with_name("loading.tcss")
 OTHER_STYLES = Path(__file__).with_name("kestrel.tcss")
 
 
-class ThemedApp(TracksTyping, OneKeyAtATime, LeftButtonOnly, SendsSimulatedKeys, SystemClipboard):
+class ThemedApp(TracksTyping, OneKeyAtATime, CancelsWorkersFirst, LeftButtonOnly, SendsSimulatedKeys, SystemClipboard):
     """An app in the theme with a given name. Each of its base classes adds one workaround to Textual's `App`."""
 
     TITLE = "Kestrel"

@@ -1,5 +1,6 @@
 """The app opens on its message box, and the engine loads behind it."""
 
+import asyncio
 import os
 import pty
 import threading
@@ -185,3 +186,21 @@ async def test_a_queued_message_is_never_taken_for_the_human_agents_reply(opened
         loaded.set()
         await until(lambda: user.app.is_open and user.composer.text == "How much is 8 kg?")
         assert user.chat.conversation.state.escalated
+
+
+@pytest.mark.parametrize("steps", [0, 1, 2, 3, 16, 64])
+@pytest.mark.parametrize("quits", [True, False], ids=["quit", "shut down"])
+async def test_leaving_while_the_chat_screen_opens_is_no_error_and_loses_nothing(opened, loaded, steps, quits):
+    async with opened("hello\rdraft") as user:
+        app = user.app
+        loaded.set()
+        while app.screen is app.loading_screen:
+            await asyncio.sleep(0)
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        if quits:
+            app.exit()
+            await until(lambda: not app.is_running)
+    assert app.error is None
+    was_sent = app.chat.conversation.state.turns == 1
+    assert was_sent != ("hello" in app.unsent_messages)
