@@ -4,11 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from pydantic_core import to_json
+
+from .copying import replace
 
 Json = dict[str, Any]
 # What a piece of a request is for. `coordination` covers tools and the messages that pass between agents.

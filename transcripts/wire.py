@@ -1,12 +1,12 @@
 """Turn a request into the JSON that is sent, for OpenAI's Chat Completions API or its Responses API."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from operator import attrgetter
 from secrets import token_hex
 
 from pydantic_core import to_json
 
+from .copying import replace
 from .requests import Json, Message, Request, Segment
 
 PATHS = {"chat": "/chat/completions", "responses": "/responses"}

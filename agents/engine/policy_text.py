@@ -44,10 +44,12 @@ class PolicyFinder:
 
     def find_in_segment(self, segment: Segment) -> list[Section]:
         """Return the sections in some messages."""
-        if segment not in self.sections_by_segment:
+        sections = self.sections_by_segment.get(segment)
+        if sections is None:
             texts = dict.fromkeys(message.content for message in segment.messages)
-            self.sections_by_segment[segment] = [section for text in texts for section in self.find(text)]
-        return self.sections_by_segment[segment]
+            sections = [section for text in texts for section in self.find(text)]
+            self.sections_by_segment[segment] = sections
+        return sections
 
     def sections_in(self, text: str) -> tuple[Section, ...]:
         """Return the sections in a text. An excerpt that is not a whole section is returned as one of its own."""

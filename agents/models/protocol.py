@@ -15,7 +15,7 @@ UNKNOWN_MODEL_NAME = "the server's model"  # Shown as a model's name until its s
 END_MARKER = "[DONE]"  # The last event of a Chat Completions stream.
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # One is made for each chunk, which would take three times as long if it were frozen.
 class Delta:
     """A piece of a streamed reply: new text, new thinking, or both."""
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -26,6 +27,7 @@ from .summaries import rebuild_summaries
 # the customer is simulated, and in `training` a person also plays the agent.
 Kind = Literal["chat", "lane", "attempt", "simulation", "training"]
 TITLE_LENGTH = 80
+LOCKS_KEPT = 64
 
 # Which sessions the user sees listed. One that holds only a comparison is hidden once one of its lanes is adopted.
 IS_LISTED = """kind not in ('lane', 'attempt')
@@ -91,6 +93,8 @@ class Catalogue:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        # Making a lock takes as long as acquiring it, and a session needs the same one for every turn.
+        self.lock_of = lru_cache(LOCKS_KEPT)(lambda session: FileLock(connection.locks / session, mode=0o600))
 
     def add(self, entry: Entry) -> None:
         row = [getattr(entry, column.name) for column in fields(entry)]
@@ -179,16 +183,19 @@ class Catalogue:
         The operating system frees the lock when its process dies. That is how a running turn is told from an
         interrupted one.
         """
-        with ExitStack() as stack:
-            with self.connection.translating_errors():
-                try:
-                    stack.enter_context(FileLock(self.connection.locks / session, timeout=timeout, mode=0o600))
-                except Timeout:
-                    message = (
-                        f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends."
-                    )
-                    raise BusyError(message) from None
+        lock = self.lock_of(session)
+        message = f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends."
+        if lock.is_locked:  # Another task of this process holds it, and the library would let this one in too.
+            raise BusyError(message)
+        with self.connection.translating_errors():
+            try:
+                lock.acquire(timeout)
+            except Timeout:
+                raise BusyError(message) from None
+        try:
             yield
+        finally:
+            lock.release()
 
     def delete(self, session: str) -> None:
         """Delete a session and its lanes, with all the text that no other session uses. Its forks stay whole."""

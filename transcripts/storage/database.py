@@ -17,6 +17,13 @@ from .schema import migrations
 
 LOCK_TIMEOUT_SECONDS = 15
 PAGE_BYTES = 1024  # Most commits add one short row to each of several tables, and write a whole page for each.
+PRAGMAS = (
+    "foreign_keys = on",
+    "synchronous = normal",
+    "secure_delete = on",
+    "cell_size_check = on",
+    "wal_autocheckpoint = 4000",  # With these small pages, that is as many bytes as SQLite's default.
+)
 # Before its first write, a process checks every page of a file of up to this size.
 MAX_BYTES_CHECKED_WHOLE = 16 * 10**6
 MOVE_ASIDE_ADVICE = "It was left as it is. Move it aside, or set KESTREL_HOME to another folder."
@@ -67,7 +74,7 @@ class Connection:
         known = {migration.name for migration in migrations.pending(Database(memory=True))}
         if applied - known:
             raise LogError(f"{self.path} was written by a newer Kestrel. It was left as it is. Upgrade to open it.")
-        for pragma in ("foreign_keys = on", "synchronous = normal", "secure_delete = on", "cell_size_check = on"):
+        for pragma in PRAGMAS:
             self.db.execute(f"pragma {pragma}")
         if migrations.pending(self.db):
             self.check_every_page()

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ....transcripts.events import storable
 from ....transcripts.requests import Json, ToolCall
-from ....transcripts.values import Count, Repair, Usage, adapter
+from ....transcripts.values import Count, Repair, Usage
 from ..protocol import Delta
 
 EventT = TypeVar("EventT")
@@ -45,9 +45,9 @@ class Accumulator(ABC):
         return Delta()
 
 
-def parse_event(event_type: type[EventT], data: str) -> EventT:
+def parse_event(event_type: TypeAdapter[EventT], data: str) -> EventT:
     """Parse an event's JSON. Raise ValueError if it is malformed."""
-    validate_json: Callable[[str], EventT] = adapter(event_type).validator.validate_json
+    validate_json: Callable[[str], EventT] = event_type.validator.validate_json
     try:
         return validate_json(data)
     except ValidationError:

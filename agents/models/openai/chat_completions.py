@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic refuses the one in `typing`.
 
 from ....transcripts.requests import Json, ToolCall
-from ....transcripts.values import Repair
+from ....transcripts.values import Repair, adapter
 from ..parsing.literals import is_json
 from ..protocol import Delta
 from .accumulator import Accumulator, PromptProgress, parse_event
@@ -87,12 +87,13 @@ class ChatAccumulator(Accumulator):
 
     def __init__(self) -> None:
         super().__init__()
+        self.chunk_type = adapter(Chunk)
         # A "position" is an index into `calls`. It need not match the `index` that the server gives a fragment.
         self.positions: dict[int | str, int] = {}  # The position at which each index and each id was last seen.
         self.latest_position: int | None = None
 
     def add(self, data: str) -> Delta:
-        chunk = parse_event(Chunk, data)
+        chunk = parse_event(self.chunk_type, data)
         self.prompt_progress = chunk.get("prompt_progress") or self.prompt_progress
         counts = chunk.get("usage")
         if counts:

@@ -46,8 +46,11 @@ FORMS = (
     MarkupForm("token", rf"<\|(?:im_)?start\w*\|>assistant|<\|\w+\|>|</{CALL_TAG}>"),
 )
 
-# Matches the opening of any form. Group N belongs to the Nth row of `FORMS`, so no row may have a group of its own.
-ANY_OPENING = re.compile("|".join(f"({form.opening})" for form in FORMS), re.IGNORECASE | re.MULTILINE)
+# Every form opens at the start of a line or with one of these, so the forms need not be tried anywhere else.
+BRACKETS = r"<\[{◁"
+# Group N belongs to the Nth row of `FORMS`, so no row may have a group of its own.
+OPENINGS = "|".join(f"({form.opening})" for form in FORMS)
+ANY_OPENING = re.compile(rf"(?=^|[{BRACKETS}])(?:{OPENINGS})", re.IGNORECASE | re.MULTILINE)
 THINKING_END = re.compile(rf"{THINKING_CLOSES}|<\|end\|>|assistant(?:final|(?=commentary|analysis ))", re.IGNORECASE)
 MAX_THINKING_END_LENGTH = 24
 
@@ -58,4 +61,4 @@ PARTIAL_OPENING = re.compile(
 MAX_OPENING_LENGTH = 200
 
 # In the middle of a line, text with none of these characters cannot begin any markup.
-MAY_START_MARKUP = re.compile(r"[<\[{◁\n]")
+MAY_START_MARKUP = re.compile(rf"[{BRACKETS}\n]")
