@@ -19,6 +19,8 @@ def configure_textual() -> None:
     """Set what Textual reads when it is imported."""
     # Under the kitty keyboard protocol, words from an input method arrive as escape codes.
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
+    # A key that comes just after a frame is not echoed until the next, and by default there are 60 a second.
+    os.environ.setdefault("TEXTUAL_FPS", "120")
 
 
 def require_terminal() -> None:
