@@ -19,7 +19,7 @@ from kestrel.agents.simulation.simulator import Simulator
 from kestrel.agents.tools import ToolError
 from kestrel.agents.variants import Axes
 from support.folders import write_files
-from support.processes import CONTEXT, command, enter
+from support.processes import command, start_process
 from support.reading import results, tools_of, until
 from support.reruns import rerun_turns
 from support.server import calls, says
@@ -286,8 +286,7 @@ async def test_a_server_that_ignores_its_input_does_not_outlive_a_killed_kestrel
     folder = shop(stdio("-c", "import os, time; print(os.getpid(), file=open('starts', 'w')); time.sleep(60)"))
     streams = [folder.parent / name for name in ("in", "out", "err")]
     arguments = ("ask", "Hello", "--store", folder, "--trust")
-    process = CONTEXT.Process(target=enter, args=(dict(os.environ), streams, command, arguments))
-    process.start()
+    process = start_process(command, arguments, streams)
     await until(lambda: lines(folder / "starts"))
     process.kill()
     process.join()

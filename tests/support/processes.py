@@ -3,26 +3,31 @@
 import os
 import sys
 import tempfile
-from multiprocessing import get_context
+from multiprocessing import forkserver, get_context
 from pathlib import Path
-from pkgutil import iter_modules
 from subprocess import CompletedProcess
+from unittest.mock import patch
 
-from kestrel.tui import cli
 from kestrel.tui.__main__ import main
 
 CONTEXT = get_context("forkserver")
-CLI_MODULES = [module.name for module in iter_modules(cli.__path__, "kestrel.tui.cli.")]
-CONTEXT.set_forkserver_preload([*CLI_MODULES, "openai.resources", "httpcore2", "typer.rich_utils"])
+CONTEXT.set_forkserver_preload(["support.preload"])
+
+
+def start_process(function, arguments, streams):
+    """It has this process's environment and working folder, and three files for its standard streams."""
+    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):  # The server needs it to find `support`.
+        forkserver.ensure_running()
+    child = CONTEXT.Process(target=enter, args=(dict(os.environ), streams, function, arguments))
+    child.start()
+    return child
 
 
 def in_a_process(function, *arguments, stdin=b""):
-    """It has this process's environment and working folder."""
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("in", "out", "err")]
         streams[0].write_bytes(stdin)
-        child = CONTEXT.Process(target=enter, args=(dict(os.environ), streams, function, arguments))
-        child.start()
+        child = start_process(function, arguments, streams)
         child.join()
         return CompletedProcess(arguments, child.exitcode, streams[1].read_bytes(), streams[2].read_bytes())
 
