@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import random
+import sys
 
 import pyperclip
 import pytest
@@ -20,6 +21,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)
+sys.dont_write_bytecode = False  # Or each worker would compile Kestrel and the tests afresh, in every run.
 
 ARCHITECTURES_SAMPLED = 3
 

@@ -31,10 +31,13 @@ from kestrel.transcripts.formats.source_names import EXAMPLES as EXAMPLE_FILES
 from kestrel.transcripts.storage.runs import Run
 from kestrel.tui.app import KestrelApp
 from kestrel.tui.chat import setup
+from kestrel.tui.compat.screen_wide_keys import ScreenWideKeys
+from kestrel.tui.dialogs.approval import RepeatQuestion
 from kestrel.tui.dialogs.models import SourcePicker
 from kestrel.tui.dialogs.server_models import pick_from_server
 from kestrel.tui.start import app as starting
 from kestrel.tui.start.options import ChatOptions
+from kestrel.tui.trust_app import TrustApp
 from support import AWKWARD, find_case
 from support.mouse import click_anywhere
 from support.reading import tools_of, until
@@ -215,7 +218,7 @@ class Masher:
     async def do_anything(self):
         """Press a key, type, paste, click or resize."""
         bindings = self.app.screen.active_bindings
-        owners = [owner for owner in self.app.key_owners() if owner is not self.app]
+        owners = [self.app.screen, *self.app.screen.query(ScreenWideKeys)]
         screen_keys = sorted(key for key in bindings if bindings[key].node in owners and key not in LEAVING_KEYS)
         text = self.dice.choice(self.texts)
         chance = self.dice.random()
@@ -312,3 +315,28 @@ async def test_no_input_crashes_the_start(server, own_store, monkeypatch, has_un
         await masher.wait_for_keys()
     assert app.error is None or isinstance(app.error, TrustDeclinedError)
     assert not app.return_code
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_input_crashes_the_question_before_a_repeat(start, workspace, seed):
+    app = KestrelApp(workspace, start())
+    async with app.run_test(size=SIZES[0], notifications=True) as pilot:
+        masher = Masher(pilot, f"repeat {seed}", TEXTS)
+        for _ in range(STEPS):
+            if app.screen is app.chat:
+                await app.push_screen(RepeatQuestion(["send_email", AWKWARD]))
+            await masher.do_anything()
+        await masher.wait_for_keys()
+    assert not app.return_code
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_input_crashes_the_question_before_the_app(workspace, own_store, seed):
+    for attempt in range(STEPS // 8):  # Enter and escape both end this app.
+        app = TrustApp(workspace.config, load_store(own_store).code)
+        async with app.run_test(size=SIZES[0]) as pilot:
+            masher = Masher(pilot, f"trust {seed} {attempt}", TEXTS)
+            for _ in range(STEPS):
+                if app.return_code is None:
+                    await masher.do_anything()
+        assert not app.return_code

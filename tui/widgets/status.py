@@ -14,7 +14,7 @@ class Status(Label):
         if not progress:
             self.show("")
             return
-        rows = [Content(f"{one_line(progress.text)} ") + quiet("esc stops")]
+        rows = [Content(f"{one_line(progress.text)} ") + quiet("· esc stops")]
         if progress.total:
             share = min(progress.done / progress.total, 1)
             bar_width = max(self.size.width - 6, 1)

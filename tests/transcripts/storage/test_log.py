@@ -46,8 +46,15 @@ async def test_a_page_from_a_checkpoint_equals_the_same_turns_of_a_whole_fold(of
         assert offline.log.turns(chat.session.id, first, first + 1) == whole[first - 1 : first + 1]
 
 
-@pytest.mark.parametrize("cycle", [*([name] for name in ARCHITECTURES), list(ARCHITECTURES)], ids="+".join)
-async def test_storage_grows_no_faster_than_the_session(offline, cycle):
+async def test_storage_grows_no_faster_than_the_session(offline, arch):
+    await check_growth(offline, [arch])
+
+
+async def test_storage_grows_no_faster_when_every_turn_switches(offline):
+    await check_growth(offline, list(ARCHITECTURES))
+
+
+async def check_growth(offline, cycle):
     chat = await chat_of(offline, QUESTION)
     sizes = []
     span = max(len(cycle), 6)
