@@ -19,6 +19,7 @@ from ..transcripts.grading.answers.amounts import numbers_in
 from ..transcripts.grading.quotations import words_of
 from ..transcripts.requests import Json
 from ..transcripts.values import StatedFact
+from .form_units import conversions, hours_of_day
 from .signatures import arguments_model
 
 SCHEMAS_BY_TYPE: dict[object, Json] = {
@@ -74,13 +75,27 @@ class Field:
         words = words_of(message)
         return any(words_of(label) in words for label in self.choices if label not in YES_OR_NO and not label.isdigit())
 
+    def in_own_unit(self, value: Value | None, quotation: str) -> Value | None:
+        """Return a value, converted if it is a number that was copied from a quotation in another unit.
+
+        If the fact is a whole number and the result is not, return None.
+        """
+        if self.choices or not isinstance(value, int | float):
+            return value
+        converted = (conversions(self.meaning, quotation) | hours_of_day(self.meaning, quotation)).get(value, value)
+        if converted == value:
+            return value
+        if converted == int(converted):
+            return int(converted)
+        return None if self.schema["type"] == "integer" else converted
+
     def is_spelt_out(self, value: Value, quotation: str) -> bool:
-        """Return whether a quotation contains the value itself: the same number, or the words of its label.
+        """Return whether a quotation contains the value itself: the same number or amount, or the words of its label.
 
         A Boolean never counts, because "opened" is also in "never opened".
         """
         if self.schema["type"] != "string":
-            return value in numbers_in(quotation)
+            return value in (*numbers_in(quotation), *conversions(self.meaning, quotation).values())
         return not self.is_boolean and words_of(str(self.label_of(value))) in words_of(quotation)
 
 

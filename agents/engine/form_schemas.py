@@ -59,9 +59,11 @@ def read_entries(form: Form, entries: Sequence[Json]) -> Iterator[StatedFact]:
         for name, written in entry.items():
             if name not in form.fields:
                 continue
-            value = read_value(form.fields[name], written)
+            field = form.fields[name]
+            quotation = str(entry.get(QUOTATION) or "")
+            value = field.in_own_unit(read_value(field, written), quotation)
             if value is not None or is_not_stated(written):
-                yield StatedFact(name, value, str(entry.get(QUOTATION) or ""))
+                yield StatedFact(name, value, quotation)
 
 
 def is_not_stated(written: object) -> bool:

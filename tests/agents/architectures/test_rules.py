@@ -7,6 +7,7 @@ import pytest
 from kestrel.agents import prompts
 from kestrel.agents.architectures import parse_architecture
 from kestrel.agents.checking import check_store
+from kestrel.agents.forms import Field
 from kestrel.agents.workspace import Workspace
 from kestrel.policies.supply.cases import STANDARD_CASES
 from kestrel.policies.supply.generator import generate
@@ -123,6 +124,50 @@ async def test_a_value_that_its_quotation_does_not_spell_out_is_asked_about_agai
     turn = await start("rules").send("How long for 3 kilos to zone two, ordered at 3pm?")
     assert facts_of(turn) == {"weight_kg": 3, "zone": 2, "order_hour": 15}
     assert "Delivery takes **4 business days**." in calculator_note(server)
+
+
+async def test_a_weight_that_is_copied_in_pounds_is_converted(server, start):
+    server.script(picks("shipping_fee"), fills(("18 lb", "weight_kg", 18), ("zone 5", "zone", 5)), says("$18.00"))
+    turn = await start("rules").send("how much for 18 lb to zone 5?")
+    assert facts_of(turn) == {"weight_kg": 8.165, "zone": 5}
+    assert "The shipping fee is **$18.00**." in calculator_note(server)
+
+
+async def test_an_afternoon_hour_stays_one_if_the_model_copies_it_twice(server, start):
+    server.script(picks("delivery_days"), fills(("zone 2", "zone", 2), ("at 3pm", "order_hour", 3)))
+    server.script(checks(order_hour=3), says("4 days."))
+    turn = await start("rules").send("How long to zone 2, ordered at 3pm?")
+    assert facts_of(turn) == {"zone": 2, "order_hour": 15}
+
+
+@pytest.mark.parametrize(
+    ("meaning", "kind", "quotation", "written", "value"),
+    [
+        ("what it weighs, in kilograms", "number", "zone 2, 2 pounds", 2, 0.907),
+        ("Weight in KG", "number", "500g", 500, 0.5),
+        ("what it weighs, in kilograms", "number", "about 18 lbs", 8.2, 8.2),
+        ("what it weighs, in kilograms", "number", "8 kg", 8, 8),
+        ("what it weighs, in kilograms", "number", "8", 8, 8),
+        ("what it weighs, in kilograms", "number", "12oz package", 12, 0.34),
+        ("its length in centimetres", "number", "6 feet long", 6, 182.88),
+        ("its length in centimetres", "number", "48 inches", 48, 121.92),
+        ("how many days the hire lasts", "integer", "for two weeks", 2, 14),
+        ("how many days the hire lasts", "integer", "for a fortnight", 1, 14),
+        ("how many days the hire lasts", "integer", "for 36 hours", 36, None),
+        ("how many days the hire lasts", "integer", "3 days, starting in 3 weeks", 3, 3),
+        ("how long the second hire lasts", "integer", "3 days", 3, 3),
+        ("the number of riders in the group", "integer", "2 weeks for 2 of us", 2, 2),
+        ("the price in dollars", "number", "50 euros", 50, 50),
+        ("the hour of the order", "integer", "at 3:30 p.m.", 3, 15),
+        ("the hour of the order", "integer", "at 3 am", 3, 3),
+        ("the hour of the order", "integer", "at 12am", 12, 0),
+        ("the hour of the order", "integer", "at 15:00", 15, 15),
+        ("the price per hour", "number", "$3 until 3pm", 3, 3),
+    ],
+)
+def test_a_copied_number_is_put_in_the_unit_of_its_fact(meaning, kind, quotation, written, value):
+    field = Field("fact", meaning, {"type": kind}, choices={}, is_required=True)
+    assert field.in_own_unit(written, quotation) == value
 
 
 @pytest.mark.parametrize(("about", "fee"), [("the same case", "$21.20"), ("another case", "$9.00")])
