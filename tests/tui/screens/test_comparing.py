@@ -11,6 +11,7 @@ async def finished(user, lanes):
         return hasattr(screen, "lanes_task") and len(screen.columns.views) == lanes and not screen.lanes_task.running
 
     await until(has_finished)
+    await until(lambda: "lanes finished…" not in user.screen)  # The last frame moves the rows.
 
 
 async def test_a_newcomer_with_no_model_sees_one_design_miss_the_silver_discount(using, workspace):
