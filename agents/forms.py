@@ -75,13 +75,11 @@ class Field:
         words = words_of(message)
         return any(words_of(label) in words for label in self.choices if label not in YES_OR_NO and not label.isdigit())
 
-    def in_own_unit(self, value: Value | None, quotation: str) -> Value | None:
-        """Return a value, converted if it is a number that was copied from a quotation in another unit.
+    def in_own_unit(self, value: float, quotation: str) -> float | None:
+        """Return a number, converted if it was copied from a quotation in another unit.
 
         If the fact is a whole number and the result is not, return None.
         """
-        if self.choices or not isinstance(value, int | float):
-            return value
         converted = (conversions(self.meaning, quotation) | hours_of_day(self.meaning, quotation)).get(value, value)
         if converted == value:
             return value

@@ -125,8 +125,7 @@ class FormInProgress:
         if written is None:
             return
         for name, fact in self.unconfirmed.items():
-            field = self.form.fields[name]
-            value = field.in_own_unit(read_value(field, written.get(name)), fact.quotation)
+            value = read_value(self.form.fields[name], written.get(name), fact.quotation)
             if value is not None:
                 self.accepted[name] = replace(fact, value=value)
             elif fact.value is None:

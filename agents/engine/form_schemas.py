@@ -56,12 +56,11 @@ def or_not_stated(field: Field) -> Json:
 def read_entries(form: Form, entries: Sequence[Json]) -> Iterator[StatedFact]:
     """Yield each of a form's facts that an entry gives a valid value for. One that is "not stated" has None."""
     for entry in entries:
+        quotation = str(entry.get(QUOTATION) or "")
         for name, written in entry.items():
             if name not in form.fields:
                 continue
-            field = form.fields[name]
-            quotation = str(entry.get(QUOTATION) or "")
-            value = field.in_own_unit(read_value(field, written), quotation)
+            value = read_value(form.fields[name], written, quotation)
             if value is not None or is_not_stated(written):
                 yield StatedFact(name, value, quotation)
 
@@ -70,14 +69,15 @@ def is_not_stated(written: object) -> bool:
     return isinstance(written, str) and written.strip().casefold() == NOT_STATED
 
 
-def read_value(field: Field, written: object) -> Value | None:
-    """Return the value that a model wrote for a fact, or None if the fact cannot have it."""
+def read_value(field: Field, written: object, quotation: str) -> Value | None:
+    """Return the value that a model wrote for a fact, in the fact's unit, or None if the fact cannot have it."""
     if isinstance(written, bool):
         return written if field.is_boolean else None
     value = coerce(written, field.schema)
     if field.schema["type"] != "string":
         is_number = type(value) in (int, float) and math.isfinite(value)
-        return value if is_number and (field.schema["type"] == "number" or value == int(value)) else None
+        fits_type = is_number and (field.schema["type"] == "number" or value == int(value))
+        return field.in_own_unit(value, quotation) if fits_type else None
     if not isinstance(value, str) or is_not_stated(value):
         return None
     if field.choices:
