@@ -316,7 +316,6 @@ async def test_no_key_or_edit_at_any_moment_crashes_the_app(riding, folder, serv
             user.app.post_message(Key(key, key if len(key) == 1 else None))
             await asyncio.sleep(dice.choice([0, 0.01, 0.05, 0.1]))
         await until(lambda: not user.app.queued_input)
-        # Quitting cancels the workers before it closes the screens. The end of `run_test` does not.
         user.app.exit()
         await until(lambda: not user.app.is_running)
     assert not user.app.return_code
