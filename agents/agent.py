@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..frozen import Frozen
 from ..transcripts.values import TeamMember
 from .tools import Tool
 
@@ -54,8 +55,7 @@ class Agent:
         return TeamMember(self.name, self.lead, self.policies, self.task, coded=not self.instructions)
 
 
-@dataclass(frozen=True)
-class Words:
+class Words(Frozen):
     """What an agent wrote: a reply to the customer, or a note for a colleague. `call` is its model call."""
 
     agent: str

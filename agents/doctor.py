@@ -1,9 +1,10 @@
 """The checks behind `kestrel doctor`: test each thing that Kestrel needs of a model, and say how to fix failures."""
 
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
+from ..frozen import Frozen
 from ..policies.store import Store
 from ..transcripts.display.text import REPAIRS
 from ..transcripts.requests import Message, Part, Request, ToolCall, ToolMode, ToolSpec, estimate_tokens
@@ -41,8 +42,7 @@ ORDER_TOOL = ToolSpec(
 )
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Frozen):
     """The result of one check. `text` says what was found and, after a failure, what to do."""
 
     name: str
@@ -50,16 +50,14 @@ class Check:
     text: str
 
 
-@dataclass(frozen=True)
-class ToolModeResult:
+class ToolModeResult(Frozen):
     """Whether one tool mode works. `text` completes a sentence that starts with the mode's label."""
 
     works: bool
     text: str
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(Frozen):
     """A model's complete response to a test request."""
 
     deltas: list[Delta]

@@ -7,11 +7,12 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
+from ..frozen import Frozen
 from ..transcripts.display.text import HASTY_MODEL
 from ..transcripts.events import storable
 from .config import Config
@@ -35,8 +36,7 @@ class UnknownModelError(EndpointError):
     """A model's name gives no provider, and no server is known."""
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(Frozen):
     """A model as it was asked for, which is what a session remembers.
 
     `model` is `PROVIDER/NAME` or, with a `base_url`, the name exactly as that server knows it. `tools` overrides the

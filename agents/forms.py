@@ -3,7 +3,6 @@
 import inspect
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import EnumType
@@ -13,6 +12,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from ..frozen import Frozen
 from ..policies.calculation import Value
 from ..policies.tools import StoreTool
 from ..transcripts.grading.answers.amounts import numbers_in
@@ -44,8 +44,7 @@ NOT_STATED = "not stated"
 Facts = dict[str, StatedFact]
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Frozen):
     """One fact on a form. If it has only a few values, `choices` holds them by the labels that the model sees."""
 
     name: str
@@ -97,8 +96,7 @@ class Field:
         return not self.is_boolean and words_of(str(self.label_of(value))) in words_of(quotation)
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Frozen):
     """The facts that a calculation takes, by name."""
 
     calculation: StoreTool

@@ -1,7 +1,6 @@
 """Run Python that a model wrote, in another process with no access to files, the network or the environment."""
 
-from dataclasses import dataclass
-
+from ..frozen import Frozen
 from ..transcripts.events import storable
 
 TIME_LIMIT_SECONDS = 2.0  # How long a program may run.
@@ -29,8 +28,7 @@ DESCRIPTION = (
 )
 
 
-@dataclass(frozen=True)
-class RunResult:
+class RunResult(Frozen):
     """The result of a run: what the program printed, and its error if it failed. Long texts lose their middle."""
 
     printed: str

@@ -3,20 +3,19 @@
 import inspect
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, GetPydanticSchema, ValidationError
 from pydantic_core import to_jsonable_python
 
+from ..frozen import Frozen
 from ..policies.tool_thread import ToolError as ToolError
 from ..transcripts.events import Event
 from ..transcripts.requests import ToolSpec
 from .signatures import arguments_model, takes_turn, tool_spec
 
 
-@dataclass(frozen=True)
-class Handoff:
+class Handoff(Frozen):
     """Pass the conversation to another agent, with any `carried` policies.
 
     With `returns`, that agent works and then hands back, and only its last message stays in the conversation.
@@ -27,8 +26,7 @@ class Handoff:
     returns: bool = False
 
 
-@dataclass(frozen=True)
-class Forward:
+class Forward(Frozen):
     """Send what another agent wrote, in the model call `call`, to the customer in place of this agent's own reply."""
 
     agent: str
@@ -36,15 +34,13 @@ class Forward:
     call: int
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(Frozen):
     """Load a policy into the conversation."""
 
     name: str
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Frozen):
     """The text that goes back to the model, and any events that are saved with it."""
 
     text: str
@@ -54,8 +50,7 @@ class Result:
 Outcome = Result | Handoff | Forward | Skill
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Frozen):
     """A function that a model can call. Make one with `tool`.
 
     A tool that is `locked` fails with that message. If it is not known whether a tool changes anything, its

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Self
 
+from ..frozen import Frozen
 from ..policies.loading.files import read_text
 from ..policies.store import Store
 from ..transcripts.display.text import LABEL_SEPARATOR
@@ -26,8 +27,7 @@ NO_ARCHITECTURE = "none"
 OWN_PROMPT = Path("own")
 
 
-@dataclass(frozen=True)
-class Axes:
+class Axes(Frozen):
     """The things to compare. An axis with no values, or `architectures` of None, is not varied."""
 
     architectures: tuple[Architecture, ...] | None = None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Protocol
 
+from ..frozen import Frozen
 from .numbers import count, dollars, read_form_number
 
 # The figures that the grader can read out of a reply, and so the functions that a calculator may have.
@@ -16,8 +17,7 @@ Facts = Mapping[str, Value]
 StatedFacts = dict[str, Value | None]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Frozen):
     """One line of a calculation, with the id of the policy section that it applies."""
 
     section: str
@@ -78,8 +78,7 @@ class Calculate(Protocol):
     def __call__(self, function: FunctionName, facts: Facts, without: Iterable[str] = ()) -> Working: ...
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Frozen):
     """A figure that a calculator can work out.
 
     `result` opens the sentence that gives the figure, as in "Your refund is". `accepts` names the facts that it takes.
@@ -90,8 +89,7 @@ class Function:
     accepts: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(Frozen):
     """An input to a calculator. If it has only a few values, `choices` holds them by their labels.
 
     `meaning` explains it to the model that reads it from a customer's messages. It `is_inferred` if customers
@@ -208,8 +206,7 @@ class Phrasebook(FactWording, Hashable, Protocol):
         """Return a first message that asks for a figure and only hints at the facts."""
 
 
-@dataclass(frozen=True)
-class Calculator:
+class Calculator(Frozen):
     """A store's rules as code. `limits` are the ids of the sections that say why `calculate` may refuse some facts."""
 
     calculate: Calculate

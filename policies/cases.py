@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal, Protocol
 
+from ..frozen import Frozen
 from .calculation import Calculate, Facts, FunctionName, Working
 
 # The id of a generated case holds its seed and its number: `s0-17` is case 17 of seed 0.
 GENERATED_ID = re.compile(r"s(-?\d{1,30})-(\d{1,9})")
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Frozen):
     """A customer's messages and the facts that hold by the last one, whose reply is graded.
 
     The answer comes from `calculate` or, if `function` is "given", is written in the facts. A question that someone
@@ -69,8 +69,7 @@ class CaseGenerator(Protocol):
         """Return the case with an id such as `s0-17`, or None if the id is not of that form."""
 
 
-@dataclass(frozen=True)
-class CodingTask:
+class CodingTask(Frozen):
     """The coding benchmark: write a store's rules in `file`, so that its functions give each case's answer.
 
     Agents can run the `public` cases. `hidden` makes the cases that the file is graded on. `typical_case` is the id of

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
+from ..frozen import Frozen
 from .calculation import Facts, Value
 
 # An order is `preparing` until the carrier scans it, and `stalled` if its tracking has stopped moving. It is `replaced`
@@ -20,8 +20,7 @@ ORDER_LINE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(Frozen):
     """One purchase. `summary` is for a list, `details` are for an agent, and `facts` are for the calculator."""
 
     id: str
@@ -41,8 +40,7 @@ class Order:
         return f"Order {self.id} ({self.item}): {self.details}. State: {self.state}."
 
 
-@dataclass(frozen=True)
-class Customer:
+class Customer(Frozen):
     """Someone with an account. `facts` are what agents are told of them, and `record` is their row in the records.
 
     `number` is their id, if their table is a list that gives it as a number.

@@ -1,9 +1,10 @@
 """A policy is the text that one support team works from."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+
+from ..frozen import Frozen
 
 # A fenced block of Markdown code, for use in a pattern. One that is never closed runs to the end of the text.
 CODE_BLOCK = (
@@ -13,8 +14,7 @@ CODE_BLOCK = (
 CODE_BLOCK_OR_HEADING = re.compile(rf"(?m){CODE_BLOCK}|(?P<heading>^#++ )")
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Frozen):
     """One headed passage of a policy. Rules are cited and quoted by section.
 
     `number` tells apart the sections of a policy that have the same heading, as in `hire/Fees` and `hire/Fees (2)`.
@@ -31,16 +31,14 @@ class Section:
         return f"{self.policy}/{self.heading}{suffix}"
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(Frozen):
     """A file of a skill's `references/` folder. `name` is its path from the skill's own folder."""
 
     name: str
     text: str
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(Frozen):
     """A team's documents. Agents pick it by its `description`, and one that has it in context may call its `tools`."""
 
     name: str

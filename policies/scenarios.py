@@ -1,10 +1,11 @@
 """A scenario is what a simulated customer wants and knows, and how the chat should end."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from random import Random
 from typing import Any, Literal
 
+from ..frozen import Frozen
 from .calculation import Calculator, Facts
 from .cases import Case
 
@@ -12,16 +13,14 @@ from .cases import Case
 Goal = Literal["figure", "refund", "escalate", "task"]
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Frozen):
     """A call of one of the store's tools."""
 
     tool: str
     arguments: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class Expectation:
+class Expectation(Frozen):
     """How a task should end.
 
     - `actions`: the records must end as these would leave them, by any route. With none, nothing may change.
@@ -38,8 +37,7 @@ class Expectation:
     rubric: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Scenario:
+class Scenario(Frozen):
     """One customer's request. They send the `opening`, and give each of the `hidden_facts` only when asked for it.
 
     If the goal is a figure or a refund, `case` has those facts together with the ones in the customer's account, and so

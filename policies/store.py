@@ -12,6 +12,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from ..frozen import Frozen
 from .calculation import Calculator
 from .cases import Case, CaseGenerator, CodingTask
 from .customers import Customer
@@ -24,8 +25,7 @@ ESCALATE = "escalate_to_human"
 COMMON_TOOLS = (ESCALATE, "recall")
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Frozen):
     """What a store's `folder` would have Kestrel run, as `programs` in words and as a `digest` of their content."""
 
     folder: Path

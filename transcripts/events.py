@@ -6,11 +6,12 @@ descriptions in docs/transcript.schema.json.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from ..frozen import Frozen
 from .requests import Dialect, Json, Part, ToolCall, ToolSpec
 from .values import (
     Account,
@@ -37,8 +38,7 @@ from .values import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stamp:
+class Stamp(Frozen, kw_only=True):
     """The fields that every event has.
 
     - `seq`: the event's number in the session, from 1.
@@ -57,7 +57,6 @@ class Stamp:
     about: int | None = None
 
 
-@dataclass(frozen=True)
 class StoreOpened(Stamp):
     """The session started using a store, or a new version of the store's policies.
 
@@ -71,7 +70,6 @@ class StoreOpened(Stamp):
     type: Literal["store_opened"] = "store_opened"
 
 
-@dataclass(frozen=True)
 class Switched(Stamp):
     """An architecture took over the conversation.
 
@@ -85,7 +83,6 @@ class Switched(Stamp):
     type: Literal["switched"] = "switched"
 
 
-@dataclass(frozen=True)
 class ModelChosen(Stamp):
     """The session started using a model.
 
@@ -98,7 +95,6 @@ class ModelChosen(Stamp):
     type: Literal["model_chosen"] = "model_chosen"
 
 
-@dataclass(frozen=True)
 class VariantLabelled(Stamp):
     """The session is being compared with others, and `label` says what it has that they may not, such as a model.
 
@@ -109,7 +105,6 @@ class VariantLabelled(Stamp):
     type: Literal["variant_labelled"] = "variant_labelled"
 
 
-@dataclass(frozen=True)
 class RerunBegan(Stamp):
     """The session repeats the customer's messages of the session with the id `original`.
 
@@ -123,7 +118,6 @@ class RerunBegan(Stamp):
     type: Literal["rerun_began"] = "rerun_began"
 
 
-@dataclass(frozen=True)
 class CustomerSaid(Stamp):
     """The customer sent the message `text`, which begins a turn.
 
@@ -134,7 +128,6 @@ class CustomerSaid(Stamp):
     type: Literal["customer_said"] = "customer_said"
 
 
-@dataclass(frozen=True)
 class Briefed(Stamp):
     """A system prompt and a set of tools were used for the first time. Together they are called a brief.
 
@@ -148,7 +141,6 @@ class Briefed(Stamp):
     type: Literal["briefed"] = "briefed"
 
 
-@dataclass(frozen=True)
 class CallBegan(Stamp):
     """A request was sent to a model. The call is identified by this event's `seq`.
 
@@ -183,7 +175,6 @@ class CallBegan(Stamp):
     type: Literal["call_began"] = "call_began"
 
 
-@dataclass(frozen=True)
 class Streamed(Stamp):
     """More of the parent call's response arrived.
 
@@ -195,7 +186,6 @@ class Streamed(Stamp):
     type: Literal["streamed"] = "streamed"
 
 
-@dataclass(frozen=True)
 class CallEnded(Stamp):
     """The parent call's response ended.
 
@@ -210,7 +200,6 @@ class CallEnded(Stamp):
     type: Literal["call_ended"] = "call_ended"
 
 
-@dataclass(frozen=True)
 class Repaired(Stamp):
     """Kestrel corrected a defect in the parent call's response.
 
@@ -221,7 +210,6 @@ class Repaired(Stamp):
     type: Literal["repaired"] = "repaired"
 
 
-@dataclass(frozen=True)
 class Planned(Stamp):
     """A model in schema mode chose its tool calls, by writing JSON and not by native tool calling.
 
@@ -235,7 +223,6 @@ class Planned(Stamp):
     type: Literal["planned"] = "planned"
 
 
-@dataclass(frozen=True)
 class ToolReturned(Stamp):
     """A tool call of the parent call got its result.
 
@@ -249,7 +236,6 @@ class ToolReturned(Stamp):
     type: Literal["tool_returned"] = "tool_returned"
 
 
-@dataclass(frozen=True)
 class SkillLoaded(Stamp):
     """An agent loaded a policy as a skill, which put the policy's text in its context.
 
@@ -261,7 +247,6 @@ class SkillLoaded(Stamp):
     type: Literal["skill_loaded"] = "skill_loaded"
 
 
-@dataclass(frozen=True)
 class HandedOff(Stamp):
     """An agent handed the conversation to the agent `to`.
 
@@ -275,7 +260,6 @@ class HandedOff(Stamp):
     type: Literal["handed_off"] = "handed_off"
 
 
-@dataclass(frozen=True)
 class HandedBack(Stamp):
     """An agent finished its work after a temporary handoff, which was made in the parent call.
 
@@ -287,7 +271,6 @@ class HandedBack(Stamp):
     type: Literal["handed_back"] = "handed_back"
 
 
-@dataclass(frozen=True)
 class Acted(Stamp):
     """A step ran that is written in code and calls no model. `agent` is the step's name.
 
@@ -300,7 +283,6 @@ class Acted(Stamp):
     type: Literal["acted"] = "acted"
 
 
-@dataclass(frozen=True)
 class Decided(Stamp):
     """An agent chose among named options, as a router chooses among teams.
 
@@ -312,7 +294,6 @@ class Decided(Stamp):
     type: Literal["decided"] = "decided"
 
 
-@dataclass(frozen=True)
 class FormFilled(Stamp):
     """An agent filled in the form for `function`, which is one of the store's calculations.
 
@@ -324,7 +305,6 @@ class FormFilled(Stamp):
     type: Literal["form_filled"] = "form_filled"
 
 
-@dataclass(frozen=True)
 class Waited(Stamp):
     """A call failed in a way that may be temporary, and the turn began waiting to retry it.
 
@@ -336,7 +316,6 @@ class Waited(Stamp):
     type: Literal["waited"] = "waited"
 
 
-@dataclass(frozen=True)
 class Trimmed(Stamp):
     """The oldest turns were dropped from later requests.
 
@@ -349,7 +328,6 @@ class Trimmed(Stamp):
     type: Literal["trimmed"] = "trimmed"
 
 
-@dataclass(frozen=True)
 class AnswerKnown(Stamp):
     """The right answer to a turn was recorded.
 
@@ -382,8 +360,7 @@ class AnswerKnown(Stamp):
     type: Literal["answer_known"] = "answer_known"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading(Stamp):
+class Reading(Stamp, kw_only=True):
     """The fields of every event that records the reader's work. The reader is the model that reads for the grader.
 
     `model` is its name, and `usage` is what it spent, which is counted apart from the agents' usage. `failure` says why
@@ -395,7 +372,6 @@ class Reading(Stamp):
     failure: str = ""
 
 
-@dataclass(frozen=True)
 class FactsRead(Reading):
     """The calculator's facts were read from the customer's messages: by the reader or, with no `model`, by rules.
 
@@ -409,7 +385,6 @@ class FactsRead(Reading):
     type: Literal["facts_read"] = "facts_read"
 
 
-@dataclass(frozen=True)
 class ReplyRead(Reading):
     """The reader read a turn's reply.
 
@@ -423,7 +398,6 @@ class ReplyRead(Reading):
     type: Literal["reply_read"] = "reply_read"
 
 
-@dataclass(frozen=True)
 class ConductRead(Reading):
     """The reader read what the agent asked in a scenario.
 
@@ -434,7 +408,6 @@ class ConductRead(Reading):
     type: Literal["conduct_read"] = "conduct_read"
 
 
-@dataclass(frozen=True)
 class RubricRead(Reading):
     """The reader read a conversation for one `point` that a scenario expects of the agent.
 
@@ -447,7 +420,6 @@ class RubricRead(Reading):
     type: Literal["rubric_read"] = "rubric_read"
 
 
-@dataclass(frozen=True)
 class Overruled(Stamp):
     """A person set a turn's verdict to `mark`, which is None for no verdict. `note` is their reason."""
 
@@ -456,7 +428,6 @@ class Overruled(Stamp):
     type: Literal["overruled"] = "overruled"
 
 
-@dataclass(frozen=True)
 class Tested(Stamp):
     """The hidden tests of the coding task were run on the file from the latest turn.
 
@@ -468,7 +439,6 @@ class Tested(Stamp):
     type: Literal["tested"] = "tested"
 
 
-@dataclass(frozen=True)
 class LaneEnded(Stamp):
     """One lane of a comparison finished. A lane is a fork of the session that runs one of the compared variants.
 
@@ -485,7 +455,6 @@ class LaneEnded(Stamp):
     type: Literal["lane_ended"] = "lane_ended"
 
 
-@dataclass(frozen=True)
 class SignedIn(Stamp):
     """A customer signed in, and `account` holds their details."""
 
@@ -493,7 +462,6 @@ class SignedIn(Stamp):
     type: Literal["signed_in"] = "signed_in"
 
 
-@dataclass(frozen=True)
 class OrderOpened(Stamp):
     """An agent looked up or acted on the order with the id `order`, which became the current order."""
 
@@ -501,7 +469,6 @@ class OrderOpened(Stamp):
     type: Literal["order_opened"] = "order_opened"
 
 
-@dataclass(frozen=True)
 class RecordsChanged(Stamp):
     """A tool call changed the store's records, for this session and its later forks. `change` says how."""
 
@@ -509,7 +476,6 @@ class RecordsChanged(Stamp):
     type: Literal["records_changed"] = "records_changed"
 
 
-@dataclass(frozen=True)
 class ApprovalRequested(Stamp):
     """An agent called a `tool` that needs a person's approval. The call, with its `arguments`, then waits for one."""
 
@@ -518,7 +484,6 @@ class ApprovalRequested(Stamp):
     type: Literal["approval_requested"] = "approval_requested"
 
 
-@dataclass(frozen=True)
 class ApprovalDecided(Stamp):
     """A person `approved` or declined a waiting tool call. `number` counts the session's requests from 1."""
 
@@ -527,7 +492,6 @@ class ApprovalDecided(Stamp):
     type: Literal["approval_decided"] = "approval_decided"
 
 
-@dataclass(frozen=True)
 class ApprovedCallReturned(Stamp):
     """The approved tool call with this `number` was run. `content` is its result or, unless it is `ok`, its error."""
 
@@ -537,7 +501,6 @@ class ApprovedCallReturned(Stamp):
     type: Literal["approved_call_returned"] = "approved_call_returned"
 
 
-@dataclass(frozen=True)
 class RefundRequested(Stamp):
     """An agent requested a refund, which then waits for a decision.
 
@@ -552,7 +515,6 @@ class RefundRequested(Stamp):
     type: Literal["refund_requested"] = "refund_requested"
 
 
-@dataclass(frozen=True)
 class RefundDecided(Stamp):
     """A pending refund was approved or declined.
 
@@ -564,7 +526,6 @@ class RefundDecided(Stamp):
     type: Literal["refund_decided"] = "refund_decided"
 
 
-@dataclass(frozen=True)
 class Escalated(Stamp):
     """An agent escalated the conversation to a person, for the given `reason`."""
 
@@ -572,7 +533,6 @@ class Escalated(Stamp):
     type: Literal["escalated"] = "escalated"
 
 
-@dataclass(frozen=True)
 class HumanReplied(Stamp):
     """A person on the support team wrote `text` to the customer, after the latest turn's reply."""
 
@@ -580,7 +540,6 @@ class HumanReplied(Stamp):
     type: Literal["human_replied"] = "human_replied"
 
 
-@dataclass(frozen=True)
 class SentBack(Stamp):
     """A reviewer, who may be a person or an agent, rejected the draft reply that the parent call wrote.
 
@@ -591,7 +550,6 @@ class SentBack(Stamp):
     type: Literal["sent_back"] = "sent_back"
 
 
-@dataclass(frozen=True)
 class TaskNamed(Stamp):
     """The conversation is an attempt at the scenario, or at another tool's task, with the id `task`."""
 
@@ -599,7 +557,6 @@ class TaskNamed(Stamp):
     type: Literal["task_named"] = "task_named"
 
 
-@dataclass(frozen=True)
 class Imported(Stamp):
     """The conversation came from another tool's log, in the format `source`.
 
@@ -612,7 +569,6 @@ class Imported(Stamp):
     type: Literal["imported"] = "imported"
 
 
-@dataclass(frozen=True)
 class LeftOut(Stamp):
     """The log that the conversation came from has `parts` that Kestrel could not import, such as an image."""
 
@@ -620,7 +576,6 @@ class LeftOut(Stamp):
     type: Literal["left_out"] = "left_out"
 
 
-@dataclass(frozen=True)
 class CustomerPlayed(Stamp):
     """A model played the customer.
 
@@ -632,7 +587,6 @@ class CustomerPlayed(Stamp):
     type: Literal["customer_played"] = "customer_played"
 
 
-@dataclass(frozen=True)
 class MoodChanged(Stamp):
     """A simulated customer's mood became `mood`. `reason` says why, as in "was greeted"."""
 
@@ -641,7 +595,6 @@ class MoodChanged(Stamp):
     type: Literal["mood_changed"] = "mood_changed"
 
 
-@dataclass(frozen=True)
 class Scored(Stamp):
     """A role-play scenario ended and was scored. `card` is the result, and replaces any earlier one."""
 
@@ -649,7 +602,6 @@ class Scored(Stamp):
     type: Literal["scored"] = "scored"
 
 
-@dataclass(frozen=True)
 class TurnEnded(Stamp):
     """The turn ended. `agent` is the agent that wrote the reply, if one did.
 

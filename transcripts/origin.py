@@ -1,8 +1,9 @@
 """Where a session came from: Kestrel itself, or another tool's log."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from ..frozen import Frozen
 from .events import Event, Imported, Scored, Switched, TaskNamed
 from .requests import Json
 
@@ -10,8 +11,7 @@ KESTREL = "kestrel"  # The source of a session that was not imported.
 IMPORTED_ARCHITECTURE = "imported"
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Frozen):
     """A session's `source` and the id of its task or scenario, with the `reward` and `metadata` that its log gave."""
 
     source: str = KESTREL

@@ -4,13 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from pydantic_core import to_json
 
-from .copying import replace
+from ..frozen import Frozen, replace
 
 Json = dict[str, Any]
 # What a piece of a request is for. `coordination` covers tools and the messages that pass between agents.
@@ -23,16 +23,14 @@ SEGMENT_LENGTH = 16
 TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Frozen):
     """A piece of the system prompt, and what it is for."""
 
     purpose: Purpose
     text: str
 
 
-@dataclass(frozen=True)
-class ToolSpec:
+class ToolSpec(Frozen):
     """A tool's definition, as the model is shown it. `parameters` is a JSON Schema."""
 
     name: str
@@ -49,8 +47,7 @@ class ToolSpec:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
-@dataclass(frozen=True)
-class ToolCall:
+class ToolCall(Frozen):
     """A model's request to run a tool.
 
     `arguments` is the text that the model wrote, which may not be valid JSON. `echo` holds fields that the server wants
@@ -69,8 +66,7 @@ class ToolCall:
         return self.echo | {"id": self.id, "type": "function", "function": function}
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Frozen):
     """One message of a request.
 
     A tool message has the `tool_call_id` that it answers. `echo` holds fields of an assistant message that the server
@@ -151,8 +147,7 @@ class Segment:
         return to_json([item for message in self.messages for item in message.responses_items])[1:-1]
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Frozen):
     """The form in which a server wants its requests.
 
     - `api`: Chat Completions or Responses.
@@ -169,8 +164,7 @@ class Dialect:
     tools: ToolMode = "native"
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Frozen):
     """Everything that is sent to a model in one call.
 
     In schema mode the `tools` are described in the system prompt, and are not sent as tool definitions.

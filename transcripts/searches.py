@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from ..frozen import Frozen
 from .requests import ToolCall
 from .turns import Call, TurnRecord
 
@@ -15,8 +15,7 @@ NOTHING_FOUND = "No passage has any of those words."
 EXCERPT = re.compile(r'<passage policy="([^"\n]+)" title="([^"\n]*)" section="([^\n]*)">\n(.*?)\n</passage>', re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Frozen):
     """A passage that a search can return: a section of a policy, a part of a long one, or a piece of a reference.
 
     `title` is the headings that it stands under, the first of which is usually its document's title.
@@ -33,8 +32,7 @@ class Excerpt:
         return self.title.partition(TITLE_SEPARATOR)[0] or self.policy
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Frozen):
     """One use of the search tool: the model call that asked for it, its query, and what it returned, best first."""
 
     call: Call

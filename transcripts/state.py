@@ -1,14 +1,14 @@
 """The state of a session at one moment, computed by applying its events in order with the pure function `fold`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import GetPydanticSchema
 
+from ..frozen import Frozen, replace
 from . import events as e
-from .copying import replace
 from .events import Event
 from .requests import estimate_tokens_cached
 from .turns import BOT_ARCHITECTURE, Call, TurnRecord
@@ -25,8 +25,7 @@ Ledger = Mapping[str, Mapping[str, Usage]]
 NOT_SAVED = GetPydanticSchema(lambda _, handler: handler(None))
 
 
-@dataclass(frozen=True)
-class Desk:
+class Desk(Frozen):
     """The working state of the current architecture. Switching architecture resets it.
 
     These fields are saved in checkpoints, so their names cannot change.
@@ -57,8 +56,7 @@ class Desk:
     seen: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class State:
+class State(Frozen):
     """Everything that is known about a session after the event numbered `seq`.
 
     Every field except `turn` stays small however long the session runs, and is saved as a checkpoint when a turn ends.

@@ -1,11 +1,11 @@
 """The record of one turn and of its model calls, computed from their events."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
+from ..frozen import Frozen, replace
 from . import events as e
-from .copying import replace
 from .events import Event
 from .notes import without_markers, without_unfinished_mark
 from .requests import ToolCall, estimate_tokens_by_paragraph, estimate_tokens_cached
@@ -21,8 +21,7 @@ BOT_ARCHITECTURE = "bot"
 IMPORTED = "imported"  # The origin of a model call that another tool recorded.
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Frozen):
     """One model call: its response so far, and the events that came from it.
 
     `first_token_at` is when the first chunk arrived, and `results` holds tool results by tool call id.
@@ -108,8 +107,7 @@ class Call:
         return usage.priced_at(self.began.price)
 
 
-@dataclass(frozen=True)
-class TurnRecord:
+class TurnRecord(Frozen):
     """One customer message, and all that was done to answer it.
 
     These fields are as they stood when the message arrived:

@@ -1,13 +1,14 @@
 """The values that events carry. Their field names and defaults are part of the stored format."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, TypeAdapter
 
+from ..frozen import Frozen
 from .requests import Json, Message
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -52,8 +53,7 @@ def adapter(value_type: type[T]) -> TypeAdapter[T]:
 cached_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Frozen):
     """Why a call failed or a turn stopped early.
 
     `cause` is for programs. `text` is for people, and says what happened and what to do about it.
@@ -63,16 +63,14 @@ class Problem:
     text: str
 
 
-@dataclass(frozen=True)
-class Repair:
+class Repair(Frozen):
     """A defect that Kestrel corrected in a model's response. `original` is what the server had sent."""
 
     kind: RepairKind
     original: str = ""
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Frozen):
     """The tokens used by one or more calls, and their cost in US dollars.
 
     `cached_tokens` (read from a cache) and `cache_write_tokens` are included in `input_tokens`, and `reasoning_tokens`
@@ -133,8 +131,7 @@ def sum_known(counts: list[int | None]) -> int | None:
     return total
 
 
-@dataclass(frozen=True)
-class Price:
+class Price(Frozen):
     """A model's rates, in US dollars per million tokens.
 
     `cached` is the rate for input read from a cache. With no `cache_write` rate, writing to a cache costs the same as
@@ -164,8 +161,7 @@ class Price:
 FREE = Price(0, 0, 0)
 
 
-@dataclass(frozen=True)
-class TeamMember:
+class TeamMember(Frozen):
     """An agent's place in its team.
 
     `lead` is the agent that it works under, `policies` are those in its system prompt, and `task` is its task in an
@@ -179,8 +175,7 @@ class TeamMember:
     coded: bool = False
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Frozen):
     """One of the store's policies. `tools` names the store tools that come with it."""
 
     name: str
@@ -189,8 +184,7 @@ class Document:
     tools: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(Frozen):
     """A signed-in customer.
 
     `customer` is their id. A store may also give their `name`, their membership `tier`, their shipping `zone` and
@@ -205,8 +199,7 @@ class Account:
     name: str = ""
 
 
-@dataclass(frozen=True)
-class Refund:
+class Refund(Frozen):
     """A refund for the order with the id `order`.
 
     `amount` is what the agent requested. `calculated` is the calculator's figure for the facts that the agent gave.
@@ -218,8 +211,7 @@ class Refund:
     status: Literal["pending", "approved", "declined"] = "pending"
 
 
-@dataclass(frozen=True)
-class RecordChange:
+class RecordChange(Frozen):
     """What one call of a store's `tool`, with some `arguments`, changed in the store's records.
 
     `patch` is the change as a JSON Patch (RFC 6902), and `order` is the id of the order that it was about, if any.
@@ -231,8 +223,7 @@ class RecordChange:
     order: str | None = None
 
 
-@dataclass(frozen=True)
-class Approval:
+class Approval(Frozen):
     """A call of a store's `tool`, with some `arguments`, that runs only if a person approves it.
 
     `number` counts a session's approvals from 1. A call that was approved has `failed` unless it returned. `result` is
@@ -251,8 +242,7 @@ Mood = Literal["furious", "annoyed", "calm", "pleased", "delighted"]
 MOODS: tuple[Mood, ...] = get_args(Mood)
 
 
-@dataclass(frozen=True)
-class Habit:
+class Habit(Frozen):
     """A habit of good support, such as "greeted", and whether the agent `kept` it.
 
     `line` is the agent's own words that show it. `note` says what was missing, or what the agent did without words.
@@ -264,8 +254,7 @@ class Habit:
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Frozen):
     """One thing that a scenario expects, and whether it `holds`, which is None if that could not be told.
 
     `text` says what was found.
@@ -281,8 +270,7 @@ class Check:
 Outcome = Literal["right", "wrong", "unclear", "error", "simulator_fault"]
 
 
-@dataclass(frozen=True)
-class Scorecard:
+class Scorecard(Frozen):
     """The result of a role-play scenario.
 
     - `scenario`, `persona`: the ids of the scenario and of the simulated customer's persona.
@@ -327,8 +315,7 @@ class Scorecard:
     checks: tuple[Check, ...] = ()
 
 
-@dataclass(frozen=True)
-class StatedFact:
+class StatedFact(Frozen):
     """One of the calculator's facts, as the dialogue gives it.
 
     `value` is None if it is in doubt. `quotation` holds the customer's words, if the reader took it from them.
@@ -339,8 +326,7 @@ class StatedFact:
     quotation: str = ""
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(Frozen):
     """Instructions for rebuilding a request, which avoid storing again what earlier events hold.
 
     - `brief`: the `seq` of the Briefed event that has the system prompt and the tools.
@@ -359,16 +345,14 @@ class Recipe:
     quoting: Mapping[int, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Frozen):
     """One step of the calculator's working. `section` is the id of the policy section that it applies."""
 
     section: str
     text: str
 
 
-@dataclass(frozen=True)
-class WrongFigure:
+class WrongFigure(Frozen):
     """The figure that results from leaving out a rule.
 
     `without` names the rule in words, and `sections` are the ids of the policy sections that state it.

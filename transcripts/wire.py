@@ -6,7 +6,7 @@ from secrets import token_hex
 
 from pydantic_core import to_json
 
-from .copying import replace
+from ..frozen import replace
 from .requests import Json, Message, Request, Segment
 
 PATHS = {"chat": "/chat/completions", "responses": "/responses"}

@@ -1,19 +1,19 @@
 """A command, which the palette, the help and the message box all take from the app's one table."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Protocol
 
 from ..agents.errors import InputError
+from ..frozen import Frozen
 
 
 class CommandError(InputError):
     """A command cannot be run as it was typed, or not at the moment."""
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(Frozen):
     """What may follow a command's name, as `handoffs` follows `/arch`.
 
     `label` stands for it in lists, as in "NAME". `run` takes the place of the command's own, and raises a user error if
@@ -26,8 +26,7 @@ class Argument:
     allows_other: bool = False
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Frozen):
     """Something that the user can do. `key` is the label of the key that does the same, if there is one."""
 
     title: str

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import partial
 
+from ..frozen import Frozen
 from ..transcripts.display.text import one_line
 from .commands import Argument, Command, CommandError
 
@@ -13,16 +13,14 @@ COMMAND_LINE = re.compile(r"\s*/(?:(?P<name>[^\s/]+)(?:\s(?P<argument>.*))?|\s*)
 HOW_TO_SEND = "To send it as a message, start it with //."
 
 
-@dataclass(frozen=True)
-class CommandLine:
+class CommandLine(Frozen):
     """A command as it was typed. `argument` is None until a space follows the name."""
 
     name: str
     argument: str | None = None
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(Frozen):
     """A way to finish a command line: the `text` for the box, and the `label` and `description` to list it by."""
 
     text: str

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from os import fspath
 from typing import Self, Unpack
 
+from ...frozen import Frozen
 from ...transcripts.formats.results import TurnResult
 from ...transcripts.requests import Json
 from ...transcripts.storage.session import Session
@@ -15,8 +16,7 @@ from ..simulation.simulator import Simulator
 from .client import Client, Options, StrPath, Varied
 
 
-@dataclass(frozen=True)
-class SimulationResult:
+class SimulationResult(Frozen):
     """How a scenario ended. `facts` says which facts were asked for, and `policies` which policies were opened."""
 
     session: str

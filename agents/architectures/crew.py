@@ -5,8 +5,9 @@ CrewAI.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from .. import prompts
 from ..agent import Agent, Words
@@ -22,8 +23,7 @@ WRITER = "You hold no policy. Each researcher knows one only, so you combine the
 REVIEWER = "You hold no policy. You have seen many a discount forgotten, and trust no sum until you have redone it."
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Frozen):
     """A step of the crew's work.
 
     `context` names the earlier tasks whose output it receives. The output of the `final` task goes to the customer.

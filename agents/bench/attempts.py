@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from itertools import product
 
+from ...frozen import replace
 from ...policies import filler
 from ...policies.cases import GENERATED_ID, Case
 from ...policies.scenarios import Scenario
 from ...policies.store import Store
-from ...transcripts.copying import replace
 from ...transcripts.grading.answers.amounts import Amount
 from ...transcripts.grading.answers.parsing import parse_answer
 from ...transcripts.requests import estimate_tokens

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from ...frozen import Frozen
 from ...transcripts import wire
 from ...transcripts.requests import Request
 from ...transcripts.storage.runs import Runs
@@ -16,8 +16,7 @@ Response = tuple[Delta, Done]
 RESPONSE_ADAPTER = TypeAdapter(Response, config={"defer_build": True})
 
 
-@dataclass(frozen=True)
-class ResponseCache:
+class ResponseCache(Frozen):
     """Reads the responses that any run has cached, and saves new ones as belonging to the run `run_id`.
 
     An empty response is neither saved nor reused, because it is a failure that may not happen again.

@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
+from ...frozen import Frozen
 from ...transcripts.display.text import HASTY_MODEL, count, join_with_and
 from ...transcripts.grading.verdict import SOURCES
 from ...transcripts.state import unique
@@ -95,8 +95,7 @@ def describe_unknown_costs(rows: Sequence[Row]) -> Iterator[str]:
         yield f"No price is known for {', '.join(unpriced)}, so fewer tokens may not mean a lower cost."
 
 
-@dataclass(frozen=True)
-class Matchup:
+class Matchup(Frozen):
     """The leading variant against one rival. `wins` and `losses` are the leader's, and count questions."""
 
     leader: Row

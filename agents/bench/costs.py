@@ -1,14 +1,13 @@
 """Find which of a run's rows is the cheapest, where their costs can be compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
+from ...frozen import Frozen
 from .results import Row, RunSummary
 
 
-@dataclass(frozen=True)
-class Cheapest:
+class Cheapest(Frozen):
     """The cheapest of some rows, whether that was judged in dollars and not tokens, and whether another equals it."""
 
     row: Row

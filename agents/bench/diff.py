@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from ...frozen import Frozen
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result
 from .pairing import Question, pair_questions, pair_rows
@@ -14,8 +14,7 @@ from .results import Row
 from .statistics import SIGNIFICANCE_LEVEL, sign_test, with_equal_repeats
 
 
-@dataclass(frozen=True)
-class QuestionDiff:
+class QuestionDiff(Frozen):
     """The graded attempts at one question in each of two runs. Its id is the one that it has in the second."""
 
     id: str

@@ -1,8 +1,8 @@
 """Decide whether a run passes `--min-score` and `--baseline`. An incomplete run does not pass."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ...transcripts.display.text import count, one_line
 from ...transcripts.requests import Json
 from .diff import RunDiff, row_label
@@ -13,16 +13,14 @@ from .recorded import RecordedRun
 from .results import RunSummary, group_into_rows, total_points
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Frozen):
     """Whether one condition of a gate holds, and a sentence that says why."""
 
     holds: bool
     text: str
 
 
-@dataclass(frozen=True)
-class GateResult:
+class GateResult(Frozen):
     """Why a run failed its gate, if it did. `details` are the checks that held, and what limits them."""
 
     failures: list[str]
@@ -36,8 +34,7 @@ class GateResult:
         return {"passed": self.passed, "failures": self.failures, "details": self.details}
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Frozen):
     """The score that every variant must reach, and the run that none may be worse than. Either may be None."""
 
     min_score: float | None = None

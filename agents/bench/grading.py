@@ -3,8 +3,8 @@
 Each step takes the result so far and returns a copy with more of its fields set.
 """
 
+from ...frozen import replace
 from ...policies.cases import Case
-from ...transcripts.copying import replace
 from ...transcripts.events import Tested
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.grading.known import right_answer

@@ -5,11 +5,11 @@ A label says only what set a variant apart in its own run, so rows are paired by
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Generic, TypeVar
 
+from ...frozen import Frozen
 from .results import Row
 
 T = TypeVar("T")
@@ -29,8 +29,7 @@ AXES: tuple[tuple[Key[Row], ...], ...] = (
 )
 
 
-@dataclass(frozen=True)
-class Pairing(Generic[T]):
+class Pairing(Frozen, Generic[T]):
     """The items that were paired, in the order of the second list, and those of each list that were not."""
 
     pairs: list[tuple[T, T]]
@@ -86,8 +85,7 @@ def row_key(are_bots: bool, parts: Sequence[Key[Row]], row: Row) -> Hashable:
     return tuple(part(row) for part in parts) if row.profile.is_bot == are_bots else object()
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Frozen):
     """A question's id, and the hash of what it asks, which is "" if that is not known."""
 
     id: str

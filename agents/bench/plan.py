@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import product
 from typing import Literal
 
+from ...frozen import Frozen
 from ...transcripts.display.text import HASTY_MODEL, describe_model, one_line
 from ...transcripts.requests import Json, ToolMode
 from ...transcripts.state import unique
@@ -32,8 +33,7 @@ class BenchError(InputError):
     """A benchmark run cannot be started or resumed as the user asked."""
 
 
-@dataclass(frozen=True)
-class VariantProfile:
+class VariantProfile(Frozen):
     """What a run records of one of its variants. It holds no address and no path, so a report can include it.
 
     - `label`: what tells the variant from the others in its run.
@@ -81,8 +81,7 @@ class VariantProfile:
         return describe_model(self.model, self.rule_based)
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Frozen):
     """The settings of one benchmark run. It is stored with the run as JSON.
 
     The user chooses these:

@@ -1,7 +1,8 @@
 """Draw a scatter plot in plain characters, which reads the same in a terminal, in a file and without colour."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from ...frozen import Frozen
 
 WIDTH = 60
 HEIGHT = 11
@@ -9,8 +10,7 @@ Y_LABEL_WIDTH = 8
 ROWS_PER_TICK = 5
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Frozen):
     """A point, and the character to draw it with."""
 
     x: float

@@ -1,12 +1,13 @@
 """Open the results of a run for a diff: from the database, or from a JSON report of this or an earlier release."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
+from ...frozen import Frozen
 from ...policies.loading.json_files import read_json
 from ...transcripts.storage.errors import UnknownSessionError
 from ...transcripts.storage.log import Log
@@ -20,8 +21,7 @@ from .results import Row, RunSummary
 MAX_REPORT_BYTES = 500 * 10**6
 
 
-@dataclass(frozen=True)
-class RecordedRun:
+class RecordedRun(Frozen):
     """What a diff needs of a run. `name` is the run's id or its report's file name, and `planned` counts attempts."""
 
     name: str

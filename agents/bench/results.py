@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from ...frozen import Frozen
 from ...transcripts.privacy.secrets import Secrets
 from ...transcripts.requests import Json
 from ...transcripts.storage.runs import Result, Run, Runs
@@ -19,8 +19,7 @@ from .statistics import pass_k, wilson_interval
 QUALITY_FIGURES = ("interval", "pass_k", "tokens_per_right", "dollars_per_right")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Frozen):
     """The results of one variant at one level. Every figure except `errors` covers only graded attempts."""
 
     profile: VariantProfile

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from ...frozen import Frozen
 from ...transcripts.storage.errors import BusyError
 from ...transcripts.storage.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
@@ -15,8 +16,7 @@ from .plan import BenchError, Plan
 BUDGET_POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(Frozen):
     """The most that a whole run may spend. None means no limit."""
 
     tokens: int | None = None

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol, get_args
 
+from ...frozen import Frozen
 from ...policies.loading.code import line_in
 from ...policies.store import Store
 from ...transcripts.events import Switched
@@ -37,8 +38,7 @@ class Design(Protocol):
         """Return the reply to the customer's latest message."""
 
 
-@dataclass(frozen=True)
-class Architecture:
+class Architecture(Frozen):
     """A design with its options set. As text it is its label, such as `handoffs:carry=policies`.
 
     `overrides` holds only the options that differ from their defaults. `file` is the path of a user's own design.

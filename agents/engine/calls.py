@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass
 
+from ...frozen import Frozen, replace
 from ...policies.store import Store
-from ...transcripts.copying import replace
 from ...transcripts.events import Briefed, CallBegan, CallEnded, Event, Repaired
 from ...transcripts.requests import Request, estimate_tool_call_tokens, with_tool_call_ids
 from ...transcripts.turns import Call
@@ -24,8 +23,7 @@ from .structured import Constraint
 from .system_prompt import shared_text, system_prompt
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(Frozen):
     """Makes a turn's model calls, and holds what the turn's tools need."""
 
     recorder: Recorder

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from ...transcripts.state import Desk, State, unique
 from ...transcripts.turns import Call, TurnRecord
@@ -14,8 +15,7 @@ from .calls import Caller
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class TurnContext:
+class TurnContext(Frozen):
     """A running turn, seen from one place in it. `Turn` adds the moves that an architecture makes.
 
     `parent_calls` are the model calls, outermost first, whose tools or handoffs led here. `task` labels the calls that

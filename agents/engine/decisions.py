@@ -1,12 +1,13 @@
 """Have an agent choose among names: the teams to ask, the next speaker, or whether to accept a result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel
 
+from ...frozen import Frozen
 from ...transcripts.events import Decided, Repaired, ToolReturned
 from ...transcripts.requests import ToolSpec
 from ...transcripts.state import unique
@@ -22,8 +23,7 @@ from .structured import Constraint, Schema, ask_for
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Frozen):
     """The names that an agent chose, and its reason if it gave one."""
 
     names: tuple[str, ...]

@@ -10,11 +10,12 @@ colleagues' as notes ("shared"), or also its colleagues' as if they were its own
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...frozen import Frozen
 from ...transcripts.notes import HANDING_BACK
 from ...transcripts.requests import Json, Message, ToolCall
 from ...transcripts.storage.session import MessageCache
@@ -27,8 +28,7 @@ from .records import describe_records
 JSON_OBJECT = TypeAdapter(Json)
 
 
-@dataclass(frozen=True)
-class History:
+class History(Frozen):
     """The conversation as one agent sees it for one request."""
 
     agent: Agent

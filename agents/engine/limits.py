@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ...transcripts.state import State
 from ...transcripts.turns import Call, TurnRecord
 from ...transcripts.values import Cause, Problem, Stop
@@ -31,8 +31,7 @@ class TurnStoppedError(Exception):
         self.problem = problem
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Frozen):
     """The most that one turn may spend."""
 
     calls: int

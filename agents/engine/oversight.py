@@ -1,13 +1,12 @@
 """How a person oversees a turn: by pausing before each model call, by reviewing replies, or by taking part."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ..agent import Words
 
 
-@dataclass(frozen=True)
-class Oversight:
+class Oversight(Frozen):
     """By default nobody is watching."""
 
     # Awaited before each model call, with the agent's name.

@@ -9,12 +9,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from ...frozen import Frozen
 from ...transcripts.events import Planned, Repaired
 from ...transcripts.requests import Json, ToolCall, ToolSpec, with_tool_call_ids
 from ...transcripts.turns import Call
@@ -53,8 +54,7 @@ FIELD_PLACEHOLDERS = {
 }
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Frozen):
     """The multiple-choice question that comes before a plan's calls, and the tools that each choice allows."""
 
     text: str
@@ -66,8 +66,7 @@ class Question:
     tools_by_choice: Mapping[str, set[str]]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Frozen):
     """The calls to make, and the message that goes with them. With no calls, the agent is ready to reply.
 
     `withheld` are the calls that were listed, and that the model's choice does not allow.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...transcripts.copying import replace
+from ...frozen import replace
 from ...transcripts.events import Event, Streamed
 from ...transcripts.state import State
 from ...transcripts.storage.errors import LogError

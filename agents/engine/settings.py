@@ -1,9 +1,10 @@
 """What a conversation is built from, besides its session and its variant."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Protocol
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from ...transcripts.storage.session import Session
 from ..models.protocol import Model
@@ -13,8 +14,7 @@ from .oversight import Oversight
 from .variant import Variant
 
 
-@dataclass(frozen=True)
-class ChatSettings:
+class ChatSettings(Frozen):
     """How a conversation is run. The defaults suit a guest who is chatting."""
 
     # The id of the customer to sign in as. A session that has begun keeps its own.

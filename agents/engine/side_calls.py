@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+from ...frozen import Frozen
 from ...transcripts.grading.prose import without_thinking
 from ...transcripts.requests import (
     Dialect,
@@ -25,8 +26,7 @@ from .structured import Constraint, Schema, ask_for
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(Frozen):
     text: str
     tool_calls: Sequence[ToolCall]
 
@@ -41,7 +41,7 @@ class SideCaller:
     model: Model
     job: Job = field(default_factory=Job)
     usage: Usage = field(default_factory=Usage)
-    last_response: Response = Response("", ())
+    last_response: Response = field(default_factory=lambda: Response("", ()))
 
     async def ask(self, schema: Schema[T], instructions: str, message: str) -> T | None:
         """Return the model's value, or None after two invalid ones. Raise TurnStoppedError if the server fails."""

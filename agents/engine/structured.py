@@ -5,12 +5,13 @@ The server is asked to enforce the schema. Some ignore that and some refuse it, 
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import itemgetter
 from typing import Generic, Protocol, TypeVar
 
 from pydantic import ValidationError
 
+from ...frozen import Frozen
 from ...transcripts.requests import Json, Request, ToolCall, ToolSpec
 from ...transcripts.values import Repair
 from .. import prompts
@@ -25,8 +26,7 @@ T = TypeVar("T")
 MAX_ATTEMPTS = 2
 
 
-@dataclass(frozen=True)
-class Schema(Generic[T]):
+class Schema(Frozen, Generic[T]):
     """The value to ask a model for, and how to read it from the response."""
 
     # The JSON Schema, as the tool that the model calls to give the value.
@@ -46,8 +46,7 @@ def closed_object(properties: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-@dataclass(frozen=True)
-class Constraint:
+class Constraint(Frozen):
     """What one attempt adds to a request to get a value. `previous_error` is what was wrong with the last attempt."""
 
     spec: ToolSpec
@@ -99,8 +98,7 @@ class Response(Protocol):
     def tool_calls(self) -> Sequence[ToolCall]: ...
 
 
-@dataclass(frozen=True)
-class Answer(Generic[T]):
+class Answer(Frozen, Generic[T]):
     """A valid value, and the repairs that it took to read it."""
 
     value: T

@@ -1,7 +1,7 @@
 """The moves that an architecture makes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ...transcripts.events import Acted, SentBack
 from .. import prompts
@@ -13,7 +13,6 @@ from .decisions import Choice, ask_to_choose
 from .loop import require_text, run_agent
 
 
-@dataclass(frozen=True)
 class Turn(TurnContext):
     """What an architecture's `respond` function and its tools are given."""
 

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ...transcripts.events import Event, TurnEnded
 from ...transcripts.storage.errors import LogError
 from ...transcripts.values import Problem, Stop
@@ -22,8 +22,7 @@ from .turn import Turn
 from .variant import Variant
 
 
-@dataclass(frozen=True)
-class TurnRunner:
+class TurnRunner(Frozen):
     """Runs the turn whose message has just been recorded.
 
     `models_for` gives each agent of a team its model, and `served_models` gives those that its agents name.

@@ -1,14 +1,12 @@
 """A variant is one combination of the things that can be compared."""
 
-from dataclasses import dataclass
-
+from ...frozen import Frozen
 from ...policies.store import Store
 from ..models.protocol import Model
 from .architecture import Architecture
 
 
-@dataclass(frozen=True)
-class Variant:
+class Variant(Frozen):
     """An architecture, a model and a store with its prompt. A chat, a lane, a rerun and an attempt each run one.
 
     - `endpoint`: how to reach the model again. It is saved with the session.

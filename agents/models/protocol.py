@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Repair, Usage
@@ -30,8 +31,7 @@ class Delta:
         return cls("".join([delta.text for delta in deltas]), "".join([delta.thinking for delta in deltas]))
 
 
-@dataclass(frozen=True)
-class Done:
+class Done(Frozen):
     """The last item of a stream, which holds everything about the reply except its text."""
 
     tool_calls: tuple[ToolCall, ...] = ()
@@ -43,8 +43,7 @@ class Done:
     chunks: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Frozen):
     """The state of slow work that comes before a reply, such as downloading the model or reading a long prompt."""
 
     text: str

@@ -1,15 +1,13 @@
 """Check what a model claims that a customer said about a fact, against the customer's own words."""
 
-from dataclasses import dataclass
-
+from ...frozen import Frozen
 from ...policies.calculation import Fact, Value
 from ...transcripts.grading.answers.amounts import numbers_in
 from ...transcripts.grading.quotations import letters_of, quoted_sentences
 from .dialogue import Dialogue
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Frozen):
     """A fact's name, the words that are said to state it, and its value in the form that the calculator takes."""
 
     name: str

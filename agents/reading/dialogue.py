@@ -1,9 +1,9 @@
 """The part of a conversation that a typed question's facts come from, and what the store's rules make of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from ...frozen import Frozen
 from ...policies.calculation import Calculator, FunctionName, Question, StatedFacts
 from ...policies.customers import Customer, Order
 from ...policies.language.dialogue import follow
@@ -17,8 +17,7 @@ MAX_TURNS = 8
 MAX_REPLY_CHARACTERS = 300
 
 
-@dataclass(frozen=True)
-class Dialogue:
+class Dialogue(Frozen):
     """The customer's latest `messages`, the agent's `replies` to all but the last, and what the store knows of them.
 
     A fact that only an intent implies, as "it keeps restarting" implies a defect, is in doubt unless the dialogue

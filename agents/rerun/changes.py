@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Literal, get_args
 
+from ...frozen import Frozen
 from ...transcripts import events as e
 from ...transcripts.display.records import describe_call, describe_path, describe_value
 from ...transcripts.grading.answers.amounts import Amount
@@ -28,8 +28,7 @@ DIRECTIONS: dict[tuple[str, str], Direction] = {("wrong", "right"): "better", ("
 MAX_LISTED = 3
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Frozen):
     """One difference. `turn` is the number of the rerun's turn, or None if it is of the whole conversation.
 
     `direction` is set only for a verdict that went from wrong to right, or from right to wrong.

@@ -1,9 +1,9 @@
 """The recorded conversations that are rerun, and what can be learnt from them of the store that they had."""
 
-from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from ...frozen import Frozen
 from ...policies.store import COMMON_TOOLS
 from ...transcripts.events import Briefed, RerunBegan
 from ...transcripts.state import State
@@ -15,8 +15,7 @@ from ..errors import InputError
 from ..stores import DEFAULT_STORE_OPTION, has_default_store
 
 
-@dataclass(frozen=True)
-class Original:
+class Original(Frozen):
     """A conversation to rerun. Its turns are read from its `log` when they are needed, so that many take little memory.
 
     `place` is what the user knows it by: its id, or where it is in a file.

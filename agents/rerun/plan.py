@@ -7,6 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from ...transcripts.storage.session import Session
 from ..architectures import ARCHITECTURES, BOT, DEFAULT_ARCHITECTURE, split_spec
@@ -19,8 +20,7 @@ from .originals import Original, require_whole_store
 AS_RECORDED = "as recorded"
 
 
-@dataclass(frozen=True)
-class Rerun:
+class Rerun(Frozen):
     """One conversation to send through one variant.
 
     With `follows_original`, each turn has the architecture that it first had, and the variant's is only the fallback.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -10,6 +9,7 @@ from typing import Literal
 from anyascii import anyascii
 
 from ... import policies
+from ...frozen import Frozen
 from ...policies.keywords import STOP_WORDS, words_of
 from ...transcripts.storage.session import Session
 from ..errors import InputError
@@ -20,8 +20,7 @@ MAX_WORD_LENGTH = 16
 BUILT_IN_FOLDER = Path(policies.__file__).resolve().parent
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(Frozen):
     """What was saved, and in which `file`. `notes` holds what the user should check."""
 
     kind: Literal["question", "scenario"]

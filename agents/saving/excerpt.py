@@ -1,9 +1,9 @@
 """The part of a chat that is to be saved: its messages up to one turn, and that turn's right answer."""
 
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.verdict import own_verdict
@@ -13,8 +13,7 @@ from ...transcripts.turns import TurnRecord
 from ..errors import InputError
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Frozen):
     """A session up to the end of a `turn`."""
 
     session: Session

@@ -1,11 +1,10 @@
 """`POST /chat`, which takes one message and the id of its session, and responds with the turn."""
 
-from dataclasses import dataclass
-
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict
 
+from ...frozen import Frozen
 from ...transcripts.formats.results import TurnResult
 from ..engine.conversation import Conversation, validate_message
 from .service import Service, failure_of, read_body, run_while_connected
@@ -21,8 +20,7 @@ class ChatRequest(BaseModel):
     architecture: str | None = None
 
 
-@dataclass(frozen=True)
-class ChatRoute:
+class ChatRoute(Frozen):
     service: Service
 
     async def chat(self, request: Request) -> Response:

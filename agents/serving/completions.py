@@ -1,7 +1,6 @@
 """`/v1/chat/completions` and `/v1/models`, which offer each architecture as a model of OpenAI's API."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
+from ...frozen import Frozen
 from ...transcripts.formats.results import TurnResult
 from ...transcripts.requests import Json
 from ...transcripts.values import Usage
@@ -41,8 +41,7 @@ class CompletionRequest(BaseModel):
     stream_options: StreamOptions | None = None
 
 
-@dataclass(frozen=True)
-class CompletionRoutes:
+class CompletionRoutes(Frozen):
     service: Service
 
     @property

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from pydantic_core import to_json
 
+from ...frozen import Frozen
 from ...policies.store import Store
 from ...transcripts.privacy.keys import mask_keys
 from ...transcripts.storage.served import Point
@@ -22,8 +23,7 @@ from .service import Service
 UNFINISHED = ("error", "cancelled", "interrupted")
 
 
-@dataclass(frozen=True)
-class Continuation:
+class Continuation(Frozen):
     """One request's dialogue, to be answered by an architecture."""
 
     service: Service

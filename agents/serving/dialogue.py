@@ -1,17 +1,16 @@
 """The dialogue that a chat client sends with each request, as Kestrel's turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from typing import Self
 
+from ...frozen import Frozen
 from ..engine.conversation import MessageError, validate_message
 from .messages import ChatMessage
 
 
-@dataclass(frozen=True)
-class Dialogue:
+class Dialogue(Frozen):
     """A client's system messages, each earlier message of the customer's with its reply, and the one to answer."""
 
     instructions: str

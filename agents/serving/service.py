@@ -4,7 +4,6 @@ import asyncio
 import codecs
 import secrets
 from collections.abc import Coroutine
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from fastapi import Request
@@ -12,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from ...frozen import Frozen
 from ...transcripts.storage.errors import BusyError, LogError, UnknownSessionError
 from ...transcripts.turns import TurnRecord
 from ..architectures import find_architecture, split_spec
@@ -29,8 +29,7 @@ T = TypeVar("T")
 Body = TypeVar("Body", bound=BaseModel)
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(Frozen):
     """The server's options. `seconds` caps each turn, and a new session starts with `architecture` and `customer`."""
 
     workspace: Workspace

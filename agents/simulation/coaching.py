@@ -1,9 +1,9 @@
 """Check the habits of good support in a finished chat, and say what to do differently."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 
+from ...frozen import Frozen
 from ...policies.keywords import stems
 from ...policies.scenarios import Scenario
 from ...policies.store import ESCALATE
@@ -37,8 +37,7 @@ SAY_IT_PLAINLY = "Give your answer in plain words, with one figure at most."
 NOTHING_TO_CHANGE = "Nothing. Try a harder scenario, or another persona."
 
 
-@dataclass(frozen=True)
-class Conduct:
+class Conduct(Frozen):
     """A finished chat, with what was `heard` in each of its replies.
 
     `lookups` and `actions` name the store's tools that only read and those that change something.

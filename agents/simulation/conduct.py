@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ...frozen import Frozen
 from ...policies.calculation import FactWording
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.doubts import OFFER_OF_HELP, any_word, may_say_zero
@@ -27,8 +28,7 @@ BETWEEN_REQUESTS = re.compile(
 MAY_ASK = any_word(r"know need\w* require\w* share send depend\w*")
 
 
-@dataclass(frozen=True)
-class FinalAnswer:
+class FinalAnswer(Frozen):
     """The verdict on the last reply that commits to an answer, and that reply's turn. Both are None if none does.
 
     It `is_in_doubt` if a reply that could not be read may hold the answer, or change it.

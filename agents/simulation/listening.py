@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Literal, get_args
 
+from ...frozen import Frozen
 from ...policies.calculation import FactWording
 from ...policies.language.classifier import AGENT_LINES, Classifier, reweighted
 from ...policies.language.clauses import clauses_of, is_question, shortened
@@ -69,8 +69,7 @@ CLOSING_NUMBER = re.compile(
 load_classifier = cache(Classifier)
 
 
-@dataclass(frozen=True)
-class Heard:
+class Heard(Frozen):
     """The facts that a reply asks for and the other things that it does, each with the sentence that does it."""
 
     asks: Mapping[str, str]

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from ...frozen import Frozen
 from ...transcripts.events import Scored
 from ...transcripts.formats.spreadsheet import write_csv
 from ...transcripts.storage.log import Log
@@ -37,8 +37,7 @@ class Score(NamedTuple):
     card: Scorecard
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Frozen):
     """One person's scorecards, oldest first. `name` is "" for the runs that were played without one."""
 
     name: str

@@ -1,8 +1,8 @@
 """Grade a recorded conversation by running its tool calls on a store's fresh records."""
 
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ...policies.loading.files import FileError
 from ...policies.scenarios import Scenario
 from ...transcripts.state import State
@@ -16,8 +16,7 @@ from .simulation import ear_for
 from .simulator import Simulator
 
 
-@dataclass(frozen=True)
-class Grade:
+class Grade(Frozen):
     """How a recorded conversation did on each check of a scenario."""
 
     session: str

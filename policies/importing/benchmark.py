@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +12,7 @@ import tomlkit
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
+from ...frozen import Frozen
 from ..loading.documents import UniqueNames, slugify
 from ..loading.files import FileError
 from ..loading.scenarios import MAX_TEXT_LENGTH
@@ -26,8 +26,7 @@ CURRENT_TIME = re.compile(r"The current time is (\d{4}-\d\d-\d\d)")
 Model = TypeVar("Model", bound=BaseModel)
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Frozen):
     """A benchmark's task. `obstacle` is the reason, if any, that Kestrel cannot grade it as the benchmark does."""
 
     id: str

@@ -1,12 +1,13 @@
 """Split one long policy into a prompt and a document for each team."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import dropwhile, pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from ...frozen import Frozen
 from ..loading.document import default_name, read_markdown, stands_for_folder
 from ..loading.document_files import CONVERSIONS, DOCUMENT_SUFFIXES, IGNORED_FILE, MAX_DOCUMENTS
 from ..loading.documents import UniqueNames, slugify
@@ -16,8 +17,7 @@ from .draft import Draft, list_names
 INLINE_PARSER = MarkdownIt()
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Frozen):
     """A heading, which takes up the lines from `start` to just before `end`."""
 
     level: int
@@ -26,8 +26,7 @@ class Heading:
     end: int
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Frozen):
     title: str
     text: str
 

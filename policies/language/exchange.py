@@ -1,9 +1,9 @@
 """Read one message from a customer, together with the agent's reply that it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from ...frozen import Frozen
 from ..calculation import Phrasebook, StatedFacts
 from .answers import agrees, find_address, yes_or_no
 from .clauses import shortened
@@ -17,8 +17,7 @@ MIN_SMALL_TALK_SHARE = 0.5
 MAX_WORDS_IN_STATEMENT_OF_FACT = 12
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(Frozen):
     """An agent's `reply` and the customer's `message` after it.
 
     `orders` holds the item of each of the customer's orders, by id. `in_hand` is the intent that the dialogue has been

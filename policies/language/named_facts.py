@@ -1,8 +1,8 @@
 """Ask for and give a scenario's facts by their names alone, for a store that has no phrasebook."""
 
 import re
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ..calculation import Facts, StatedFacts, Value
 from ..keywords import stem_of, words_of
 
@@ -23,8 +23,7 @@ AS_OBJECT = re.compile(r"\b(to|for|with|at|of|from|tells?|gives?|asks?|offers?|h
 START_OF_SENTENCE = re.compile(r"(?:^|(?<=[.!?] ))[a-z]", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class NamedFacts:
+class NamedFacts(Frozen):
     """A `FactWording` for facts such as `booking_id`, whose names say what they are."""
 
     facts: Facts

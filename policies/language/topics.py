@@ -1,14 +1,13 @@
 """What a message is understood to ask for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ..calculation import Question
 from .intents import AgentQuestion, Intent
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(Frozen):
     """One thing that the customer wants.
 
     - `orders`: the ids of the orders that it may be about. It is empty if nothing shows which.
@@ -29,8 +28,7 @@ class Topic:
     is_new: bool = True
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(Frozen):
     """The question that the agent's last reply ended on, with its text and the values of its placeholders."""
 
     question: AgentQuestion
@@ -38,8 +36,7 @@ class Offer:
     values: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class Understanding:
+class Understanding(Frozen):
     """What a message asks for: some `topics`, or that the agent does what it offered. `preface` answers its tone."""
 
     message: str

@@ -1,9 +1,9 @@
 """Read one policy document, in any of its formats, as Markdown."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
+from ...frozen import Frozen
 from ..policy import Reference
 from .document_files import HTML_SUFFIXES, is_skill_file
 from .files import SIZE_LIMIT, FileError, read_text
@@ -18,8 +18,7 @@ TOOL_NAME = re.compile(r"(\w[\w.-]*)(?:\([^)]*\))?")
 MARKDOWN_HEADING = re.compile(r"(?m)^#+ *(.*)$")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Frozen):
     """A document as it is written. Its `name` may not be unique or valid for a team, and its tools may not exist."""
 
     path: Path

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from anyascii import anyascii
 
+from ...frozen import Frozen
 from ..policy import Policy, Reference
 from .document import Document, default_name, read_document, read_reference
 from .document_files import MARKDOWN_SUFFIXES, DocumentFiles, describe_unread, find_document_files, list_files
@@ -38,8 +39,7 @@ class UniqueNames:
         return candidate
 
 
-@dataclass(frozen=True)
-class Documents:
+class Documents(Frozen):
     """The policies in a folder. `tools_by_path` holds each file's `allowed-tools`, as they are written."""
 
     policies: tuple[Policy, ...]

@@ -1,9 +1,10 @@
 """Read the messages and the answer in a question's cells. Each function raises ValueError for a cell that is wrong."""
 
 import re
-from dataclasses import dataclass
 
 from pydantic_core import from_json
+
+from ...frozen import Frozen
 
 # The start of a JSON list of texts or of messages, in a CSV cell.
 JSON_LIST = re.compile(r'\[\s*["{]')
@@ -23,8 +24,7 @@ LIST_CHECKS = ("contains-all", "contains-any", "icontains-all", "icontains-any")
 KNOWN_CHECKS = (*ANSWER_CHECKS, *LIST_CHECKS, "javascript", "python", "regex", "llm-rubric")
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Frozen):
     text: str
     is_from_customer: bool = True
 

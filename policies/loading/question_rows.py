@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from ...frozen import Frozen
 from .files import FileError, read_text
 from .json_files import parse_json
 
@@ -24,8 +24,7 @@ NOTE_COLUMN = re.compile(r"__description|__metadata.*|__metric|__threshold|metad
 SPLIT_AMOUNT = re.compile(r"[$£€¥] ?\d{1,3}\n\d{3}\b|(?<![\d.])\d{1,3}\n\d{3}[. ]")
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(Frozen):
     """A file's headings, as they are written, by what their columns hold."""
 
     messages: tuple[str, ...]
@@ -36,8 +35,7 @@ class Columns:
     unknown: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Frozen):
     """A question as it is written, and the line on which it starts. Its cells are text, or any JSON value."""
 
     line: int

@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
+from ...frozen import Frozen
 from ..cases import Case
 from .files import FileError, read_text
 from .question_cells import JSON_LIST, is_check
@@ -31,8 +31,7 @@ FORMULA_PREFIXES = ("=", "+", "-", "@")
 LINE_ENDING = re.compile(r"\r\n?|\n")
 
 
-@dataclass(frozen=True)
-class QuestionFile:
+class QuestionFile(Frozen):
     """A question file, which need not exist yet. `text` is what the loader reads in it."""
 
     path: Path

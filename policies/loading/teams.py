@@ -5,9 +5,10 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from ...frozen import Frozen
 from ..policy import CODE_BLOCK, Policy, Reference
 from .document import MAX_DESCRIPTION_LENGTH, Document, stands_for_folder
 from .document_files import CLAUDE_SKILLS, is_skill_file
@@ -17,8 +18,7 @@ from .files import read_text
 WILDCARD = re.compile(r"[*?[]")
 
 
-@dataclass(frozen=True)
-class Team:
+class Team(Frozen):
     """Some documents, and the name that was given to them. With no name, it is one document that names itself."""
 
     name: str | None

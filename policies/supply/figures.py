@@ -1,7 +1,8 @@
 """Every figure in Kestrel Supply's policies. A test checks that the documents give the same ones."""
 
-from dataclasses import dataclass
 from decimal import Decimal
+
+from ...frozen import Frozen
 
 # The upper limit of each weight band, in kilograms.
 WEIGHT_BANDS = (2, 5, 10, 20)
@@ -39,8 +40,7 @@ REMOTE_DAYS = 2
 GOLD_FREE_FROM = Decimal("100.00")
 
 
-@dataclass(frozen=True)
-class Category:
+class Category(Frozen):
     """The return rules for one kind of goods.
 
     `window` is the number of days in which they can be returned for a change of mind, or None if they cannot be.
@@ -61,8 +61,7 @@ CATEGORIES = {
 }
 
 
-@dataclass(frozen=True)
-class TierBenefits:
+class TierBenefits(Frozen):
     """What a membership tier gives.
 
     `discount_percent` comes off the shipping rate, and `extra_days` are added to a return window. `restocking_share` is

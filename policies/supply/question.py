@@ -2,8 +2,9 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from ...frozen import Frozen
 from ..calculation import Facts, FunctionName, StatedFacts, Step, Value
 from .calculator import calculate, shippable_parcel
 from .facts import ACCEPTED_FACTS, FUNCTIONS, REQUIRED_FACTS
@@ -70,8 +71,7 @@ NEW_PRICE = re.compile(r"\b(paid|cost|price|was|what if|what about|and for|actua
 WINDOW_SECTIONS = ("returns/Return windows", "returns/Defective items", "membership/More days to return")
 
 
-@dataclass(frozen=True)
-class SupplyQuestion:
+class SupplyQuestion(Frozen):
     """Kestrel Supply's implementation of the `Question` protocol.
 
     `stated` holds the facts from the customer's messages, and `account` those from their account if they are signed in.

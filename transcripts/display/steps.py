@@ -3,8 +3,7 @@
 A step is either a model call (`Call`) or something done in code (`Acted`).
 """
 
-from dataclasses import dataclass
-
+from ...frozen import Frozen
 from ..events import Acted, Decided, FormFilled
 from ..searches import Search, searches_by
 from ..state import unique
@@ -15,8 +14,7 @@ FINISH_VERBS = {None: "is working…", "cut_off": "was cut off", "abandoned": "w
 MAX_DEPTH = 4  # A screen has no room to indent further.
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Frozen):
     """What a step did: a verb, and the agents or policies that follow it, kept apart so that they can be coloured."""
 
     verb: str

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ..events import Event, LaneEnded
 from ..grading.lanes import LaneSummary
 from ..storage.catalogue import Entry
@@ -11,8 +11,7 @@ from ..storage.log import Log
 from ..storage.session import Session
 
 
-@dataclass(frozen=True)
-class SavedComparison:
+class SavedComparison(Frozen):
     """The `lanes` of a comparison, in the order chosen. It was made once the session had `after_turn` turns."""
 
     after_turn: int

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
+from ...frozen import Frozen
 from .errors import FormatError
 from .input_file import MAX_BYTES
 
@@ -33,8 +34,7 @@ class Row:
         return FormatError(f"line {self.line}: {cause}")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Frozen):
     row: Row
     delimiter: str
 

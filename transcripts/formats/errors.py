@@ -1,8 +1,9 @@
 """Errors in files: each says where it is, and one that spoils a conversation does not stop the rest."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Protocol, TypeVar
+
+from ...frozen import Frozen
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,8 +20,7 @@ class Place(Protocol):
         """Return an error that names this place."""
 
 
-@dataclass(frozen=True)
-class NamedPlace:
+class NamedPlace(Frozen):
     """A place that is described in words, such as "line 12"."""
 
     name: str

@@ -5,11 +5,11 @@ The markup is in page.html.jinja, and this module supplies what that template ca
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...frozen import Frozen
 from ..display import records, scorecard, text
 from ..display.origin import describe_import, metadata_json
 from ..display.steps import call_spans, describe_step, steps
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 
-@dataclass(frozen=True)
-class CallRow:
+class CallRow(Frozen):
     """A model call in a turn's timeline. `number` counts from 1, and `start` and `width` are fractions of the turn."""
 
     call: Call

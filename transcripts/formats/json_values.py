@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...frozen import Frozen
 from ..events import storable
 from .errors import FormatError
 
@@ -17,8 +18,7 @@ SEPARATORS = re.compile(r"[\s,:]*")
 DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(Frozen):
     """An offset in a text, and the number of its line in the file."""
 
     offset: int
@@ -29,8 +29,7 @@ class Position:
         return Position(offset, self.line + text.count("\n", self.offset, offset))
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Frozen):
     """A valid JSON document, which begins at `start` in `text`."""
 
     text: str
@@ -63,8 +62,7 @@ class Document:
         return members
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(Frozen):
     """A parsed JSON value, `data`, that knows its `path` in the document that it came from."""
 
     data: Any
@@ -127,7 +125,6 @@ class Value:
             raise self.error(describe_invalid(error)) from None
 
 
-@dataclass(frozen=True)
 class Gathered(Value):
     """A list of values that were not side by side in one document, such as the lines of a file."""
 
@@ -142,7 +139,6 @@ class Gathered(Value):
         return self.members[int(key)]
 
 
-@dataclass(frozen=True)
 class Merged(Value):
     """An object whose fields were not side by side, such as a request's and those of the record around it."""
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from ...frozen import Frozen
 from ..events import EVENT, Event
 from ..requests import Json
 from ..values import adapter
@@ -20,8 +20,7 @@ FORMAT = "kestrel-transcript"
 VERSION = 1
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Frozen):
     """The first line of a transcript.
 
     `session` is the session's id, if it has one. `events` is how many lines follow, so that a truncated file is

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
+from ...frozen import Frozen
 from .. import events as e
 from ..requests import Json, Message, ToolCall
 from ..turns import IMPORTED, Call, TurnRecord
@@ -48,8 +49,7 @@ class Span:
             span = span.parent
 
 
-@dataclass(frozen=True)
-class ShownRequest:
+class ShownRequest(Frozen):
     """The `messages` of a request that its span has, and how many are `omitted` before them."""
 
     omitted: int = 0

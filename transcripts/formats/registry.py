@@ -1,15 +1,14 @@
 """The table of formats that a session can be exported in. To add one, write its module and add a row to `FORMATS`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from . import html, jsonl, markdown, openai_export, otlp_export
 from .errors import FormatError
 from .transcript import Transcript
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Frozen):
     """A file format for exports.
 
     - `name`: what the user calls it, as in `--format`.

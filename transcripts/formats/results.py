@@ -1,8 +1,9 @@
 """A turn's result as the Python API returns it. The commands' JSON has the same keys and the same values."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Literal, Self
 
+from ...frozen import Frozen
 from ..grading.answers.amounts import Amount
 from ..grading.diagnosis import diagnose
 from ..grading.known import right_answer
@@ -13,8 +14,7 @@ from ..turns import Call
 from ..values import Approval, Mark, Problem, Refund, Source, StatedFact, Stop
 
 
-@dataclass(frozen=True)
-class CallResult:
+class CallResult(Frozen):
     """One model call. `policies` were whole in its request, and `sections` were quoted there from other policies.
 
     The counts of tokens are None if they are `unreported`.
@@ -45,8 +45,7 @@ class CallResult:
         )
 
 
-@dataclass(frozen=True)
-class RefundResult:
+class RefundResult(Frozen):
     """A refund that an agent requested. `calculated` is the calculator's figure for the same facts."""
 
     order: str
@@ -59,8 +58,7 @@ class RefundResult:
         return cls(refund.order, float(refund.amount), float(refund.calculated), refund.status)
 
 
-@dataclass(frozen=True)
-class ChangeResult:
+class ChangeResult(Frozen):
     """What one tool call changed in the store's records, as a JSON Patch."""
 
     tool: str
@@ -68,8 +66,7 @@ class ChangeResult:
     patch: list[Json]
 
 
-@dataclass(frozen=True)
-class FindingResult:
+class FindingResult(Frozen):
     """One reason that a turn went wrong, with the calls that show it, counted from 1."""
 
     kind: str
@@ -77,8 +74,7 @@ class FindingResult:
     calls: list[int]
 
 
-@dataclass(frozen=True)
-class TurnResult:
+class TurnResult(Frozen):
     """One turn, and the session as that turn left it. docs/commands.md explains each field."""
 
     session: str

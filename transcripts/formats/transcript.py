@@ -1,9 +1,9 @@
 """A session held apart from any database, which is what every format reads into and writes from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
 
+from ...frozen import Frozen
 from ..events import Event
 from ..origin import Origin, find_origin
 from ..state import State, fold, states_after_turns
@@ -12,8 +12,7 @@ from ..turns import TurnRecord
 from .comparisons import SavedComparison
 
 
-@dataclass(frozen=True)
-class Transcript:
+class Transcript(Frozen):
     """All the events of a session, with its title, and its id if it has one.
 
     The lanes of its `comparisons` are other sessions, so only the formats that are made for reading have them.

@@ -1,13 +1,11 @@
 """What a reply commits to."""
 
-from dataclasses import dataclass
-
+from ...frozen import Frozen
 from ..values import Source
 from .answers.protocol import Answer
 
 
-@dataclass(frozen=True)
-class Commitment:
+class Commitment(Frozen):
     """The answer that a reply commits to, the words that give it, and what found it."""
 
     answer: Answer

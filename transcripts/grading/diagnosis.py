@@ -1,9 +1,9 @@
 """Explain why a turn went wrong, in sentences that point to the calls that show it. No model is used."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from ...frozen import Frozen
 from ..display.steps import quoted_queries
 from ..display.text import agent_name
 from ..events import AnswerKnown, FormFilled
@@ -26,8 +26,7 @@ FindingKind = Literal[
 FIGURE_NOUNS = {"shipping_fee": "fee", "delivery_days": "delivery time", "refund": "refund"}
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Frozen):
     """One thing that went wrong in a turn. `calls` are the calls that show it, numbered from 1 within the turn."""
 
     kind: FindingKind
@@ -132,8 +131,7 @@ def writes_file(call: Call) -> bool:
     return any(tool_call.name == "write_file" for tool_call in call.tool_calls)
 
 
-@dataclass(frozen=True)
-class AnswerDiagnosis:
+class AnswerDiagnosis(Frozen):
     """Explains a turn that was graded right or wrong, from which policies and figures each of its calls had."""
 
     turn: TurnRecord

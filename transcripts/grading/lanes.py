@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...frozen import Frozen
 from ..display import text
 from ..display.records import describe_call
 from ..state import State, unique
@@ -23,8 +24,7 @@ MAX_GRID_POLICIES = 6
 NO_VALUE = "–"
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Frozen):
     """What a lane came to. Lanes agree if their outcomes are equal.
 
     `words` is the reply, and is kept only if neither a figure nor a right verdict shows what it means. For a lane

@@ -1,8 +1,8 @@
 """Say in one sentence where a comparison's lanes parted, claiming no more than their logs show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ..display import text
 from .agreement import Group, lanes_in, name_lanes
 from .diagnosis import Finding, FindingKind
@@ -14,8 +14,7 @@ CAUSES: tuple[FindingKind, ...] = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Parting:
+class Parting(Frozen):
     """The `sentence` that sums up a comparison, and the `group` of lanes that it is about."""
 
     sentence: str

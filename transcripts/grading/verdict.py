@@ -1,8 +1,9 @@
 """Grade a turn's reply against its known answer, as right, wrong or unclear."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
+from ...frozen import Frozen
 from ..display.text import agent_name, one_line
 from ..events import AnswerKnown, Overruled, ReplyRead, Tested
 from ..turns import TurnRecord
@@ -23,8 +24,7 @@ SOURCES = {"line": "the answer line", "pattern": "the wording", "reader": "the r
 AGENT_FAILURES = ("cut_off", "calls", "tokens", "ping_pong", "empty")
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Frozen):
     """The grade of one turn.
 
     `mark` is None if the reply cannot be graded with confidence, and `text` explains the mark. `stated` is the answer

@@ -7,12 +7,13 @@ disagree, a leak costs more than a lost id.
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
 from unicodedata import decimal
 
 import phonenumbers
+
+from ...frozen import Frozen
 
 Kind = Literal["phone", "card"]
 # What a number is introduced as. An `id` is any other number that is not personal, such as an order's.
@@ -69,8 +70,7 @@ NAMED_NUMBER = re.compile(r"\b([a-z]++) (?:number|no|id)\b", re.IGNORECASE)
 LABELLED_LENGTHS: dict[Kind, range] = {"phone": range(MIN_DIGITS, 16), "card": range(12, MAX_DIGITS + 1)}
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(Frozen):
     """Some digits that stand together in a text. It `is_whole_run` if no other digits stand beside it."""
 
     start: int
@@ -125,8 +125,7 @@ class Number:
         return self.label == kind and self.is_whole_run and len(self.digits) in LABELLED_LENGTHS[kind]
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Frozen):
     """A text to search. `field` is the JSON key that holds it, and `asked_for` is what the text may answer."""
 
     text: str

@@ -2,19 +2,20 @@
 
 import hmac
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from string import ascii_lowercase
 
 from filelock import FileLock
+
+from ...frozen import Frozen
 
 KEY_FILE = "redaction.key"
 KEY_BYTES = 32
 PLACEHOLDER_LETTERS = 8
 
 
-@dataclass(frozen=True)
-class Placeholders:
+class Placeholders(Frozen):
     """Names values by a keyed hash. Without the `key`, a placeholder cannot be found by trying every number."""
 
     key: bytes = field(repr=False)

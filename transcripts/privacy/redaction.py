@@ -2,10 +2,10 @@
 
 import html
 import re
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from ...frozen import Frozen
 from ..events import CustomerSaid, HumanReplied, TurnEnded
 from ..storage.rewriting import Rewriter
 from .numbers import ID_LABELS, Kind, Label, Passage, number_asked_for
@@ -67,8 +67,7 @@ class NumberSurvey(Rewriter):
         return {identity: kind for identity, kind in self.likely.items() if identity not in self.ids} | self.certain
 
 
-@dataclass(frozen=True)
-class Redaction(Rewriter):
+class Redaction(Rewriter, Frozen):
     """Replaces every email, and the `numbers` that a survey has found, however they are spaced."""
 
     placeholders: Placeholders

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
+from ...frozen import Frozen
 from ..events import Imported, Reading, ToolReturned
 from ..storage.rewriting import Rewriter
 from ..storage.runs import Result
@@ -30,8 +31,7 @@ class MetadataAddresses(Rewriter):
         return addresses.mask_every_address(text, ()) if METADATA_ADDRESS_NAME.search(label) else text
 
 
-@dataclass(frozen=True)
-class Secrets(Rewriter):
+class Secrets(Rewriter, Frozen):
     """Masks the configured `keys`, anything that is shaped like a key, and the servers at `urls`.
 
     An error may come from an earlier release, or from a server that is no longer configured, so it loses every address.

@@ -6,10 +6,10 @@ A copy does not say where it came from, so it is recognised by its words.
 import json
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from sqlite_utils import Database
 
+from ...frozen import Frozen
 from ..events import CustomerSaid, Event, StoreOpened, ToolReturned, TurnEnded
 from ..notes import RECALLED
 from ..state import with_states
@@ -111,8 +111,7 @@ def own_texts(events: Sequence[Event], first_recall: int) -> Iterable[str]:
                 yield text
 
 
-@dataclass(frozen=True)
-class Eraser(Rewriter):
+class Eraser(Rewriter, Frozen):
     """Replaces `passages` where they are listed as `recall` lists them, and the `quotations` of them anywhere."""
 
     passages: Collection[str]

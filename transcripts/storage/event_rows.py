@@ -9,7 +9,7 @@ from typing import get_args
 from pydantic_core import to_json
 from sqlite_utils import Database
 
-from ..copying import replace
+from ...frozen import replace
 from ..events import Event, Stamp, TurnEnded
 from ..state import State
 from ..values import adapter

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from ...frozen import Frozen
 from ..display.text import one_line
 from ..events import storable
 from ..origin import KESTREL
@@ -34,8 +34,7 @@ class FilterError(ValueError):
     """A filter has a value that it cannot take. The message says which values it can."""
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(Frozen):
     """A test of one column of a session's row. `name` is one of `CONDITIONS`, and only a reward has an `operator`."""
 
     name: str
@@ -43,8 +42,7 @@ class Filter:
     operator: str = "="
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(Frozen):
     """What to look for: `words` in a session's id, title or dialogue, and `filters` on its row."""
 
     words: str = ""

@@ -1,7 +1,6 @@
 """Step through a saved session event by event, holding only one turn in memory."""
 
-from dataclasses import dataclass
-
+from ...frozen import Frozen
 from ..events import Briefed, Event
 from ..state import State, fold
 from .session import Session
@@ -10,8 +9,7 @@ MIN_GAP_SECONDS = 0.3
 MAX_GAP_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Frozen):
     """One moment of a replay: an event, and the state just after it."""
 
     event: Event

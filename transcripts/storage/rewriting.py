@@ -4,11 +4,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, Literal, get_args, get_origin
 
+from ...frozen import Frozen
 from ..events import CallBegan, Event, Streamed
 from .request_archive import quotable_text
 
@@ -123,8 +124,7 @@ class Rewriter:
         return literal if rewritten == text else json.dumps(rewritten, ensure_ascii=literal.isascii())
 
 
-@dataclass(frozen=True)
-class Substitution(Rewriter):
+class Substitution(Rewriter, Frozen):
     """Rewrites each text with a function."""
 
     function: Callable[[str], str]

@@ -2,11 +2,12 @@
 
 import secrets
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field
 
+from ...frozen import Frozen
 from ..events import storable
 from ..values import RepairKind, Source, Usage, adapter
 from .catalogue import Catalogue
@@ -19,8 +20,7 @@ Outcome = Literal["right", "wrong", "unclear", "error", "stopped"]
 OUTCOME_MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unclear": "?", "error": "!", "stopped": "·"}
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Frozen):
     """One question put to one variant in a benchmark run.
 
     `variant` is the variant's label, `level` is the value that a sweep varies, and `repeat` counts from 1.
@@ -33,8 +33,7 @@ class Trial:
     repeat: int
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Frozen):
     """Enough of an attempt's transcript to show it without the database.
 
     `replies` has the reply to each of the customer's `messages`. `expected` is the right answer, and `diagnosis` has a
@@ -47,8 +46,7 @@ class Excerpt:
     diagnosis: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Frozen):
     """The result of one attempt at a trial.
 
     - `session`: the id of the attempt's transcript.
@@ -102,8 +100,7 @@ class Result:
         return self.outcome not in ("error", "stopped")
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Frozen):
     """One benchmark run. `plan` is JSON, which may name folders and servers and so stays on this computer."""
 
     plan: str

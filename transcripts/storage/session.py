@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
-from ..copying import replace
+from ...frozen import replace
 from ..events import ApprovedCallReturned, Event, GradingEvent, LaneEnded, RefundRequested, RerunBegan, StoreOpened
 from ..records import WorkingRecords
 from ..requests import Message

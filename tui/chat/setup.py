@@ -1,13 +1,12 @@
 """Change the live chat's architecture, model or customer, from a dialog or by name."""
 
-from dataclasses import dataclass
-
 from ...agents.architectures import ARCHITECTURES, parse_architecture
 from ...agents.endpoint import Endpoint, resolve_endpoint
 from ...agents.engine.architecture import Architecture
 from ...agents.engine.conversation import Conversation
 from ...agents.engine.settings import ChatSettings
 from ...agents.workspace import Workspace
+from ...frozen import Frozen
 from ...transcripts.storage.session import Session
 from ..commands import Argument
 from ..dialogs.models import named_sources, pick_model
@@ -17,8 +16,7 @@ from .live import LiveChat
 GUEST = "guest"
 
 
-@dataclass(frozen=True)
-class ChatSetup:
+class ChatSetup(Frozen):
     """Applies the user's choices to `live`. The `choose` methods open a dialog, and the `name` methods take a name."""
 
     workspace: Workspace

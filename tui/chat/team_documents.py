@@ -1,10 +1,10 @@
 """The commands that open what a team is given to read: an agent's system prompt, and a skill's policy."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from ...agents.engine.conversation import Conversation
+from ...frozen import Frozen
 from ...transcripts.display.text import agent_name
 from ...transcripts.requests import Part
 from ...transcripts.turns import TurnRecord
@@ -18,8 +18,7 @@ PREVIEW_NOTE = "This agent has made no call yet. A call adds closing lines on th
 NOT_RECORDED_NOTE = "This agent has made no call, so the session has no record of its prompt."
 
 
-@dataclass(frozen=True)
-class TeamDocuments:
+class TeamDocuments(Frozen):
     """Finds the documents of the session in `view`. A live `conversation` supplies those that are not recorded yet."""
 
     view: SessionView

@@ -4,19 +4,18 @@ A function is named as `module.function`, and its module is imported only when t
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
+from ...frozen import Frozen
 from ..garbage_collection import exempt_from_gc
 from .repeats import RefusesRepeats
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Frozen):
     """A command that has subcommands of its own."""
 
     help: str

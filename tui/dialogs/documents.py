@@ -1,7 +1,6 @@
 """Read one of a set of documents, such as the agents' system prompts or the policies."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -9,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 
+from ...frozen import Frozen
 from ...transcripts.display.text import one_line, safe
 from ..widgets.label import Label
 from ..widgets.long_text import LongText
@@ -16,8 +16,7 @@ from ..widgets.prose import Prose
 from .dialog import Dialog
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Frozen):
     """A text to read, under a note that says where it comes from. Unless it is Markdown, it is shown as it is."""
 
     title: str

@@ -1,6 +1,5 @@
 """Play a saved session back, in the same view as a live one."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import on, work
@@ -8,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
+from ...frozen import Frozen
 from ...transcripts.storage.playback import Playback
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
@@ -22,8 +22,7 @@ MIN_SPEED = 0.25
 MAX_SPEED = 16
 
 
-@dataclass(frozen=True)
-class Fork:
+class Fork(Frozen):
     """A request to carry on, live, from a point in a saved session."""
 
     session: Session

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import on, work
@@ -15,6 +14,7 @@ from ...agents.engine.architecture import Architecture
 from ...agents.simulation.simulation import Simulation
 from ...agents.simulation.simulator import Simulator
 from ...agents.variants import Axes
+from ...frozen import Frozen
 from ...transcripts.display import scorecard, text
 from ..background import Background
 from ..dialogs.lanes import LanePicker
@@ -30,8 +30,7 @@ COLUMN_WIDTHS = (13, 14, 8, 9, 8, 6, 8, 0)  # One for each of `scorecard.COLUMNS
 OUTCOME_COLOURS = {"right": "$text-success", "wrong": "$text-error"}
 
 
-@dataclass(frozen=True)
-class Replay:
+class Replay(Frozen):
     """The user wants to replay a run."""
 
     session_id: str

@@ -1,16 +1,15 @@
 """What the command line asks the app to open."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...agents.models.tool_setting import ToolSetting
+from ...frozen import Frozen
 
 # In the app, the offline model takes this many seconds for each word, so that a person can watch it work.
 APP_PACE = 0.015
 
 
-@dataclass(frozen=True)
-class ChatOptions:
+class ChatOptions(Frozen):
     """The options of `kestrel` with no command."""
 
     continue_latest: bool = False

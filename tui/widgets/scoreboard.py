@@ -1,12 +1,12 @@
 """The table at the top of a comparison: a row for each lane, beside the grid of which agent saw which policy."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from rich.cells import cell_len
 from textual.content import Content
 
+from ...frozen import Frozen
 from ...transcripts.display import text
 from ...transcripts.grading.agreement import Group, describe_group
 from ...transcripts.grading.lanes import COLUMNS, GRID_TITLE, LaneSummary, grid_policies
@@ -27,8 +27,7 @@ GAP = "  "
 GRID_GAP = "    "
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Frozen):
     """A row of the table: one lane, or the heading of a group of `lanes` that agree."""
 
     lanes: Group
@@ -51,8 +50,7 @@ def rows_for(groups: Sequence[Group], folded: Collection[str]) -> Iterator[Row]:
             yield from (Row([lane]) for lane in group)
 
 
-@dataclass(frozen=True)
-class Scoreboard:
+class Scoreboard(Frozen):
     """Lays out `rows` in `width` cells. The grid goes beside the table if it fits there, and otherwise below it."""
 
     rows: Sequence[Row]

@@ -2,11 +2,11 @@
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 
+from ...frozen import Frozen
 from ...transcripts.display.text import count
 from ...transcripts.state import State
 from ..compat.anchored_scrollbar import AnchoredScroll
@@ -19,8 +19,7 @@ MAX_TITLE_LENGTH = 45  # With this much of a title, a fork's notice fits in 80 c
 TurnLoader = Callable[[int, int], list[State]]
 
 
-@dataclass(frozen=True)
-class ForkMark:
+class ForkMark(Frozen):
     """Where a session leaves the one that it was forked from: after `inherited_turns`, at the event numbered `seq`."""
 
     origin_title: str

@@ -1,8 +1,9 @@
 """Decide which charts a run gets, and which values go in them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ....frozen import Frozen
 from ..conclusions import LEVEL_UNITS
 from ..reports import label_cells, rows_with_answers
 from ..results import Row, RunSummary
@@ -12,8 +13,7 @@ INTERVALS = "Each bar is a 95% interval: the scores that could be expected on ma
 UNKNOWN_COSTS = "A variant whose cost is unknown is drawn apart, on the right."
 
 
-@dataclass(frozen=True)
-class Measure:
+class Measure(Frozen):
     """A quantity for an axis. `of` gives a row's value, or None if it is unknown. A share runs from 0 to 1."""
 
     title: str
@@ -22,8 +22,7 @@ class Measure:
     is_share: bool = False
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Frozen):
     """A row in a chart. Its `x` is None if that is unknown, and its `interval` is about `y`."""
 
     badge: Badge
@@ -32,8 +31,7 @@ class Point:
     interval: tuple[float, float] | None
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Frozen):
     """Points against two axes. In a sweep, `x` is an index into `levels`, which holds their names."""
 
     title: str

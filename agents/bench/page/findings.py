@@ -1,8 +1,8 @@
 """Count a run's findings by kind, and name each kind in plain words."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from ..reports import rows_with_answers
 from ..results import RunSummary
 
@@ -25,8 +25,7 @@ TITLES = {
 }
 
 
-@dataclass(frozen=True)
-class FindingCount:
+class FindingCount(Frozen):
     """How many attempts had one kind of finding, for each variant that had it, with the most first."""
 
     title: str

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from ....transcripts.display.text import one_line
 from ....transcripts.events import Event, Scored
 from ....transcripts.privacy.secrets import UNCONFIGURED, CachedSecrets
@@ -26,8 +26,7 @@ OUTCOMES: dict[Outcome, str] = {
 MAX_MARKS = 5  # A cell with more repeats than this has a count instead.
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(Frozen):
     """The attempts of one variant at one question. Without `shows_answers`, only their cost and failures are shown."""
 
     id: str
@@ -65,8 +64,7 @@ class Cell:
         return next(failures, self.results[0])
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Frozen):
     """A question, at one `level` of a sweep, with a cell for each variant."""
 
     question: str
@@ -79,8 +77,7 @@ class Line:
         return all(cell.tone == "right" for cell in self.cells if cell.shows_answers and cell.results)
 
 
-@dataclass(frozen=True)
-class Dialogue:
+class Dialogue(Frozen):
     """What happened in an attempt. It has no turns if its session was deleted, or was never begun."""
 
     turns: list[TurnRecord]

@@ -3,7 +3,8 @@
 import math
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from ....frozen import Frozen
 
 HEIGHT = 15
 # A name is drawn stretched or squeezed to the width that these give it, so no font can make two overlap.
@@ -13,8 +14,7 @@ POINT_RADIUS = 7
 RING_SPACING = 9
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(Frozen):
     """A rectangle, by its centre and its size."""
 
     x: float

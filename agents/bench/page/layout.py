@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from ..reports import LETTERS
 from .charts import Chart, Point
 from .labels import POINT_RADIUS, RING_SPACING, Box, place, point_box
@@ -19,8 +19,7 @@ NAME_RINGS = 7
 LETTER_RINGS = 16
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(Frozen):
     """A size to draw at. A picture that was only scaled down for a phone would have text too small to read."""
 
     name: str
@@ -33,8 +32,7 @@ WIDE = Size("wide", 920, 430, max_steps=8)
 NARROW = Size("narrow", 350, 380, max_steps=4)
 
 
-@dataclass(frozen=True)
-class Dot:
+class Dot(Frozen):
     """A point in pixels. `bar` is the top and the bottom of its interval, and `tooltip` gives its values."""
 
     badge: Badge
@@ -44,8 +42,7 @@ class Dot:
     tooltip: str
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(Frozen):
     dot: Dot
     text: str
     box: Box
@@ -57,8 +54,7 @@ class Label:
         return end if math.dist(end, (self.dot.x, self.dot.y)) > POINT_RADIUS + RING_SPACING else None
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Frozen):
     """A chart at one size. A tick is its position and its text. `strip` holds the points whose cost is unknown."""
 
     size: Size

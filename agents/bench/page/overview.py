@@ -1,8 +1,8 @@
 """The top of the page: the conclusion, and a line of figures for each variant."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....frozen import Frozen
 from ....transcripts.display.text import count, one_line
 from ....transcripts.state import unique
 from .. import reports
@@ -14,8 +14,7 @@ ILLUSTRATION = "A rule-based illustration of how information flows in each desig
 OFFLINE = "The calls and tokens that each design takes on the offline model"
 
 
-@dataclass(frozen=True)
-class Badge:
+class Badge(Frozen):
     """How a variant is shown everywhere on the page: a letter in a colour, and its name."""
 
     letter: str
@@ -38,8 +37,7 @@ def badges(summary: RunSummary) -> dict[str, Badge]:
     }
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(Frozen):
     """A run's conclusions, sorted by how prominent they are on the page.
 
     `warnings` say what rule-based rows cannot show, and `matchups` compare the leader with each other variant.
@@ -80,8 +78,7 @@ def describe_score(rivals: list[Row]) -> str:
     return f"{row.variant} was right in {right:,} of {count(len(row.graded), 'attempt')}, which is {row.score:.0%}."
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Frozen):
     """A row's line in the overview. It has no `score` if that would mean nothing. `cells` are the text report's."""
 
     row: Row

@@ -3,14 +3,14 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from ....frozen import Frozen
 
 ROUND_FACTORS = (1, 2, 5, 10)
 LOGARITHMIC_SPREAD = 30  # Values that differ by more than this factor would crowd one end of a linear axis.
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(Frozen):
     """An axis that runs from its first tick, at the pixel `start`, to its last, at `end`."""
 
     ticks: Sequence[float]

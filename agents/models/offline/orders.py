@@ -1,14 +1,13 @@
 """Read the orders in a result of `lookup_order`, and choose the one that a customer means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from ....policies.customers import ORDER_LINE, REFUND_STATUSES
 from ....policies.language.intents import Intent, OrderCase
 
 
-@dataclass(frozen=True)
-class KnownOrder:
+class KnownOrder(Frozen):
     """An order as a tool has described it. `refund` is a sentence about its refund, if it has one."""
 
     id: str

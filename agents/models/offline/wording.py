@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from ....frozen import Frozen
 from ....policies.policy import Section
 from ....transcripts.requests import ToolCall
 
@@ -40,8 +40,7 @@ class StoreCall(NamedTuple):
         return cls(name, json.dumps(arguments, ensure_ascii=False))
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Frozen):
     """What the model means to say, and what it must have in its request before it may say it.
 
     - `text`, `question`: the reply, and the question that it ends on.

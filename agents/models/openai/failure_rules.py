@@ -1,8 +1,8 @@
 """The table that maps a server's error response to a cause, and to a message that says what to do."""
 
 import re
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from ....transcripts.values import Cause
 from .network import PROXY_VARIABLES
 
@@ -18,8 +18,7 @@ REFUSED = "The model server refused the request{}: "
 REFUSED_ASK_DOCTOR = REFUSED + "`kestrel doctor` may say why."
 
 
-@dataclass(frozen=True, kw_only=True)
-class FailureRule:
+class FailureRule(Frozen, kw_only=True):
     """How to recognize one kind of error response, and what to tell the user about it."""
 
     statuses: range | tuple[int, ...]

@@ -1,10 +1,10 @@
 """Ask a server about itself: its models, the size of its context window, and whether it passes tools to the model."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
+from ....frozen import Frozen
 from ....transcripts.events import storable
 from ..profiles import Profile
 from ..protocol import ModelError
@@ -17,8 +17,7 @@ MAX_PAGES = 50
 MAX_MODELS_SHOWN = 5
 
 
-@dataclass(frozen=True)
-class ServerInfo:
+class ServerInfo(Frozen):
     """What a server says about itself and the model in use. None means that it did not say."""
 
     model: str

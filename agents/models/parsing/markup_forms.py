@@ -1,9 +1,9 @@
 """The forms of markup that models write into their text, and the patterns that find where each one opens."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
+from ....frozen import Frozen
 from .text_calls import CALL_TAG
 
 MarkupKind = Literal[
@@ -18,8 +18,7 @@ MarkupKind = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class MarkupForm:
+class MarkupForm(Frozen):
     """One way of writing a kind of markup. `opening` is a regular expression for its first characters."""
 
     kind: MarkupKind

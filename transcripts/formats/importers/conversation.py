@@ -7,6 +7,7 @@ each as a phrase such as "a part of type 'image_url'".
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ....frozen import Frozen
 from ...events import Event
 from ...origin import IMPORTED_ARCHITECTURE
 from ...requests import Json, Message, ToolCall, ToolSpec
@@ -15,8 +16,7 @@ from ..errors import FormatError, Place
 from ..transcript import Transcript
 
 
-@dataclass(frozen=True)
-class SystemMessage:
+class SystemMessage(Frozen):
     """Instructions, which are added to the system prompt of the calls that follow."""
 
     text: str
@@ -24,8 +24,7 @@ class SystemMessage:
     at: float = 0.0
 
 
-@dataclass(frozen=True)
-class CustomerMessage:
+class CustomerMessage(Frozen):
     """A message from the customer. If a `model` played them, `usage` is what that spent."""
 
     text: str
@@ -68,8 +67,7 @@ class AgentMessage:
     request: tuple[Message, ...] | None = None
 
 
-@dataclass(frozen=True)
-class ToolResult:
+class ToolResult(Frozen):
     """The result of the tool call with the file's id `tool_call_id`.
 
     Without an id, it answers the first waiting call of the named `tool`, or else the first of all.
@@ -84,8 +82,7 @@ class ToolResult:
     tool: str = ""
 
 
-@dataclass(frozen=True)
-class TurnEnd:
+class TurnEnd(Frozen):
     """The end of a turn, where the file says how it ended. `agent` is the one that wrote the `reply`, if any did."""
 
     stop: Stop
@@ -96,8 +93,7 @@ class TurnEnd:
     left_out: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class KestrelEvent:
+class KestrelEvent(Frozen):
     """An event that Kestrel exported in another tool's format, such as a handoff. `parent` is the call it came from.
 
     A conversation that has such an event for its team has them for its handoffs too, so none is inferred.
@@ -112,8 +108,7 @@ class KestrelEvent:
 LoggedMessage = SystemMessage | CustomerMessage | AgentMessage | ToolResult | TurnEnd | KestrelEvent
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Frozen):
     """One logged conversation, which was found at `place`.
 
     - `source`: the name of the file's format, as `kestrel sessions --source` takes it.

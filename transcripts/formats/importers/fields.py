@@ -2,12 +2,12 @@
 
 import json
 import unicodedata
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
+from ....frozen import Frozen
 from ...events import storable
 from ...requests import Json, ToolCall, ToolSpec
 from ...values import adapter
@@ -46,8 +46,7 @@ def unix_seconds(moment: datetime | None) -> float:
 Text = Annotated[str, BeforeValidator(as_text)]
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(Frozen):
     """A message's text, its reasoning, and the names of its other parts."""
 
     text: str = ""

@@ -1,10 +1,11 @@
 """Import LangChain's messages, from `messages_to_dict`, `dumpd` or `model_dump`, or from a LangGraph state."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
 
+from ....frozen import Frozen
 from ...requests import ToolCall
 from ...values import adapter
 from ..json_values import Value
@@ -23,8 +24,7 @@ MESSAGE_TYPES = ("human", "ai", "system", "tool", "function", "chat")
 CALL_BLOCKS = ("tool_call", "tool_call_chunk", "invalid_tool_call", "tool_use", "function_call", "custom_tool_call")
 
 
-@dataclass(frozen=True)
-class LangChainMessage:
+class LangChainMessage(Frozen):
     """A message in any of the serialised forms. `type_name` is such as "ai", "AIMessage" or "AIMessageChunk"."""
 
     type_name: str

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
+from ....frozen import Frozen
 from ...values import Amount, Count, Finish, Usage, adapter
 from ..errors import FormatError
 from ..json_values import Value
@@ -107,8 +108,7 @@ def time_of(message: Value) -> tuple[float, tuple[str, ...]]:
     return 0.0, ("a time that is not in ISO 8601 or Unix seconds",)
 
 
-@dataclass(frozen=True)
-class CallDetails:
+class CallDetails(Frozen):
     """What a response says about the call that it answers."""
 
     agent: str = ""

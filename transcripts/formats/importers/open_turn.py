@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from ....frozen import Frozen
 from ...values import Problem, Stop
 from .conversation import AgentMessage, ToolResult
 
 LIMITS = ("calls", "tokens", "time", "ping_pong")
 
 
-@dataclass(frozen=True)
-class WaitingToolCall:
+class WaitingToolCall(Frozen):
     """A tool call of `message` that has no result yet. `file_id` is its id in the file, and `id` is Kestrel's."""
 
     file_id: str

@@ -1,8 +1,8 @@
 """The table of formats that can be imported. To add one, write its module and add a row to `IMPORTERS`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from .. import jsonl
 from ..input_file import InputFile
 from ..json_values import Value
@@ -14,8 +14,7 @@ from .inspect_log import reader as inspect_log
 from .otlp import reader as otlp
 
 
-@dataclass(frozen=True)
-class FileImporter:
+class FileImporter(Frozen):
     """Reads a format that takes up a whole file. An error that `read` raises stops the import."""
 
     title: str
@@ -23,8 +22,7 @@ class FileImporter:
     read: Callable[[InputFile], Iterable[Found]]
 
 
-@dataclass(frozen=True)
-class ValueImporter:
+class ValueImporter(Frozen):
     """Reads a format that is one JSON value: a file, a line, or an item of a list.
 
     Each value is recognised by itself. An error that `read` raises spoils only that value.

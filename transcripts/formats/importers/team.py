@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
 
+from ....frozen import Frozen
 from ...events import Switched, storable
 from ...values import TeamMember
 from .conversation import AgentMessage, KestrelEvent, LoggedMessage, ToolResult
@@ -19,8 +19,7 @@ HANDOFF_TOOL = re.compile(r"transfer_(?:back_)?to_(?!human)(.+)")
 HANDOFF_RESULT = re.compile(r"""\{["']assistant["']: ?["']([^"]+)["']\}""")
 
 
-@dataclass(frozen=True)
-class Team:
+class Team(Frozen):
     """The agents of a conversation. `authors` has the name of the one that wrote each of their messages.
 
     If the team `is_recorded`, the file has Kestrel's own events for its members and their handoffs.

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 
+from ....frozen import Frozen
 from ..prose import in_digits
 from .protocol import Answer, Found, Kind, only_value
 from .units import (
@@ -42,8 +43,7 @@ PERIOD = re.compile(r"(?: per | an? | ?/ ?)(hour|day|week|month|year)\b")
 BETWEEN_PARTS = ("", " ", " and ")
 
 
-@dataclass(frozen=True)
-class Amount(Answer):
+class Amount(Answer, Frozen):
     """A number and its unit. With no unit, it is compared by its number alone.
 
     `period` is the "month" of "$12 a month".

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from .protocol import Answer, Found, Kind, only_value
 
 MONTHS = (
@@ -31,8 +31,7 @@ TIME = (
 )
 
 
-@dataclass(frozen=True)
-class Date(Answer):
+class Date(Answer, Frozen):
     """A day of the year. A date with no year matches that day in any year."""
 
     day: int
@@ -59,8 +58,7 @@ class Date(Answer):
         return dates_in(sentence)
 
 
-@dataclass(frozen=True)
-class TimeOfDay(Answer):
+class TimeOfDay(Answer, Frozen):
     """A time on the 24-hour clock. It `may_be_pm` if it was written as 3:00 is, with nothing to say which."""
 
     hour: int

@@ -1,13 +1,12 @@
 """The units that an amount can have, and the ways of writing each."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 
+from ....frozen import Frozen
 from .protocol import Kind
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(Frozen):
     """A unit of measure. `size` is how much it is in the base unit of its kind.
 
     Units on the same `scale` convert exactly, as weeks and days do. Others convert roughly, as months and days do. Each

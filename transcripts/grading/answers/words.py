@@ -1,8 +1,8 @@
 """Answers that are words: yes or no, a name, and free text."""
 
 import re
-from dataclasses import dataclass
 
+from ....frozen import Frozen
 from .protocol import Answer, Kind
 
 OPENS_WITH_YES_OR_NO = re.compile(r"\W*(yes|yep|no|nope)\b(?=\s*(?:[^\w\s]|$))", re.IGNORECASE)
@@ -12,8 +12,7 @@ AROUND_A_NAME = re.compile(r"^(?:the|our) | (?:plan|tier|package|membership|subs
 OPENERS = ("The", "That", "It", "Our", "We", "You", "Your")
 
 
-@dataclass(frozen=True)
-class YesOrNo(Answer):
+class YesOrNo(Answer, Frozen):
     is_yes: bool
 
     @property
@@ -32,8 +31,7 @@ class YesOrNo(Answer):
         return YesOrNo(opening[1].lower().startswith("y")) if opening else None
 
 
-@dataclass(frozen=True)
-class FreeText(Answer):
+class FreeText(Answer, Frozen):
     """An answer that can be put in other words, so that only a reader can tell that a reply differs from it."""
 
     text: str
@@ -54,7 +52,6 @@ class FreeText(Answer):
         return FreeText(text) if words_of(text) else None
 
 
-@dataclass(frozen=True)
 class Name(FreeText):
     """The name of something, such as a plan or a city. "Business" and "Business Plus" are different names."""
 

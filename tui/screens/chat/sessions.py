@@ -1,10 +1,11 @@
 """Take the live chat to another session, from the list or by forking one, and play sessions back."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from ....agents.engine.expected import case_of
 from ....agents.workspace import Workspace
+from ....frozen import Frozen
 from ....transcripts.storage.runs import Run
 from ....transcripts.storage.session import Session
 from ...chat.live import LiveChat
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
     from ..replay import Fork
 
 
-@dataclass(frozen=True)
-class ChatSessions:
+class ChatSessions(Frozen):
     """Opens sessions in `live`. Each method may show a dialog, and so must be run in a worker."""
 
     workspace: Workspace

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from .....frozen import Frozen
 from ....requests import Json
 from ....storage.catalogue import as_title
 from ....values import UNREPORTED
@@ -49,8 +49,7 @@ def read(file: InputFile) -> Iterator[Conversation | FormatError]:
     yield from read_each(table.read_conversation, table.conversations.values())
 
 
-@dataclass(frozen=True)
-class TimedRow:
+class TimedRow(Frozen):
     """A row with its time, or 0, and with what could not be kept of that time."""
 
     row: Row

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from .....frozen import Frozen
 from ...delimited import Row
 from ..fields import simplify
 from .columns import PREFIX, Options
@@ -27,8 +27,7 @@ FLAG_COLUMNS = dict.fromkeys(("inbound", "isinbound", "incoming", "iscustomer", 
 FLAG_COLUMNS |= dict.fromkeys(("outbound", "outgoing", "isagent", "isstaff"), "agent")
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(Frozen):
     """The `column` that says who wrote each row, and the speaker that each of its known values stands for."""
 
     column: int

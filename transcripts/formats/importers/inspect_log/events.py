@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
+from .....frozen import Frozen
 from ....requests import Message
 from ....storage.request_archive import common_prefix_length
 from ....values import Amount, Count, Finish, Usage, adapter
@@ -57,8 +58,7 @@ class ToolRun:
     agent: str = ""
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Frozen):
     """Where an event happened: in which solver and agent, and inside which tools, from the outermost in."""
 
     is_scoring: bool = False

@@ -1,9 +1,10 @@
 """Turn the model calls of another tool's traces into the messages of one conversation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
+from .....frozen import Frozen
 from ....events import storable
 from ....requests import Message
 from ....values import Problem, Usage
@@ -21,8 +22,7 @@ WHICH_REPLY = "whether a response that is shown as a private note went to the cu
 WHICH_CUSTOMER = "whether a message continues the chat before it or is a separate request, which the trace does not say"
 
 
-@dataclass(frozen=True)
-class Trace:
+class Trace(Frozen):
     spans: list[Span]
     calls: list[TracedCall]
 

@@ -1,8 +1,9 @@
 """Read what the span of a model call holds: its request, its response and its token counts."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from .....frozen import Frozen
 from ....requests import Message, ToolSpec
 from ....values import Usage, adapter
 from ...genai import USAGE_ATTRIBUTES
@@ -16,8 +17,7 @@ from .older_forms import older_input, older_output, older_tools
 from .spans import Span, seconds
 
 
-@dataclass(frozen=True)
-class TracedMessage:
+class TracedMessage(Frozen):
     """A message of a request or a response. `message` is None for instructions, which are only `content`."""
 
     message: Message | None
@@ -26,8 +26,7 @@ class TracedMessage:
     finish_reason: str = ""
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(Frozen):
     """The `request` of a span, apart from its system prompt, and its `response`, which is empty if it has none."""
 
     request: list[TracedMessage]

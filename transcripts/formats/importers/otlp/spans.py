@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from .....frozen import Frozen
 from ....events import storable
 from ....requests import Json
 from ....values import adapter
@@ -109,8 +110,7 @@ class SpanFields(Proto):
     status: Status | None = None
 
 
-@dataclass(frozen=True)
-class SpanEvent:
+class SpanEvent(Frozen):
     """An event of the span `span_id`. Its `fields` are its attributes and, for a log record, those of its body."""
 
     span_id: str
