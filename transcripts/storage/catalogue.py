@@ -5,14 +5,13 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, fields, replace
-from functools import lru_cache
+from dataclasses import field, fields, replace
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
 from sqlite_utils import Database
 
+from ...frozen import Frozen
 from ..events import storable
 from ..origin import KESTREL
 from ..values import Mark
@@ -20,6 +19,7 @@ from .database import Connection
 from .erasure import erase_unused_text
 from .errors import BusyError, UnknownSessionError
 from .filters import Query, filter_conditions, parse_query
+from .locks import lock_file, unlock_file
 from .search import find_snippet, search_conditions
 from .summaries import rebuild_summaries
 
@@ -27,15 +27,13 @@ from .summaries import rebuild_summaries
 # the customer is simulated, and in `training` a person also plays the agent.
 Kind = Literal["chat", "lane", "attempt", "simulation", "training"]
 TITLE_LENGTH = 80
-LOCKS_KEPT = 64
 
 # Which sessions the user sees listed. One that holds only a comparison is hidden once one of its lanes is adopted.
 IS_LISTED = """kind not in ('lane', 'attempt')
     and (turns or not exists (select 1 from sessions fork where fork.parent = sessions.id and fork.kind = 'chat'))"""
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Frozen):
     """A session's row in the `sessions` table.
 
     - `parent`, `fork_point`: the session that it was forked from, and the `seq` of the last event that they share.
@@ -93,8 +91,7 @@ class Catalogue:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        # Making a lock takes as long as acquiring it, and a session needs the same one for every turn.
-        self.lock_of = lru_cache(LOCKS_KEPT)(lambda session: FileLock(connection.locks / session, mode=0o600))
+        self.held: set[str] = set()  # The sessions whose locks are held.
 
     def add(self, entry: Entry) -> None:
         row = [getattr(entry, column.name) for column in fields(entry)]
@@ -183,19 +180,17 @@ class Catalogue:
         The operating system frees the lock when its process dies. That is how a running turn is told from an
         interrupted one.
         """
-        lock = self.lock_of(session)
-        message = f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends."
-        if lock.is_locked:  # Another task of this process holds it, and the library would let this one in too.
-            raise BusyError(message)
         with self.connection.translating_errors():
-            try:
-                lock.acquire(timeout)
-            except Timeout:
-                raise BusyError(message) from None
+            # A second try from this process is refused at once, because waiting would hold up the task with the lock.
+            descriptor = None if session in self.held else lock_file(self.connection.locks / session, timeout)
+        if descriptor is None:
+            raise BusyError(f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends.")
+        self.held.add(session)
         try:
             yield
         finally:
-            lock.release()
+            self.held.remove(session)
+            unlock_file(descriptor)
 
     def delete(self, session: str) -> None:
         """Delete a session and its lanes, with all the text that no other session uses. Its forks stay whole."""
