@@ -85,3 +85,23 @@ def test_a_copy_is_frozen_and_has_none_of_the_originals_cached_properties():
     assert (longer.size, message.size) == (short_size + 1, short_size)
     with pytest.raises(dataclasses.FrozenInstanceError):
         longer.content = ""
+
+
+def test_a_subclass_has_its_own_fields_even_if_its_parent_was_made_first():
+    Parcel(8)
+
+    class InsuredParcel(Parcel):
+        cover: int = 100
+
+    assert vars(InsuredParcel(8, cover=500)) == vars(Parcel(8)) | {"cover": 500}
+
+
+def test_any_other_dataclass_is_copied_through_its_constructor():
+    @dataclasses.dataclass
+    class Label:
+        text: str
+
+        def __post_init__(self):
+            self.text = self.text.upper()
+
+    assert replace(Label("tent"), text="stove").text == "STOVE"
