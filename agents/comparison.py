@@ -2,8 +2,9 @@
 
 import asyncio
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from ..frozen import replace
 from ..policies.cases import Case
 from ..policies.store import Store
 from ..transcripts.events import LaneEnded

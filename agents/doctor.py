@@ -1,10 +1,9 @@
 """The checks behind `kestrel doctor`: test each thing that Kestrel needs of a model, and say how to fix failures."""
 
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import replace
 from typing import Literal
 
-from ..frozen import Frozen
+from ..frozen import Frozen, replace
 from ..policies.store import Store
 from ..transcripts.display.text import REPAIRS
 from ..transcripts.requests import Message, Part, Request, ToolCall, ToolMode, ToolSpec, estimate_tokens

@@ -7,12 +7,13 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from ..frozen import Frozen
+from ..frozen import Frozen, replace
 from ..transcripts.display.text import HASTY_MODEL
 from ..transcripts.events import storable
 from .config import Config
@@ -50,10 +51,11 @@ class Endpoint(Frozen):
     tools: ToolSetting | None = None
     bot: Literal["model", "table"] | None = None
 
-    @classmethod
-    def from_json(cls, saved: str | None) -> "Endpoint | None":
+    @staticmethod
+    @lru_cache(maxsize=64)  # Each conversation reads its endpoint several times, to find its reader.
+    def from_json(saved: str | None) -> "Endpoint | None":
         """Read the endpoint that a session or a run has saved, if it has one."""
-        return cls(**json.loads(saved)) if saved else None
+        return Endpoint(**json.loads(saved)) if saved else None
 
     @property
     def is_offline(self) -> bool:

@@ -1,7 +1,6 @@
 """Let a person overrule a verdict. The log keeps Kestrel's verdict as well as theirs."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..transcripts.display.scorecard import OUTCOMES
 from ..transcripts.events import Overruled, Scored, storable
 from ..transcripts.storage.session import Session

@@ -3,13 +3,14 @@
 import inspect
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from inspect import Parameter
 from pathlib import Path
 from typing import Literal
 
 from pydantic import PydanticUserError
 
+from ..frozen import replace
 from ..policies.default import DEFAULT_STORE_NAME, open_store
 from ..policies.loading.faults import Faults
 from ..policies.loading.folder import TOOLS_FILE

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Self
 
-from ..frozen import Frozen
+from ..frozen import Frozen, replace
 from ..policies.loading.files import read_text
 from ..policies.store import Store
 from ..transcripts.display.text import LABEL_SEPARATOR

@@ -1,10 +1,11 @@
 """What one run of Kestrel shares among its conversations: the database, the store, the config and the models."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from ..frozen import replace
 from ..policies.loading.files import FileError
 from ..policies.store import Store
 from ..transcripts.privacy.keys import mask_keys

@@ -1,9 +1,9 @@
 """Choose a store: the user's folder or, with none, Kestrel Supply."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from pathlib import Path
 
+from ..frozen import replace
 from .loading.folder import load_store
 from .store import Code, Store
 from .supply.store import NAME, kestrel_supply

@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from random import Random
 
+from ..frozen import replace
 from .policy import Policy
 from .store import Store
 

@@ -1,14 +1,14 @@
 """The values that events carry. Their field names and defaults are part of the stored format."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import field, replace
+from dataclasses import field
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, TypeAdapter
 
-from ..frozen import Frozen
+from ..frozen import Frozen, replace
 from .requests import Json, Message
 
 Count = Annotated[int, Field(ge=0, le=10**12)]

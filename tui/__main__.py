@@ -1,5 +1,6 @@
 """The entry point of the `kestrel` command, which can also be run as `python -m kestrel.tui`."""
 
+import atexit
 import gc
 import os
 
@@ -13,6 +14,7 @@ def main() -> None:
     with exempt_from_gc():
         from .cli import run
 
+    atexit.register(gc.freeze)  # Or Python would search everything for garbage as it exits.
     run()
 
 

@@ -2,10 +2,10 @@
 
 import math
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ...frozen import replace
 from ...transcripts.state import unique
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.runs import Result

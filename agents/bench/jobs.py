@@ -2,8 +2,9 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from ...frozen import replace
 from ...policies.store import Store
 from ...transcripts.grading.answer_line import has_answer_line
 from ...transcripts.requests import Dialect, Request, estimate_tokens, estimate_tool_call_tokens

@@ -1,13 +1,12 @@
 """Open the results of a run for a diff: from the database, or from a JSON report of this or an earlier release."""
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...policies.loading.json_files import read_json
 from ...transcripts.storage.errors import UnknownSessionError
 from ...transcripts.storage.log import Log

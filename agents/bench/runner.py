@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...transcripts.storage.errors import BusyError
 from ...transcripts.storage.runs import Result, Run, Runs, Trial
 from ...transcripts.values import Usage
@@ -126,7 +126,7 @@ class Runner:
 
         No new attempt starts while they are, so that many running at once do not overshoot it.
         """
-        if not self.in_progress:
+        if not (self.in_progress and self.budget.is_limited):
             return False
         expected_total = sum((self.attempt_cost for _ in range(self.in_progress)), self.spent)
         return self.budget.is_used_up_by(expected_total)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import field
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol, get_args
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...policies.loading.code import line_in
 from ...policies.store import Store
 from ...transcripts.events import Switched

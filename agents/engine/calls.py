@@ -91,10 +91,10 @@ class Caller(Frozen):
         agent = view.agent
         archive = self.recorder.session.history.archive
         prompt_event = archive.find_prompt_event(request)
+        events: list[Event] = []
         if not prompt_event:
-            prompt_event = self.recorder.commit(
-                Briefed(request.system, request.tools, request.dialect, agent=agent.name)
-            )
+            prompt_event = self.recorder.next_seq
+            events.append(Briefed(request.system, request.tools, request.dialect, agent=agent.name))
         whole_policies, quoted_sections = policy_text_in(request, self.store)
         input_tokens = request.size
         began = CallBegan(
@@ -115,7 +115,7 @@ class Caller(Frozen):
             agent=agent.name,
             parent=view.parent_calls[-1] if view.parent_calls else None,
         )
-        call_id = self.recorder.commit(began)
+        call_id = self.recorder.commit(*events, began)
         return self.recorder.turn.calls[call_id]
 
     async def stream_reply(self, model: Model, request: Request, call: Call) -> Call:

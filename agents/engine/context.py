@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Self, TypeVar
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...policies.store import Store
 from ...transcripts.state import Desk, State, unique
 from ...transcripts.turns import Call, TurnRecord

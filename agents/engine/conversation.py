@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
+from ...frozen import replace
 from ...policies.cases import Case
 from ...policies.loading.files import FileError
 from ...policies.store import Store

@@ -1,13 +1,12 @@
 """Have an agent choose among names: the teams to ask, the next speaker, or whether to accept a result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...transcripts.events import Decided, Repaired, ToolReturned
 from ...transcripts.requests import ToolSpec
 from ...transcripts.state import unique

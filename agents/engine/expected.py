@@ -1,10 +1,11 @@
 """Record a case's right answer, with the wrong figures that missing a rule would give."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from itertools import combinations
+from typing import NamedTuple
 
+from ...frozen import replace
 from ...policies.calculation import Facts
 from ...policies.cases import Case, case_with_answer
 from ...policies.store import Store
@@ -13,6 +14,14 @@ from ...transcripts.grading.known import right_answer
 from ...transcripts.state import unique
 from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Step, WrongFigure
+
+
+class Mistake(NamedTuple):
+    """A wrong way to work out a figure: from other facts, or without some rules."""
+
+    name: str
+    facts: Facts
+    ignored_rules: Sequence[str]
 
 
 def expected_answer(case: Case, store: Store, earlier_turns: Iterable[TurnRecord] = ()) -> AnswerKnown:
@@ -66,28 +75,30 @@ def case_of(turn: TurnRecord, store: Store) -> Case | None:
 
 def wrong_figures(case: Case) -> Iterator[WrongFigure]:
     """Yield each wrong figure with its simplest explanation: one missed rule, a whole group of them, or two rules."""
-    working = case.working
-    one_rule = [wrong_figure(case, rule, case.facts, [rule]) for rule in working.rules]
-    whole_group = [wrong_figure(case, name, facts, []) for name, facts in working.oversights.items()]
-    two_rules = [wrong_figure(case, " and ".join(pair), case.facts, pair) for pair in combinations(working.rules, 2)]
-
-    explained = {working.answer}
-    for candidates in (one_rule, whole_group, two_rules):
-        new = [candidate for candidate in candidates if candidate and candidate.figure not in explained]
-        yield from new
-        explained |= {candidate.figure for candidate in new}
-
-
-def wrong_figure(case: Case, mistake: str, facts: Facts, without: Sequence[str]) -> WrongFigure | None:
-    """Return the figure that a mistake gives, with the sections that the mistake ignores."""
     right = case.working
-    try:
-        wrong = case.recalculate(facts, without)
-    except ValueError:
-        return None  # Without the rule, a fact that did not matter is now needed and is out of range.
-    first_difference = [step.section for step in right.steps if step not in wrong.steps][:1]
-    unused = [section for section in right.sections if section not in wrong.sections]
-    return WrongFigure(mistake, wrong.answer, unique(first_difference, unused))
+    one_rule = [Mistake(rule, case.facts, [rule]) for rule in right.rules]
+    whole_group = [Mistake(name, facts, []) for name, facts in right.oversights.items()]
+    two_rules = [Mistake(" and ".join(pair), case.facts, pair) for pair in combinations(right.rules, 2)]
+
+    explained = {right.answer}
+    for mistakes in (one_rule, whole_group, two_rules):
+        new = list(new_wrong_figures(case, mistakes, explained))
+        yield from new
+        explained |= {wrong.figure for wrong in new}
+
+
+def new_wrong_figures(case: Case, mistakes: Iterable[Mistake], explained: set[Decimal]) -> Iterator[WrongFigure]:
+    """Yield the figure that each mistake gives, with the sections that it ignores, unless that is `explained`."""
+    right = case.working
+    for mistake in mistakes:
+        try:
+            wrong = case.recalculate(mistake.facts, mistake.ignored_rules)
+        except ValueError:
+            continue  # Without the rule, a fact that did not matter is now needed and is out of range.
+        if wrong.answer not in explained:
+            first_difference = [step.section for step in right.steps if step not in wrong.steps][:1]
+            unused = [section for section in right.sections if section not in wrong.sections]
+            yield WrongFigure(mistake.name, wrong.answer, unique(first_difference, unused))
 
 
 def case_for_store(case: Case, store: Store) -> Case:

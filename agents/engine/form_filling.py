@@ -11,10 +11,10 @@ field for every fact leaves stated ones empty. Code then checks the list, and as
 
 import dataclasses
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
+from ...frozen import replace
 from ...transcripts.events import FormFilled
 from ...transcripts.grading.answers.amounts import numbers_in
 from ...transcripts.grading.quotations import words_of

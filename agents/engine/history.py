@@ -10,12 +10,11 @@ colleagues' as notes ("shared"), or also its colleagues' as if they were its own
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import takewhile
 
 from pydantic import TypeAdapter, ValidationError
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...transcripts.notes import HANDING_BACK
 from ...transcripts.requests import Json, Message, ToolCall
 from ...transcripts.storage.session import MessageCache

@@ -1,8 +1,8 @@
 """The agent loop: call the model, run its tools and follow its handoffs, until an agent replies in words."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
+from ...frozen import replace
 from ...transcripts.events import HandedBack, HandedOff, ToolReturned
 from ...transcripts.turns import Call
 from ...transcripts.values import Problem

@@ -1,9 +1,9 @@
 """Put messages together in an order that every server accepts, without writing any on the model's behalf."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
+from ...frozen import replace
 from ...transcripts.requests import Message
 from .. import prompts
 from ..agent import Words

@@ -9,13 +9,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...transcripts.events import Planned, Repaired
 from ...transcripts.requests import Json, ToolCall, ToolSpec, with_tool_call_ids
 from ...transcripts.turns import Call

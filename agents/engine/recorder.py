@@ -53,6 +53,11 @@ class Recorder:
         """The latest turn, with the text that has yet to be saved."""
         return self.state.latest
 
+    @property
+    def next_seq(self) -> int:
+        """The sequence number that `commit` will give to its first event."""
+        return self.session.state.seq + len(self.batches) + 1
+
     def commit(self, *events: Event) -> int:
         """Save any unsaved text and then some events. Return the sequence number of the last event."""
         if self.batches or events:

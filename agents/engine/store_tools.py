@@ -1,11 +1,11 @@
 """Turn a store's functions into tools, and say which team has which."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache
 
 from pydantic import BaseModel
 
+from ...frozen import replace
 from ...policies.store import Store
 from ...policies.tools import StoreTool
 from ...transcripts.display.records import describe_approval

@@ -5,13 +5,12 @@ The server is asked to enforce the schema. Some ignore that and some refuse it, 
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from operator import itemgetter
 from typing import Generic, Protocol, TypeVar
 
 from pydantic import ValidationError
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...transcripts.requests import Json, Request, ToolCall, ToolSpec
 from ...transcripts.values import Repair
 from .. import prompts

@@ -1,9 +1,9 @@
 """Give an agent its tools, and run the ones that it calls."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import groupby
 
+from ...frozen import replace
 from ...policies.store import ESCALATE
 from ...transcripts.events import SkillLoaded, ToolReturned, storable
 from ...transcripts.requests import ToolCall

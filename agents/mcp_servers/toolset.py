@@ -1,8 +1,8 @@
 """Add servers' tools to a store, each with the rule for when it may have its effects."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from ...frozen import replace
 from ...policies.loading.folder import StoreReader
 from ...policies.loading.tools import with_settings
 from ...policies.policy import Policy

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...policies.store import Store
 from ...transcripts.requests import Dialect, Json, Request, ToolCall
 from ...transcripts.values import Cause, Price, Problem, Repair, Usage

@@ -1,7 +1,6 @@
 """Keep the API key out of everything that is shown or saved, even when a server repeats it in a reply."""
 
-from dataclasses import replace
-
+from ...frozen import replace
 from ...transcripts.privacy.keys import is_placeholder, mask_keys
 from .protocol import Delta, Done
 

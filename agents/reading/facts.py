@@ -1,12 +1,12 @@
 """Take the calculator's facts from a dialogue: by the reader, each with its quotation, or else by rules."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import BaseModel, create_model
 
+from ...frozen import replace
 from ...policies.calculation import Calculator, Fact, FunctionName, Question, StatedFacts, Value
 from ...transcripts.events import FactsRead
 from ...transcripts.values import StatedFact

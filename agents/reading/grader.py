@@ -1,8 +1,8 @@
 """Do the reading that a conversation's verdicts need, after its replies have been given."""
 
 from contextlib import suppress
-from dataclasses import replace
 
+from ...frozen import replace
 from ...policies.cases import Case
 from ...transcripts.events import FactsRead, GradingEvent
 from ...transcripts.grading.answers.amounts import amounts_in

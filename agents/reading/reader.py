@@ -1,11 +1,11 @@
 """The model in the reader's seat, and what all its readings share."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel
 
+from ...frozen import replace
 from ...transcripts.events import Reading, storable
 from ...transcripts.requests import Dialect, ToolSpec
 from ..engine.limits import TurnStoppedError

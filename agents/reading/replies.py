@@ -1,10 +1,10 @@
 """Have the reader find the answer that a reply commits to."""
 
-from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from ...frozen import replace
 from ...transcripts.events import ReplyRead
 from ...transcripts.grading.answers.protocol import Answer, Kind
 from ...transcripts.grading.answers.words import FreeText, Name

@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import replace
 
+from ...frozen import replace
 from ...transcripts.state import State
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord

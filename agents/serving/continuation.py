@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import lru_cache
 
 from pydantic_core import to_json
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...policies.store import Store
 from ...transcripts.privacy.keys import mask_keys
 from ...transcripts.storage.served import Point

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ...policies.calculation import FactWording
 from ...transcripts.events import AnswerKnown
 from ...transcripts.grading.doubts import OFFER_OF_HELP, any_word, may_say_zero

@@ -1,9 +1,9 @@
 """Make the scorecard for a scenario, in the same way for a person and for an architecture."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 
+from ...frozen import replace
 from ...policies.cases import Case
 from ...policies.language.dialogue import follow
 from ...transcripts.events import AnswerKnown

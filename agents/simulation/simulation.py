@@ -1,8 +1,8 @@
 """Play a scenario from its opening to its scorecard."""
 
 from contextlib import suppress
-from dataclasses import replace
 
+from ...frozen import replace
 from ...policies.calculation import Value
 from ...policies.language.named_facts import NamedFacts
 from ...policies.loading.scenarios import Persona

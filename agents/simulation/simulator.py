@@ -1,10 +1,11 @@
 """Find scenarios and personas by name, and set up simulations of them."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ...frozen import replace
 from ...policies.loading.files import FileError, toml_files
 from ...policies.loading.scenarios import COMMON_PERSONAS, Persona, read_persona, read_scenario
 from ...policies.scenarios import Scenario, scenario_from_case

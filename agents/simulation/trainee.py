@@ -7,8 +7,8 @@ runs and the same events are scored.
 import asyncio
 import json
 from collections.abc import AsyncGenerator, Mapping
-from dataclasses import replace
 
+from ...frozen import replace
 from ...policies.customers import ORDER_LINE
 from ...policies.store import Store
 from ...transcripts.events import ToolReturned

@@ -1,13 +1,12 @@
 """Split one long policy into a prompt and a document for each team."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import dropwhile, pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..loading.document import default_name, read_markdown, stands_for_folder
 from ..loading.document_files import CONVERSIONS, DOCUMENT_SUFFIXES, IGNORED_FILE, MAX_DOCUMENTS
 from ..loading.documents import UniqueNames, slugify

@@ -1,9 +1,10 @@
 """Follow a dialogue to what the customer's last message asks for, in the light of what came before it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
+from ...frozen import replace
 from ..calculation import Phrasebook, Question, StatedFacts
 from ..store import Store
 from .answers import means_other_order, picked_choice, ruled_out

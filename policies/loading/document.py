@@ -8,7 +8,6 @@ from ..policy import Reference
 from .document_files import HTML_SUFFIXES, is_skill_file
 from .files import SIZE_LIMIT, FileError, read_text
 from .front_matter import split_front_matter
-from .mdx import mdx_to_markdown
 
 # Most of a saved web page is scripts and styles, which are dropped.
 HTML_SIZE_LIMIT = 5 * SIZE_LIMIT
@@ -60,6 +59,8 @@ def read_markdown(path: Path) -> tuple[dict[str, str], str]:
     limit = HTML_SIZE_LIMIT if suffix in HTML_SUFFIXES else SIZE_LIMIT
     front_matter, text = split_front_matter(path, read_text(path, limit).strip())
     if suffix == ".mdx":
+        from .mdx import mdx_to_markdown
+
         return front_matter, mdx_to_markdown(text)
     if suffix in HTML_SUFFIXES:
         from .web_pages import html_to_markdown

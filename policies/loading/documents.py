@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from anyascii import anyascii
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..policy import Policy, Reference
 from .document import Document, default_name, read_document, read_reference
 from .document_files import MARKDOWN_SUFFIXES, DocumentFiles, describe_unread, find_document_files, list_files

@@ -2,10 +2,11 @@
 
 import difflib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
+from ...frozen import replace
 from ..customers import Customer
 from ..numbers import count
 from ..policy import Policy

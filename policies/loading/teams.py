@@ -5,10 +5,9 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..policy import CODE_BLOCK, Policy, Reference
 from .document import MAX_DESCRIPTION_LENGTH, Document, stands_for_folder
 from .document_files import CLAUDE_SKILLS, is_skill_file

@@ -4,11 +4,11 @@ import ast
 import inspect
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ...frozen import replace
 from ..settings import ToolSettings
 from ..tool_thread import ToolError, ToolThread
 from ..tools import StoreTool

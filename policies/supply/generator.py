@@ -6,7 +6,7 @@ Sessions and benchmarks refer to cases by id, so the order of the targets and of
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 
 from ..calculation import Facts, FunctionName, Value
@@ -23,6 +23,7 @@ def generate(count: int, seed: int) -> Iterator[Case]:
     return (generate_case(seed, number) for number in range(1, count + 1))
 
 
+@lru_cache(maxsize=256)  # A benchmark looks a case up several times for each attempt.
 def generated_case(id: str) -> Case | None:
     """Return the case with an id such as `s0-17`, which is case 17 of seed 0."""
     match = GENERATED_ID.fullmatch(id)

@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from dataclasses import field, replace
+from dataclasses import field
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..calculation import Facts, FunctionName, StatedFacts, Step, Value
 from .calculator import calculate, shippable_parcel
 from .facts import ACCEPTED_FACTS, FUNCTIONS, REQUIRED_FACTS

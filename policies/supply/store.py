@@ -1,9 +1,9 @@
 """Read Kestrel Supply's folder as any store's is read, and add its calculator and what the offline model needs."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from ...frozen import replace
 from ..calculation import Calculator
 from ..loading.folder import StoreReader
 from ..store import Store

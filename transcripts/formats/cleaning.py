@@ -1,8 +1,8 @@
 """Take secrets, and personal data if asked, out of a transcript on its way in or out."""
 
 import re
-from dataclasses import replace
 
+from ...frozen import replace
 from ..events import CustomerSaid
 from ..privacy.placeholders import Placeholders
 from ..storage.catalogue import as_title

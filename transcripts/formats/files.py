@@ -1,10 +1,10 @@
 """Export a session to a file."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ...frozen import replace
 from ..privacy.placeholders import Placeholders
 from ..privacy.secrets import UNCONFIGURED, Secrets
 from ..storage.session import Session

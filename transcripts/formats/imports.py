@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from ...frozen import replace
 from ..events import Event
 from ..privacy.secrets import UNCONFIGURED, Secrets
 from ..state import with_states

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 
+from ...frozen import replace
 from .. import wire
 from ..events import Briefed
 from ..requests import Message, Request

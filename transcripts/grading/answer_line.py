@@ -1,8 +1,8 @@
 """Read the line on which a reply states its answer, such as `ANSWER: 28.40` or `**Final answer:** 4 days`."""
 
 import re
-from dataclasses import replace
 
+from ...frozen import replace
 from .answers.amounts import Amount
 from .answers.protocol import Answer
 from .answers.words import FreeText, YesOrNo

@@ -1,9 +1,9 @@
 """Check what the reader says of a reply against the reply itself. The reader only points, and this code decides."""
 
 import re
-from dataclasses import replace
 from decimal import Decimal
 
+from ...frozen import replace
 from ..events import ReplyRead
 from .answers.amounts import Amount, amounts_in
 from .answers.moments import Date, TimeOfDay

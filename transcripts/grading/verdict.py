@@ -1,9 +1,8 @@
 """Grade a turn's reply against its known answer, as right, wrong or unclear."""
 
-from dataclasses import replace
 from decimal import Decimal
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..display.text import agent_name, one_line
 from ..events import AnswerKnown, Overruled, ReplyRead, Tested
 from ..turns import TurnRecord

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..events import Imported, Reading, ToolReturned
 from ..storage.rewriting import Rewriter
 from ..storage.runs import Result

@@ -5,13 +5,13 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import field, fields, replace
+from dataclasses import field, fields
 from pathlib import Path
 from typing import Literal
 
 from sqlite_utils import Database
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..events import storable
 from ..origin import KESTREL
 from ..values import Mark

@@ -71,7 +71,7 @@ class Connection:
         applied = {migration.name for migration in migrations.applied(self.db)}
         if not applied and self.db.table_names():
             raise LogError(f"{self.path} is not a Kestrel database. {MOVE_ASIDE_ADVICE}")
-        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        known = {migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))}
         if applied - known:
             raise LogError(f"{self.path} was written by a newer Kestrel. It was left as it is. Upgrade to open it.")
         for pragma in PRAGMAS:

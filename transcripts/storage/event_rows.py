@@ -29,8 +29,7 @@ SELECT_EVENTS = f"""{ancestry_cte(":session")}
     select {EVENT_COLUMNS} from line
     cross join events e on e.session = line.id and e.seq > :after and e.seq <= min(line.last, :through)
     join bodies on bodies.id = e.body order by e.seq"""
-INSERT_EVENT = f"""insert into events (session, {", ".join(STAMP_FIELDS)}, body)
-    values (?, ?, ?, ?, ?, ?, ?, (select id from bodies where hash = ?))"""
+INSERT_EVENT = f"insert into events (session, {', '.join(STAMP_FIELDS)}, body) values (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 def select_events(db: Database, session: str, after: int = 0, through: int = NO_END) -> list[Event]:
@@ -45,18 +44,25 @@ def insert_event(db: Database, session: str, event: Event, state: State) -> None
     The event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
     """
     body_fields = adapter(type(event)).dump_python(event, mode="json", exclude=STAMP_NAMES, exclude_defaults=True)
-    body = to_json({"type": event.type, **body_fields}).decode()
-    body_hash = hash_body(body)
-    db.execute("insert or ignore into bodies (hash, json) values (?, ?)", [body_hash, body])
-    db.execute(INSERT_EVENT, [session, *stamp_of(event), body_hash])
+    body_id = save_body(db, to_json({"type": event.type, **body_fields}))
+    db.execute(INSERT_EVENT, [session, *stamp_of(event), body_id])
     if isinstance(event, TurnEnded):
         checkpoint = adapter(State).dump_json(replace(state, turn=None), exclude_defaults=True).decode()
         db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])
 
 
+def save_body(db: Database, body: bytes) -> int | None:
+    """Return the id of a body's row, which is inserted if there is none."""
+    body_hash = hash_body(body)
+    row = db.execute("select id from bodies where hash = ?", [body_hash]).fetchone()
+    if row:
+        return int(row[0])
+    return db.execute("insert into bodies (hash, json) values (?, ?)", [body_hash, body.decode()]).lastrowid
+
+
 def restore_event(body_hash: bytes, body: str, *stamp: object) -> Event:
     """Rebuild an event from its row, or raise DamagedError if its body does not match its hash."""
-    if hash_body(body) != body_hash:
+    if hash_body(body.encode()) != body_hash:
         raise DamagedError
     event_fields = json.loads(body) | dict(zip(STAMP_FIELDS, stamp, strict=True))
     event_class = EVENT_CLASSES.get(event_fields.get("type"))
@@ -65,5 +71,5 @@ def restore_event(body_hash: bytes, body: str, *stamp: object) -> Event:
     return adapter(event_class).validate_python(event_fields)
 
 
-def hash_body(body: str) -> bytes:
-    return hashlib.blake2b(body.encode(), digest_size=16).digest()
+def hash_body(body: bytes) -> bytes:
+    return hashlib.blake2b(body, digest_size=16).digest()

@@ -2,9 +2,9 @@
 
 import operator
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import compress, count, islice
 
+from ...frozen import replace
 from ..events import Briefed, CallBegan, CustomerSaid, Event, ToolReturned, TurnEnded
 from ..requests import Message, Part, Request
 from ..values import Recipe

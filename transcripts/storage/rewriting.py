@@ -4,12 +4,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, Literal, get_args, get_origin
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..events import CallBegan, Event, Streamed
 from .request_archive import quotable_text
 

@@ -2,12 +2,12 @@
 
 import secrets
 import time
-from dataclasses import field, replace
+from dataclasses import field
 from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field
 
-from ...frozen import Frozen
+from ...frozen import Frozen, replace
 from ..events import storable
 from ..values import RepairKind, Source, Usage, adapter
 from .catalogue import Catalogue

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 from sqlite_utils import Database
 
-from ..events import Event, GradingEvent, Scored, Tested, TurnEnded
+from ..events import AnswerKnown, Event, GradingEvent, Scored, Tested, TurnEnded
 from ..grading.session_verdict import TurnMarks, judge_session, mark_turns
 from ..origin import find_origin
 from ..state import State, states_after_turns
@@ -65,6 +65,8 @@ def update_summary(db: Database, session: str, steps: Sequence[tuple[Event, Stat
 def may_change_verdict(event: Event, state: State) -> bool:
     if isinstance(event, TurnEnded):
         return state.latest.expected is not None
+    if isinstance(event, AnswerKnown) and state.mid_turn and not event.about:
+        return False  # There is no reply to judge yet.
     return isinstance(event, GradingEvent | Tested | Scored)
 
 

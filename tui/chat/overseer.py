@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from textual.widget import Widget
 
 from ...agents.agent import Words
 from ...agents.engine.conversation import Conversation
+from ...frozen import replace
 from ...transcripts.display.records import warn_of_repeat
 from ...transcripts.display.text import one_line
 from ...transcripts.storage.relatives import relatives_that_approved

@@ -1,7 +1,6 @@
 """Pick the lanes of a comparison: its architectures and any other models, prompts, stores and bots."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
@@ -17,6 +16,7 @@ from ...agents.engine.variant import Variant
 from ...agents.stores import DEFAULT_STORE_OPTION
 from ...agents.variants import OWN_PROMPT, Axes, absolute, by_name, find_prompt
 from ...agents.workspace import Workspace
+from ...frozen import replace
 from ...transcripts.display.text import count, one_line
 from ..errors import report_errors
 from ..widgets.keys import KEY_STYLE, key_hint

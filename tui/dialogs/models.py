@@ -1,7 +1,5 @@
 """Pick a model: first its source, and then one of that server's models. No server is contacted until it is chosen."""
 
-from dataclasses import replace
-
 from textual import on
 from textual.app import App, ComposeResult
 from textual.content import Content
@@ -12,6 +10,7 @@ from ...agents.config import Config
 from ...agents.endpoint import Endpoint, profile_named, resolve_model_path, validate_base_url
 from ...agents.models.profiles import PRESETS
 from ...agents.workspace import Workspace
+from ...frozen import replace
 from ...transcripts.display.text import one_line
 from .dialog import Dialog, Prompt
 

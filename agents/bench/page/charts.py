@@ -1,9 +1,8 @@
 """Decide which charts a run gets, and which values go in them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
-from ....frozen import Frozen
+from ....frozen import Frozen, replace
 from ..conclusions import LEVEL_UNITS
 from ..reports import label_cells, rows_with_answers
 from ..results import Row, RunSummary

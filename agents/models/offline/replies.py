@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
+from ....frozen import replace
 from ....policies.language.dialogue import follow
 from ....policies.policy import Section
 from ....transcripts.requests import ToolCall

@@ -1,8 +1,8 @@
 """Draft the reply to what a customer wants, from the responses that the store keeps with its intents."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
+from ....frozen import replace
 from ....policies.language.intents import Response
 from ....policies.language.topics import Offer, Topic, Understanding
 from ....policies.numbers import read_money

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from ....frozen import replace
 from ....policies.calculation import StatedFacts
 from ....policies.language.dialogue import MAX_MESSAGES
 from ....policies.language.recognizer import Recognizer, load_recognizer

@@ -45,9 +45,9 @@ class Accumulator(ABC):
         return Delta()
 
 
-def parse_event(event_type: TypeAdapter[EventT], data: str) -> EventT:
+def parse_event(event_adapter: TypeAdapter[EventT], data: str) -> EventT:
     """Parse an event's JSON. Raise ValueError if it is malformed."""
-    validate_json: Callable[[str], EventT] = event_type.validator.validate_json
+    validate_json: Callable[[str], EventT] = event_adapter.validator.validate_json
     try:
         return validate_json(data)
     except ValidationError:

@@ -1,12 +1,12 @@
 """Collect the chunks of a Chat Completions stream, trusting none of them to be complete or well formed."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic refuses the one in `typing`.
 
+from ....frozen import replace
 from ....transcripts.requests import Json, ToolCall
 from ....transcripts.values import Repair, adapter
 from ..parsing.literals import is_json
@@ -87,13 +87,13 @@ class ChatAccumulator(Accumulator):
 
     def __init__(self) -> None:
         super().__init__()
-        self.chunk_type = adapter(Chunk)
+        self.chunk_adapter = adapter(Chunk)
         # A "position" is an index into `calls`. It need not match the `index` that the server gives a fragment.
         self.positions: dict[int | str, int] = {}  # The position at which each index and each id was last seen.
         self.latest_position: int | None = None
 
     def add(self, data: str) -> Delta:
-        chunk = parse_event(self.chunk_type, data)
+        chunk = parse_event(self.chunk_adapter, data)
         self.prompt_progress = chunk.get("prompt_progress") or self.prompt_progress
         counts = chunk.get("usage")
         if counts:

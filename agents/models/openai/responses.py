@@ -50,7 +50,7 @@ class ResponsesAccumulator(Accumulator):
 
     def __init__(self, max_tokens: int, make_error: Callable[[object], ModelError]) -> None:
         super().__init__()
-        self.event_type = adapter(StreamEvent)
+        self.event_adapter = adapter(StreamEvent)
         self.max_tokens = max_tokens
         self.make_error = make_error
         self.phase: str | None = None
@@ -58,7 +58,7 @@ class ResponsesAccumulator(Accumulator):
         self.has_answer = False
 
     def add(self, data: str) -> Delta:
-        event = parse_event(self.event_type, data)
+        event = parse_event(self.event_adapter, data)
         if event.prompt_progress:
             self.prompt_progress = event.prompt_progress
         if event.type in TEXT_EVENTS:

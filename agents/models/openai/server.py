@@ -4,10 +4,10 @@ import asyncio
 import hashlib
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
+from ....frozen import replace
 from ....transcripts.requests import Dialect, Request, ToolMode
 from ....transcripts.values import Price
 from ....transcripts.wire import PATHS, encoded_body

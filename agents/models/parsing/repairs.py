@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
+from ....frozen import replace
 from ....transcripts.events import storable
 from ....transcripts.requests import Json, ToolCall, ToolSpec
 from ....transcripts.values import Repair

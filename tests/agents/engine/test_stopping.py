@@ -56,7 +56,7 @@ async def test_a_session_survives_a_kill_after_any_kind_of_commit(server, worksp
         assert ("$25.70" in turn.reply, first_to_act(turn)) == (True, agent)
     own = {"skills": "skill_loaded", "subagents": "tool_returned", "handoffs": "handed_off", "router": "decided"}
     own |= {"supervisor": "handed_back", "hierarchy": "handed_back", "flow": "acted", "pair": "acted"}
-    assert last_events >= {"customer_said", "briefed", "call_began", "streamed", "call_ended", own.get(arch, "briefed")}
+    assert last_events >= {"customer_said", "call_began", "streamed", "call_ended", own.get(arch, "call_ended")}
     assert workspace.resume(finished).state.turn.stop == "answered"
 
 

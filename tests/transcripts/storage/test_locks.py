@@ -4,6 +4,7 @@ import sys
 import threading
 
 import pytest
+
 from kestrel.transcripts.storage import locks
 from kestrel.transcripts.storage.locks import lock_file, unlock_file
 

@@ -1,9 +1,9 @@
 """Import Anthropic's Messages: a request or its list of messages, with any responses beside it or among them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
+from ....frozen import replace
 from ...values import adapter
 from ..json_values import Value
 from .chat_messages import CONTENT_KEYS, MESSAGE_KEYS, find_messages, require_content

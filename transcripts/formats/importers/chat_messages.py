@@ -1,10 +1,10 @@
 """Read messages that have a role and a content, as those of Chat Completions do. Several formats extend them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
+from ....frozen import replace
 from ...events import storable
 from ...requests import ToolCall
 from ...values import adapter

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
+from ....frozen import replace
 from ...values import Problem, adapter
 from ..errors import FormatError
 from ..json_values import Merged, Value

@@ -5,9 +5,9 @@ import json
 import re
 import warnings
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
+from ....frozen import replace
 from ...events import storable
 from ..errors import FormatError
 from ..json_values import Value

@@ -1,11 +1,10 @@
 """Import LangChain's messages, from `messages_to_dict`, `dumpd` or `model_dump`, or from a LangGraph state."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
 
-from ....frozen import Frozen
+from ....frozen import Frozen, replace
 from ...requests import ToolCall
 from ...values import adapter
 from ..json_values import Value

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import groupby
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
-from ....frozen import Frozen
+from ....frozen import Frozen, replace
 from ...values import Amount, Count, Finish, Usage, adapter
 from ..errors import FormatError
 from ..json_values import Value

@@ -1,9 +1,9 @@
 """Import OpenAI's Chat Completions messages, which tau-bench, Swarm, AutoGen and most fine-tuning files also use."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
+from ....frozen import replace
 from ..json_values import Value
 from . import autogen
 from .chat_messages import MESSAGE_KEYS, build_chat, find_messages, read_message

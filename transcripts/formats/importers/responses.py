@@ -1,9 +1,9 @@
 """Import the items of OpenAI's Responses API, which are also what the Agents SDK keeps of a conversation."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
+from ....frozen import replace
 from ...requests import ToolCall
 from ...values import adapter
 from ..json_values import Merged, Value

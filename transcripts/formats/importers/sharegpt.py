@@ -1,9 +1,9 @@
 """Import ShareGPT's conversations, and the training files that extend them, such as LLaMA-Factory's and Hermes's."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, groupby
 
+from ....frozen import replace
 from ...events import storable
 from ..json_values import Value
 from . import chat_messages

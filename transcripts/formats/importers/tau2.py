@@ -1,11 +1,11 @@
 """Import tau2-bench's results files, and its files of a single simulation."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from pydantic import AliasPath, BaseModel, Field
 
+from ....frozen import replace
 from ...requests import Json, ToolSpec
 from ...values import Amount, Cause, Problem, Usage, adapter
 from ..errors import FormatError, read_each

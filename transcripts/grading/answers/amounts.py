@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import field, replace
+from dataclasses import field
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 
-from ....frozen import Frozen
+from ....frozen import Frozen, replace
 from ..prose import in_digits
 from .protocol import Answer, Found, Kind, only_value
 from .units import (

@@ -1,6 +1,5 @@
 """Compare variants on a message from the live chat, and carry on from the lane that is adopted."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....agents.architectures import ARCHITECTURES, DEFAULT_LANES
@@ -8,6 +7,7 @@ from ....agents.endpoint import Endpoint
 from ....agents.engine.conversation import validate_message
 from ....agents.variants import Axes
 from ....agents.workspace import Workspace
+from ....frozen import replace
 from ....policies.cases import Case
 from ....transcripts.display.text import HASTY_MODEL, OWN_WORLD
 from ...chat.live import LiveChat

@@ -5,9 +5,9 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
+from .....frozen import replace
 from ...errors import FormatError, NamedPlace, read_each
 from ...input_file import MAX_BYTES, OVER_THE_LIMIT, InputFile, decode
 from ...json_values import Value, parse_documents

@@ -6,8 +6,8 @@ subagents. After a handoff the messages have just a rewritten copy of what its t
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
-from dataclasses import replace
 
+from .....frozen import replace
 from ....values import Usage
 from ..conversation import AgentMessage, CustomerMessage, LoggedMessage, SystemMessage, ToolResult
 from ..team import DEFAULT_AGENT

@@ -1,10 +1,10 @@
 """Find the model calls and tool results in an Inspect sample's events, and work out whose each one is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from .....frozen import Frozen
+from .....frozen import Frozen, replace
 from ....requests import Message
 from ....storage.request_archive import common_prefix_length
 from ....values import Amount, Count, Finish, Usage, adapter

@@ -1,12 +1,13 @@
 """Read the messages of an Inspect sample, whose long texts may be stored apart, as attachments."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
+from .....frozen import replace
 from ....requests import Message, ToolCall, ToolSpec
 from ....values import adapter
 from ...input_file import MAX_BYTES

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from .....frozen import replace
 from ....requests import Json
 from ....values import Cause, Problem, adapter
 from ...errors import FormatError, read_each

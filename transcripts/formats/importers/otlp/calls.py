@@ -1,7 +1,8 @@
 """Find the model calls among a trace's spans, and work out who made each one and who asked for it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from .....frozen import replace
 from ....requests import ToolCall
 from ..conversation import AgentMessage
 from .messages import Exchange, MessageReader, TracedMessage

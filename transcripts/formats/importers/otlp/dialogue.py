@@ -1,10 +1,9 @@
 """Turn the model calls of another tool's traces into the messages of one conversation."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 
-from .....frozen import Frozen
+from .....frozen import Frozen, replace
 from ....events import storable
 from ....requests import Message
 from ....values import Problem, Usage

@@ -3,8 +3,8 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
+from .....frozen import replace
 from ....requests import Message
 from ..conversation import AgentMessage
 from .calls import TracedCall

@@ -1,9 +1,8 @@
 """Read what the span of a model call holds: its request, its response and its token counts."""
 
 import json
-from dataclasses import replace
 
-from .....frozen import Frozen
+from .....frozen import Frozen, replace
 from ....requests import Message, ToolSpec
 from ....values import Usage, adapter
 from ...genai import USAGE_ATTRIBUTES

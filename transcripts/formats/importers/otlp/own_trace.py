@@ -1,13 +1,13 @@
 """Read a trace that Kestrel exported, which says outright what must be worked out for any other."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from operator import itemgetter
 from typing import Annotated
 
 import pydantic
 from pydantic import BaseModel, Field
 
+from .....frozen import replace
 from ....events import EVENT, TaskNamed
 from ....requests import Json
 from ....values import Cause, Count, Problem, Stop, adapter
