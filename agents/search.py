@@ -12,7 +12,7 @@ from ..transcripts.storage.ranking import Ranker
 MAX_TERMS = 500
 MAX_HITS = 5
 # A character of Chinese, Japanese or Thai.
-UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"  # It is slow to compile, and seldom needed.
 # Ways of asking for what a policy gives in other words. Each adds terms that help to rank, and that need not be found.
 RELATED_WORDS = {
     "much": "price cost fee",
@@ -78,7 +78,7 @@ class StemsByWord(dict[str, str]):
 
 def split_words(text: str) -> list[str]:
     """Return a text's words. In a script that is written without spaces, each character counts as one."""
-    return words_of(text if text.isascii() else UNSPACED.sub(r" \g<0> ", text))
+    return words_of(text if text.isascii() else re.sub(UNSPACED, r" \g<0> ", text))
 
 
 @lru_cache(maxsize=16)

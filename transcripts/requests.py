@@ -129,6 +129,7 @@ class Segment:
         if segment is None or segment.messages != messages:
             segment = cls(messages)
             cache["segment"] = segment
+        segment.messages = messages  # The next request will hold these very objects, which compare fast.
         return segment
 
     @cached_property

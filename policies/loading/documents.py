@@ -1,7 +1,7 @@
 """Read a folder of documents or Agent Skills as policies. Nothing in the folder is ever run."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from anyascii import anyascii
@@ -12,11 +12,13 @@ from .document import Document, default_name, read_document, read_reference
 from .document_files import MARKDOWN_SUFFIXES, DocumentFiles, describe_unread, find_document_files, list_files
 from .faults import Faults
 from .files import FileError
-from .questions import FindPolicy
 from .teams import Team, group_documents, join_documents, short_path
 
 # A tool's name may have 64 characters, and some are a prefix followed by a policy's name.
 MAX_NAME_LENGTH = 44
+
+# Returns the name of the policy that a title refers to, or None if there is no such policy.
+FindPolicy = Callable[[str], str | None]
 
 
 class UniqueNames:

@@ -15,11 +15,11 @@ from ..state import State
 from ..values import adapter
 from .errors import DamagedError
 from .schema import ancestry_cte
+from .stored_fields import stored_fields
 
 STAMP_FIELDS = tuple(field.name for field in fields(Stamp))
 # What `restore_event` takes, in a query that joins `bodies` to `events e`.
 EVENT_COLUMNS = ", ".join(["hash", "json", *(f"e.{name}" for name in STAMP_FIELDS)])
-STAMP_NAMES = set(STAMP_FIELDS)
 stamp_of = attrgetter(*STAMP_FIELDS)
 # Each event is read with its own class's adapter, because the adapter for the whole union is slow to build.
 EVENT_CLASSES: dict[str, type[Event]] = {event_class.type: event_class for event_class in get_args(Event)}
@@ -43,11 +43,11 @@ def insert_event(db: Database, session: str, event: Event, state: State) -> None
 
     The event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
     """
-    body_fields = adapter(type(event)).dump_python(event, mode="json", exclude=STAMP_NAMES, exclude_defaults=True)
-    body_id = save_body(db, to_json({"type": event.type, **body_fields}))
+    body = to_json({"type": event.type, **stored_fields(event)})
+    body_id = save_body(db, body)
     db.execute(INSERT_EVENT, [session, *stamp_of(event), body_id])
     if isinstance(event, TurnEnded):
-        checkpoint = adapter(State).dump_json(replace(state, turn=None), exclude_defaults=True).decode()
+        checkpoint = to_json(stored_fields(replace(state, turn=None))).decode()
         db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])
 
 

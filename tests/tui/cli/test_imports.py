@@ -10,7 +10,8 @@ ENGINE = {"kestrel.agents.engine", "kestrel.policies.store", "yaml"}
 SERVERS = {"openai", "httpx2", "kestrel.agents.models.openai", "mcp", "fastapi"}
 OTHER_COMMANDS = {"kestrel.agents.bench", "kestrel.agents.simulation", "kestrel.agents.rerun", "rich.progress"}
 FILE_FORMATS = {"kestrel.transcripts.formats.files", "kestrel.transcripts.formats.imports", "charset_normalizer"}
-NOT_FOR_A_TURN = APP | SERVERS | OTHER_COMMANDS | FILE_FORMATS | {"markdown_it", "rapidfuzz", "tomlkit"}
+STORE_FORMATS = {"kestrel.policies.loading.case_reader", "kestrel.policies.loading.mdx"}
+NOT_FOR_A_TURN = APP | SERVERS | OTHER_COMMANDS | FILE_FORMATS | STORE_FORMATS | {"markdown_it", "rapidfuzz", "tomlkit"}
 QUESTION = "What does 8 kg to zone 5 cost?"
 
 
