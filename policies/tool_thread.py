@@ -43,6 +43,8 @@ class ToolThread:
     def __init__(self) -> None:
         self.jobs: SimpleQueue[Job] = SimpleQueue()
         self.thread: threading.Thread | None = None
+        # Each job as it begins, with the id of its thread, for the watchdog.
+        self.begun: SimpleQueue[tuple[Job, int]] = SimpleQueue()
         # Held to settle a job's outcome, or which thread takes the next job.
         self.lock = threading.Lock()
 
@@ -52,6 +54,7 @@ class ToolThread:
         self.jobs.put(job)
         if self.thread is None:
             self.start()
+            threading.Thread(target=self.watch, name="watchdog of store tools", daemon=True).start()
         return job.future
 
     def start(self) -> None:
@@ -73,9 +76,7 @@ class ToolThread:
 
     def run(self, job: Job, runner: asyncio.Runner) -> None:
         """Run a job, and give its future the outcome unless the watchdog has given it one first."""
-        watchdog = threading.Timer(job.seconds, self.interrupt, [job, threading.get_ident()])
-        watchdog.daemon = True
-        watchdog.start()
+        self.begun.put((job, threading.get_ident()))
         try:
             result = job.work()
             if inspect.iscoroutine(result):
@@ -86,10 +87,16 @@ class ToolThread:
             settle = partial(job.future.set_exception, as_tool_error(error))
         with self.lock:
             if not job.future.done():
-                watchdog.cancel()
                 settle()
                 return
         time.sleep(0)  # An interruption that is still on its way arrives here, and not in the next job.
+
+    def watch(self) -> None:
+        """Interrupt each job that runs too long."""
+        while True:
+            job, thread_id = self.begun.get()
+            if not job.left.wait(job.seconds):
+                self.interrupt(job, thread_id)
 
     def interrupt(self, job: Job, thread_id: int) -> None:
         """Fail a job that has run too long, and stop it at its next line of Python.

@@ -70,6 +70,9 @@ class TurnContext(Frozen):
 
         A failure is raised only when the others have ended, so that their results and their cost are recorded.
         """
+        moves = list(moves)
+        if len(moves) == 1:
+            return [await moves[0]]  # It needs no task of its own.
         tasks = [asyncio.create_task(move) for move in moves]
         await asyncio.gather(*tasks, return_exceptions=True)
         return [task.result() for task in tasks]

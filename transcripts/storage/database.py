@@ -106,7 +106,7 @@ class Connection:
             if not self.integrity_checked:
                 self.check_before_writing()
             # A deferred transaction would fail at once, without waiting, if another process wrote first.
-            self.db.execute("begin immediate")
+            self.db.conn.execute("begin immediate")
             with self.db.conn:
                 yield self.db
 

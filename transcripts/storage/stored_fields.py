@@ -20,7 +20,7 @@ def stored_fields(instance: Frozen) -> dict[str, object]:
 
 def stored_value(value: object) -> object:
     match value:
-        case str() | int():
+        case str() | int() | float() | None:
             return value
         case Frozen():
             return stored_fields(value)

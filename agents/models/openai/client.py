@@ -124,12 +124,17 @@ class Client:
         """Return a client with no retries and no read timeout, because Kestrel handles both itself."""
         import openai
 
+        class OpenAIClient(openai.AsyncOpenAI):
+            def platform_headers(self) -> dict[str, str]:
+                """Leave out the six headers that describe this computer, which no server needs."""
+                return {}
+
         key = self.key or "no-key"
         headers: dict[str, Any] = dict.fromkeys(self.headers_to_omit(), openai.omit)
         if self.profile.base_url == PRESETS["anthropic"].base_url:
             headers["anthropic-version"] = "2023-06-01"  # Its list of models is on its own API, which requires this.
         headers["Authorization"] = f"Bearer {key}"
-        return openai.AsyncOpenAI(
+        return OpenAIClient(
             base_url=self.profile.base_url,
             api_key=key,
             max_retries=0,
