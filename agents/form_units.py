@@ -1,6 +1,8 @@
 """Convert a number that a model has copied into a form, such as the 18 of "18 lb", to the unit that the form wants."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..transcripts.grading.answers.amounts import Amount, amounts_like
 from ..transcripts.grading.answers.moments import TimeOfDay, times_in
@@ -13,18 +15,37 @@ HOUR_OF_DAY = re.compile(r"(?<!\bper )(?<!\ban )\bhour\b", re.IGNORECASE)
 DECIMALS = 3
 
 
-def conversions(meaning: str, quotation: str) -> dict[float, float]:
-    """Return the value in a fact's own unit of each number that a quotation gives in another unit, and only so."""
+class Conversion(NamedTuple):
+    """A number as a quotation has it, and its value in a fact's own unit."""
+
+    written: float
+    value: float
+
+
+def convert(number: float, meaning: str, quotation: str) -> float | None:
+    """Return a number in a fact's own unit, or None if its quotation gives it in several others."""
+    conversions = (*converted_amounts(meaning, quotation), *hours_of_day(meaning, quotation))
+    values = {conversion.value for conversion in conversions if conversion.written == number}
+    if not values or number in values:
+        return number
+    return values.pop() if len(values) == 1 else None
+
+
+def converted_amounts(meaning: str, quotation: str) -> Iterator[Conversion]:
+    """Yield each amount in a quotation that can be put in a fact's unit."""
     unit = unit_in(meaning)
     if unit is None:
-        return {}
-    amounts = [found.value for found in amounts_like(unit, in_digits(quotation)) if isinstance(found.value, Amount)]
-    in_own_unit = {amount.number for amount in amounts if amount.unit == unit}
-    return {
-        float(amount.number): round(float(amount.in_unit_of(Amount(amount.number, unit)).number), DECIMALS)
-        for amount in amounts
-        if amount.number not in in_own_unit
-    }
+        return
+    for found in amounts_like(unit, in_digits(quotation)):
+        amount = found.value
+        assert isinstance(amount, Amount)
+        written = float(amount.number)
+        if amount.unit == unit:
+            yield Conversion(written, written)
+        else:
+            value = round(float(amount.in_unit_of(Amount(amount.number, unit)).number), DECIMALS)
+            yield Conversion(written, value)
+            yield Conversion(int(written), value)  # Of "5 lb 3 oz", a model may copy only the 5.
 
 
 def unit_in(meaning: str) -> Unit | None:
@@ -33,9 +54,10 @@ def unit_in(meaning: str) -> Unit | None:
     return units.pop() if len(units) == 1 else None
 
 
-def hours_of_day(meaning: str, quotation: str) -> dict[float, float]:
-    """If a fact is an hour of the day, return each hour in a quotation by its number on the 12-hour clock."""
+def hours_of_day(meaning: str, quotation: str) -> Iterator[Conversion]:
+    """If a fact is an hour of the day, yield each hour in a quotation, from the 12-hour clock to the 24-hour one."""
     if not HOUR_OF_DAY.search(meaning):
-        return {}
-    times = (found.value for found in times_in(in_digits(quotation)))
-    return {time.hour % 12 or 12: time.hour for time in times if isinstance(time, TimeOfDay)}
+        return
+    for found in times_in(in_digits(quotation)):
+        if isinstance(found.value, TimeOfDay):
+            yield Conversion(found.value.hour % 12 or 12, found.value.hour)

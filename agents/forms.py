@@ -19,7 +19,7 @@ from ..transcripts.grading.answers.amounts import numbers_in
 from ..transcripts.grading.quotations import words_of
 from ..transcripts.requests import Json
 from ..transcripts.values import StatedFact
-from .form_units import conversions, hours_of_day
+from .form_units import convert, converted_amounts
 from .signatures import arguments_model
 
 SCHEMAS_BY_TYPE: dict[object, Json] = {
@@ -77,11 +77,11 @@ class Field(Frozen):
     def in_own_unit(self, value: float, quotation: str) -> float | None:
         """Return a number, converted if it was copied from a quotation in another unit.
 
-        If the fact is a whole number and the result is not, return None.
+        Return None if its unit is in doubt, or if the fact is a whole number and the result is not.
         """
-        converted = (conversions(self.meaning, quotation) | hours_of_day(self.meaning, quotation)).get(value, value)
-        if converted == value:
-            return value
+        converted = convert(value, self.meaning, quotation)
+        if converted is None or converted == value:
+            return converted
         if converted == int(converted):
             return int(converted)
         return None if self.schema["type"] == "integer" else converted
@@ -92,7 +92,8 @@ class Field(Frozen):
         A Boolean never counts, because "opened" is also in "never opened".
         """
         if self.schema["type"] != "string":
-            return value in (*numbers_in(quotation), *conversions(self.meaning, quotation).values())
+            converted = (amount.value for amount in converted_amounts(self.meaning, quotation))
+            return value in (*numbers_in(quotation), *converted)
         return not self.is_boolean and words_of(str(self.label_of(value))) in words_of(quotation)
 
 
