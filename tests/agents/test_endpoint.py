@@ -100,6 +100,11 @@ def test_a_known_models_price_applies_only_at_its_own_provider():
     assert prices.price(PRESETS["openai"], "no-such-model", 1000) is None
 
 
+async def test_a_server_is_not_told_the_computers_system_or_python(server, workspace):
+    await workspace.start().send("hi")
+    assert not {name.lower() for name in server.headers[-1]} & {"x-stainless-os", "x-stainless-runtime-version"}
+
+
 async def test_each_key_goes_only_where_it_was_meant_for(server, workspace, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENROUTER_API_KEY"):
         monkeypatch.setenv(name, "not-for-you")

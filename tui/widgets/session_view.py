@@ -13,6 +13,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from ...transcripts.display import text
+from ...transcripts.origin import IMPORTED_ARCHITECTURE
 from ...transcripts.state import State
 from ...transcripts.storage.errors import LogError
 from ...transcripts.storage.session import Session, now
@@ -159,9 +160,10 @@ def heading(state: State, subject: str, remark: str, has_links: bool = False, mo
         label = Content.styled(text.one_line(words), style)
         return command_link(label + quiet(" ▾"), command) if label and command and has_links else label
 
+    is_only_imported = subject == IMPORTED_ARCHITECTURE == state.store.lower()  # The store's name says so already.
     parts = (
         part(state.store, "bold $text-primary"),
-        part(subject, "bold", command="architecture"),
+        part("" if is_only_imported else subject, "bold", command="architecture"),
         part(models or text.model_label(state), command="model"),
         part(state.account.customer if state.account else "guest", command="customer"),
         part(remark, QUIET),
