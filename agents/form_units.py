@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..transcripts.grading.answers.amounts import Amount, amounts_like
+from ..transcripts.grading.answers.amounts import NUMBER, Amount, amounts_like, read_number
 from ..transcripts.grading.answers.moments import TimeOfDay, times_in
 from ..transcripts.grading.answers.units import Unit, unit_named
 from ..transcripts.grading.prose import in_digits
@@ -16,36 +16,36 @@ DECIMALS = 3
 
 
 class Conversion(NamedTuple):
-    """A number as a quotation has it, and its value in a fact's own unit."""
+    """A number that a model may copy from a quotation, and the value that it stands for in a fact's own unit."""
 
     written: float
     value: float
 
 
 def convert(number: float, meaning: str, quotation: str) -> float | None:
-    """Return a number in a fact's own unit, or None if its quotation gives it in several others."""
+    """Return a number in a fact's own unit, or None if it stands for several values in its quotation."""
     conversions = (*converted_amounts(meaning, quotation), *hours_of_day(meaning, quotation))
     values = {conversion.value for conversion in conversions if conversion.written == number}
-    if not values or number in values:
+    if not values:
         return number
     return values.pop() if len(values) == 1 else None
 
 
 def converted_amounts(meaning: str, quotation: str) -> Iterator[Conversion]:
-    """Yield each amount in a quotation that can be put in a fact's unit."""
+    """Yield each number that a quotation gives in another unit than a fact's, and never in the fact's own."""
     unit = unit_in(meaning)
     if unit is None:
         return
-    for found in amounts_like(unit, in_digits(quotation)):
-        amount = found.value
+    text = in_digits(quotation)
+    amounts = {text[found.start : found.end]: found.value for found in amounts_like(unit, text)}
+    in_own_unit = {amount.number for amount in amounts.values() if isinstance(amount, Amount) and amount.unit == unit}
+    for words, amount in amounts.items():
         assert isinstance(amount, Amount)
-        written = float(amount.number)
-        if amount.unit == unit:
-            yield Conversion(written, written)
-        else:
-            value = round(float(amount.in_unit_of(Amount(amount.number, unit)).number), DECIMALS)
-            yield Conversion(written, value)
-            yield Conversion(int(written), value)  # Of "5 lb 3 oz", a model may copy only the 5.
+        value = round(float(amount.in_unit_of(Amount(amount.number, unit)).number), DECIMALS)
+        # Of an amount in parts, such as "5 lb 3 oz", a model may copy only the first number.
+        first_number = read_number(re.findall(NUMBER, words)[0], amount.unit)
+        for number in {amount.number, first_number} - in_own_unit:
+            yield Conversion(float(number), value)
 
 
 def unit_in(meaning: str) -> Unit | None:

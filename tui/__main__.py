@@ -1,6 +1,5 @@
 """The entry point of the `kestrel` command, which can also be run as `python -m kestrel.tui`."""
 
-import atexit
 import gc
 import os
 
@@ -14,7 +13,6 @@ def main() -> None:
     with exempt_from_gc():
         from .cli import run
 
-    atexit.register(gc.freeze)  # Or Python would search everything for garbage as it exits.
     run()
 
 

@@ -68,7 +68,7 @@ def process_refund(
         "item": order.item,
         "condition": condition,
         "calculated": str(working.answer),
-        "steps": [step._asdict() for step in working.steps],
+        "steps": [vars(step) for step in working.steps],
     }
     # The calculator's figure is only for the person who approves. An agent that saw it would need no policy.
     return describe_refund(order.id, requested, "pending")
