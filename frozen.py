@@ -18,7 +18,7 @@ __all__ = ["Frozen", "replace"]
 class Frozen:
     """Each subclass is a dataclass that cannot be changed, and is compared by its fields.
 
-    Every field is set by the constructor: there is no `init=False` and no `__post_init__`.
+    The constructor only sets every field. A subclass cannot have an `__init__`, a `__post_init__` or `init=False`.
     """
 
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
@@ -89,8 +89,8 @@ else:
             return dataclasses.replace(instance, **changes)
         names = instance.__dataclass_fields__
         values = vars(instance) | changes
-        if len(values) > len(names):  # Cached properties may not hold for the copy.
-            values = {name: values[name] for name in names} | changes
+        if len(values) > len(names):  # There are cached properties, which the copy must not have, or unknown fields.
+            return dataclasses.replace(instance, **changes)
         copy = object.__new__(type(instance))
         object.__setattr__(copy, "__dict__", values)
         return copy

@@ -52,7 +52,7 @@ class Endpoint(Frozen):
     bot: Literal["model", "table"] | None = None
 
     @staticmethod
-    @lru_cache(maxsize=64)  # Each conversation reads its endpoint several times, to find its reader.
+    @lru_cache(maxsize=64)  # It is called several times for each attempt of a benchmark.
     def from_json(saved: str | None) -> "Endpoint | None":
         """Read the endpoint that a session or a run has saved, if it has one."""
         return Endpoint(**json.loads(saved)) if saved else None

@@ -105,3 +105,8 @@ def test_any_other_dataclass_is_copied_through_its_constructor():
             self.text = self.text.upper()
 
     assert replace(Label("tent"), text="stove").text == "STOVE"
+
+
+def test_a_copy_cannot_be_given_an_unknown_field():
+    with pytest.raises(TypeError, match="zome"):
+        replace(Parcel(8), zome=5)

@@ -88,7 +88,7 @@ def wrong_figures(case: Case) -> Iterator[WrongFigure]:
 
 
 def new_wrong_figures(case: Case, mistakes: Iterable[Mistake], explained: set[Decimal]) -> Iterator[WrongFigure]:
-    """Yield the figure that each mistake gives, with the sections that it ignores, unless that is `explained`."""
+    """Yield the figure that each mistake gives, with the sections that it ignores. Skip figures in `explained`."""
     right = case.working
     for mistake in mistakes:
         try:

@@ -91,7 +91,7 @@ class Catalogue:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self.held: set[str] = set()  # The sessions whose locks are held.
+        self.locked_sessions: set[str] = set()
 
     def add(self, entry: Entry) -> None:
         row = [getattr(entry, column.name) for column in fields(entry)]
@@ -180,16 +180,17 @@ class Catalogue:
         The operating system frees the lock when its process dies. That is how a running turn is told from an
         interrupted one.
         """
-        with self.connection.translating_errors():
-            # A second try from this process is refused at once, because waiting would hold up the task with the lock.
-            descriptor = None if session in self.held else lock_file(self.connection.locks / session, timeout)
+        descriptor = None
+        if session not in self.locked_sessions:  # Waiting for this process's own lock would hold up its holder.
+            with self.connection.translating_errors():
+                descriptor = lock_file(self.connection.locks / session, timeout)
         if descriptor is None:
             raise BusyError(f"Session {session} is in the middle of a turn in another Kestrel. Try again when it ends.")
-        self.held.add(session)
+        self.locked_sessions.add(session)
         try:
             yield
         finally:
-            self.held.remove(session)
+            self.locked_sessions.remove(session)
             unlock_file(descriptor)
 
     def delete(self, session: str) -> None:

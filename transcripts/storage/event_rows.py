@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import fields
 from operator import attrgetter
 from typing import get_args
@@ -43,21 +44,27 @@ def insert_event(db: Database, session: str, event: Event, state: State) -> None
 
     The event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
     """
-    body = to_json({"type": event.type, **stored_fields(event)})
-    body_id = save_body(db, body)
+    body_id = save_body(db, encode({"type": event.type, **stored_fields(event)}))
     db.execute(INSERT_EVENT, [session, *stamp_of(event), body_id])
     if isinstance(event, TurnEnded):
-        checkpoint = to_json(stored_fields(replace(state, turn=None))).decode()
+        checkpoint = encode(stored_fields(replace(state, turn=None))).decode()
         db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])
 
 
-def save_body(db: Database, body: bytes) -> int | None:
+def encode(values: Mapping[str, object]) -> bytes:
+    """Return some values as JSON. An infinity, which a tool's schema may hold and SQLite would refuse, becomes null."""
+    return to_json(values, inf_nan_mode="null")
+
+
+def save_body(db: Database, body: bytes) -> int:
     """Return the id of a body's row, which is inserted if there is none."""
     body_hash = hash_body(body)
     row = db.execute("select id from bodies where hash = ?", [body_hash]).fetchone()
     if row:
         return int(row[0])
-    return db.execute("insert into bodies (hash, json) values (?, ?)", [body_hash, body.decode()]).lastrowid
+    inserted = db.execute("insert into bodies (hash, json) values (?, ?)", [body_hash, body.decode()])
+    assert inserted.lastrowid is not None
+    return inserted.lastrowid
 
 
 def restore_event(body_hash: bytes, body: str, *stamp: object) -> Event:

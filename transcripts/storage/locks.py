@@ -1,4 +1,4 @@
-"""Lock a file against other processes. Every turn does so, and `FileLock` takes many times as long as these."""
+"""Lock a file against other processes. Every turn takes a lock, and the `FileLock` class is too slow for that."""
 
 import os
 import time
@@ -15,15 +15,22 @@ def lock_file(path: Path, timeout: float) -> int | None:
     deadline = time.monotonic() + timeout
     while True:
         with ExitStack() as cleanup:
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+            descriptor = open_lock_file(path)
             cleanup.callback(os.close, descriptor)
-            # If its last holder deleted the file, a lock on it would keep nobody out.
+            # If the file was deleted after it was opened here, a lock on it would keep nobody out.
             if lock_descriptor(descriptor, blocking=False) and os.fstat(descriptor).st_nlink:
                 cleanup.pop_all()
                 return descriptor
         if time.monotonic() >= deadline:
             return None
         time.sleep(POLL_SECONDS)
+
+
+def open_lock_file(path: Path) -> int:
+    """Open or create a lock file, and its folder if someone has tidied that away."""
+    if not path.parent.is_dir():
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+    return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
 
 
 def unlock_file(descriptor: int) -> None:

@@ -19,6 +19,7 @@ def stored_fields(instance: Frozen) -> dict[str, object]:
 
 
 def stored_value(value: object) -> object:
+    """Return a field's value, with each dataclass in it replaced by its stored fields."""
     match value:
         case str() | int() | float() | None:
             return value

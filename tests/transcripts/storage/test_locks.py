@@ -48,3 +48,8 @@ def test_a_file_that_is_deleted_while_it_is_being_locked_is_made_again(path, mon
     assert os.path.samestat(os.fstat(descriptor), path.stat())
     assert lock_file(path, 0) is None
     unlock_file(descriptor)
+
+
+def test_a_missing_folder_is_made_again(tmp_path):
+    unlock_file(lock_file(tmp_path / "locks" / "session", 0))
+    assert (tmp_path / "locks").stat().st_mode & 0o777 == 0o700

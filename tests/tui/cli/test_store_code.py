@@ -1,0 +1,30 @@
+"""What a store's own code may count on when a command runs it."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def shop(tmp_path):
+    folder = tmp_path / "shop"
+    (folder / "policies").mkdir(parents=True)
+    (folder / "policies" / "hours.md").write_text("# Hours\n\nWe open at nine.")
+    (folder / "store.toml").write_text('name = "Shop"')
+    return folder
+
+
+def test_a_tool_may_have_infinity_as_a_default(kestrel, shop):
+    (shop / "tools.py").write_text('def find(max_price: float = float("inf")) -> str:\n    """Find goods."""\n')
+    turn = kestrel("ask", "When do you open?", "--arch", "single", "--store", str(shop), "--trust", "--json").json
+    assert "nine" in kestrel("show", turn["session"]).out
+
+
+def test_a_file_that_a_helper_module_left_open_is_written_at_exit(shop, tmp_path):
+    notes = tmp_path / "notes.txt"
+    (shop / "audit.py").write_text(f"FILE = open({str(notes)!r}, 'a')\ndef note(text):\n    FILE.write(text)\n")
+    (shop / "tools.py").write_text("import audit\naudit.note('loaded')\n")
+    command = [sys.executable, "-m", "kestrel.tui", "ask", "Hello", "--store", shop, "--trust"]
+    subprocess.run(command, check=True, capture_output=True)
+    assert notes.read_text() == "loaded"
