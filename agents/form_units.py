@@ -1,10 +1,11 @@
 """Convert a number that a model has copied into a form, such as the 18 of "18 lb", to the unit that the form wants."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..transcripts.grading.answers.amounts import NUMBER, Amount, amounts_like, read_number
+from ..transcripts.grading.answers.amounts import NUMBER, Amount, amounts_like, numbers_in, read_number
 from ..transcripts.grading.answers.moments import TimeOfDay, times_in
 from ..transcripts.grading.answers.units import Unit, unit_named
 from ..transcripts.grading.prose import in_digits
@@ -13,6 +14,7 @@ from ..transcripts.grading.prose import in_digits
 BEFORE_UNIT = re.compile(r"\b(?:in|how many|number of) (?=(\w+))", re.IGNORECASE)
 HOUR_OF_DAY = re.compile(r"(?<!\bper )(?<!\ban )\bhour\b", re.IGNORECASE)
 DECIMALS = 3
+ROUGH_CONVERSION_ERROR = 0.15  # A number that is further out may be another quantity, such as a total.
 
 
 class Conversion(NamedTuple):
@@ -29,6 +31,19 @@ def convert(number: float, meaning: str, quotation: str) -> float | None:
     if not values:
         return number
     return values.pop() if len(values) == 1 else None
+
+
+def correct_rough_conversion(number: float, meaning: str, quotation: str) -> float:
+    """Return a number or, if it is a model's own rough conversion of a quotation's only number, the exact one.
+
+    A duration is left alone, because "a day short of 2 weeks" is rightly 13.
+    """
+    unit = unit_in(meaning)
+    values = {conversion.value for conversion in converted_amounts(meaning, quotation)}
+    if unit is None or unit.kind == "duration" or len(values) != 1 or len(numbers_in(quotation)) != 1:
+        return number
+    exact = values.pop()
+    return exact if math.isclose(number, exact, rel_tol=ROUGH_CONVERSION_ERROR) else number
 
 
 def converted_amounts(meaning: str, quotation: str) -> Iterator[Conversion]:

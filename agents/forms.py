@@ -19,7 +19,7 @@ from ..transcripts.grading.answers.amounts import numbers_in
 from ..transcripts.grading.quotations import words_of
 from ..transcripts.requests import Json
 from ..transcripts.values import StatedFact
-from .form_units import convert, converted_amounts
+from .form_units import convert, converted_amounts, correct_rough_conversion
 from .signatures import arguments_model
 
 SCHEMAS_BY_TYPE: dict[object, Json] = {
@@ -75,10 +75,12 @@ class Field(Frozen):
         return any(words_of(label) in words for label in self.choices if label not in YES_OR_NO and not label.isdigit())
 
     def in_own_unit(self, value: float, quotation: str) -> float | None:
-        """Return a number, converted if it was copied from a quotation in another unit.
+        """Return a number, converted exactly if its quotation is in another unit.
 
         Return None if its unit is in doubt, or if the fact is a whole number and the result is not.
         """
+        if self.schema["type"] == "number":
+            value = correct_rough_conversion(value, self.meaning, quotation)
         converted = convert(value, self.meaning, quotation)
         if converted is None or converted == value:
             return converted

@@ -215,6 +215,8 @@ def read_number(digits: str, unit: Unit | None) -> Decimal:
 def add_part(whole: Answer, part: Amount) -> Amount | None:
     """Return an amount with a part in a smaller unit added to it, or None if the two are not one amount."""
     assert isinstance(whole, Amount)
+    if (whole.unit, part.unit) == (unit_named("pound"), unit_named("ounce")):
+        whole = replace(whole, unit=POUND_WEIGHT)  # Pounds are otherwise money.
     if whole.unit and part.unit and whole.kind == part.kind and part.unit.size < whole.unit.size:
         return replace(whole, number=whole.number + part.in_unit_of(whole).number)
     return None
