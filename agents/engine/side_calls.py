@@ -35,11 +35,13 @@ class Response(Frozen):
 class SideCaller:
     """Makes calls that are not the agents', and so are not recorded with theirs.
 
-    `usage` counts the tokens used since `take_usage`, and `last_response` is what the model last sent.
+    `max_tokens` is the user's limit on each call's output, if it is not the model's own. `usage` counts the tokens used
+    since `take_usage`, and `last_response` is what the model last sent.
     """
 
     model: Model
     job: Job = field(default_factory=Job)
+    max_tokens: int | None = None
     usage: Usage = field(default_factory=Usage)
     last_response: Response = field(default_factory=lambda: Response("", ()))
 
@@ -60,7 +62,8 @@ class SideCaller:
         """Make one call, and return its response without any thinking."""
         await self.model.prepare()
         system = (Part("instructions", instructions),)
-        request = Request(system, (), (Message("user", message),), self.model.max_tokens, self.dialect())
+        max_tokens = self.max_tokens or self.model.max_tokens
+        request = Request(system, (), (Message("user", message),), max_tokens, self.dialect())
         request = constraint.apply(request, self.model)
         async with self.model.concurrency_limit, aclosing(self.job.stream(self.model, request)) as stream:
             chunks = [chunk async for chunk in stream]

@@ -25,7 +25,7 @@ FactsByDialogue = dict[tuple[str, str | None], FactsRead]
 
 def reader_of(conversation: Conversation) -> Reader | None:
     model = conversation.reader
-    return Reader(model, conversation.settings.job) if model else None
+    return Reader(model, conversation.settings.job, conversation.settings.max_tokens) if model else None
 
 
 async def grade_turns(conversation: Conversation, facts_read: FactsByDialogue | None = None) -> None:

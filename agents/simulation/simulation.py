@@ -59,7 +59,7 @@ class Simulation:
         self.model_customer: ModelCustomer | None = None
         if not customer_model.rule_based:
             # The job holds a benchmark's settings and cache, which apply to the customer's model too.
-            caller = SideCaller(customer_model, chat.settings.job)
+            caller = SideCaller(customer_model, chat.settings.job, chat.settings.max_tokens)
             self.model_customer = ModelCustomer(self.script, caller, store.name, self.temper)
         self.right_end = State()  # What the expected actions change, once `run` has worked that out.
         self.has_said_farewell = False

@@ -63,6 +63,14 @@ async def test_the_reader_is_not_called_for_a_plain_reply(server, ask):
     assert (judge(chat.state.turn).source, len(server.requests)) == ("pattern", 1)
 
 
+async def test_the_reader_keeps_to_the_users_token_limit(server):
+    server.script(says(TANGLED), reads("you are charged $28.40", "28.40"))
+    async with api.Chat(arch="single", model="test-model", base_url=server.url, max_tokens=300) as chat:
+        turn = await chat.ask(case=SILVER.id)
+    assert turn.verdict_by == "reader"
+    assert [request["max_tokens"] for request in server.requests] == [300, 300]
+
+
 async def test_the_reader_is_never_told_a_right_figure(server, ask):
     await ask(SILVER, says("It may be $32.00, or $31."), reads("It may be", "32", "says it does not know"))
     assert "28.4" not in json.dumps(server.sent_to(REPLY_READER))
