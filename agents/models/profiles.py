@@ -3,7 +3,7 @@
 To add an OpenAI-compatible provider, add one entry to `PRESETS` at the end of this file.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
@@ -89,9 +89,14 @@ class Profile(Settings):
     prices: Prices | None = None
 
 
+def preset(**fields: Any) -> Profile:
+    """Return a preset's profile. A test validates it, which would otherwise slow every start."""
+    return Profile.model_construct(**fields)
+
+
 def hosted_provider(base_url: str, key_variable: str, api: Api = "chat") -> Profile:
     """Return the preset for a provider's hosted API, which needs a key and can take more calls at once."""
-    return Profile(base_url=base_url, key_variable=key_variable, api=api, hosted=True, parallel=8)
+    return preset(base_url=base_url, key_variable=key_variable, api=api, hosted=True, parallel=8)
 
 
 # Servers have two ways of turning a model's thinking off.
@@ -106,10 +111,10 @@ NO_REASONING: dict[str, JsonValue] = {"reasoning_effort": "none"}
 # Names are in lower case. An entry can set any field of `Profile`.
 PRESETS = {
     # Servers that the user runs.
-    "ollama": Profile(base_url="http://localhost:11434/v1", extra_body=NO_REASONING),
-    "llamacpp": Profile(base_url="http://localhost:8080/v1", key_variable="LLAMA_API_KEY", extra_body=NO_THINKING),
-    "lmstudio": Profile(base_url="http://localhost:1234/v1", key_variable="LM_API_TOKEN", extra_body=NO_REASONING),
-    "vllm": Profile(base_url="http://localhost:8000/v1", key_variable="VLLM_API_KEY", extra_body=NO_THINKING),
+    "ollama": preset(base_url="http://localhost:11434/v1", extra_body=NO_REASONING),
+    "llamacpp": preset(base_url="http://localhost:8080/v1", key_variable="LLAMA_API_KEY", extra_body=NO_THINKING),
+    "lmstudio": preset(base_url="http://localhost:1234/v1", key_variable="LM_API_TOKEN", extra_body=NO_REASONING),
+    "vllm": preset(base_url="http://localhost:8000/v1", key_variable="VLLM_API_KEY", extra_body=NO_THINKING),
     # Hosted providers.
     "openai": hosted_provider("https://api.openai.com/v1", "OPENAI_API_KEY", api="responses"),
     "openrouter": hosted_provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),

@@ -100,6 +100,11 @@ def test_a_known_models_price_applies_only_at_its_own_provider():
     assert prices.price(PRESETS["openai"], "no-such-model", 1000) is None
 
 
+@pytest.mark.parametrize("profile", PRESETS.values(), ids=PRESETS)
+def test_each_preset_is_a_valid_profile(profile):
+    assert type(profile).model_validate(profile.model_dump(exclude_unset=True)) == profile
+
+
 async def test_a_server_is_not_told_the_computers_system_or_python(server, workspace):
     await workspace.start().send("hi")
     assert not {name.lower() for name in server.headers[-1]} & {"x-stainless-os", "x-stainless-runtime-version"}
