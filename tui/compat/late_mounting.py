@@ -20,6 +20,7 @@ def skip_mounting_of_removed_widgets() -> None:
     async def on_event_if_mounted(widget: Widget, event: Event) -> None:
         if isinstance(event, Mount) and (widget._pruning or widget.app._exit):
             never_mounted.add(widget)
+            widget.can_focus = False  # Its screen would still focus it, which a text box is not ready for.
         if widget not in never_mounted or isinstance(event, Callback | Unmount):
             await on_event(widget, event)
 

@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from .alt_arrows import AltArrowParser
+from .late_clicks import select_only_attached_text
 from .late_mounting import skip_mounting_of_removed_widgets
 from .list_paging import ignore_paging_before_layout
 from .narrow_text import wrap_to_at_least_one_cell
@@ -23,6 +24,7 @@ def patch_textual() -> None:
     free_removed_widgets()
     ignore_paging_before_layout()
     skip_mounting_of_removed_widgets()
+    select_only_attached_text()
     wrap_to_at_least_one_cell()
     bind_keys_without_focus()
     with suppress(ImportError):  # Windows has a different driver.

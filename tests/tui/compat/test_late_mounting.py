@@ -4,6 +4,8 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
+from textual.screen import Screen
+from textual.widgets import TextArea
 
 from kestrel.tui.dialogs.trainee import RefundForm
 from kestrel.tui.screens.replay import ReplayScreen
@@ -49,3 +51,19 @@ async def test_a_call_that_was_queued_on_such_a_screen_is_still_made(screen):
         pilot.app.screen.call_later(made.append, "call")
         await pilot.app.pop_screen()
     assert made == ["call"]
+
+
+async def test_a_text_box_that_was_never_mounted_is_not_given_the_focus():
+    class Box(TextArea):
+        def on_compose(self):
+            self.app.exit()
+
+    class Writing(Screen):
+        AUTO_FOCUS = "Box"
+
+        def compose(self):
+            yield Box()
+
+    async with opening(Writing, steps=20) as pilot:
+        pass
+    assert pilot.app.return_code == 0
