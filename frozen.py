@@ -39,7 +39,7 @@ class Frozen:
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        return self._compared_values(self) == self._compared_values(other)
+        return self is other or self._compared_values(self) == self._compared_values(other)
 
     def __hash__(self) -> int:
         return hash(self._compared_values(self))

@@ -62,7 +62,8 @@ def save_body(db: Database, body: bytes) -> int:
     row = db.execute("select id from bodies where hash = ?", [body_hash]).fetchone()
     if row:
         return int(row[0])
-    inserted = db.execute("insert into bodies (hash, json) values (?, ?)", [body_hash, body.decode()])
+    # A body may be a whole store, and decoding it here would make two more copies.
+    inserted = db.execute("insert into bodies (hash, json) values (?, cast(? as text))", [body_hash, body])
     assert inserted.lastrowid is not None
     return inserted.lastrowid
 
