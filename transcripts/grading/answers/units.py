@@ -1,6 +1,7 @@
 """The units that an amount can have, and the ways of writing each."""
 
 from decimal import Decimal
+from functools import lru_cache
 
 from ....frozen import Frozen
 from .protocol import Kind
@@ -19,6 +20,7 @@ class Unit(Frozen):
     scale: str = ""
 
 
+@lru_cache(maxsize=256)  # Units compare fastest when they are the same object.
 def currency(name: str) -> Unit:
     return Unit("money", name, scale=name)
 
