@@ -39,8 +39,10 @@ def correct_rough_conversion(number: float, meaning: str, quotation: str) -> flo
     A duration is left alone, because "a day short of 2 weeks" is rightly 13.
     """
     unit = unit_in(meaning)
+    if unit is None or unit.kind == "duration" or len(numbers_in(quotation)) != 1:
+        return number
     values = {conversion.value for conversion in converted_amounts(meaning, quotation)}
-    if unit is None or unit.kind == "duration" or len(values) != 1 or len(numbers_in(quotation)) != 1:
+    if len(values) != 1:
         return number
     exact = values.pop()
     return exact if math.isclose(number, exact, rel_tol=ROUGH_CONVERSION_ERROR) else number
@@ -52,10 +54,9 @@ def converted_amounts(meaning: str, quotation: str) -> Iterator[Conversion]:
     if unit is None:
         return
     text = in_digits(quotation)
-    amounts = {text[found.start : found.end]: found.value for found in amounts_like(unit, text)}
-    in_own_unit = {amount.number for amount in amounts.values() if isinstance(amount, Amount) and amount.unit == unit}
+    amounts = {text[start:end]: value for value, start, end in amounts_like(unit, text) if isinstance(value, Amount)}
+    in_own_unit = {amount.number for amount in amounts.values() if amount.unit == unit}
     for words, amount in amounts.items():
-        assert isinstance(amount, Amount)
         value = round(float(amount.in_unit_of(Amount(amount.number, unit)).number), DECIMALS)
         # Of an amount in parts, such as "5 lb 3 oz", a model may copy only the first number.
         first_number = read_number(re.findall(NUMBER, words)[0], amount.unit)

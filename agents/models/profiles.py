@@ -90,8 +90,8 @@ class Profile(Settings):
 
 
 def preset(**fields: Any) -> Profile:
-    """Return a preset's profile. A test validates it, which would otherwise slow every start."""
-    return Profile.model_construct(**fields)
+    """Return a profile without validating it, which would slow every start. A test validates each of `PRESETS`."""
+    return Profile.model_construct(_fields_set=set(fields), **fields)
 
 
 def hosted_provider(base_url: str, key_variable: str, api: Api = "chat") -> Profile:

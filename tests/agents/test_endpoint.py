@@ -102,6 +102,7 @@ def test_a_known_models_price_applies_only_at_its_own_provider():
 
 @pytest.mark.parametrize("profile", PRESETS.values(), ids=PRESETS)
 def test_each_preset_is_a_valid_profile(profile):
+    assert profile.model_fields_set <= type(profile).model_fields.keys()
     assert type(profile).model_validate(profile.model_dump(exclude_unset=True)) == profile
 
 
