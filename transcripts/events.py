@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, FiniteFloat, TypeAdapter
 
 from ..frozen import Frozen
 from .requests import Dialect, Json, Part, ToolCall, ToolSpec
@@ -347,7 +347,7 @@ class AnswerKnown(Stamp):
     """
 
     function: Literal["shipping_fee", "delivery_days", "refund", "amount", "words"]
-    facts: Mapping[str, bool | int | float | str]
+    facts: Mapping[str, bool | int | FiniteFloat | str]
     figure: Figure
     steps: tuple[Step, ...]
     passages: Mapping[str, str]
@@ -564,7 +564,7 @@ class Imported(Stamp):
     """
 
     source: str
-    reward: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    reward: FiniteFloat | None = None
     metadata: Json = field(default_factory=dict)
     type: Literal["imported"] = "imported"
 

@@ -25,3 +25,13 @@ async def test_what_is_stored_is_what_the_reading_side_would_write(offline, arch
         assert json.loads(to_json(stored_fields(event))) == json.loads(expected)
     state = replace(chat.session.state, turn=None)
     assert adapter(State).validate_json(to_json(stored_fields(state))) == state
+
+
+def test_a_transcript_whose_facts_could_not_be_stored_is_refused(kestrel, tmp_path):
+    session = kestrel("ask", "--case", "silver-remote", "--json").json["session"]
+    transcript = kestrel("export", session, "--format", "jsonl").out
+    path = tmp_path / "infinite.jsonl"
+    path.write_text(transcript.replace('"facts": {', '"facts": {"longest_side_cm": 1e999, '))
+    error = kestrel("import", str(path), code=1).err
+    assert "longest_side_cm" in error
+    assert "damaged" not in error
