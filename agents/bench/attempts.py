@@ -19,6 +19,7 @@ from ...transcripts.requests import estimate_tokens
 from ...transcripts.state import unique
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
+from ..concurrency import end_stage
 from ..engine.accounts import account_for
 from ..engine.conversation import Conversation
 from ..engine.expected import case_for_store
@@ -152,6 +153,7 @@ class Bench:
 
         `record` is called twice: as the attempt begins, and when it ends, even if it was cancelled or raised an error.
         """
+        await end_stage()
         variant = self.variant_for(trial)
         question = None if self.plan.kind == "coding" else self.find_question(trial.question)
         if isinstance(question, Case):
@@ -170,10 +172,12 @@ class Bench:
         result = Result(trial, session.id, question_digest=digest_of(question))
         record(result)
         try:
+            await end_stage()
             if isinstance(question, Scenario):
                 result = grade_scenario(result, await simulation.run())
             elif isinstance(question, Case):
                 await conversation.ask(question)
+                await end_stage()
                 await grade_turns(conversation)
                 result = grade_case(result, question, session.state.latest)
             elif isinstance(job, CodingJob):
@@ -189,9 +193,14 @@ class Bench:
         coding_task = self.workspace.store.coding_task
         if question is None and coding_task:
             return CodingJob(*sampling, task=coding_task)
-        if isinstance(question, Case) and isinstance(parse_answer(question.answer), Amount):
+        if isinstance(question, Case) and has_numeric_answer(question):
             return NumericAnswerJob(*sampling)
         return BenchmarkJob(*sampling)
+
+
+def has_numeric_answer(case: Case) -> bool:
+    """Return whether a case's answer is a number, as a calculator's always is."""
+    return case.function != "given" or isinstance(parse_answer(case.answer), Amount)
 
 
 def digest_of(question: Case | Scenario | None) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from ...frozen import replace
-from ...policies.calculation import Facts
+from ...policies.calculation import Facts, Working
 from ...policies.cases import Case, case_with_answer
 from ...policies.store import Store
 from ...transcripts.events import AnswerKnown
@@ -96,9 +96,14 @@ def new_wrong_figures(case: Case, mistakes: Iterable[Mistake], explained: set[De
         except ValueError:
             continue  # Without the rule, a fact that did not matter is now needed and is out of range.
         if wrong.answer not in explained:
-            first_difference = [step.section for step in right.steps if step not in wrong.steps][:1]
-            unused = [section for section in right.sections if section not in wrong.sections]
-            yield WrongFigure(mistake.name, wrong.answer, unique(first_difference, unused))
+            yield WrongFigure(mistake.name, wrong.answer, ignored_sections(right, wrong))
+
+
+def ignored_sections(right: Working, wrong: Working) -> tuple[str, ...]:
+    """Return the section of the first step that a wrong working lacks, and then the sections that it never uses."""
+    missed_sections = (step.section for step in right.steps if step not in wrong.steps)
+    used = wrong.sections
+    return unique(islice(missed_sections, 1), (section for section in right.sections if section not in used))
 
 
 def case_for_store(case: Case, store: Store) -> Case:

@@ -22,8 +22,9 @@ def calculate(function: FunctionName, facts: Facts, without: Iterable[str] = ())
     """
     check_fact_names(function, facts)
     working = Working(function, frozenset(without))
-    tier_name = str(facts.get("tier")).title()
-    working.oversights[f"any {tier_name} benefit"] = {**facts, "tier": "none"}
+    tier = str(facts.get("tier", "none"))
+    if tier != "none":
+        working.oversights[f"any {tier.title()} benefit"] = {**facts, "tier": "none"}
     solvers = {"shipping_fee": shipping_fee, "delivery_days": delivery_days, "refund": refund}
     try:
         working.answer = solvers[function](facts, working)

@@ -10,6 +10,8 @@ from functools import cache
 from ...frozen import Frozen
 from ..events import Stamp
 
+SCALAR_TYPES = frozenset({str, int, float, bool, type(None)})
+
 
 def stored_fields(instance: Frozen) -> dict[str, object]:
     """Return the fields that differ from their defaults, at every depth. Those of `Stamp` have columns of their own."""
@@ -20,9 +22,9 @@ def stored_fields(instance: Frozen) -> dict[str, object]:
 
 def stored_value(value: object) -> object:
     """Return a field's value, with each dataclass in it replaced by its stored fields."""
+    if type(value) in SCALAR_TYPES:
+        return value
     match value:
-        case str() | int() | float() | None:
-            return value
         case Frozen():
             return stored_fields(value)
         case tuple() | list():
