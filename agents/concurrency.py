@@ -19,15 +19,6 @@ async def run_together(coroutines: Iterable[Coroutine[None, None, None]]) -> Non
         raise errors.exceptions[0] from None
 
 
-async def end_stage() -> None:
-    """Let the other conversations run before this one begins its next stage.
-
-    Conversations that are ready together then do each stage one after another, while its code is still in the
-    processor's cache. That is faster than taking each one through all its stages in turn.
-    """
-    await asyncio.sleep(0)
-
-
 def limit_calls(models: Iterable[Model], concurrency: int, others: Iterable[Model]) -> None:
     """Replace the limit on simultaneous calls at each model's server, also for the `others` that share it."""
     served = [model for model in models if not model.rule_based]

@@ -13,7 +13,10 @@ def main() -> None:
     with exempt_from_gc():
         from .cli import run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # Python would otherwise search every object for garbage as it exits.
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from ...transcripts.requests import estimate_tokens
 from ...transcripts.state import unique
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
-from ..concurrency import end_stage
 from ..engine.accounts import account_for
 from ..engine.conversation import Conversation
 from ..engine.expected import case_for_store
@@ -153,7 +152,6 @@ class Bench:
 
         `record` is called twice: as the attempt begins, and when it ends, even if it was cancelled or raised an error.
         """
-        await end_stage()
         variant = self.variant_for(trial)
         question = None if self.plan.kind == "coding" else self.find_question(trial.question)
         if isinstance(question, Case):
@@ -172,12 +170,12 @@ class Bench:
         result = Result(trial, session.id, question_digest=digest_of(question))
         record(result)
         try:
-            await end_stage()
+            await job.end_stage()
             if isinstance(question, Scenario):
                 result = grade_scenario(result, await simulation.run())
             elif isinstance(question, Case):
                 await conversation.ask(question)
-                await end_stage()
+                await job.end_stage()
                 await grade_turns(conversation)
                 result = grade_case(result, question, session.state.latest)
             elif isinstance(job, CodingJob):
@@ -186,6 +184,7 @@ class Bench:
             result = replace(result, excerpt=excerpt_of(session))
         finally:
             record(add_measurements(result, session, job))
+        await job.end_stage()
 
     def job_for(self, question: Case | Scenario | None, repeat: int) -> BenchmarkJob:
         """Return what the team is to do in one attempt, with its sampling settings. None means the coding task."""

@@ -1,5 +1,6 @@
 """The jobs that a benchmark gives to agents: ordinary support work, with a fixed temperature and seed."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -10,7 +11,6 @@ from ...transcripts.grading.answer_line import has_answer_line
 from ...transcripts.requests import Dialect, Request, estimate_tokens, estimate_tool_call_tokens
 from ...transcripts.values import Usage
 from .. import prompts
-from ..concurrency import end_stage
 from ..engine.job import Job
 from ..models.protocol import Delta, Done, Model
 from .cache import Response, ResponseCache, cache_key
@@ -48,16 +48,18 @@ class BenchmarkJob(Job):
             dialect = replace(dialect, extra=dialect.extra | {"seed": seed})
         return dialect
 
-    async def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
-        """Yield a model's response. Building the request, reading the reply and saving it are separate stages."""
-        await end_stage()
-        response = self.stream_through_cache(self.cache, model, request) if self.cache else model.stream(request)
-        async with aclosing(response) as items:
-            async for item in items:
-                if isinstance(item, Done):
-                    await end_stage()
-                yield item
-        await end_stage()
+    async def end_stage(self) -> None:
+        """Let the other attempts run before this one goes on.
+
+        Attempts that are ready together then do the same stage one after another, while its code is still in the
+        processor's cache. That takes less time than running each through all its stages in turn.
+        """
+        await asyncio.sleep(0)
+
+    def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
+        if self.cache is None:
+            return model.stream(request)
+        return self.stream_through_cache(self.cache, model, request)
 
     async def stream_through_cache(
         self, cache: ResponseCache, model: Model, request: Request

@@ -56,6 +56,7 @@ class Caller(Frozen):
                 if constraint:
                     request = constraint.apply(request, model)
                 call = self.record_start(model, request, view, to_customer, task, structured=constraint is not None)
+                await self.job.end_stage()
                 return await self.stream_reply(model, request, call)
 
         if self.oversight.step:
@@ -124,6 +125,7 @@ class Caller(Frozen):
             async with aclosing(self.job.stream(model, request)) as stream:
                 async for chunk in stream:
                     if isinstance(chunk, Done):
+                        await self.job.end_stage()
                         self.record_end(call, chunk)
                     else:
                         self.recorder.stream(call, chunk)

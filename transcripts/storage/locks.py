@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import lock_descriptor, unlock_descriptor
 
 POLL_SECONDS = 0.02
+OPEN_FLAGS = os.O_RDWR | os.O_CREAT
 
 
 def lock_file(path: Path, timeout: float) -> int | None:
@@ -28,9 +29,11 @@ def lock_file(path: Path, timeout: float) -> int | None:
 
 def open_lock_file(path: Path) -> int:
     """Open or create a lock file, and its folder if someone has tidied that away."""
-    if not path.parent.is_dir():
+    try:
+        return os.open(path, OPEN_FLAGS, 0o600)
+    except FileNotFoundError:
         path.parent.mkdir(mode=0o700, exist_ok=True)
-    return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        return os.open(path, OPEN_FLAGS, 0o600)
 
 
 def unlock_file(descriptor: int) -> None:
