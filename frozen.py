@@ -89,8 +89,10 @@ else:
             return dataclasses.replace(instance, **changes)
         names = instance.__dataclass_fields__
         values = vars(instance) | changes
-        if len(values) > len(names):  # There are cached properties, which the copy must not have, or unknown fields.
-            return dataclasses.replace(instance, **changes)
+        if len(values) > len(names):
+            if not changes.keys() <= names.keys():
+                return dataclasses.replace(instance, **changes)  # This raises the error for an unknown field.
+            values = {name: values[name] for name in names}  # The copy must work out its own cached properties.
         copy = object.__new__(type(instance))
         object.__setattr__(copy, "__dict__", values)
         return copy

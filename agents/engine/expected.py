@@ -27,9 +27,8 @@ class Mistake(NamedTuple):
 def expected_answer(case: Case, store: Store, earlier_turns: Iterable[TurnRecord] = ()) -> AnswerKnown:
     """Return the event that holds all that is needed to judge a reply to a case."""
     expected = written_answer(case) if case.function == "given" else calculated_answer(case, store)
-    answer = right_answer(expected)
-    earlier_figures = (found.value for turn in earlier_turns for found in answer.find_in(turn.reply))
-    return replace(expected, said_before=any(map(answer.matches, earlier_figures)))
+    said_before = right_answer(expected).is_in_any(turn.reply for turn in earlier_turns)
+    return replace(expected, said_before=said_before)
 
 
 def calculated_answer(case: Case, store: Store) -> AnswerKnown:

@@ -20,6 +20,9 @@ OPENING_LENGTHS = (256, 64, 16, 1)
 # A text that more sections than this have is boilerplate, and does not show which of them was read.
 MAX_SHARED = 8
 
+# The names of whole policies, and the ids of other sections.
+PolicyText = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 class PolicyFinder:
     """Finds a store's text in other texts. Text in tags belongs to the policy that they name, and to no other."""
@@ -40,7 +43,24 @@ class PolicyFinder:
         self.quotation_start = re.compile(rf"[{re.escape(initials)}](?<!\w.)")
         # Every request repeats most of the one before.
         self.find = lru_cache(maxsize=16384)(self.sections_in)
+        self.summarise = lru_cache(maxsize=64)(self.policy_text)
         self.sections_by_segment: WeakKeyDictionary[Segment, list[Section]] = WeakKeyDictionary()
+
+    def policy_text(self, prompt: tuple[str, ...], in_messages: tuple[Section, ...]) -> PolicyText:
+        """Return what a request holds, given the parts of its system prompt and the sections in its messages."""
+        found: dict[str, dict[Section, None]] = defaultdict(dict)
+        for section in chain(*map(self.find, prompt), in_messages):
+            found[section.policy][section] = None
+
+        whole_policies = []
+        quoted_ids: list[str] = []
+        for name in sorted(found, key=self.policy_places.__getitem__):
+            if all(section in found[name] for section in self.policies[name].sections):
+                whole_policies.append(name)
+            else:
+                # Two policies may well share a bare heading, so it is not a quotation.
+                quoted_ids += (section.id for section in found[name] if has_body(section))
+        return tuple(whole_policies), tuple(dict.fromkeys(quoted_ids))
 
     def find_in_segment(self, segment: Segment) -> list[Section]:
         """Return the sections in some messages."""
@@ -97,21 +117,9 @@ def finder_for(store: Store) -> PolicyFinder:
     return PolicyFinder(store)
 
 
-def policy_text_in(request: Request, store: Store) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def policy_text_in(request: Request, store: Store) -> PolicyText:
     """Return the names of the policies that a request holds in full, and the ids of any other sections in it."""
     finder = finder_for(store)
-    in_prompt = (finder.find(part.text) for part in request.system)
-    found: dict[str, dict[Section, None]] = defaultdict(dict)
-    for sections in chain(in_prompt, map(finder.find_in_segment, request.segments)):
-        for section in sections:
-            found[section.policy][section] = None
-
-    whole_policies = []
-    quoted_ids: list[str] = []
-    for name in sorted(found, key=finder.policy_places.__getitem__):
-        if all(section in found[name] for section in finder.policies[name].sections):
-            whole_policies.append(name)
-        else:
-            # Two policies may well share a bare heading, so it is not a quotation.
-            quoted_ids += (section.id for section in found[name] if has_body(section))
-    return tuple(whole_policies), tuple(dict.fromkeys(quoted_ids))
+    prompt = tuple(part.text for part in request.system)
+    in_messages = tuple(chain.from_iterable(map(finder.find_in_segment, request.segments)))
+    return finder.summarise(prompt, in_messages)

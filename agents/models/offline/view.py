@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from weakref import WeakKeyDictionary
 
-from ....frozen import replace
+from ....frozen import Frozen, replace
 from ....policies.calculation import StatedFacts
 from ....policies.language.dialogue import MAX_MESSAGES
 from ....policies.language.recognizer import Recognizer, load_recognizer
 from ....policies.policy import Policy, Section
 from ....policies.store import Store
 from ....transcripts.notes import LABEL, LABEL_OPENING
-from ....transcripts.requests import Message, Request
+from ....transcripts.requests import Message, Request, Segment
 from ....transcripts.searches import SEARCH_TOOL, read_results
 from ....transcripts.turns import NO_RESULT
 from ... import prompts
@@ -32,31 +33,36 @@ ORDER_AND_ITEM = re.compile(r"(\S+) \((.*?)\)")
 REPORTED_RESULT = re.compile(r"I called (\w+)\((\{.*?\})\)\. It returned: (.+(?:\n.+)*)")
 
 
+class FoundSections(Frozen):
+    """The sections in some messages: those of whole policies, those that searches returned, and those quoted."""
+
+    loaded: list[Section]
+    retrieved: list[Section]
+    quoted: set[Section]
+
+
+SECTIONS_BY_SEGMENT: WeakKeyDictionary[Segment, FoundSections] = WeakKeyDictionary()
+
+
 class RequestView:
     """A request, taken apart.
 
     - `is_hasty`: whether the model that reads it is `offline/hasty`.
     - `directory`: the description of each policy that the system prompt lists, by name.
-    - `customer_indexes`, `other_texts`: where the customer's messages are, and the text of all the others.
+    - `messages`, `customer_indexes`: the latest messages, and where the customer's are among them.
     - `this_turn`: the messages after the customer's last one.
     - `replies_to_colleague`: whether the reply goes to another agent, and not to the customer.
     """
 
     def __init__(self, request: Request, store: Store, is_hasty: bool = False) -> None:
-        messages = tuple(separate_notes(request.messages))
-        self.request = replace(request, messages=messages)
+        self.request = request
+        self.messages = latest_messages(request)
         self.store = store
         self.is_hasty = is_hasty
         prompt_without_policies = prompts.DOCUMENT.sub("", request.prompt)
         self.directory: dict[str, str] = dict(DIRECTORY_LINE.findall(prompt_without_policies))
-        self.customer_indexes: list[int] = []
-        self.other_texts: list[str] = []
-        for index, message in enumerate(messages):
-            if is_from_customer(message):
-                self.customer_indexes.append(index)
-            else:
-                self.other_texts.append(message.content)
-        self.this_turn = messages[self.customer_indexes[-1] + 1 :] if self.customer_indexes else messages
+        self.customer_indexes = [index for index, message in enumerate(self.messages) if is_from_customer(message)]
+        self.this_turn = self.messages[self.customer_indexes[-1] + 1 :] if self.customer_indexes else self.messages
         self.replies_to_colleague = prompts.TO_COLLEAGUE in request.prompt and not any(
             text.startswith(prompts.TO_CUSTOMER) for text in self.texts_this_turn
         )
@@ -64,19 +70,17 @@ class RequestView:
     @cached_property
     def task(self) -> str:
         """The request from a colleague, for an agent that is shown nothing from the customer, or else ""."""
-        messages = self.request.messages
         if self.customer_indexes or not self.replies_to_colleague:
             return ""
-        return without_label(next(message for message in messages if not message.content.startswith(RECORDS_LABEL)))
+        requests = (message for message in self.messages if not message.content.startswith(RECORDS_LABEL))
+        return without_label(next(requests))
 
     @cached_property
     def exchanges(self) -> list[tuple[str, str]]:
         """The customer's latest messages, each after the reply that it answers or "". A task counts as a message."""
-        too_old = self.customer_indexes[:-MAX_MESSAGES]
-        start = too_old[-1] + 1 if too_old else 0
         exchanges = []
         reply = ""
-        for message in self.request.messages[start:]:
+        for message in self.messages:
             if is_from_customer(message):
                 exchanges.append((reply, message.content))
                 reply = ""
@@ -148,15 +152,19 @@ class RequestView:
     @cached_property
     def held_sections(self) -> list[Section]:
         """The sections that the agent has: those of whole policies, and those that its searches have returned."""
-        texts = self.other_texts
-        retrieved = [as_section(excerpt) for text in texts for excerpt in read_results(text)]
-        prompt_texts = (part.text for part in self.request.system)
-        return find_sections(prompts.DOCUMENT, [*prompt_texts, *texts]) + retrieved
+        in_prompt = find_sections(prompts.DOCUMENT, (part.text for part in self.request.system))
+        loaded = [section for found in self.found_in_messages for section in found.loaded]
+        retrieved = [section for found in self.found_in_messages for section in found.retrieved]
+        return in_prompt + loaded + retrieved
 
     @cached_property
-    def quoted_sections(self) -> list[Section]:
+    def quoted_sections(self) -> set[Section]:
         """The sections that any agent has quoted in the conversation."""
-        return find_sections(QUOTATION, self.other_texts)
+        return set[Section]().union(*(found.quoted for found in self.found_in_messages))
+
+    @cached_property
+    def found_in_messages(self) -> list[FoundSections]:
+        return [sections_in(segment) for segment in self.request.segments]
 
     @cached_property
     def section_ids(self) -> set[str]:
@@ -166,6 +174,30 @@ class RequestView:
     @property
     def sections_quoted_this_turn(self) -> list[Section]:
         return find_sections(QUOTATION, (message.content for message in self.this_turn))
+
+
+def latest_messages(request: Request) -> list[Message]:
+    """Return the customer's last MAX_MESSAGES messages, with all that has come since the one before them."""
+    newest_first: list[Message] = []
+    customer_count = 0
+    for message in reversed(request.messages):
+        customer_count += is_from_customer(message)
+        if customer_count > MAX_MESSAGES:
+            break
+        newest_first.append(message)
+    return list(separate_notes(reversed(newest_first)))
+
+
+def sections_in(segment: Segment) -> FoundSections:
+    """Return the sections in a segment's messages, other than the customer's. Each segment is read only once."""
+    if segment not in SECTIONS_BY_SEGMENT:
+        texts = [message.content for message in separate_notes(segment.messages) if not is_from_customer(message)]
+        SECTIONS_BY_SEGMENT[segment] = FoundSections(
+            loaded=find_sections(prompts.DOCUMENT, texts),
+            retrieved=[as_section(excerpt) for text in texts for excerpt in read_results(text)],
+            quoted=set(find_sections(QUOTATION, texts)),
+        )
+    return SECTIONS_BY_SEGMENT[segment]
 
 
 def separate_notes(messages: Iterable[Message]) -> Iterator[Message]:

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from importlib.metadata import version
+from itertools import count
 
 import pytest
 
@@ -91,6 +92,21 @@ async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, new_ru
         0,
         True,
     )
+
+
+async def test_a_run_that_is_cancelled_between_any_two_stages_ends_its_turns_and_resumes(new_runner, workspace):
+    first = await new_runner(questions=SIXTEEN[:2])
+    for rounds in count(1):
+        working = asyncio.create_task(Runner(first.bench, first.run, Budget()).run_trials(2))
+        for _ in range(rounds):
+            await asyncio.sleep(0)
+        if not working.cancel():
+            break
+        await asyncio.wait([working])
+    results = first.runs.results(first.run.id)
+    assert sorted(result.trial.question for result in results if result.graded) == sorted(SIXTEEN[:2])
+    last_turns = (workspace.log.turns(entry.id)[-1].latest for entry in workspace.log.sessions.of_kind("attempt"))
+    assert {turn.stop for turn in last_turns} == {"cancelled", "answered"}
 
 
 async def test_attempts_run_at_once(server, new_runner):

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kestrel.transcripts.grading.answers.parsing import parse_answer
+from kestrel.transcripts.grading.answers.protocol import Answer
 from kestrel.transcripts.grading.passages import CLOSEST_PASSAGE
 from kestrel.transcripts.grading.patterns import find_commitment
 from kestrel.transcripts.grading.verdict import judge
@@ -198,3 +199,22 @@ def test_the_figure_that_starts_a_sum_is_not_its_result(operator, expected):
     reply = f"Refund = $200.00 {operator} $24.00 = $176.00"
     commitment = find_commitment(reply, "What do I get back for my $200 camera?", parse_answer(expected))
     assert commitment is None or str(commitment.answer) == "$176.00"
+
+
+AMOUNTS = st.builds(
+    str.format,
+    st.sampled_from(["{}", "${}", "{} cents", "€{}", "{} days", "{} weeks", "{} hours", "{} kg", "{} g", "{} pounds"]),
+    st.sampled_from(["0", "0.50", "1", "2", "2.495", "2.5", "2.504", "3.496", "3.50", "14", "48", "250", "2,500"]),
+)
+
+
+@given(AMOUNTS, st.lists(AMOUNTS, min_size=1, max_size=12))
+def test_the_quick_search_for_an_amount_finds_what_a_full_comparison_does(written, replies):
+    answer = parse_answer(written)
+    for reply in replies:
+        assert answer.is_in_any([reply]) == Answer.is_in_any(answer, [reply])
+
+
+@pytest.mark.parametrize(("written", "reply"), [("$2.50", "$2.504"), ("$2.50", "250 cents"), ("14 days", "2 weeks")])
+def test_an_amount_is_found_in_an_earlier_reply_that_wrote_it_another_way(written, reply):
+    assert parse_answer(written).is_in_any(["Hello.", f"That is {reply}."])

@@ -1,7 +1,7 @@
 """What every type of answer can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 Kind = Literal[
@@ -27,6 +27,10 @@ class Answer(ABC):
     def find_in(self, sentence: str) -> Iterator["Found"]:
         """Yield each value in a sentence that could answer the same question. Only figures can be found."""
         return iter(())
+
+    def is_in_any(self, texts: Iterable[str]) -> bool:
+        """Return whether this answer is among the figures of some texts."""
+        return any(self.matches(found.value) for text in texts for found in self.find_in(text))
 
 
 class Found(NamedTuple):

@@ -1,13 +1,12 @@
 """The units that an amount can have, and the ways of writing each."""
 
 from decimal import Decimal
-from functools import lru_cache
+from typing import NamedTuple
 
-from ....frozen import Frozen
 from .protocol import Kind
 
 
-class Unit(Frozen):
+class Unit(NamedTuple):
     """A unit of measure. `size` is how much it is in the base unit of its kind.
 
     Units on the same `scale` convert exactly, as weeks and days do. Others convert roughly, as months and days do. Each
@@ -20,7 +19,6 @@ class Unit(Frozen):
     scale: str = ""
 
 
-@lru_cache(maxsize=256)  # Units compare fastest when they are the same object.
 def currency(name: str) -> Unit:
     return Unit("money", name, scale=name)
 
