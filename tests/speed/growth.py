@@ -1,12 +1,14 @@
 """What ten times the input costs. Each size of each workload runs in a process of its own."""
 
 import os
+import statistics
 import sys
 import tempfile
 
 from ratios import HERE, figures, ratio
 
 TARGET = 12
+ROUNDS = 3
 # Each workload's name in workloads.py, how to describe it at its larger size, and its smaller size.
 WORKLOADS = (
     ("long_policies", "single on {:,} policies of 1 MB", 1),
@@ -24,6 +26,10 @@ WORKLOADS = (
 )
 
 
+def median_cost(costs):
+    return {name: statistics.median(cost[name] for cost in costs) for name in costs[0]}
+
+
 def growth(url, home):
     def cost(workload, size):
         with tempfile.TemporaryDirectory(dir=home) as folder:
@@ -31,6 +37,7 @@ def growth(url, home):
             return figures(sys.executable, HERE / "workloads.py", workload, str(size), folder)
 
     for workload, description, size in WORKLOADS:
-        small, large = cost(workload, size), cost(workload, 10 * size)
+        rounds = [(cost(workload, size), cost(workload, 10 * size)) for _ in range(ROUNDS)]
+        small, large = map(median_cost, zip(*rounds, strict=True))
         ratio(f"{description.format(10 * size)}, to {size:,}", large["seconds"], small["seconds"], TARGET)
         ratio("  memory", large["memory"], small["memory"], TARGET, "MB", 1e-3)

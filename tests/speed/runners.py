@@ -3,7 +3,9 @@
 import json
 import os
 import sqlite3
+import statistics
 import subprocess
+import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +16,7 @@ from urllib.request import urlopen
 from ratios import HERE, KESTREL, PEERS, figures, ratio
 
 QUESTIONS, CONCURRENCY = 1000, "16"
+ROUNDS = 5
 WRONG_EVERY = 4  # The server gets every fourth question wrong.
 WORKING = "The policy gives a rate for this, and I have checked it against each thing that you told me."
 INSPECT = Path(PEERS).absolute().with_name("inspect")
@@ -38,24 +41,33 @@ def runners(url, home):
     def measure(runner, *arguments):
         """Return what a runner cost and the messages that it sent, once it is shown to have graded every reply."""
         urlopen(f"{url}/quiz", json.dumps(replies).encode()).close()
-        cost, graded, right = runner(url, Path(home), cases, *arguments)
+        folder = tempfile.mkdtemp(dir=home)
+        os.environ.update(KESTREL_HOME=folder, HOME=folder)
+        cost, graded, right = runner(url, Path(folder), cases, *arguments)
         assert (graded, right) == (QUESTIONS, QUESTIONS - QUESTIONS // WRONG_EVERY), (runner.__name__, graded, right)
         with urlopen(f"{url}/quiz") as response:
             asked = sorted(json.load(response))
         assert len(asked) == QUESTIONS, (runner.__name__, len(asked))
-        print(f"  {runner.__name__}: {QUESTIONS / cost.seconds:,.0f} attempts a second, ", end="")
-        print(f"{cost.cpu_seconds:,.1f} s of CPU, {cost.kilobytes / 1000:,.0f} MB", flush=True)
         return cost, asked
 
-    ours, asked_by_us = measure(kestrel)
-    system_prompt, _ = asked_by_us[0]
     if not PROMPTFOO.exists():
         print("  promptfoo is left out, because npm did not install it.")
-    theirs = []
-    for peer in (inspect, promptfoo) if PROMPTFOO.exists() else (inspect,):
-        cost, asked = measure(peer, system_prompt)
-        assert asked == asked_by_us, f"{peer.__name__} sent other messages"
-        theirs.append(cost)
+    peers = (inspect, promptfoo) if PROMPTFOO.exists() else (inspect,)
+    costs = {runner: [] for runner in (kestrel, *peers)}
+    for _ in range(ROUNDS):
+        cost, asked_by_us = measure(kestrel)
+        costs[kestrel].append(cost)
+        system_prompt, _ = asked_by_us[0]
+        for peer in peers:
+            cost, asked = measure(peer, system_prompt)
+            assert asked == asked_by_us, f"{peer.__name__} sent other messages"
+            costs[peer].append(cost)
+
+    medians = {runner: Cost(*map(statistics.median, zip(*runs, strict=True))) for runner, runs in costs.items()}
+    for runner, cost in medians.items():
+        print(f"  {runner.__name__}: {QUESTIONS / cost.seconds:,.0f} attempts a second, ", end="")
+        print(f"{cost.cpu_seconds:,.1f} s of CPU, {cost.kilobytes / 1000:,.0f} MB", flush=True)
+    ours, *theirs = medians.values()
     least = Cost(*map(min, zip(*theirs, strict=True)))
     ratio("time for 1,000 attempts, to the faster peer", ours.seconds, least.seconds, 0.5, "s", 1)
     ratio("memory for them, to the smaller peer", ours.kilobytes, least.kilobytes, 1, "MB", 1e-3)
