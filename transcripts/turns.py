@@ -102,6 +102,16 @@ class Call(Frozen):
         output_tokens = estimate_tokens_by_paragraph(self.text + self.thinking)
         return self.priced(Usage(self.began.input_estimate, output_tokens, estimated=True))
 
+    @cached_property
+    def total_tokens(self) -> int:
+        return self.usage.total
+
+    @cached_property
+    def counts_towards_limits(self) -> bool:
+        """Whether the call is charged to its turn. A server's failure is not, nor a plan that only leads to a reply."""
+        is_empty_plan = self.plan and not self.tool_calls
+        return self.finish != "error" and not is_empty_plan
+
     def priced(self, usage: Usage) -> Usage:
         """Return `usage` with its cost at this call's price."""
         return usage.priced_at(self.began.price)

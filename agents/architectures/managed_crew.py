@@ -43,16 +43,19 @@ def calls_needed(store: Store, options: Mapping[str, str]) -> int:
 
 async def respond(turn: Turn) -> Words:
     outputs: dict[str, Words] = {}
-    manager_notes: list[Words] = []
+    notes_by_task: dict[str, list[Words]] = {}  # What the manager saw and said while each task was done.
     for task in crew.tasks(turn.store.teams):
+        earlier_notes = [note for name in task.context for note in notes_by_task[name]]
+        manager_notes = list(earlier_notes)
         outputs[task.name] = await manage(turn.at(task.name), task, task.notes(outputs), manager_notes)
+        notes_by_task[task.name] = manager_notes[len(earlier_notes) :]
     return outputs["review"]
 
 
 async def manage(turn: Turn, task: crew.Task, task_notes: list[Words], manager_notes: list[Words]) -> Words:
     """Have the manager assign a task and check the result. The result after the last send-back stands unchecked.
 
-    `manager_notes` is every task and result that the manager has seen in this turn, and this adds to it.
+    `manager_notes` begins with the earlier tasks that this one builds on, and this adds the task and its results.
     """
     manager, *members = turn.team.values()
     manager_notes += [task.brief, Words(prompts.SYSTEM, f"{ASSIGN} {prompts.USUALLY.format(task.agent)}")]

@@ -47,7 +47,7 @@ class History(Frozen):
     def messages(self, turns: Sequence[TurnRecord], cache: MessageCache) -> tuple[Message, ...]:
         """Return the request's messages: what the agent remembers, and then its current task."""
         messages = self.remembered_messages(turns, cache)
-        task_calls = [call for call in turns[-1].calls.values() if call.id in self.task_calls]
+        task_calls = [turns[-1].calls[call_id] for call_id in sorted(self.task_calls)]
         # The system prompt changes at a handoff, so only the calls since the last one were made with this prompt.
         calls_since_handoff = takewhile(lambda call: call.agent == self.agent.name, reversed(task_calls))
         same_prompt_ids = [call.id for call in calls_since_handoff]
@@ -103,18 +103,16 @@ class History(Frozen):
         yield from records_note(turn, previous)
         if not is_retry:
             yield Message("user", turn.message)
-        if turn.era == turns[-1].era:
+        if turn.era == turns[-1].era and self.agent.memory != "dialogue":
             yield from self.tool_messages(call for call in turn.calls.values() if self.remembers(call))
 
     def remembers(self, call: Call) -> bool:
-        """Return whether the agent remembers a model call. Those of its current task are added separately."""
+        """Return whether an agent that remembers tool calls sees a model call's. Its current task's are added apart."""
         if self.agent.memory == "own":
             is_visible = call.agent == self.agent.name
-        elif self.agent.memory in ("shared", "merged"):
+        else:
             # The tool calls of an agent that was delegated to are hidden once it has handed back.
             is_visible = call.began.parent in (None, *self.parent_calls)
-        else:
-            return False
         return is_visible and call.id not in self.task_calls and not call.pending_tool_calls
 
     def tool_messages(self, calls: Iterable[Call], same_prompt_ids: Collection[int] = ()) -> Iterator[Message]:

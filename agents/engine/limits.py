@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from ...frozen import Frozen
 from ...transcripts.state import State
-from ...transcripts.turns import Call, TurnRecord
+from ...transcripts.turns import TurnRecord
 from ...transcripts.values import Cause, Problem, Stop
 from ..models.protocol import DEFAULT_MAX_TOKENS
 
@@ -54,10 +54,10 @@ class Limits(Frozen):
 
     def check(self, turn: TurnRecord) -> None:
         """Stop the turn if it has used up its calls or its tokens."""
-        counted_calls = [call for call in turn.calls.values() if counts_towards_limits(call)]
+        counted_calls = [call for call in turn.calls.values() if call.counts_towards_limits]
         if len(counted_calls) >= self.calls:
             raise limit_error("calls", f"The turn reached its limit of {self.calls} model calls.")
-        if sum(call.usage.total for call in counted_calls) >= self.tokens:
+        if sum(call.total_tokens for call in counted_calls) >= self.tokens:
             raise limit_error("tokens", f"The turn reached its limit of {self.tokens:,} tokens.")
 
 
@@ -98,12 +98,6 @@ class Clock:
         """Set the deadline from the time that is left."""
         if self.seconds_left is not None and not self.timeout.expired():
             self.timeout.reschedule(asyncio.get_running_loop().time() + self.seconds_left)
-
-
-def counts_towards_limits(call: Call) -> bool:
-    """Return whether a call counts. A server's failure does not, and nor does a plan that only leads to a reply."""
-    is_empty_plan = call.plan and not call.tool_calls
-    return call.finish != "error" and not is_empty_plan
 
 
 def check_ping_pong(handoffs: list[tuple[str, str]], source: str, target: str) -> None:

@@ -14,6 +14,7 @@ WORKLOADS = (
     ("long_policies", "single on {:,} policies of 1 MB", 1),
     ("help_centre", "retrieval on {:,} articles", 500),
     ("crew", "crew on {:,} policies", 50),
+    ("managed_crew", "managed-crew on {:,} policies", 19),
     ("records", "a scenario on {:,} records", 10_000),
     ("rerun", "an offline rerun of {:,} turns", 50),
     ("export", "exporting {:,} turns in each format", 50),

@@ -102,6 +102,10 @@ def crew(size, folder):
     help_centre(size, folder, "crew")
 
 
+def managed_crew(size, folder):
+    help_centre(size, folder, "managed-crew")
+
+
 def records(size, folder):
     kestrel("init", folder / "store")
     path = folder / "store" / "records.json"

@@ -225,3 +225,18 @@ def test_a_command_says_what_does_not_fit_and_sends_nothing(server, configure, k
     )
     assert "The single architecture does not fit Kestrel Supply" in " ".join((done.out + done.err).split())
     assert not server.requests
+
+
+async def test_a_manager_sees_the_latest_ten_pieces_of_research_until_the_draft(server):
+    store = help_centre(13)
+    results = [f"Result {number}." for number in range(15)]
+    for member, result in zip([*store.teams, "writer", "reviewer"], results, strict=True):
+        server.script(calls(("choose", {"name": member})), says(result), calls(("choose", {"name": "accept"})))
+    workspace = Workspace(model="test-model", base_url=server.url)
+    workspace.stores.by_folder[None] = store
+    await workspace.start(parse_architecture("managed-crew")).send(question(7))
+    await workspace.close()
+
+    checks = server.requests[2::3]
+    *_, last_research, draft, review = ([result for result in results if result in text_of(check)] for check in checks)
+    assert (last_research, draft, review) == (results[2:13], results[:14], results)
