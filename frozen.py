@@ -92,7 +92,7 @@ else:
         if len(values) > len(names):
             if not changes.keys() <= names.keys():
                 return dataclasses.replace(instance, **changes)  # This raises the error for an unknown field.
-            values = {name: values[name] for name in names}  # The copy must work out its own cached properties.
+            values = {name: value for name, value in values.items() if name in names}  # Drop cached properties.
         copy = object.__new__(type(instance))
         object.__setattr__(copy, "__dict__", values)
         return copy

@@ -13,10 +13,7 @@ def main() -> None:
     with exempt_from_gc():
         from .cli import run
 
-    try:
-        run()
-    finally:
-        gc.freeze()  # Python would otherwise search every object for garbage as it exits.
+    run()
 
 
 if __name__ == "__main__":

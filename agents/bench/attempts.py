@@ -170,12 +170,12 @@ class Bench:
         result = Result(trial, session.id, question_digest=digest_of(question))
         record(result)
         try:
-            await job.end_stage()
+            await job.let_others_run()
             if isinstance(question, Scenario):
                 result = grade_scenario(result, await simulation.run())
             elif isinstance(question, Case):
                 await conversation.ask(question)
-                await job.end_stage()
+                await job.let_others_run()
                 await grade_turns(conversation)
                 result = grade_case(result, question, session.state.latest)
             elif isinstance(job, CodingJob):
@@ -184,7 +184,7 @@ class Bench:
             result = replace(result, excerpt=excerpt_of(session))
         finally:
             record(add_measurements(result, session, job))
-        await job.end_stage()
+        await job.let_others_run()
 
     def job_for(self, question: Case | Scenario | None, repeat: int) -> BenchmarkJob:
         """Return what the team is to do in one attempt, with its sampling settings. None means the coding task."""
@@ -198,7 +198,7 @@ class Bench:
 
 
 def has_numeric_answer(case: Case) -> bool:
-    """Return whether a case's answer is a number, as a calculator's always is."""
+    """Return whether a case's answer is a number. A calculated answer always is."""
     return case.function != "given" or isinstance(parse_answer(case.answer), Amount)
 
 

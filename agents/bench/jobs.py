@@ -48,11 +48,11 @@ class BenchmarkJob(Job):
             dialect = replace(dialect, extra=dialect.extra | {"seed": seed})
         return dialect
 
-    async def end_stage(self) -> None:
+    async def let_others_run(self) -> None:
         """Let the other attempts run before this one goes on.
 
-        Attempts that are ready together then do the same stage one after another, while its code is still in the
-        processor's cache. That takes less time than running each through all its stages in turn.
+        Attempts that are ready together then do the same step one after another, while its code is still in the
+        processor's cache. That takes less time than running each attempt through all its steps at once.
         """
         await asyncio.sleep(0)
 

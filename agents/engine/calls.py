@@ -56,7 +56,6 @@ class Caller(Frozen):
                 if constraint:
                     request = constraint.apply(request, model)
                 call = self.record_start(model, request, view, to_customer, task, structured=constraint is not None)
-                await self.job.end_stage()
                 return await self.stream_reply(model, request, call)
 
         if self.oversight.step:
@@ -125,13 +124,13 @@ class Caller(Frozen):
             async with aclosing(self.job.stream(model, request)) as stream:
                 async for chunk in stream:
                     if isinstance(chunk, Done):
-                        await self.job.end_stage()
                         self.record_end(call, chunk)
                     else:
                         self.recorder.stream(call, chunk)
         except ModelError as error:
             self.record_failure(call.id, error)
             raise
+        await self.job.let_others_run()
         return self.recorder.turn.calls[call.id]
 
     def record_end(self, call: Call, done: Done) -> None:

@@ -120,9 +120,8 @@ class Conversation:
             self.begin_turn(text, case)
             self.is_busy = True
             try:
-                await self.settings.job.end_stage()
+                await self.settings.job.let_others_run()
                 ending = await self.run_turn(variant, use_store_tools=not tests_policies_alone(case or leads_to))
-                await self.settings.job.end_stage()
                 self.commit_and_switch(ending, self.architecture)
             except asyncio.CancelledError:
                 self.commit_and_switch(self.recorder.turn.closing_events("cancelled"), self.architecture)

@@ -99,7 +99,7 @@ def new_wrong_figures(case: Case, mistakes: Iterable[Mistake], explained: set[De
 
 
 def ignored_sections(right: Working, wrong: Working) -> tuple[str, ...]:
-    """Return the section of the first step that a wrong working lacks, and then the sections that it never uses."""
+    """Return the section of the first step that the wrong calculation skips, and then those that it never uses."""
     missed_sections = (step.section for step in right.steps if step not in wrong.steps)
     used = wrong.sections
     return unique(islice(missed_sections, 1), (section for section in right.sections if section not in used))

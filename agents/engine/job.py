@@ -54,8 +54,8 @@ class Job:
         """Send a request to a model. A benchmark may answer it from a cache."""
         return model.stream(request)
 
-    async def end_stage(self) -> None:
-        """Mark the end of a stage of a turn. A benchmark lets its other attempts run here."""
+    async def let_others_run(self) -> None:
+        """Do nothing. A benchmark lets its other attempts run here, so call it only where the turn may be cancelled."""
 
     async def check_reply(self, reply: str, message: str, store: Store) -> str | None:
         """Return what is wrong with a reply, as far as code can tell without knowing the answer, or None."""

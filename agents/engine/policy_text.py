@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ...policies.policy import Policy, Section
@@ -20,8 +21,12 @@ OPENING_LENGTHS = (256, 64, 16, 1)
 # A text that more sections than this have is boilerplate, and does not show which of them was read.
 MAX_SHARED = 8
 
-# The names of whole policies, and the ids of other sections.
-PolicyText = tuple[tuple[str, ...], tuple[str, ...]]
+
+class HeldPolicies(NamedTuple):
+    """The names of the policies that a request holds in full, and the ids of any other sections in it."""
+
+    whole_policies: tuple[str, ...]
+    section_ids: tuple[str, ...]
 
 
 class PolicyFinder:
@@ -43,10 +48,10 @@ class PolicyFinder:
         self.quotation_start = re.compile(rf"[{re.escape(initials)}](?<!\w.)")
         # Every request repeats most of the one before.
         self.find = lru_cache(maxsize=16384)(self.sections_in)
-        self.summarise = lru_cache(maxsize=64)(self.policy_text)
+        self.cached_held_policies = lru_cache(maxsize=64)(self.held_policies)
         self.sections_by_segment: WeakKeyDictionary[Segment, list[Section]] = WeakKeyDictionary()
 
-    def policy_text(self, prompt: tuple[str, ...], in_messages: tuple[Section, ...]) -> PolicyText:
+    def held_policies(self, prompt: tuple[str, ...], in_messages: tuple[Section, ...]) -> HeldPolicies:
         """Return what a request holds, given the parts of its system prompt and the sections in its messages."""
         found: dict[str, dict[Section, None]] = defaultdict(dict)
         for section in chain(*map(self.find, prompt), in_messages):
@@ -60,7 +65,7 @@ class PolicyFinder:
             else:
                 # Two policies may well share a bare heading, so it is not a quotation.
                 quoted_ids += (section.id for section in found[name] if has_body(section))
-        return tuple(whole_policies), tuple(dict.fromkeys(quoted_ids))
+        return HeldPolicies(tuple(whole_policies), tuple(dict.fromkeys(quoted_ids)))
 
     def find_in_segment(self, segment: Segment) -> list[Section]:
         """Return the sections in some messages."""
@@ -117,9 +122,9 @@ def finder_for(store: Store) -> PolicyFinder:
     return PolicyFinder(store)
 
 
-def policy_text_in(request: Request, store: Store) -> PolicyText:
-    """Return the names of the policies that a request holds in full, and the ids of any other sections in it."""
+def policy_text_in(request: Request, store: Store) -> HeldPolicies:
+    """Return which of a store's policies and sections a request holds."""
     finder = finder_for(store)
     prompt = tuple(part.text for part in request.system)
     in_messages = tuple(chain.from_iterable(map(finder.find_in_segment, request.segments)))
-    return finder.summarise(prompt, in_messages)
+    return finder.cached_held_policies(prompt, in_messages)

@@ -1,7 +1,5 @@
 """Say what a store's folder would run, and run a user's Python file once they trust it."""
 
-import atexit
-import gc
 import hashlib
 import importlib
 import logging
@@ -59,8 +57,6 @@ def run_source(source: str, path: Path) -> ModuleType:
 
     What it prints or logs, now or later, goes to standard error, and so stays out of a command's results and the app.
     """
-    # A command skips the last garbage collection, but only that flushes some of the files that this code leaves open.
-    atexit.register(gc.unfreeze)
     module = ModuleType(f"kestrel_user_file_{len(sys.modules)}")
     vars(module).update(__file__=str(path), print=print_to_stderr)
     sys.modules[module.__name__] = module

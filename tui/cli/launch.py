@@ -1,5 +1,7 @@
 """Open the full-screen app on something that a command has prepared. `replay` does nothing else."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
@@ -75,5 +77,6 @@ def launch(workspace: Workspace, conversation: Conversation, on_start: "Callable
         from ..app import KestrelApp
 
         app = KestrelApp(workspace, conversation, on_start)
+    atexit.register(gc.unfreeze)  # A store's code is loaded already, and only the collector closes some of its files.
     run_app(app)
     raise typer.Exit(app.return_code or 0)

@@ -41,7 +41,7 @@ class FoundSections(Frozen):
     quoted: set[Section]
 
 
-SECTIONS_BY_SEGMENT: WeakKeyDictionary[Segment, FoundSections] = WeakKeyDictionary()
+SEGMENT_CACHE: WeakKeyDictionary[Segment, FoundSections] = WeakKeyDictionary()
 
 
 class RequestView:
@@ -49,7 +49,7 @@ class RequestView:
 
     - `is_hasty`: whether the model that reads it is `offline/hasty`.
     - `directory`: the description of each policy that the system prompt lists, by name.
-    - `messages`, `customer_indexes`: the latest messages, and where the customer's are among them.
+    - `messages`, `customer_indexes`: what `latest_messages` returns, and where the customer's are among them.
     - `this_turn`: the messages after the customer's last one.
     - `replies_to_colleague`: whether the reply goes to another agent, and not to the customer.
     """
@@ -153,18 +153,18 @@ class RequestView:
     def held_sections(self) -> list[Section]:
         """The sections that the agent has: those of whole policies, and those that its searches have returned."""
         in_prompt = find_sections(prompts.DOCUMENT, (part.text for part in self.request.system))
-        loaded = [section for found in self.found_in_messages for section in found.loaded]
-        retrieved = [section for found in self.found_in_messages for section in found.retrieved]
+        loaded = [section for found in self.sections_by_segment for section in found.loaded]
+        retrieved = [section for found in self.sections_by_segment for section in found.retrieved]
         return in_prompt + loaded + retrieved
 
     @cached_property
     def quoted_sections(self) -> set[Section]:
         """The sections that any agent has quoted in the conversation."""
-        return set[Section]().union(*(found.quoted for found in self.found_in_messages))
+        return set[Section]().union(*(found.quoted for found in self.sections_by_segment))
 
     @cached_property
-    def found_in_messages(self) -> list[FoundSections]:
-        return [sections_in(segment) for segment in self.request.segments]
+    def sections_by_segment(self) -> list[FoundSections]:
+        return [sections_in_segment(segment) for segment in self.request.segments]
 
     @cached_property
     def section_ids(self) -> set[str]:
@@ -177,7 +177,7 @@ class RequestView:
 
 
 def latest_messages(request: Request) -> list[Message]:
-    """Return the customer's last MAX_MESSAGES messages, with all that has come since the one before them."""
+    """Return the end of a request: as many messages as hold no more than MAX_MESSAGES from the customer."""
     newest_first: list[Message] = []
     customer_count = 0
     for message in reversed(request.messages):
@@ -188,16 +188,16 @@ def latest_messages(request: Request) -> list[Message]:
     return list(separate_notes(reversed(newest_first)))
 
 
-def sections_in(segment: Segment) -> FoundSections:
+def sections_in_segment(segment: Segment) -> FoundSections:
     """Return the sections in a segment's messages, other than the customer's. Each segment is read only once."""
-    if segment not in SECTIONS_BY_SEGMENT:
+    if segment not in SEGMENT_CACHE:
         texts = [message.content for message in separate_notes(segment.messages) if not is_from_customer(message)]
-        SECTIONS_BY_SEGMENT[segment] = FoundSections(
+        SEGMENT_CACHE[segment] = FoundSections(
             loaded=find_sections(prompts.DOCUMENT, texts),
             retrieved=[as_section(excerpt) for text in texts for excerpt in read_results(text)],
             quoted=set(find_sections(QUOTATION, texts)),
         )
-    return SECTIONS_BY_SEGMENT[segment]
+    return SEGMENT_CACHE[segment]
 
 
 def separate_notes(messages: Iterable[Message]) -> Iterator[Message]:

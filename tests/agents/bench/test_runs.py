@@ -94,7 +94,7 @@ async def test_a_run_resumes_with_only_what_was_stopped_or_failed(server, new_ru
     )
 
 
-async def test_a_run_that_is_cancelled_between_any_two_stages_ends_its_turns_and_resumes(new_runner, workspace):
+async def test_a_run_that_is_cancelled_at_any_moment_ends_its_turns_and_resumes(new_runner, workspace):
     first = await new_runner(questions=SIXTEEN[:2])
     for rounds in count(1):
         working = asyncio.create_task(Runner(first.bench, first.run, Budget()).run_trials(2))
@@ -107,6 +107,20 @@ async def test_a_run_that_is_cancelled_between_any_two_stages_ends_its_turns_and
     assert sorted(result.trial.question for result in results if result.graded) == sorted(SIXTEEN[:2])
     last_turns = (workspace.log.turns(entry.id)[-1].latest for entry in workspace.log.sessions.of_kind("attempt"))
     assert {turn.stop for turn in last_turns} == {"cancelled", "answered"}
+
+
+async def test_a_cached_run_spends_nothing_wherever_it_is_cancelled(new_runner):
+    await (await new_runner(cache=True)).run_trials(1)
+    for rounds in count(1):
+        runner = await new_runner(cache=True)
+        working = asyncio.create_task(runner.run_trials(1))
+        for _ in range(rounds):
+            await asyncio.sleep(0)
+        was_running = working.cancel()
+        await asyncio.wait([working])
+        assert runner.spent.total == 0
+        if not was_running:
+            break
 
 
 async def test_attempts_run_at_once(server, new_runner):

@@ -124,21 +124,21 @@ class Amount(Answer, Frozen):
         return iter(amounts_like(self.unit, sentence))
 
     def is_in_any(self, texts: Iterable[str]) -> bool:
-        """Return whether some texts have this amount. Only those with a number close to it are compared in full."""
+        """Return whether any of the texts states this amount. A text with no number close to it is skipped."""
         nearby = {round(self.number - self.tolerance), round(self.number + self.tolerance)}
         return super().is_in_any(text for text in texts if not nearby.isdisjoint(rounded_numbers(self.unit, text)))
 
 
 @lru_cache(maxsize=8192)  # Each new right answer is looked for in every earlier reply.
 def rounded_numbers(unit: Unit | None, text: str) -> frozenset[int]:
-    """Return the nearest whole number to each amount of a unit's kind in a text, as written and in that unit."""
+    """Return a text's amounts of a unit's kind, rounded. Each is given as written and as converted to the unit."""
     target = Amount(Decimal(0), unit)
     amounts = [found.value for found in amounts_like(unit, text) if isinstance(found.value, Amount)]
     converted = [amount.in_unit_of(target) for amount in amounts]
     return frozenset(round(amount.number) for amount in amounts + converted)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # A reply is searched again for each verdict on it.
 def amounts_like(unit: Unit | None, sentence: str) -> tuple[Found, ...]:
     """Return the amounts in a sentence that can be of a unit's kind, or all of them if there is no unit."""
     if unit is None:

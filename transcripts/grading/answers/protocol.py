@@ -29,7 +29,7 @@ class Answer(ABC):
         return iter(())
 
     def is_in_any(self, texts: Iterable[str]) -> bool:
-        """Return whether this answer is among the figures of some texts."""
+        """Return whether this answer is among the figures of any of the texts."""
         return any(self.matches(found.value) for text in texts for found in self.find_in(text))
 
 
