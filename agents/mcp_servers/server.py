@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from ...policies.settings import ServerSettings
 from ..engine.records import as_loggable
-from ..extras import install_command
+from ..extras import install_advice
 from ..tools import ToolError
 from .credentials import ServerError, read_variables
 
 if TYPE_CHECKING:
     from .connection import Connection
 
-MISSING_SDK = "it needs an extra that is not installed. In Kestrel's folder, run `{}`"
+MISSING_SDK = "it needs an extra that is not installed: {}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Server:
             try:
                 await asyncio.to_thread(import_module, "mcp.client.client")  # It is slow enough to freeze the app.
             except ImportError:
-                raise ServerError(MISSING_SDK.format(install_command("mcp"))) from None
+                raise ServerError(MISSING_SDK.format(install_advice("mcp"))) from None
         from .connection import Connection
 
         if self.connection is None or self.connection.has_ended:

@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 from ...agents.configured_keys import SERVE_TOKEN_VARIABLE
-from ...agents.extras import install_command
+from ...agents.extras import install_advice
 from ...agents.workspace import Workspace
 from .options import Arch, BaseUrl, CustomerName, MaxTokens, ModelName, StoreFolder, Tools, Trust
 from .output import UsageError, print_note
 from .turns import open_conversation
 
 HOST = "127.0.0.1"
-MISSING_EXTRA = "Serving needs an extra that is not installed: in Kestrel's folder, run `{}`."
+MISSING_EXTRA = "Serving needs an extra that is not installed: {}."
 
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on, or 0 for any free one.")]
 Token = Annotated[
@@ -48,7 +48,7 @@ def serve(
 ) -> None:
     """Run a local HTTP server, so that other programs can talk to the agents: at /chat, or as OpenAI's models."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise UsageError(MISSING_EXTRA.format(install_command("serve")))
+        raise UsageError(MISSING_EXTRA.format(install_advice("serve")))
     import uvicorn
 
     from ...agents.serving.app import make_app

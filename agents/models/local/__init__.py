@@ -15,7 +15,7 @@ from typing import IO
 
 from ....transcripts.requests import Request
 from ....transcripts.values import FREE, Price
-from ...extras import install_command
+from ...extras import install_advice
 from ..openai.server import Server
 from ..profiles import NO_THINKING, Profile, Settings
 from ..protocol import Delta, Done, Model, ModelError, Progress
@@ -23,7 +23,7 @@ from ..protocol import Delta, Done, Model, ModelError, Progress
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
 DEFAULT_CONTEXT_TOKENS = 16384
 SHUTDOWN_SECONDS = 2
-EXTRA_NOT_INSTALLED = "The local model needs an extra that is not installed: in Kestrel's folder, run `{}`."
+EXTRA_NOT_INSTALLED = "The local model needs an extra that is not installed: {}."
 
 
 class Local(Model):
@@ -72,7 +72,7 @@ class Local(Model):
     async def start_server(self) -> Server:
         """Start the child process, wait until it has loaded the model, and return the server that it runs."""
         if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
-            raise ModelError("local", EXTRA_NOT_INSTALLED.format(install_command("local")))
+            raise ModelError("local", EXTRA_NOT_INSTALLED.format(install_advice("local")))
         self.startup_progress = Progress(f"Looking for {PurePath(self.location).name}")
         key = secrets.token_urlsafe(24)
         options = {

@@ -1,4 +1,8 @@
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -51,3 +55,8 @@ def test_what_the_log_said_is_shown_and_exported_as_text(kestrel, trials):
     for html in (markdown, page):
         assert "x" * 5000 in html
         assert "<script>" not in html
+
+
+def test_the_database_file_alone_holds_a_session_once_its_command_has_ended():
+    subprocess.run([sys.executable, "-m", "kestrel.tui", "ask", "Hello"], check=True, capture_output=True)
+    assert [path.name for path in Path(os.environ["KESTREL_HOME"]).glob("sessions.db*")] == ["sessions.db"]
