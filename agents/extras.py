@@ -34,10 +34,14 @@ def install_command(extra: str, url: str | None) -> str:
     """Return the command that installs Kestrel with an extra, from a URL or else from the current folder."""
     # Installing a tool again replaces its extras, so those that it has are named too.
     extras = ",".join(name for name, module in MODULES_BY_EXTRA.items() if name == extra or find_spec(module))
-    requirement = shlex.quote(f"{PACKAGE}[{extras}] @ {url}" if url else f".[{extras}]")
     if Path(sys.prefix, "uv-receipt.toml").exists():
-        return f"uv tool install {requirement}"
+        return f"uv tool install {requirement(extras, url)}"
     if Path(sys.prefix, "pipx_metadata.json").exists():
-        return f"pipx install --force {requirement}"
+        return f"pipx install --force {requirement(extras, url)}"
     installer = "pip" if find_spec("pip") else "uv pip"
-    return f"{installer} install {requirement}"
+    return f"{installer} install {requirement(extra, url)}"
+
+
+def requirement(extras: str, url: str | None) -> str:
+    """Return the argument that names Kestrel and some extras to an installer, quoted for a shell."""
+    return shlex.quote(f"{PACKAGE}[{extras}] @ {url}" if url else f".[{extras}]")

@@ -11,7 +11,7 @@ from kestrel.agents import extras
 @pytest.mark.parametrize(
     ("marker", "modules", "command"),
     [
-        ("pyvenv.cfg", {"pip", "mcp"}, "pip install '.[mcp,serve]'"),
+        ("pyvenv.cfg", {"pip", "mcp"}, "pip install '.[serve]'"),
         ("pyvenv.cfg", set(), "uv pip install '.[serve]'"),
         ("uv-receipt.toml", set(), "uv tool install '.[serve]'"),
         ("uv-receipt.toml", {"xllamacpp"}, "uv tool install '.[local,serve]'"),
