@@ -107,7 +107,10 @@ class History(Frozen):
             yield from self.tool_messages(call for call in turn.calls.values() if self.remembers(call))
 
     def remembers(self, call: Call) -> bool:
-        """Return whether an agent that remembers tool calls sees a model call's. Its current task's are added apart."""
+        """Return whether the agent sees a model call's tool calls. Its `memory` must be one that keeps some.
+
+        The calls of its current task are added separately.
+        """
         if self.agent.memory == "own":
             is_visible = call.agent == self.agent.name
         else:
