@@ -43,23 +43,24 @@ def calls_needed(store: Store, options: Mapping[str, str]) -> int:
 
 async def respond(turn: Turn) -> Words:
     outputs: dict[str, Words] = {}
-    notes_by_task: dict[str, list[Words]] = {}  # What the manager saw and said while each task was done.
+    notes_by_task: dict[str, list[Words]] = {}
     for task in crew.tasks(turn.store.teams):
-        earlier_notes = [note for name in task.context for note in notes_by_task[name]]
-        manager_notes = list(earlier_notes)
-        outputs[task.name] = await manage(turn.at(task.name), task, task.notes(outputs), manager_notes)
-        notes_by_task[task.name] = manager_notes[len(earlier_notes) :]
+        outputs[task.name] = await manage(turn.at(task.name), task, task.notes(outputs), notes_by_task)
     return outputs["review"]
 
 
-async def manage(turn: Turn, task: crew.Task, task_notes: list[Words], manager_notes: list[Words]) -> Words:
+async def manage(turn: Turn, task: crew.Task, task_notes: list[Words], notes_by_task: dict[str, list[Words]]) -> Words:
     """Have the manager assign a task and check the result. The result after the last send-back stands unchecked.
 
-    `manager_notes` begins with the earlier tasks that this one builds on, and this adds the task and its results.
+    `notes_by_task` holds what the manager saw and said during each task, and this adds the present one. Of the earlier
+    tasks, the manager is shown those that this one builds on.
     """
     manager, *members = turn.team.values()
-    manager_notes += [task.brief, Words(prompts.SYSTEM, f"{ASSIGN} {prompts.USUALLY.format(task.agent)}")]
-    assignment = await turn.pick(manager, [member.name for member in members], task.agent, manager_notes)
+    earlier_notes = [note for name in task.context for note in notes_by_task[name]]
+    manager_notes = [task.brief, Words(prompts.SYSTEM, f"{ASSIGN} {prompts.USUALLY.format(task.agent)}")]
+    notes_by_task[task.name] = manager_notes
+    names = [member.name for member in members]
+    assignment = await turn.pick(manager, names, task.agent, earlier_notes + manager_notes)
     [assignee] = assignment.names
     if assignment.reason.strip():
         task_notes = [*task_notes, Words("manager", assignment.reason)]
@@ -67,7 +68,7 @@ async def manage(turn: Turn, task: crew.Task, task_notes: list[Words], manager_n
     result = await task.perform(turn, assignee, task_notes)
     for _ in range(MAX_SEND_BACKS):
         manager_notes += [result, Words(prompts.SYSTEM, CHECK)]
-        verdict = await turn.pick(manager, VERDICTS, "accept", manager_notes)
+        verdict = await turn.pick(manager, VERDICTS, "accept", earlier_notes + manager_notes)
         if verdict.names == ("accept",):
             return result
         reason = verdict.reason.strip() or "It is not the expected output."

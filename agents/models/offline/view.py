@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from weakref import WeakKeyDictionary
 
 from ....frozen import Frozen, replace
@@ -49,7 +50,7 @@ class RequestView:
 
     - `is_hasty`: whether the model that reads it is `offline/hasty`.
     - `directory`: the description of each policy that the system prompt lists, by name.
-    - `messages`, `customer_indexes`: what `latest_messages` returns, and where the customer's are among them.
+    - `messages`: the end of the request, as `latest_messages` returns it.
     - `this_turn`: the messages after the customer's last one.
     - `replies_to_colleague`: whether the reply goes to another agent, and not to the customer.
     """
@@ -61,8 +62,8 @@ class RequestView:
         self.is_hasty = is_hasty
         prompt_without_policies = prompts.DOCUMENT.sub("", request.prompt)
         self.directory: dict[str, str] = dict(DIRECTORY_LINE.findall(prompt_without_policies))
-        self.customer_indexes = [index for index, message in enumerate(self.messages) if is_from_customer(message)]
-        self.this_turn = self.messages[self.customer_indexes[-1] + 1 :] if self.customer_indexes else self.messages
+        newest_first = takewhile(lambda message: not is_from_customer(message), reversed(self.messages))
+        self.this_turn = list(newest_first)[::-1]
         self.replies_to_colleague = prompts.TO_COLLEAGUE in request.prompt and not any(
             text.startswith(prompts.TO_CUSTOMER) for text in self.texts_this_turn
         )
@@ -70,7 +71,7 @@ class RequestView:
     @cached_property
     def task(self) -> str:
         """The request from a colleague, for an agent that is shown nothing from the customer, or else ""."""
-        if self.customer_indexes or not self.replies_to_colleague:
+        if not self.replies_to_colleague or any(map(is_from_customer, self.messages)):
             return ""
         requests = (message for message in self.messages if not message.content.startswith(RECORDS_LABEL))
         return without_label(next(requests))
