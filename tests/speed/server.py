@@ -100,12 +100,13 @@ class Handler(BaseHTTPRequestHandler):
     def stream(self, per_second):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Connection", "close")
+        self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         start = time.monotonic()
         for number, chunk in enumerate(prose(8000, "Streaming")):
             time.sleep(max(start + number / per_second - time.monotonic(), 0))
-            self.wfile.write(chunk)
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, *arguments):
         pass

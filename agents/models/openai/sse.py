@@ -16,28 +16,40 @@ MAX_EVENT_BYTES = 16 * 10**6
 DRAIN_SECONDS = 0.1  # How long to keep reading after the end marker.
 
 
+class DeadlineWatch:
+    """Ends a `timeout` when `seconds_left` reaches 0, unless its `timer` is cancelled first.
+
+    There is one for every chunk. A nested function that scheduled itself would be a reference cycle, and collecting
+    thousands of those a second would hold up the keys.
+    """
+
+    def __init__(self, timeout: asyncio.Timeout, seconds_left: Callable[[], float]) -> None:
+        self.timeout = timeout
+        self.seconds_left = seconds_left
+        self.check_after(seconds_left())
+
+    def check_after(self, seconds: float) -> None:
+        self.timer = asyncio.get_running_loop().call_later(seconds, self.check)
+
+    def check(self) -> None:
+        seconds = self.seconds_left()
+        if seconds > 0:
+            self.check_after(seconds)
+        else:
+            self.timeout.reschedule(0)
+
+
 async def await_with_deadline(awaitable: Awaitable[T], seconds_left: Callable[[], float]) -> T:
     """Await something, and raise TimeoutError when `seconds_left` reaches 0. The deadline may move during the wait.
 
     The HTTP client's read timeout is not enough, because keep-alive comments and empty chunks postpone it for ever.
     """
-    loop = asyncio.get_running_loop()
-    timer: asyncio.TimerHandle
-
-    def check_deadline() -> None:
-        nonlocal timer
-        seconds = seconds_left()
-        if seconds > 0:
-            timer = loop.call_later(seconds, check_deadline)
-        else:
-            timeout.reschedule(0)
-
     async with asyncio.timeout(None) as timeout:
-        timer = loop.call_later(seconds_left(), check_deadline)
+        watch = DeadlineWatch(timeout, seconds_left)
         try:
             return await awaitable
         finally:
-            timer.cancel()
+            watch.timer.cancel()
 
 
 class EventSplitter:

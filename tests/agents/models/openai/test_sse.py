@@ -1,5 +1,8 @@
 """Splitting a stream into events, checked against the HTTP library's own reader."""
 
+import asyncio
+import gc
+
 import httpx2
 import pytest
 from hypothesis import given
@@ -46,3 +49,16 @@ def test_an_event_over_the_limit_is_refused(blocks, monkeypatch):
 def test_the_limit_is_for_each_event(monkeypatch):
     monkeypatch.setattr(sse, "MAX_EVENT_BYTES", 100)
     assert split([b"data: x\n\n: ping\n" * 50]) == ["x"] * 50
+
+
+async def test_waiting_for_chunks_leaves_nothing_for_the_garbage_collector():
+    chunks = 500
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(chunks):
+            await sse.await_with_deadline(asyncio.sleep(0), lambda: 60)
+        await asyncio.sleep(0)  # The loop drops its cancelled timers.
+        assert gc.collect() < chunks
+    finally:
+        gc.enable()
