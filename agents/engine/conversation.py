@@ -117,7 +117,9 @@ class Conversation:
         with self.session.writing():
             case = case or self.case_being_retried(text)
             variant = self.variant
-            self.begin_turn(text, case)
+            opening = self.opening_events(text, case)
+            await self.settings.job.let_others_run()
+            self.record_setup(*opening)
             self.is_busy = True
             try:
                 await self.settings.job.let_others_run()
@@ -158,14 +160,14 @@ class Conversation:
             return case_of(last_turn, self.store)
         return None
 
-    def begin_turn(self, text: str, case: Case | None) -> None:
-        """Record any change of set-up, the customer's message, and the right answer if it is known."""
+    def opening_events(self, text: str, case: Case | None) -> list[e.Event]:
+        """Return the events that begin a turn: the customer's message, and the right answer if it is known."""
         events: list[e.Event] = [e.CustomerSaid(text, agent="simulator" if self.settings.simulated else None)]
         if case:
             expected = expected_answer(case, self.store, self.session.history.turns.values())
             asks_for_answer_line = self.settings.job.needs_answer_line and not self.model.is_bot
             events.append(replace(expected, strict=asks_for_answer_line))
-        self.record_setup(*events)
+        return events
 
     def record_dialogue(self, exchanges: Iterable[tuple[str, str]]) -> None:
         """Record messages, each with the reply that it was given elsewhere, as turns that made no call."""

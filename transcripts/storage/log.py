@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...frozen import replace
 from ..events import CustomerSaid, Event
 from ..state import State, states_after_turns
 from ..values import adapter
@@ -15,7 +16,7 @@ from .runs import Runs
 from .schema import ancestry_cte
 from .served import Served
 from .snapshots import Snapshots
-from .summaries import begin_summary, update_summary
+from .summaries import first_summary, update_summary
 
 SELECT_LATE_GRADINGS = f"""{ancestry_cte(":session")}
     select {EVENT_COLUMNS} from line
@@ -46,8 +47,7 @@ class Log:
         """
         with self.connection.writing() as db:
             if new:
-                self.sessions.add(entry)
-                begin_summary(db, entry.id, [event for event, _ in steps])
+                self.sessions.add(replace(entry, **first_summary([event for event, _ in steps])))
             for event, state in steps:
                 insert_event(db, entry.id, event, state)
             update_summary(db, entry.id, steps)

@@ -182,8 +182,9 @@ class Session:
         """Number and timestamp events, and save them in one transaction. The state changes only once they are saved."""
         steps = []
         state = self.state
+        committed_at = now()
         for event in events:
-            event = number_event(state, replace(event, at=event.at or now()))
+            event = number_event(state, replace(event, at=event.at or committed_at))
             state = fold(state, event)
             steps.append((event, state))
         if not self.entry.title and state.turn:

@@ -8,6 +8,7 @@ session from an earlier release.
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from pydantic import ValidationError
 from sqlite_utils import Database
@@ -38,13 +39,11 @@ SELECT_SUMMARISED_EVENTS = f"""{ancestry_cte(":session")}, typed as (
     ) order by seq"""
 
 
-def begin_summary(db: Database, session: str, events: Sequence[Event]) -> None:
-    """Fill in a new session's row from its first events. Only here does a session get a reward, so no fork has one."""
+def first_summary(events: Sequence[Event]) -> dict[str, Any]:
+    """Return a new session's summary, from its first events. Only here is a reward set, so no fork has one."""
     origin = find_origin(events)
-    db.execute(
-        "update sessions set (source, task, reward, verdict, marks) = (?, ?, ?, ?, '{}') where id = ?",
-        [origin.source, origin.task, origin.reward, judge_session(None, {}, origin.reward), session],
-    )
+    verdict = judge_session(None, {}, origin.reward)
+    return {"source": origin.source, "task": origin.task, "reward": origin.reward, "verdict": verdict, "marks": "{}"}
 
 
 def update_summary(db: Database, session: str, steps: Sequence[tuple[Event, State]]) -> None:
