@@ -15,6 +15,7 @@ from ...policies.scenarios import Scenario
 from ...policies.store import Store
 from ...transcripts.grading.answers.amounts import Amount
 from ...transcripts.grading.answers.parsing import parse_answer
+from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.requests import estimate_tokens
 from ...transcripts.state import unique
 from ...transcripts.storage.runs import Result, Trial
@@ -180,8 +181,9 @@ class Bench:
                 result = grade_case(result, question, session.state.latest)
             elif isinstance(job, CodingJob):
                 result = await run_coding_task(conversation, job, result)
-            result = add_findings(result, session.state.latest)
-            result = replace(result, excerpt=excerpt_of(session))
+            findings = diagnose(session.state.latest)
+            result = add_findings(result, session.state.latest, findings)
+            result = replace(result, excerpt=excerpt_of(session, findings))
         finally:
             record(add_measurements(result, session, job))
         await job.let_others_run()

@@ -3,10 +3,12 @@
 Each step takes the result so far and returns a copy with more of its fields set.
 """
 
+from collections.abc import Sequence
+
 from ...frozen import replace
 from ...policies.cases import Case
 from ...transcripts.events import Tested
-from ...transcripts.grading.diagnosis import diagnose
+from ...transcripts.grading.diagnosis import Finding
 from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.verdict import judge
 from ...transcripts.storage.runs import Excerpt, Outcome, Result
@@ -71,8 +73,8 @@ def is_server_failure(turn: TurnRecord) -> bool:
     return cause == "time" or (turn.stop == "error" and cause != "empty")
 
 
-def add_findings(result: Result, last_turn: TurnRecord) -> Result:
-    """Apply the rules that every kind of question shares, and add the diagnosis of the last turn.
+def add_findings(result: Result, last_turn: TurnRecord, findings: Sequence[Finding]) -> Result:
+    """Apply the rules that every kind of question shares, and add the `findings` of the last turn.
 
     A server failure is an error whatever the grade was, and an empty reply is a wrong answer and not an error.
     """
@@ -82,21 +84,19 @@ def add_findings(result: Result, last_turn: TurnRecord) -> Result:
     if problem and problem.cause == "empty" and result.outcome == "error":
         result = replace(result, outcome="wrong", remark="")
 
-    diagnosed = [finding.kind for finding in diagnose(last_turn)]
+    diagnosed = [finding.kind for finding in findings]
     distinct_findings = tuple(dict.fromkeys([*diagnosed, *result.findings]))
     # Only the coding task has points by now. Any other right answer is worth one.
     points = result.points or int(result.outcome == "right")
     return replace(result, points=points, findings=distinct_findings, cut_off=last_turn.stop == "cut_off")
 
 
-def excerpt_of(session: Session) -> Excerpt:
-    """Return what was said in an attempt, with the right answer and what went wrong."""
+def excerpt_of(session: Session, findings: Sequence[Finding]) -> Excerpt:
+    """Return what was said in an attempt, with the right answer and the `findings` of its last turn."""
     turns = list(session.history.turns.values())
-    if not turns:
-        return Excerpt()
     last_turn = turns[-1]
     card = session.state.card
-    diagnosis = [finding.text for finding in diagnose(last_turn)]
+    diagnosis = [finding.text for finding in findings]
     if card:
         expected = card.expected
         diagnosis += card.debrief if card.outcome != "right" else ()

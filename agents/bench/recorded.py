@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from ...frozen import Frozen, replace
 from ...policies.loading.json_files import read_json
+from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.storage.errors import UnknownSessionError
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.runs import Excerpt, Outcome, Result, Trial
@@ -152,4 +153,6 @@ def with_excerpt(log: Log, result: Result) -> Result:
         session = Session.resume(log, result.session)
     except UnknownSessionError:
         return result
-    return replace(result, excerpt=excerpt_of(session)) if session.id == result.session else result
+    if session.id != result.session or session.state.turn is None:
+        return result
+    return replace(result, excerpt=excerpt_of(session, diagnose(session.state.turn)))

@@ -13,7 +13,7 @@ from ...frozen import Frozen
 from ..events import CustomerSaid, Event, StoreOpened, ToolReturned, TurnEnded
 from ..notes import RECALLED
 from ..state import with_states
-from .event_rows import insert_event, select_events
+from .event_rows import insert_events, select_events
 from .rewriting import Rewriter
 
 DELETED = "[deleted]"
@@ -135,6 +135,5 @@ def replace_events(db: Database, session: str, fork_point: int, events: Iterable
     for table in ("events", "checkpoints"):
         db.execute(f"delete from {table} where session = ?", [session])
     db.execute("update sessions set marks = null where id = ?", [session])  # Its verdicts may change with its replies.
-    for event, state in with_states(events):
-        if event.seq > fork_point:
-            insert_event(db, session, event, state)
+    own_steps = [(event, state) for event, state in with_states(events) if event.seq > fork_point]
+    insert_events(db, session, own_steps)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import get_args
@@ -39,16 +39,19 @@ def select_events(db: Database, session: str, after: int = 0, through: int = NO_
     return [restore_event(*row) for row in rows]
 
 
-def insert_event(db: Database, session: str, event: Event, state: State) -> None:
-    """Insert an event, and a checkpoint of `state` if the event ends a turn.
+def insert_events(db: Database, session: str, steps: Sequence[tuple[Event, State]]) -> None:
+    """Insert events, each paired with the state that it leads to. The state after a turn is saved as a checkpoint.
 
-    The event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
+    An event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
     """
-    body_id = save_body(db, encode({"type": event.type, **stored_fields(event)}))
-    db.execute(INSERT_EVENT, [session, *stamp_of(event), body_id])
-    if isinstance(event, TurnEnded):
-        checkpoint = encode(stored_fields(replace(state, turn=None))).decode()
-        db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])
+    events = [event for event, _ in steps]
+    bodies = [encode({"type": event.type, **stored_fields(event)}) for event in events]
+    rows = [(session, *stamp_of(event), save_body(db, body)) for event, body in zip(events, bodies, strict=True)]
+    db.conn.executemany(INSERT_EVENT, rows)
+    for event, state in steps:
+        if isinstance(event, TurnEnded):
+            checkpoint = encode(stored_fields(replace(state, turn=None))).decode()
+            db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])
 
 
 def encode(values: Mapping[str, object]) -> bytes:

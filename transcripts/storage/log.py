@@ -10,7 +10,7 @@ from ..state import State, states_after_turns
 from ..values import adapter
 from .catalogue import Catalogue, Entry
 from .database import Connection
-from .event_rows import EVENT_COLUMNS, NO_END, insert_event, restore_event, select_events
+from .event_rows import EVENT_COLUMNS, NO_END, insert_events, restore_event, select_events
 from .reruns import Reruns
 from .runs import Runs
 from .schema import ancestry_cte
@@ -45,13 +45,14 @@ class Log:
 
         `steps` pairs each event with the state that it leads to. If `new` is set, the session's row is created first.
         """
+        events = [event for event, _ in steps]
+        _, state = steps[-1]
         with self.connection.writing() as db:
             if new:
-                self.sessions.add(replace(entry, **first_summary([event for event, _ in steps])))
-            for event, state in steps:
-                insert_event(db, entry.id, event, state)
+                self.sessions.add(replace(entry, **first_summary(events)))
+            insert_events(db, entry.id, steps)
             update_summary(db, entry.id, steps)
-            began_turn = any(isinstance(event, CustomerSaid) for event, _ in steps)
+            began_turn = any(isinstance(event, CustomerSaid) for event in events)
             if state.mid_turn and not began_turn:
                 return  # The session's row was written as the turn began, and will be again as it ends.
             customer = state.account.customer if state.account else None
