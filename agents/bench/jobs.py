@@ -58,8 +58,15 @@ class BenchmarkJob(Job):
 
     def stream(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
         if self.cache is None:
-            return model.stream(request)
+            return self.stream_from_model(model, request)
         return self.stream_through_cache(self.cache, model, request)
+
+    async def stream_from_model(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
+        """Stream the model's response. Other attempts run first, as they would while a connection is found."""
+        await self.let_others_run()
+        async with aclosing(model.stream(request)) as items:
+            async for item in items:
+                yield item
 
     async def stream_through_cache(
         self, cache: ResponseCache, model: Model, request: Request
