@@ -3,7 +3,7 @@
 import gc
 import os
 
-from .garbage_collection import GC_THRESHOLDS, exempt_from_gc
+from .garbage_collection import GC_THRESHOLDS, exempt_from_gc, skip_last_collection
 
 
 def main() -> None:
@@ -13,7 +13,10 @@ def main() -> None:
     with exempt_from_gc():
         from .cli import run
 
-    run()
+    try:
+        run()
+    finally:
+        skip_last_collection()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""Keep the garbage collector from slowing the start and the keys."""
+"""Keep the garbage collector from slowing the start, the keys and the exit."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,3 +19,18 @@ def exempt_from_gc() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def skip_last_collection() -> None:
+    """Skip the collection that Python makes as it exits, which takes over 0.1 s once `openai` is loaded.
+
+    It is kept if a user's code has run, because only it closes the files which that code leaves open.
+    """
+    if "openai" not in sys.modules:
+        return
+    from ..policies.loading.code import has_run_user_code
+    from ..transcripts.storage.database import Connection
+
+    if not has_run_user_code():
+        Connection.close_all()
+        gc.freeze()

@@ -19,6 +19,7 @@ from ..store import Code
 
 # The files that a server's command may run. Any others are taken for data, which the server may change.
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".php", ".jar", ".exe", ".bat", ".ps1")
+USER_MODULE_PREFIX = "kestrel_user_file_"
 
 
 def code_in(folder: Path, tools_file: Path | None, servers: Mapping[str, ServerSettings]) -> Code | None:
@@ -57,7 +58,7 @@ def run_source(source: str, path: Path) -> ModuleType:
 
     What it prints or logs, now or later, goes to standard error, and so stays out of a command's results and the app.
     """
-    module = ModuleType(f"kestrel_user_file_{len(sys.modules)}")
+    module = ModuleType(f"{USER_MODULE_PREFIX}{len(sys.modules)}")
     vars(module).update(__file__=str(path), print=print_to_stderr)
     sys.modules[module.__name__] = module
     root_level = logging.root.level
@@ -70,6 +71,11 @@ def run_source(source: str, path: Path) -> ModuleType:
         logging.getLogger(module.__name__).setLevel(logging.root.level)
         logging.root.setLevel(root_level)
     return module
+
+
+def has_run_user_code() -> bool:
+    """Return whether this process has run any Python file of a user's."""
+    return any(name.startswith(USER_MODULE_PREFIX) for name in list(sys.modules))
 
 
 class CurrentStderr:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import disk_usage
+from typing import ClassVar
+from weakref import WeakSet
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -41,6 +43,8 @@ def refuse_missing_fts5(error: Exception) -> None:
 class Connection:
     """An open connection to the `sessions.db` in a folder. Opening it creates or migrates the file as needed."""
 
+    instances: ClassVar[WeakSet["Connection"]] = WeakSet()
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / "sessions.db"
         self.locks = folder / "locks"
@@ -54,7 +58,14 @@ class Connection:
                 if not self.path.exists():
                     self.path.touch(mode=0o600)
                 self.db = Database(sqlite3.connect(self.path, timeout=LOCK_TIMEOUT_SECONDS), execute_plugins=False)
+                self.instances.add(self)
                 self.prepare()
+
+    @classmethod
+    def close_all(cls) -> None:
+        """Close every connection in this process. The last to close a file merges its write-ahead log into it."""
+        for connection in cls.instances:
+            connection.db.close()
 
     def refuse_read_only(self) -> None:
         """Raise LogError if the file exists and is read-only."""

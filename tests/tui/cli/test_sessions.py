@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from support import AWKWARD
+from support.server import says
 
 METADATA = {"trial": 3, AWKWARD: {"nested": ["```\n<script>alert(1)</script>\u2028# [a](b)", "x" * 5000]}}
 
@@ -57,6 +58,11 @@ def test_what_the_log_said_is_shown_and_exported_as_text(kestrel, trials):
         assert "<script>" not in html
 
 
-def test_the_database_file_alone_holds_a_session_once_its_command_has_ended():
-    subprocess.run([sys.executable, "-m", "kestrel.tui", "ask", "Hello"], check=True, capture_output=True)
+@pytest.mark.parametrize("uses_server", [False, True])
+def test_the_database_file_alone_holds_a_session_once_its_command_has_ended(server, uses_server):
+    command = [sys.executable, "-m", "kestrel.tui", "ask", "Hello"]
+    if uses_server:
+        server.script(says("Hello."))
+        command += ["--base-url", server.url, "--model", "m"]
+    subprocess.run(command, check=True, capture_output=True)
     assert [path.name for path in Path(os.environ["KESTREL_HOME"]).glob("sessions.db*")] == ["sessions.db"]

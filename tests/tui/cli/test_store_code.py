@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from support.server import says
+
 
 @pytest.fixture
 def shop(tmp_path):
@@ -21,10 +23,11 @@ def test_a_tool_may_have_infinity_as_a_default(kestrel, shop):
     assert "nine" in kestrel("show", turn["session"]).out
 
 
-def test_a_file_that_a_helper_module_left_open_is_written_at_exit(shop, tmp_path):
+def test_a_file_that_a_helper_module_left_open_is_written_at_exit(shop, server, tmp_path):
     notes = tmp_path / "notes.txt"
     (shop / "audit.py").write_text(f"FILE = open({str(notes)!r}, 'a')\ndef note(text):\n    FILE.write(text)\n")
     (shop / "tools.py").write_text("import audit\naudit.note('loaded')\n")
     command = [sys.executable, "-m", "kestrel.tui", "ask", "Hello", "--store", shop, "--trust"]
-    subprocess.run(command, check=True, capture_output=True)
+    server.script(says("Hello."))
+    subprocess.run([*command, "--base-url", server.url, "--model", "m"], check=True, capture_output=True)
     assert notes.read_text() == "loaded"
