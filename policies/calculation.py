@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from ..frozen import Frozen
 from .numbers import count, dollars, read_form_number
@@ -17,7 +17,7 @@ Facts = Mapping[str, Value]
 StatedFacts = dict[str, Value | None]
 
 
-class Step(NamedTuple):
+class Step(Frozen):
     """One line of a calculation, with the id of the policy section that it applies."""
 
     section: str

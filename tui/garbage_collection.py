@@ -29,8 +29,8 @@ def skip_last_collection() -> None:
     if "openai" not in sys.modules:
         return
     from ..policies.loading.code import has_run_user_code
-    from ..transcripts.storage.database import Connection
+    from ..transcripts.storage.database import Handle
 
     if not has_run_user_code():
-        Connection.close_all()
+        Handle.close_all()
         gc.freeze()

@@ -40,10 +40,26 @@ def refuse_missing_fts5(error: Exception) -> None:
         ) from error
 
 
+class Handle(sqlite3.Connection):
+    """SQLite's own connection, which stays open after its last use until it is closed or collected as garbage."""
+
+    instances: ClassVar[WeakSet["Handle"]] = WeakSet()
+
+    @classmethod
+    def open(cls, path: Path) -> "Handle":
+        handle = cls(path, timeout=LOCK_TIMEOUT_SECONDS)
+        cls.instances.add(handle)
+        return handle
+
+    @classmethod
+    def close_all(cls) -> None:
+        """Close every handle in this process. The last one on a file merges the write-ahead log into it."""
+        for handle in cls.instances:
+            handle.close()
+
+
 class Connection:
     """An open connection to the `sessions.db` in a folder. Opening it creates or migrates the file as needed."""
-
-    instances: ClassVar[WeakSet["Connection"]] = WeakSet()
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "sessions.db"
@@ -57,15 +73,8 @@ class Connection:
             with FileLock(self.locks / "open", timeout=LOCK_TIMEOUT_SECONDS, mode=0o600):
                 if not self.path.exists():
                     self.path.touch(mode=0o600)
-                self.db = Database(sqlite3.connect(self.path, timeout=LOCK_TIMEOUT_SECONDS), execute_plugins=False)
-                self.instances.add(self)
+                self.db = Database(Handle.open(self.path), execute_plugins=False)
                 self.prepare()
-
-    @classmethod
-    def close_all(cls) -> None:
-        """Close every connection in this process. The last to close a file merges its write-ahead log into it."""
-        for connection in cls.instances:
-            connection.db.close()
 
     def refuse_read_only(self) -> None:
         """Raise LogError if the file exists and is read-only."""
