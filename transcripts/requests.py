@@ -19,7 +19,7 @@ Purpose = Literal["instructions", "policy", "history", "coordination"]
 ToolMode = Literal["native", "schema"]
 
 TOKENS_PER_MESSAGE = 4  # What a chat template adds around each message.
-SEGMENT_LENGTH = 16
+SEGMENT_LENGTH = 32
 TOKEN = re.compile(r"[A-Za-z]{1,9}|\S|\n")
 
 

@@ -163,8 +163,7 @@ class Catalogue:
 
     def select(self, where: str, parameters: list[object] | dict[str, object]) -> list[Entry]:
         """Return the sessions that meet an SQL condition."""
-        with self.connection.reading() as db:
-            return [Entry(*row) for row in db.execute(f"select * from sessions where {where}", parameters)]
+        return [Entry(*row) for row in self.connection.rows(f"select * from sessions where {where}", parameters)]
 
     def rename(self, session: str, title: str) -> None:
         self.update(session, "title", as_title(title))

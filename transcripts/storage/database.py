@@ -3,11 +3,11 @@
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import disk_usage
-from typing import ClassVar
+from typing import Any, ClassVar
 from weakref import WeakSet
 
 from filelock import FileLock
@@ -107,8 +107,13 @@ class Connection:
     @property
     def revision(self) -> int:
         """How many times a deletion has rewritten the events of other sessions."""
+        [(revision,)] = self.rows("pragma user_version")
+        return int(revision)
+
+    def rows(self, query: str, parameters: Sequence[object] | dict[str, object] = ()) -> list[Any]:
+        """Return the rows of one query, which sees a consistent view without the cost of a transaction."""
         with self.translating_errors():
-            return int(self.db.execute("pragma user_version").fetchone()[0])
+            return self.db.conn.execute(query, parameters).fetchall()
 
     @contextmanager
     def reading(self) -> Iterator[Database]:

@@ -18,7 +18,7 @@ from .network import make_http_client
 
 if TYPE_CHECKING:
     from httpx2 import URL
-    from openai import AsyncOpenAI
+    from openai import AsyncOpenAI, RequestOptions
 
 CONNECT_TIMEOUT_SECONDS = 10
 GET_TIMEOUT_SECONDS = 15
@@ -59,8 +59,7 @@ class Client:
         reply_started = False
         try:
             # The library's typed methods would walk the whole history, and parse each chunk once more than we do.
-            options: openai.RequestOptions = {"headers": self.stream_headers, "follow_redirects": not self.is_for_bot}
-            pending_response = client.post(url, content=body, cast_to=Response, stream=True, options=options)
+            pending_response = client.post(url, content=body, cast_to=Response, stream=True, options=self.post_options)
             response = await await_with_deadline(pending_response, seconds_left)
             is_json = response.headers.get("content-type", "").lower().startswith("application/json")
             read = read_unstreamed if is_json and self.is_for_bot else read_events
@@ -70,6 +69,18 @@ class Client:
                     yield events
         except (openai.APIError, TimeoutError, ConnectionError) as error:
             raise error_from_exception(error, self.profile, self.key, reply_started) from None
+
+    @property
+    def post_options(self) -> "RequestOptions":
+        """The library's options for a streaming request."""
+        return {
+            "headers": self.stream_headers,
+            "follow_redirects": not self.is_for_bot,
+            # Without these three, the library would copy its defaults, and make up an idempotency key to no end.
+            "params": {},
+            "security": {"bearer_auth": True},
+            "idempotency_key": "",
+        }
 
     def raise_if_error_event(self, data: str) -> None:
         """Raise the ModelError that an event holds, if it holds one."""

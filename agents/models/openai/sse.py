@@ -84,7 +84,8 @@ class EventSplitter:
         if self.ended_in_carriage_return:
             block = block.removeprefix(b"\n")
         self.ended_in_carriage_return = block.endswith(b"\r")
-        *lines, rest = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
+        lines = block.splitlines()
+        rest = lines.pop() if lines and not block.endswith((b"\n", b"\r")) else b""
         if lines:
             lines[0] = bytes(self.unfinished_line) + lines[0]
             self.unfinished_line.clear()
