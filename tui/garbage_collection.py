@@ -1,4 +1,4 @@
-"""Keep the garbage collector from slowing the start, the keys and the exit."""
+"""Keep the garbage collector from slowing the start, key presses and the exit."""
 
 import gc
 import sys
@@ -24,13 +24,14 @@ def exempt_from_gc() -> Iterator[None]:
 def skip_last_collection() -> None:
     """Skip the collection that Python makes as it exits, which takes over 0.1 s once `openai` is loaded.
 
-    It is kept if a user's code has run, because only it closes the files which that code leaves open.
+    The database is closed here instead. If a user's code has run, nothing is skipped, because some of the files that
+    such code leaves open are closed only by that collection.
     """
     if "openai" not in sys.modules:
         return
     from ..policies.loading.code import has_run_user_code
-    from ..transcripts.storage.database import Handle
+    from ..transcripts.storage.database import TrackedConnection
 
     if not has_run_user_code():
-        Handle.close_all()
+        TrackedConnection.close_all()
         gc.freeze()

@@ -62,7 +62,7 @@ class BenchmarkJob(Job):
         return self.stream_through_cache(self.cache, model, request)
 
     async def stream_from_model(self, model: Model, request: Request) -> AsyncGenerator[Delta | Done]:
-        """Stream the model's response. Other attempts run first, as they would while a connection is found."""
+        """Let the other attempts run, and then stream the model's response."""
         await self.let_others_run()
         async with aclosing(model.stream(request)) as items:
             async for item in items:

@@ -109,7 +109,7 @@ class Conversation:
         return await self.send(last_message, question)
 
     async def send(self, text: str, case: Case | None = None, leads_to: Case | None = None) -> TurnRecord:
-        """Run one turn. If this is cancelled, the turn ends as `cancelled` and keeps its partial reply and its cost.
+        """Run one turn. A turn that is cancelled once begun ends as `cancelled`, with its partial reply and cost.
 
         A `case` gives the right answer. An earlier message of a case names the one that it `leads_to`.
         """

@@ -40,22 +40,22 @@ def refuse_missing_fts5(error: Exception) -> None:
         ) from error
 
 
-class Handle(sqlite3.Connection):
-    """SQLite's own connection, which stays open after its last use until it is closed or collected as garbage."""
+class TrackedConnection(sqlite3.Connection):
+    """An SQLite connection that is tracked, so that all can be closed at exit without a garbage collection."""
 
-    instances: ClassVar[WeakSet["Handle"]] = WeakSet()
+    instances: ClassVar[WeakSet["TrackedConnection"]] = WeakSet()
 
     @classmethod
-    def open(cls, path: Path) -> "Handle":
-        handle = cls(path, timeout=LOCK_TIMEOUT_SECONDS)
-        cls.instances.add(handle)
-        return handle
+    def open(cls, path: Path) -> "TrackedConnection":
+        connection = cls(path, timeout=LOCK_TIMEOUT_SECONDS)
+        cls.instances.add(connection)
+        return connection
 
     @classmethod
     def close_all(cls) -> None:
-        """Close every handle in this process. The last one on a file merges the write-ahead log into it."""
-        for handle in cls.instances:
-            handle.close()
+        """Close every connection in this process. The last one on a file merges the write-ahead log into it."""
+        for connection in cls.instances:
+            connection.close()
 
 
 class Connection:
@@ -73,7 +73,7 @@ class Connection:
             with FileLock(self.locks / "open", timeout=LOCK_TIMEOUT_SECONDS, mode=0o600):
                 if not self.path.exists():
                     self.path.touch(mode=0o600)
-                self.db = Database(Handle.open(self.path), execute_plugins=False)
+                self.db = Database(TrackedConnection.open(self.path), execute_plugins=False)
                 self.prepare()
 
     def refuse_read_only(self) -> None:
@@ -111,7 +111,7 @@ class Connection:
         return int(revision)
 
     def rows(self, query: str, parameters: Sequence[object] | dict[str, object] = ()) -> list[Any]:
-        """Return the rows of one query, which sees a consistent view without the cost of a transaction."""
+        """Run one query and return its rows. A single query needs no transaction to see a consistent view."""
         with self.translating_errors():
             return self.db.conn.execute(query, parameters).fetchall()
 

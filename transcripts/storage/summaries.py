@@ -40,7 +40,7 @@ SELECT_SUMMARISED_EVENTS = f"""{ancestry_cte(":session")}, typed as (
 
 
 def first_summary(events: Sequence[Event]) -> dict[str, Any]:
-    """Return a new session's summary, from its first events. Only here is a reward set, so no fork has one."""
+    """Return a new session's summary, from its first events. Nothing else sets a reward, so no fork has one."""
     origin = find_origin(events)
     verdict = judge_session(None, {}, origin.reward)
     return {"source": origin.source, "task": origin.task, "reward": origin.reward, "verdict": verdict, "marks": "{}"}

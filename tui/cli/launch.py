@@ -11,6 +11,7 @@ from ...agents.engine.conversation import Conversation
 from ...agents.errors import TrustDeclinedError
 from ...agents.trust import UntrustedError, remember_trust
 from ...agents.workspace import Workspace
+from ...policies.loading.code import has_run_user_code
 from ..garbage_collection import exempt_from_gc
 from ..start.options import APP_PACE
 from .options import (
@@ -77,6 +78,7 @@ def launch(workspace: Workspace, conversation: Conversation, on_start: "Callable
         from ..app import KestrelApp
 
         app = KestrelApp(workspace, conversation, on_start)
-    atexit.register(gc.unfreeze)  # A store's code is loaded already, and only the collector closes some of its files.
+    if has_run_user_code():
+        atexit.register(gc.unfreeze)  # Only the collector closes some of the files that such code leaves open.
     run_app(app)
     raise typer.Exit(app.return_code or 0)

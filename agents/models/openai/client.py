@@ -76,7 +76,7 @@ class Client:
         return {
             "headers": self.stream_headers,
             "follow_redirects": not self.is_for_bot,
-            # Without these three, the library would copy its defaults, and make up an idempotency key to no end.
+            # These three save the library from copying its defaults and from making an unused idempotency key.
             "params": {},
             "security": {"bearer_auth": True},
             "idempotency_key": "",

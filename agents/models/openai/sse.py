@@ -20,7 +20,7 @@ class DeadlineWatch:
     """Ends a `timeout` when `seconds_left` reaches 0, unless its `timer` is cancelled first.
 
     There is one for every chunk. A nested function that scheduled itself would be a reference cycle, and collecting
-    thousands of those a second would hold up the keys.
+    thousands of those a second would delay key presses.
     """
 
     def __init__(self, timeout: asyncio.Timeout, seconds_left: Callable[[], float]) -> None:
