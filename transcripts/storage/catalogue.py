@@ -135,7 +135,7 @@ class Catalogue:
         if isinstance(query, str):
             query = parse_query(query)
         filters, filter_parameters = filter_conditions(query.filters)
-        with self.connection.reading() as db:
+        with self.connection.reading() as db, db.atomic():
             words, word_parameters = search_conditions(db, query.words)
         where = f"{IS_LISTED}{filters}{words} order by updated desc limit :limit"
         parameters = word_parameters | filter_parameters | {"limit": limit}
@@ -163,7 +163,8 @@ class Catalogue:
 
     def select(self, where: str, parameters: list[object] | dict[str, object]) -> list[Entry]:
         """Return the sessions that meet an SQL condition."""
-        return [Entry(*row) for row in self.connection.rows(f"select * from sessions where {where}", parameters)]
+        with self.connection.reading() as db:
+            return [Entry(*row) for row in db.execute(f"select * from sessions where {where}", parameters)]
 
     def rename(self, session: str, title: str) -> None:
         self.update(session, "title", as_title(title))

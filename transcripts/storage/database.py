@@ -3,11 +3,11 @@
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import disk_usage
-from typing import Any, ClassVar
+from typing import ClassVar
 from weakref import WeakSet
 
 from filelock import FileLock
@@ -107,18 +107,13 @@ class Connection:
     @property
     def revision(self) -> int:
         """How many times a deletion has rewritten the events of other sessions."""
-        [(revision,)] = self.rows("pragma user_version")
-        return int(revision)
-
-    def rows(self, query: str, parameters: Sequence[object] | dict[str, object] = ()) -> list[Any]:
-        """Run one query and return its rows. A single query needs no transaction to see a consistent view."""
-        with self.translating_errors():
-            return self.db.conn.execute(query, parameters).fetchall()
+        with self.reading() as db:
+            return int(db.execute("pragma user_version").fetchone()[0])
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        """Open a read transaction, which sees one consistent view whatever other processes write meanwhile."""
-        with self.translating_errors(), self.db.atomic():
+        """Give the database for reading. Each query sees a consistent view, and those in `db.atomic()` share one."""
+        with self.translating_errors():
             yield self.db
 
     @contextmanager

@@ -65,8 +65,8 @@ class Log:
 
     def events(self, session: str, after: int = 0, through: int = NO_END) -> list[Event]:
         """Return a session's events whose `seq` is greater than `after` and at most `through`."""
-        with self.connection.translating_errors():  # A single query needs no transaction.
-            return select_events(self.connection.db, session, after, through)
+        with self.connection.reading() as db:
+            return select_events(db, session, after, through)
 
     def checkpoint(self, session: str, turn: int) -> State | None:
         """Return the state saved at the end of a turn, without the turn's own record, or None if there is none."""
