@@ -11,6 +11,7 @@ from ...transcripts.events import Tested
 from ...transcripts.grading.diagnosis import Finding
 from ...transcripts.grading.known import right_answer
 from ...transcripts.grading.verdict import judge
+from ...transcripts.state import unique
 from ...transcripts.storage.runs import Excerpt, Outcome, Result
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import TurnRecord
@@ -85,7 +86,7 @@ def add_findings(result: Result, last_turn: TurnRecord, findings: Sequence[Findi
         result = replace(result, outcome="wrong", remark="")
 
     diagnosed = [finding.kind for finding in findings]
-    distinct_findings = tuple(dict.fromkeys([*diagnosed, *result.findings]))
+    distinct_findings = unique(diagnosed, result.findings)
     # Only the coding task has points by now. Any other right answer is worth one.
     points = result.points or int(result.outcome == "right")
     return replace(result, points=points, findings=distinct_findings, cut_off=last_turn.stop == "cut_off")
@@ -103,7 +104,7 @@ def excerpt_of(session: Session, findings: Sequence[Finding]) -> Excerpt:
     else:
         expected = str(right_answer(last_turn.expected)) if last_turn.expected else ""
     messages = tuple(turn.message for turn in turns)
-    return Excerpt(messages, tuple(turn.reply for turn in turns), expected, tuple(dict.fromkeys(diagnosis)))
+    return Excerpt(messages, tuple(turn.reply for turn in turns), expected, unique(diagnosis))
 
 
 def add_measurements(result: Result, session: Session, job: BenchmarkJob) -> Result:

@@ -12,6 +12,7 @@ from ...policies.policy import Policy, Section
 from ...policies.store import Store
 from ...transcripts.requests import Request, Segment
 from ...transcripts.searches import EXCERPT, Excerpt
+from ...transcripts.state import unique
 from ..prompts import DOCUMENT
 from ..store_search import as_section, has_body
 
@@ -65,7 +66,7 @@ class PolicyFinder:
             else:
                 # Two policies may well share a bare heading, so it is not a quotation.
                 quoted_ids += (section.id for section in found[name] if has_body(section))
-        return HeldPolicies(tuple(whole_policies), tuple(dict.fromkeys(quoted_ids)))
+        return HeldPolicies(tuple(whole_policies), unique(quoted_ids))
 
     def find_in_segment(self, segment: Segment) -> list[Section]:
         """Return the sections in some messages."""
