@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 QUIET = "$foreground 65%"
 MIN_COLUMN_WIDTH = 20
-MASK_MOVING_PARTS = str.maketrans("123456789━╸▸", "000000000   ")
+MASK_DIGITS_AND_BARS = str.maketrans("123456789━╸", "000000000  ")
 
 
 class Label(Static):
@@ -39,8 +39,8 @@ class Label(Static):
 
 
 def same_size(first: Content, second: Content) -> bool:
-    """Return whether two texts differ only in their digits, bars and pointers, and so take up the same room."""
-    return first.plain.translate(MASK_MOVING_PARTS) == second.plain.translate(MASK_MOVING_PARTS)
+    """Return whether two texts differ only in their digits and bars, and so take up the same room."""
+    return first.plain.translate(MASK_DIGITS_AND_BARS) == second.plain.translate(MASK_DIGITS_AND_BARS)
 
 
 def coloured_name(agent: str, state: "State", style: str = "") -> Content:

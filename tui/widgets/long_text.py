@@ -1,9 +1,10 @@
 """A widget for styled text of any length, such as a request or a tool's result."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.selection import Selection
 from textual.strip import Strip
 from textual.style import Style
@@ -37,13 +38,24 @@ class LongText(Widget):
 
     def show(self, content: Content) -> None:
         """Replace the text."""
-        if content.is_same(self.shown):
-            return
-        self.shown = content
-        self.lines = [line.expand_tabs() for line in content.split(allow_blank=True)]
+        if not content.is_same(self.shown):
+            self.shown = content
+            self.show_lines(content.split(allow_blank=True) if content else [])
+
+    def show_lines(self, lines: Iterable[Content]) -> None:
+        """Replace the lines. If they wrap as they did before, only those that differ are painted again."""
+        old_lines = self.lines
+        old_rows = self.wrapped_rows
+        width = self.wrapped_width
+        self.lines = [line.expand_tabs() for line in lines]
         self.wrapped_width = None
-        self.display = bool(content)
-        self.refresh(layout=True)
+        self.display = bool(self.lines)
+        if not width or len(self.lines) != len(old_lines) or self.rows(width) != old_rows:
+            self.refresh(layout=True)
+            return
+        changed = {index for index, line in enumerate(self.lines) if not line.is_same(old_lines[index])}
+        if changed:
+            self.refresh(*(Region(0, y, width, 1) for y, row in enumerate(old_rows) if row.line in changed))
 
     def rows(self, width: int) -> list[Row]:
         """Return the rows that the text wraps to at a width."""

@@ -10,7 +10,7 @@ from textual.message import Message
 
 from ...transcripts.grading.agreement import Group
 from ...transcripts.grading.lanes import LaneSummary
-from .label import Label, lines
+from .long_text import LongText
 from .scoreboard import Row, Scoreboard, rows_for
 
 MARGIN = 5  # The cells that padding and a scrollbar take.
@@ -28,14 +28,14 @@ class ScoreboardView(VerticalScroll, can_focus=False):
 
     def __init__(self) -> None:
         super().__init__(id="scores")
-        self.label = Label(id="board")
+        self.table = LongText()
         self.board: Scoreboard | None = None
         self.groups: Sequence[Group] = ()
         self.folded: set[str] = set()
         self.pointed_at: tuple[str, int] | None = None
 
     def on_mount(self) -> None:
-        self.mount(self.label)
+        self.mount(self.table)
 
     def show_lanes(self, lanes: Sequence[LaneSummary]) -> None:
         """Show lanes that are still running, in their own order."""
@@ -59,9 +59,9 @@ class ScoreboardView(VerticalScroll, can_focus=False):
     def point_at(self, session: str) -> None:
         """Draw the scoreboard with a pointer on a lane, and scroll to that lane if it has moved."""
         if self.board is None:
-            self.label.show("")
+            self.table.show_lines([])
             return
-        self.label.show(lines(*self.board.with_pointer(session)))
+        self.table.show_lines(self.board.with_pointer(session))
         chosen = self.board.row_of(session)
         line = next((number for number, (row, _) in enumerate(self.board.lines) if row is chosen), 0)
         if (session, line) != self.pointed_at:
@@ -84,7 +84,7 @@ class ScoreboardView(VerticalScroll, can_focus=False):
                 self.folded ^= {group[0].session}
 
     def on_click(self, click: Click) -> None:
-        line = click.screen_y - self.label.region.y
+        line = click.screen_y - self.table.region.y
         row = self.board.lines[line][0] if self.board and 0 <= line < len(self.board.lines) else None
         if row:
             session = row.lanes[0].session

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rich.cells import chop_cells
+from rich.cells import cell_len, chop_cells
 
 NOT_SPACE = re.compile("[^ ]")
 
@@ -11,6 +11,9 @@ NOT_SPACE = re.compile("[^ ]")
 def wrap(line: str, width: int) -> Iterator[tuple[int, int]]:
     """Yield where each row of a line starts and ends. Rows break between words, unless a word is wider than a row."""
     width = max(width, 2)  # The widest character has to fit.
+    if cell_len(line) <= width:
+        yield 0, len(line)
+        return
     start = 0
     while True:
         ahead = line[start : start + 2 * width]  # Some characters, such as accents, take no room.
