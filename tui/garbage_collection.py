@@ -1,5 +1,6 @@
 """Keep the garbage collector from slowing the start, key presses and the exit."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,18 @@ def exempt_from_gc() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def exempt_until_exit() -> None:
+    """Exempt every existing object from garbage collection, at a point where a user's code may have run.
+
+    If it has, the exemption ends at exit, because only the collector closes some of the files that it leaves open.
+    """
+    from ..policies.loading.code import has_run_user_code
+
+    gc.freeze()
+    if has_run_user_code():
+        atexit.register(gc.unfreeze)
 
 
 def skip_last_collection() -> None:

@@ -20,6 +20,7 @@ from ...agents.workspace import Workspace
 from ...transcripts.display import text
 from ...transcripts.storage.runs import Run
 from ...transcripts.values import Usage
+from ..garbage_collection import exempt_until_exit
 from .bench_diff import print_gate_result
 from .output import EXIT_FAILURE, print_json, print_note
 from .progress import with_count
@@ -78,6 +79,7 @@ class BenchmarkCommand:
         """Return the plan with the current model and store filled in. A budget in dollars needs the models' prices."""
         bench = Bench(self.workspace, draft)
         plan = await bench.completed_plan()
+        exempt_until_exit()  # The models' libraries are loaded by now.
         unpriced = [model for model in bench.models_in_use() if model.price(1) is None and not model.is_bot]
         if self.budget.dollars is not None and unpriced:
             raise BenchError(

@@ -1,7 +1,5 @@
 """Open the full-screen app on something that a command has prepared. `replay` does nothing else."""
 
-import atexit
-import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
@@ -11,8 +9,7 @@ from ...agents.engine.conversation import Conversation
 from ...agents.errors import TrustDeclinedError
 from ...agents.trust import UntrustedError, remember_trust
 from ...agents.workspace import Workspace
-from ...policies.loading.code import has_run_user_code
-from ..garbage_collection import exempt_from_gc
+from ..garbage_collection import exempt_from_gc, exempt_until_exit
 from ..start.options import APP_PACE
 from .options import (
     AsJson,
@@ -78,7 +75,6 @@ def launch(workspace: Workspace, conversation: Conversation, on_start: "Callable
         from ..app import KestrelApp
 
         app = KestrelApp(workspace, conversation, on_start)
-    if has_run_user_code():
-        atexit.register(gc.unfreeze)  # Only the collector closes some of the files that such code leaves open.
+    exempt_until_exit()
     run_app(app)
     raise typer.Exit(app.return_code or 0)

@@ -23,11 +23,13 @@ def test_a_tool_may_have_infinity_as_a_default(kestrel, shop):
     assert "nine" in kestrel("show", turn["session"]).out
 
 
-def test_a_file_that_a_helper_module_left_open_is_written_at_exit(shop, server, tmp_path):
+@pytest.mark.parametrize("arguments", ["ask Hello", "bench questions --arch single --repeats 1"])
+def test_a_file_that_a_helper_module_left_open_is_written_at_exit(shop, server, tmp_path, arguments):
     notes = tmp_path / "notes.txt"
     (shop / "audit.py").write_text(f"FILE = open({str(notes)!r}, 'a')\ndef note(text):\n    FILE.write(text)\n")
     (shop / "tools.py").write_text("import audit\naudit.note('loaded')\n")
-    command = [sys.executable, "-m", "kestrel.tui", "ask", "Hello", "--store", shop, "--trust"]
-    server.script(says("Hello."))
+    (shop / "questions.csv").write_text("question,answer\nWhen do you open?,9\n")
+    command = [sys.executable, "-m", "kestrel.tui", *arguments.split(), "--store", shop, "--trust"]
+    server.script(says("ANSWER: 9"))
     subprocess.run([*command, "--base-url", server.url, "--model", "m"], check=True, capture_output=True)
     assert notes.read_text() == "loaded"
