@@ -1,6 +1,7 @@
 """The events that record a change of store, model, architecture or label, each only if it is needed."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ...policies.store import Store
 from ...transcripts.events import ModelChosen, StoreOpened, Switched, VariantLabelled
@@ -18,11 +19,17 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
     """
     if by_name and session.state.store == store.name:
         return
-    documents = (Document(policy.name, policy.description, policy.text, policy.tools) for policy in store.policies)
-    current = StoreOpened(store.name, tuple(documents), store.instructions)
+    current = store_opened(store)
     recorded = None if by_name else session.history.store
     if recorded is None or StoreOpened(recorded.name, recorded.policies, recorded.instructions) != current:
         yield current
+
+
+@lru_cache(maxsize=16)
+def store_opened(store: Store) -> StoreOpened:
+    """Return the event that holds a store's policies."""
+    documents = (Document(policy.name, policy.description, policy.text, policy.tools) for policy in store.policies)
+    return StoreOpened(store.name, tuple(documents), store.instructions)
 
 
 def model_change(state: State, model: Model, team_models: Iterable[Model]) -> Iterator[ModelChosen]:

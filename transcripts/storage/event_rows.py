@@ -4,14 +4,15 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from functools import lru_cache
 from operator import attrgetter
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from pydantic_core import to_json
 from sqlite_utils import Database
 
 from ...frozen import replace
-from ..events import Event, Stamp, TurnEnded
+from ..events import Event, Stamp, StoreOpened, TurnEnded
 from ..state import State
 from ..values import adapter
 from .errors import DamagedError
@@ -33,6 +34,13 @@ SELECT_EVENTS = f"""{ancestry_cte(":session")}
 INSERT_EVENT = f"insert into events (session, {', '.join(STAMP_FIELDS)}, body) values (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
+class Body(NamedTuple):
+    """All of an event but the fields of `Stamp`. It is stored once for all the events that share it."""
+
+    hash: bytes
+    json: bytes
+
+
 def select_events(db: Database, session: str, after: int = 0, through: int = NO_END) -> list[Event]:
     """Return a session's events, with those that it inherits, from after one `seq` up to another."""
     rows = db.execute(SELECT_EVENTS, {"session": session, "after": after, "through": through})
@@ -40,13 +48,8 @@ def select_events(db: Database, session: str, after: int = 0, through: int = NO_
 
 
 def insert_events(db: Database, session: str, steps: Sequence[tuple[Event, State]]) -> None:
-    """Insert events, each paired with the state that it leads to. The state after a turn is saved as a checkpoint.
-
-    An event's body, which is all but the fields of `Stamp`, is stored once for all the events that share it.
-    """
-    events = [event for event, _ in steps]
-    bodies = [encode({"type": event.type, **stored_fields(event)}) for event in events]
-    rows = [(session, *stamp_of(event), save_body(db, body)) for event, body in zip(events, bodies, strict=True)]
+    """Insert events, each paired with the state that it leads to. The state after a turn is saved as a checkpoint."""
+    rows = [(session, *stamp_of(event), save_body(db, body_of(event))) for event, _ in steps]
     db.conn.executemany(INSERT_EVENT, rows)
     for event, state in steps:
         if isinstance(event, TurnEnded):
@@ -54,19 +57,33 @@ def insert_events(db: Database, session: str, steps: Sequence[tuple[Event, State
             db.execute("insert into checkpoints values (?, ?, ?, ?)", [session, event.turn, event.seq, checkpoint])
 
 
+def body_of(event: Event) -> Body:
+    """Return an event's body. Every session begins with its whole store, so that body is made only once."""
+    if isinstance(event, StoreOpened):
+        return make_body_cached(StoreOpened(event.name, event.policies, event.instructions))
+    return make_body(event)
+
+
+def make_body(event: Event) -> Body:
+    encoded = encode({"type": event.type, **stored_fields(event)})
+    return Body(hash_body(encoded), encoded)
+
+
+make_body_cached = lru_cache(maxsize=8)(make_body)
+
+
 def encode(values: Mapping[str, object]) -> bytes:
     """Return some values as JSON. An infinity, which a tool's schema may hold and SQLite would refuse, becomes null."""
     return to_json(values, inf_nan_mode="null")
 
 
-def save_body(db: Database, body: bytes) -> int:
+def save_body(db: Database, body: Body) -> int:
     """Return the id of a body's row, which is inserted if there is none."""
-    body_hash = hash_body(body)
-    row = db.execute("select id from bodies where hash = ?", [body_hash]).fetchone()
+    row = db.execute("select id from bodies where hash = ?", [body.hash]).fetchone()
     if row:
         return int(row[0])
     # A body may be a whole store, and decoding it here would make two more copies.
-    inserted = db.execute("insert into bodies (hash, json) values (?, cast(? as text))", [body_hash, body])
+    inserted = db.execute("insert into bodies (hash, json) values (?, cast(? as text))", body)
     assert inserted.lastrowid is not None
     return inserted.lastrowid
 
