@@ -12,6 +12,7 @@ from bs4 import BeautifulSoup
 from kestrel.agents.bench.page import findings, labels
 from kestrel.agents.bench.page.charts import ACCURACY, DOLLARS, TOKENS, Chart, Point, charts
 from kestrel.agents.bench.page.document import as_html
+from kestrel.agents.bench.page.grid import Grid
 from kestrel.agents.bench.page.layout import NARROW, WIDE, lay_out
 from kestrel.agents.bench.page.overview import Badge
 from kestrel.agents.bench.reports import LETTERS
@@ -135,6 +136,15 @@ async def test_a_run_with_no_attempt_an_overruled_one_and_a_deleted_one(new_runn
 )
 async def test_sweeps_the_coding_task_and_scenarios_have_pages(summary_of, page_of, fields, words):
     assert words in page_of(await summary_of(("single", "skills"), **fields)).text
+
+
+async def test_each_transcript_has_its_own_store_when_a_run_has_several(summary_of, workspace):
+    summary = await summary_of(("single", "skills"), kind="sweep", vary="policies", levels=(0, 5))
+    grid = Grid(summary, workspace.log)
+    results = summary.results.values()
+    shown = [grid.dialogue(result).turns for result in results]
+    assert shown == [[state.latest for state in workspace.log.turns(result.session)] for result in results]
+    assert sorted(len(turn.policies) for [turn] in shown) == [3, 3, 8, 8]
 
 
 def test_the_offline_model_shows_no_answers_and_the_hasty_one_names_no_winner(kestrel, tmp_path):
