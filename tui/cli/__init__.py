@@ -4,22 +4,20 @@ from functools import partial
 from typing import Any, cast
 
 import typer
-from typer.core import TyperGroup
 
 from ..start.options import ChatOptions
 from .chat import make_options, run_chat
-from .commands import COMMANDS, LazyCommands
+from .commands import COMMANDS, LazyGroup
 from .output import report_errors
 from .repeats import refuse_repeats
 from .terminal import is_interactive
 
 
-class LazyCommandGroup(TyperGroup):
+class MainCommand(LazyGroup):
     """The top-level command, which imports only the subcommand that is run."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.commands = LazyCommands(COMMANDS)  # type: ignore[assignment]
+        super().__init__(COMMANDS, **settings)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         refuse_repeats(self, ctx, args)
@@ -39,7 +37,7 @@ class LazyCommandGroup(TyperGroup):
 
 
 app = typer.Typer(
-    cls=LazyCommandGroup,
+    cls=MainCommand,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 from ...frozen import Frozen
 from ..garbage_collection import exempt_from_gc
+from .flags import PlainFlags
 from .repeats import RefusesRepeats
 
 
@@ -78,6 +79,18 @@ COMMANDS: CommandsByHeading = {
 }
 
 
+class Command(PlainFlags, RefusesRepeats):
+    """A subcommand that runs a function."""
+
+
+class LazyGroup(PlainFlags, TyperGroup):
+    """A command whose subcommands come from a table."""
+
+    def __init__(self, table: CommandsByHeading, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = LazyCommands(table)  # type: ignore[assignment]
+
+
 class LazyCommands(Mapping[str, Any]):
     """A table's commands by name, as typer wants them. Each is built when it is looked up."""
 
@@ -93,13 +106,13 @@ class LazyCommands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         heading, target = self.rows[name]
         if isinstance(target, Group):
-            group = TyperGroup(name=name, help=target.help, no_args_is_help=True, rich_help_panel=heading)
-            group.commands = LazyCommands(target.commands)  # type: ignore[assignment]
-            return group
+            return LazyGroup(
+                target.commands, name=name, help=target.help, no_args_is_help=True, rich_help_panel=heading
+            )
         module_name, function_name = target.split(".")
         with exempt_from_gc():
             module = import_module(f".{module_name}", __package__)
         command = typer.Typer(add_completion=False)
-        register = command.command(name, cls=RefusesRepeats, rich_help_panel=heading)
+        register = command.command(name, cls=Command, rich_help_panel=heading)
         register(getattr(module, function_name))
         return typer.main.get_command(command)

@@ -108,3 +108,10 @@ def test_help_explains_every_command_and_option_without_names_from_the_code():
         for parameter in command.params:
             assert parameter.help, (command.name, parameter.name)
             assert "_" not in (parameter.metavar or ""), (command.name, parameter.name)
+
+
+@pytest.mark.parametrize("command", ["", "ask", "bench", "bench questions"])
+def test_help_does_not_offer_a_value_for_a_flag(kestrel, command):
+    help_text = kestrel(*command.split(), "--help").out
+    assert "Show this message" in help_text
+    assert "bool" not in help_text.lower()
