@@ -151,7 +151,7 @@ class Batch:
         session.log.sessions.drop_lock(session.id)
         if is_finished(after.latest):
             outcome.status = "done"
-            events = session.log.events_after_store(session.id, through=after.seq)
+            events = session.log.events(session.id, through=after.seq)
             outcome.changes = find_changes(outcome.rerun.original, pairs, events)
         else:
             outcome.status = "failed"

@@ -66,7 +66,7 @@ def read_scores(log: Log, trainee: str | None = None) -> list[Score]:
     """Return the scores of one person, whose name may be in any letter case, or of everyone. The oldest is first."""
     scores = []
     for entry in log.sessions.of_kind("training"):
-        scorings = [event for event in log.events_after_store(entry.id) if isinstance(event, Scored)]
+        scorings = [event for event in log.events(entry.id) if isinstance(event, Scored)]
         if scorings:  # A later one is a person's, who overruled the first.
             scores.append(Score(entry.id, scorings[0].at, scorings[-1].card))
     return [score for score in scores if trainee is None or score.card.trainee.casefold() == trainee.casefold()]

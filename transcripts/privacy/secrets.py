@@ -9,7 +9,7 @@ from ...frozen import Frozen, replace
 from ..events import Imported, Reading, ToolReturned
 from ..storage.rewriting import Rewriter
 from ..storage.runs import Result
-from ..values import Problem, Scorecard
+from ..values import Document, Problem, Scorecard
 from . import addresses
 from .credentials import mask_credentials
 from .keys import mask_keys
@@ -88,6 +88,16 @@ class CachedSecrets(Secrets):
 
     def string(self, text: str, label: str = "", depth: int = 0) -> str:
         return self.masked(text, label, depth)
+
+    @cached_property
+    def masked_policies(self) -> Callable[[tuple[Document, ...]], Any]:
+        return lru_cache(maxsize=16)(super().value)
+
+    def value(self, value: Any, label: str = "") -> Any:
+        match value:
+            case (Document(), *_):
+                return self.masked_policies(tuple(value))
+        return super().value(value, label)
 
 
 # For a caller with no configuration. It still masks what can be told by its shape.

@@ -20,15 +20,18 @@ from .schema import ancestry_cte
 from .stored_fields import stored_fields
 
 STAMP_FIELDS = tuple(field.name for field in fields(Stamp))
+STAMP_COLUMNS = ", ".join(f"e.{name}" for name in STAMP_FIELDS)
 # What `restore_event` takes, in a query that joins `bodies` to `events e`.
-EVENT_COLUMNS = ", ".join(["hash", "json", *(f"e.{name}" for name in STAMP_FIELDS)])
+EVENT_COLUMNS = f"hash, json, {STAMP_COLUMNS}"
 stamp_of = attrgetter(*STAMP_FIELDS)
 # Each event is read with its own class's adapter, because the adapter for the whole union is slow to build.
 EVENT_CLASSES: dict[str, type[Event]] = {event_class.type: event_class for event_class in get_args(Event)}
+CACHED_STORES = 8
 NO_END = 2**62  # Larger than any sequence number or turn number.
 
+# A session's first event is usually its whole store, which many sessions share. Its body is selected apart.
 SELECT_EVENTS = f"""{ancestry_cte(":session")}
-    select {EVENT_COLUMNS} from line
+    select hash, case when e.seq > 1 then json end, {STAMP_COLUMNS} from line
     cross join events e on e.session = line.id and e.seq > :after and e.seq <= min(line.last, :through)
     join bodies on bodies.id = e.body order by e.seq"""
 INSERT_EVENT = f"insert into events (session, {', '.join(STAMP_FIELDS)}, body) values (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -43,8 +46,27 @@ class Body(NamedTuple):
 
 def select_events(db: Database, session: str, after: int = 0, through: int = NO_END) -> list[Event]:
     """Return a session's events, with those that it inherits, from after one `seq` up to another."""
-    rows = db.execute(SELECT_EVENTS, {"session": session, "after": after, "through": through})
-    return [restore_event(*row) for row in rows]
+    with db.atomic():
+        rows = db.execute(SELECT_EVENTS, {"session": session, "after": after, "through": through})
+        return [
+            restore_event(body_hash, body, *stamp) if body else restore_shared_event(db, body_hash, *stamp)
+            for body_hash, body, *stamp in rows
+        ]
+
+
+def restore_shared_event(db: Database, body_hash: bytes, *stamp: object) -> Event:
+    """Rebuild an event whose body may have been read for another session already."""
+    checked_stamp = adapter(Stamp).validate_python(dict(zip(STAMP_FIELDS, stamp, strict=True)))
+    return replace(select_unstamped_event(db, body_hash), **vars(checked_stamp))
+
+
+@lru_cache(maxsize=CACHED_STORES)
+def select_unstamped_event(db: Database, body_hash: bytes) -> Event:
+    """Return the event that a body holds, with the defaults of `Stamp`."""
+    row = db.execute("select json from bodies where hash = ?", [body_hash]).fetchone()
+    if row is None:
+        raise DamagedError
+    return restore_event(body_hash, row[0], *stamp_of(Stamp()))
 
 
 def insert_events(db: Database, session: str, steps: Sequence[tuple[Event, State]]) -> None:
@@ -69,7 +91,7 @@ def make_body(event: Event) -> Body:
     return Body(hash_body(encoded), encoded)
 
 
-make_body_cached = lru_cache(maxsize=8)(make_body)
+make_body_cached = lru_cache(maxsize=CACHED_STORES)(make_body)
 
 
 def encode(values: Mapping[str, object]) -> bytes:

@@ -22,7 +22,6 @@ SELECT_LATE_GRADINGS = f"""{ancestry_cte(":session")}
     select {EVENT_COLUMNS} from line
     cross join events e indexed by events_about on e.session = line.id and e.about between :first and :last
     join bodies on bodies.id = e.body where e.seq > :after and e.seq <= line.last order by e.seq"""
-SELECT_FIRST_HASH = "select hash from events join bodies on bodies.id = body where session = ? and seq = 1"
 SELECT_CHECKPOINT = f"""{ancestry_cte(":session")} select state from line
     cross join checkpoints c on c.session = line.id and c.turn = :turn and c.seq <= line.last"""
 
@@ -68,16 +67,6 @@ class Log:
         """Return a session's events whose `seq` is greater than `after` and at most `through`."""
         with self.connection.reading() as db:
             return select_events(db, session, after, through)
-
-    def events_after_store(self, session: str, through: int = NO_END) -> list[Event]:
-        """Return the events of a session that Kestrel ran, without the first, which is its store and may be large."""
-        return self.events(session, after=1, through=through)
-
-    def first_body_hash(self, session: str) -> bytes | None:
-        """Return a hash that sessions share if they begin with the same store, or None for a fork or an unknown id."""
-        with self.connection.reading() as db:
-            row = db.execute(SELECT_FIRST_HASH, [session]).fetchone()
-            return bytes(row[0]) if row else None
 
     def checkpoint(self, session: str, turn: int) -> State | None:
         """Return the state saved at the end of a turn, without the turn's own record, or None if there is none."""

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import reduce
 
 from ....frozen import Frozen
 from ....transcripts.display.text import one_line
 from ....transcripts.events import Event, Scored
 from ....transcripts.privacy.secrets import UNCONFIGURED, CachedSecrets
-from ....transcripts.state import State, fold, states_after_turns, unique
+from ....transcripts.state import State, states_after_turns, unique
 from ....transcripts.storage.log import Log
 from ....transcripts.storage.runs import OUTCOME_MARKS, Outcome, Result
 from ....transcripts.turns import Call, TurnRecord
@@ -85,9 +84,9 @@ class Dialogue(Frozen):
     card: Scorecard | None
 
     @classmethod
-    def of(cls, start: State, events: list[Event]) -> "Dialogue":
+    def of(cls, events: list[Event]) -> "Dialogue":
         cards = [event.card for event in events if isinstance(event, Scored)]
-        return cls([state.latest for state in states_after_turns(start, events)], cards[-1] if cards else None)
+        return cls([state.latest for state in states_after_turns(State(), events)], cards[-1] if cards else None)
 
 
 def describe_view(call: Call) -> str:
@@ -106,7 +105,6 @@ class Grid:
         secrets = summary.secrets or UNCONFIGURED
         self.secrets = CachedSecrets(secrets.keys, secrets.urls)
         self.with_answers = {row.variant for row in rows_with_answers(summary)}
-        self.opening_states: dict[bytes | None, State] = {}
         self.lines = list(self.make_lines())
 
     @property
@@ -143,13 +141,4 @@ class Grid:
         return ""
 
     def dialogue(self, result: Result) -> Dialogue:
-        later_events = self.secrets.events(self.log.events_after_store(result.session))
-        return Dialogue.of(self.opening_state(result.session), later_events)
-
-    def opening_state(self, session: str) -> State:
-        """Return the state after an attempt's first event. That is its store, and each store is read only once."""
-        key = self.log.first_body_hash(session)
-        if key not in self.opening_states:
-            first_events = self.secrets.events(self.log.events(session, through=1))
-            self.opening_states[key] = reduce(fold, first_events, State())
-        return self.opening_states[key]
+        return Dialogue.of(self.secrets.events(self.log.events(result.session)))

@@ -147,6 +147,16 @@ async def test_each_transcript_has_its_own_store_when_a_run_has_several(summary_
     assert sorted(len(turn.policies) for [turn] in shown) == [3, 3, 8, 8]
 
 
+async def test_a_key_in_a_policy_is_masked_in_every_transcript(summary_of, workspace, tmp_path):
+    key = "sk-proj-" + "a1B2c3D4" * 6
+    files = {"delivery.md": f"Delivery costs $5. Use {key}.", "questions.csv": "id,question,answer\nq,Delivery?,$5"}
+    workspace.folder = write_files(tmp_path / "shop", files)
+    summary = await summary_of(("single", "skills"), ("q",))
+    secrets = Grid(summary, workspace.log).secrets
+    stores = [secrets.events(workspace.log.events(result.session))[0] for result in summary.results.values()]
+    assert [store.policies[0].text for store in stores] == ["Delivery costs $5. Use [key]."] * 2
+
+
 def test_the_offline_model_shows_no_answers_and_the_hasty_one_names_no_winner(kestrel, tmp_path):
     run = ("bench", "questions", "--case", "silver-remote", "--scenario", "opened-camera", "--repeats", "1")
     kestrel(*run)

@@ -165,11 +165,28 @@ async def test_deep_damage_in_a_large_database_stops_a_write_that_meets_it_and_a
     assert (home / "sessions.db").read_bytes() == before
 
 
-async def test_an_event_whose_text_has_changed_is_damage(offline, home):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "update bodies set json = replace(json, '28.40', '29.40')",
+        "update bodies set json = replace(json, 'Silver', 'Gold') where json like '%store_opened%'",
+        "update events set at = 'noon' where seq = 1",
+    ],
+)
+async def test_an_event_that_has_changed_is_damage(offline, home, damage):
     chat = await chat_of(offline, QUESTION)
-    run_sql(home / "sessions.db", "update bodies set json = replace(json, '28.40', '29.40')")
+    run_sql(home / "sessions.db", damage)
     with pytest.raises(LogError, match="damaged"):
         offline.resume(chat.session.id)
+
+
+async def test_sessions_of_one_store_share_its_policies_and_keep_their_own_times(offline, home):
+    chats = [await chat_of(offline, "hi") for _ in range(2)]
+    run_sql(home / "sessions.db", f"update events set at = 5 where session = '{chats[0].session.id}'")
+    first, second = (offline.log.events(chat.session.id)[0] for chat in chats)
+    assert first.policies is second.policies
+    assert first.at == 5
+    assert second == chats[1].session.history.store
 
 
 async def test_a_full_disk_stops_the_turn_and_loses_nothing_saved(offline):
