@@ -119,3 +119,12 @@ def m007_session_summaries(db: Database) -> None:
     """Let sessions be filtered. `marks` starts as null, so the rest is read from the log when it is first listed."""
     for column in ("source text not null default 'kestrel'", "task text", "reward real", "verdict text", "marks text"):
         db.execute(f"alter table sessions add column {column}")
+
+
+@migrations()
+def m008_searchable_titles(db: Database) -> None:
+    """Let a search go through every title and id without reading the rest of each session's row."""
+    db.execute("drop index sessions_by_recency")
+    db.execute(
+        "create index sessions_by_recency on sessions (updated, title, id) where kind not in ('lane', 'attempt')"
+    )
