@@ -26,8 +26,9 @@ BEFORE_A_NOTE = re.compile(rf"\n\n(?={re.escape(LABEL_OPENING)})")
 RECORDS_LABEL = LABEL.format(prompts.RECORDS)
 # Lines of the system prompt: a policy and its description, the customer's account and orders, and a team and its tools.
 DIRECTORY_LINE = re.compile(r"(?m)^- ([^:\n]+): (.+)$")
-ACCOUNT_LINE = re.compile(r"(?m)^The customer's account.*: (.*)$")
-ORDERS_LINE = re.compile(r"(?m)^Their orders: (.*)$")
+# Every call looks for these two, and a newline is found many times faster than `^`.
+ACCOUNT_LINE = re.compile(r"\nThe customer's account.*: (.*)")
+ORDERS_LINE = re.compile(r"\nTheir orders: (.*)")
 TEAM_TOOLS_LINE = re.compile(r"(?m)^Tools of (\S+): (.*)\.$")
 ORDER_AND_ITEM = re.compile(r"(\S+) \((.*?)\)")
 # A tool call in words, as `prompts.call_and_result` writes it. The groups are its name, arguments and result.
