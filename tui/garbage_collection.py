@@ -23,9 +23,9 @@ def exempt_from_gc() -> Iterator[None]:
 
 
 def exempt_until_exit() -> None:
-    """Exempt every existing object from garbage collection, at a point where a user's code may have run.
+    """Exempt every existing object from garbage collection.
 
-    If it has, the exemption ends at exit, because only the collector closes some of the files that it leaves open.
+    If a user's code has run, that is undone at exit, because only the collector closes some files that it leaves open.
     """
     from ..policies.loading.code import has_run_user_code
 

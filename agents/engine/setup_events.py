@@ -19,15 +19,15 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
     """
     if by_name and session.state.store == store.name:
         return
-    current = store_opened(store)
+    current = make_store_event(store)
     recorded = None if by_name else session.history.store
     if recorded is None or StoreOpened(recorded.name, recorded.policies, recorded.instructions) != current:
         yield current
 
 
 @lru_cache(maxsize=16)
-def store_opened(store: Store) -> StoreOpened:
-    """Return the event that holds a store's policies."""
+def make_store_event(store: Store) -> StoreOpened:
+    """Return the event that holds a store's policies. It is made once, since each turn compares it with the last."""
     documents = (Document(policy.name, policy.description, policy.text, policy.tools) for policy in store.policies)
     return StoreOpened(store.name, tuple(documents), store.instructions)
 

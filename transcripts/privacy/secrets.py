@@ -90,13 +90,14 @@ class CachedSecrets(Secrets):
         return self.masked(text, label, depth)
 
     @cached_property
-    def masked_policies(self) -> Callable[[tuple[Document, ...]], Any]:
+    def mask_policies_cached(self) -> Callable[[tuple[Document, ...]], Any]:
         return lru_cache(maxsize=16)(super().value)
 
     def value(self, value: Any, label: str = "") -> Any:
+        """Mask any value. A store's policies are masked once, and then reused."""
         match value:
             case (Document(), *_):
-                return self.masked_policies(tuple(value))
+                return self.mask_policies_cached(tuple(value))
         return super().value(value, label)
 
 

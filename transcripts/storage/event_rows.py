@@ -26,10 +26,10 @@ EVENT_COLUMNS = f"hash, json, {STAMP_COLUMNS}"
 stamp_of = attrgetter(*STAMP_FIELDS)
 # Each event is read with its own class's adapter, because the adapter for the whole union is slow to build.
 EVENT_CLASSES: dict[str, type[Event]] = {event_class.type: event_class for event_class in get_args(Event)}
-CACHED_STORES = 8
+BODY_CACHE_SIZE = 8
 NO_END = 2**62  # Larger than any sequence number or turn number.
 
-# A session's first event is usually its whole store, which many sessions share. Its body is selected apart.
+# The JSON of a session's first event is given as null. It is usually a whole store, so it is read through a cache.
 SELECT_EVENTS = f"""{ancestry_cte(":session")}
     select hash, case when e.seq > 1 then json end, {STAMP_COLUMNS} from line
     cross join events e on e.session = line.id and e.seq > :after and e.seq <= min(line.last, :through)
@@ -49,20 +49,20 @@ def select_events(db: Database, session: str, after: int = 0, through: int = NO_
     with db.atomic():
         rows = db.execute(SELECT_EVENTS, {"session": session, "after": after, "through": through})
         return [
-            restore_event(body_hash, body, *stamp) if body else restore_shared_event(db, body_hash, *stamp)
+            restore_event_cached(db, body_hash, *stamp) if body is None else restore_event(body_hash, body, *stamp)
             for body_hash, body, *stamp in rows
         ]
 
 
-def restore_shared_event(db: Database, body_hash: bytes, *stamp: object) -> Event:
-    """Rebuild an event whose body may have been read for another session already."""
+def restore_event_cached(db: Database, body_hash: bytes, *stamp: object) -> Event:
+    """Rebuild an event from its stamp and the hash of its body, which is read only if it is not in the cache."""
     checked_stamp = adapter(Stamp).validate_python(dict(zip(STAMP_FIELDS, stamp, strict=True)))
     return replace(select_unstamped_event(db, body_hash), **vars(checked_stamp))
 
 
-@lru_cache(maxsize=CACHED_STORES)
+@lru_cache(maxsize=BODY_CACHE_SIZE)
 def select_unstamped_event(db: Database, body_hash: bytes) -> Event:
-    """Return the event that a body holds, with the defaults of `Stamp`."""
+    """Return the event that a body holds, with an empty stamp. The key is a hash, so no entry goes stale."""
     row = db.execute("select json from bodies where hash = ?", [body_hash]).fetchone()
     if row is None:
         raise DamagedError
@@ -82,7 +82,8 @@ def insert_events(db: Database, session: str, steps: Sequence[tuple[Event, State
 def body_of(event: Event) -> Body:
     """Return an event's body. Every session begins with its whole store, so that body is made only once."""
     if isinstance(event, StoreOpened):
-        return make_body_cached(StoreOpened(event.name, event.policies, event.instructions))
+        unstamped = replace(event, **vars(Stamp()))  # Each session's stamp would be another key in the cache.
+        return make_body_cached(unstamped)
     return make_body(event)
 
 
@@ -91,7 +92,7 @@ def make_body(event: Event) -> Body:
     return Body(hash_body(encoded), encoded)
 
 
-make_body_cached = lru_cache(maxsize=CACHED_STORES)(make_body)
+make_body_cached = lru_cache(maxsize=BODY_CACHE_SIZE)(make_body)
 
 
 def encode(values: Mapping[str, object]) -> bytes:

@@ -4,7 +4,7 @@ from typing import Any
 
 
 class PlainFlags:
-    """Gives one of typer's commands or groups a help in which flags have no type."""
+    """A mixin for typer's commands and groups, which hides the type of each flag in `--help`."""
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         for parameter in ctx.command.get_params(ctx):

@@ -150,7 +150,7 @@ class Inspector(PagedScreen[None]):
         self.tabs.active = names[index % len(names)]
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(self.get_selected_text() or str(self.body.shown))
+        self.app.copy_to_clipboard(self.get_selected_text() or str(self.body.shown or ""))
         self.notify("Copied.")
 
 

@@ -31,22 +31,23 @@ class LongText(Widget):
         super().__init__(classes=classes)
         self.auto_links = False
         self.display = False
-        self.shown = Content()
+        self.shown: Content | None = None  # None unless the text was given to `show`.
         self.lines: list[Content] = []
         self.wrapped_width: int | None = None
         self.wrapped_rows: list[Row] = []
 
     def show(self, content: Content) -> None:
         """Replace the text."""
-        if not content.is_same(self.shown):
-            self.shown = content
+        if self.shown is None or not content.is_same(self.shown):
             self.show_lines(content.split(allow_blank=True) if content else [])
+            self.shown = content
 
     def show_lines(self, lines: Iterable[Content]) -> None:
         """Replace the lines. If they wrap as they did before, only those that differ are painted again."""
         old_lines = self.lines
         old_rows = self.wrapped_rows
         width = self.wrapped_width
+        self.shown = None
         self.lines = [line.expand_tabs() for line in lines]
         self.wrapped_width = None
         self.display = bool(self.lines)

@@ -25,8 +25,8 @@ NOTE_LABEL = re.compile(re.escape(LABEL).replace(r"\{\}", "(.*?)"))
 BEFORE_A_NOTE = re.compile(rf"\n\n(?={re.escape(LABEL_OPENING)})")
 RECORDS_LABEL = LABEL.format(prompts.RECORDS)
 # Lines of the system prompt: a policy and its description, the customer's account and orders, and a team and its tools.
+# Every call looks for the account and the orders. They start with `\n`, which `re` finds much faster than `^`.
 DIRECTORY_LINE = re.compile(r"(?m)^- ([^:\n]+): (.+)$")
-# Every call looks for these two, and a newline is found many times faster than `^`.
 ACCOUNT_LINE = re.compile(r"\nThe customer's account.*: (.*)")
 ORDERS_LINE = re.compile(r"\nTheir orders: (.*)")
 TEAM_TOOLS_LINE = re.compile(r"(?m)^Tools of (\S+): (.*)\.$")
