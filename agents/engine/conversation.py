@@ -22,7 +22,14 @@ from .expected import case_of, expected_answer
 from .oversight import Oversight
 from .recorder import Recorder
 from .settings import ChatSettings, Resolver
-from .setup_events import architecture_change, label_change, model_change, model_chosen, store_change
+from .setup_events import (
+    architecture_change,
+    label_change,
+    model_change,
+    model_chosen,
+    remembers_edited_policy,
+    store_change,
+)
 from .trimming import trim_event
 from .turn_runner import TurnRunner
 from .variant import Variant
@@ -196,7 +203,11 @@ class Conversation:
             yield e.SignedIn(self.account)
         yield from model_change(self.session.state, self.model, self.served_models(self.architecture))
         yield from label_change(self.session.state, self._variant.label)
-        yield from architecture_change(self.session.state, self.architecture, self.store)
+        if not for_display and remembers_edited_policy(self.session, self.store):
+            # A switch, even to the same architecture, leaves the earlier tool results out of later requests.
+            yield self.architecture.switch_event(self.store)
+        else:
+            yield from architecture_change(self.session.state, self.architecture, self.store)
 
     def switch(self, architecture: Architecture) -> None:
         """Change the architecture now or, during a turn, when the turn ends."""

@@ -32,6 +32,19 @@ def make_store_event(store: Store) -> StoreOpened:
     return StoreOpened(store.name, tuple(documents), store.instructions)
 
 
+def remembers_edited_policy(session: Session, store: Store) -> bool:
+    """Return whether a tool's result in the agents' context has text from a policy that has since been edited."""
+    desk = session.state.desk
+    in_prompts = {*desk.carried, *(policy for member in desk.team for policy in member.policies)}
+    in_results = {*desk.skills, *desk.in_view, *desk.quoted} - in_prompts
+    recorded = session.history.store if in_results else None
+    if recorded is None:
+        return False
+    current = store.policies_by_name
+    remembered = (policy for policy in recorded.policies if policy.name in in_results)
+    return any(policy.name not in current or current[policy.name].text != policy.text for policy in remembered)
+
+
 def model_change(state: State, model: Model, team_models: Iterable[Model]) -> Iterator[ModelChosen]:
     """Yield the model's name if the session has another."""
     if model.name == UNKNOWN_MODEL_NAME and state.model and not state.rule_based:
