@@ -7,11 +7,11 @@ descriptions in docs/transcript.schema.json.
 
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from ..frozen import Frozen
+from ..frozen import Frozen, replace
 from .requests import Dialect, Json, Part, ToolCall, ToolSpec
 from .values import (
     Account,
@@ -55,6 +55,10 @@ class Stamp(Frozen, kw_only=True):
     agent: str | None = None
     parent: int | None = None
     about: int | None = None
+
+    def unstamped(self) -> Self:
+        """Return a copy without these fields' values, which is equal for events with the same content."""
+        return replace(self, **vars(Stamp()))
 
 
 class StoreOpened(Stamp):

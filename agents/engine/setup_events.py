@@ -21,7 +21,7 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
         return
     current = make_store_event(store)
     recorded = None if by_name else session.history.store
-    if recorded is None or StoreOpened(recorded.name, recorded.policies, recorded.instructions) != current:
+    if recorded is None or recorded.unstamped() != current:
         yield current
 
 

@@ -82,8 +82,7 @@ def insert_events(db: Database, session: str, steps: Sequence[tuple[Event, State
 def body_of(event: Event) -> Body:
     """Return an event's body. Every session begins with its whole store, so that body is made only once."""
     if isinstance(event, StoreOpened):
-        unstamped = replace(event, **vars(Stamp()))  # Each session's stamp would be another key in the cache.
-        return make_body_cached(unstamped)
+        return make_body_cached(event.unstamped())
     return make_body(event)
 
 
