@@ -198,12 +198,13 @@ class Conversation:
 
     def setup_events(self, for_display: bool = False) -> Iterator[e.Event]:
         """Yield the events that bring the session's store, customer, model and architecture up to date."""
-        yield from store_change(self.session, self.store, by_name=for_display)
+        store_events = list(store_change(self.session, self.store, by_name=for_display))
+        yield from store_events
         if self.account and not self.session.state.account:
             yield e.SignedIn(self.account)
         yield from model_change(self.session.state, self.model, self.served_models(self.architecture))
         yield from label_change(self.session.state, self._variant.label)
-        if not for_display and remembers_edited_policy(self.session, self.store):
+        if store_events and not for_display and remembers_edited_policy(self.session, self.store):
             # A switch, even to the same architecture, leaves the earlier tool results out of later requests.
             yield self.architecture.switch_event(self.store)
         else:
