@@ -18,10 +18,11 @@ from ...transcripts.grading.answers.parsing import parse_answer
 from ...transcripts.grading.diagnosis import diagnose
 from ...transcripts.requests import estimate_tokens
 from ...transcripts.state import unique
+from ...transcripts.storage.delayed_session import DelayedSession
 from ...transcripts.storage.runs import Result, Trial
 from ...transcripts.storage.session import Session
 from ..engine.accounts import account_for
-from ..engine.conversation import Conversation
+from ..engine.conversation import Conversation, tests_policies_alone
 from ..engine.expected import case_for_store
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
@@ -29,6 +30,7 @@ from ..models.protocol import Model
 from ..reading.grader import grade_turns
 from ..simulation.simulator import Simulator
 from ..workspace import Workspace
+from .attempt_writer import AttemptWriter
 from .cache import ResponseCache
 from .coding import CodingJob
 from .grading import (
@@ -151,7 +153,8 @@ class Bench:
     async def attempt(self, trial: Trial, record: Callable[[Result], object]) -> None:
         """Run one trial and grade it.
 
-        `record` is called twice: as the attempt begins, and when it ends, even if it was cancelled or raised an error.
+        `record` is called when the attempt ends, even if it was cancelled or raised an error. It may also be called
+        earlier, with a result that is `stopped`.
         """
         variant = self.variant_for(trial)
         question = None if self.plan.kind == "coding" else self.find_question(trial.question)
@@ -160,7 +163,7 @@ class Bench:
         job = self.job_for(question, trial.repeat)
         settings = ChatSettings(job=job, max_tokens=self.plan.max_tokens)
         title = f"{trial.question}, {trial.variant}, repeat {trial.repeat}"
-        session = Session.new(self.workspace.log, "attempt", title)
+        session = DelayedSession.new(self.workspace.log, "attempt", title)
 
         if isinstance(question, Scenario):
             simulation = self.simulator.simulation_in(session, question, variant, settings)
@@ -169,7 +172,11 @@ class Bench:
             conversation = self.workspace.open(session, variant, settings)
 
         result = Result(trial, session.id, question_digest=digest_of(question))
-        record(result)
+        writer = AttemptWriter(session, record)
+        if is_only_dialogue(question, variant.store):
+            writer.save_start_if_slow(result)
+        else:
+            writer.save_start(result)
         try:
             await job.let_others_run()
             if isinstance(question, Scenario):
@@ -184,8 +191,9 @@ class Bench:
             findings = diagnose(session.state.latest)
             result = add_findings(result, session.state.latest, findings)
             result = replace(result, excerpt=excerpt_of(session, findings))
+            await job.let_others_run()
         finally:
-            record(add_measurements(result, session, job))
+            writer.save_end(add_measurements(result, session, job))
         await job.let_others_run()
 
     def job_for(self, question: Case | Scenario | None, repeat: int) -> BenchmarkJob:
@@ -197,6 +205,11 @@ class Bench:
         if isinstance(question, Case) and has_numeric_answer(question):
             return NumericAnswerJob(*sampling)
         return BenchmarkJob(*sampling)
+
+
+def is_only_dialogue(question: Case | Scenario | None, store: Store) -> bool:
+    """Return whether a question is a case that offers none of a store's tools, whose calls must be saved at once."""
+    return isinstance(question, Case) and (tests_policies_alone(question) or not (store.tools or store.servers))
 
 
 def has_numeric_answer(case: Case) -> bool:

@@ -142,7 +142,7 @@ class Runner:
         """Save a result and update the counts. A server is given up on after too many errors in a row."""
         self.runs.record(self.run.id, result)
         self.spent += result.countable
-        if result.outcome != "stopped":  # A "stopped" attempt has only just begun, or was cancelled.
+        if result.outcome != "stopped":  # A "stopped" attempt is still running, or was cancelled.
             self.runs.sessions.drop_lock(result.session)
             self.finished += 1
             self.attempt_cost = highest_cost([self.attempt_cost, result.countable])

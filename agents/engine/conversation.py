@@ -125,7 +125,6 @@ class Conversation:
             case = case or self.case_being_retried(text)
             variant = self.variant
             opening = self.opening_events(text, case)
-            await self.settings.job.let_others_run()
             self.record_setup(*opening)
             self.is_busy = True
             try:

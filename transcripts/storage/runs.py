@@ -137,11 +137,7 @@ class Runs:
         return matches[0]
 
     def record(self, run: str, result: Result) -> None:
-        """Save an attempt's result, replacing any earlier result for the same session.
-
-        An attempt is recorded as it begins and again as it ends, so that even after a crash its transcript belongs to a
-        run.
-        """
+        """Save an attempt's result, replacing any earlier result for the same session."""
         json = adapter(Result).dump_json(result, exclude_defaults=True).decode()
         with self.connection.writing() as db:
             db.execute(

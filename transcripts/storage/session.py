@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from typing import Self
 
 from ...frozen import replace
 from ..events import ApprovedCallReturned, Event, GradingEvent, LaneEnded, RefundRequested, RerunBegan, StoreOpened
@@ -76,7 +77,7 @@ class Session:
             self.catch_up()
 
     @classmethod
-    def new(cls, log: Log, kind: Kind = "chat", title: str = "") -> "Session":
+    def new(cls, log: Log, kind: Kind = "chat", title: str = "") -> Self:
         """Return a session that is not saved yet. With no title, it takes one from its first message."""
         session = cls(log)
         session.entry = replace(session.entry, kind=kind, title=as_title(title))
@@ -189,10 +190,14 @@ class Session:
             steps.append((event, state))
         if not self.entry.title and state.turn:
             self.entry = replace(self.entry, title=as_title(state.turn.message))
-        self.log.append(self.entry, steps, new=not self.saved)
-        self.saved = True
+        self.write_steps(steps)
         for event, state in steps:
             self.advance(event, state)
+
+    def write_steps(self, steps: Sequence[tuple[Event, State]]) -> None:
+        """Append events to the log, each paired with the state that it leads to."""
+        self.log.append(self.entry, steps, new=not self.saved)
+        self.saved = True
 
     def about_turn(self, number: int, events: Iterable[GradingEvent]) -> list[Event]:
         """Return events marked with the turn that they grade. The latest turn needs no mark."""
