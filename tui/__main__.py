@@ -3,7 +3,8 @@
 import gc
 import os
 
-from .garbage_collection import GC_THRESHOLDS, exempt_from_gc, skip_last_collection
+from .garbage_collection import GC_THRESHOLDS, exempt_from_gc
+from .quick_exit import arrange_quick_exit
 
 
 def main() -> None:
@@ -15,8 +16,10 @@ def main() -> None:
 
     try:
         run()
-    finally:
-        skip_last_collection()
+    except SystemExit as request:
+        if isinstance(request.code, int):
+            arrange_quick_exit(request.code)
+        raise
 
 
 if __name__ == "__main__":

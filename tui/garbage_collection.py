@@ -1,8 +1,7 @@
-"""Keep the garbage collector from slowing the start, key presses and the exit."""
+"""Keep the garbage collector from slowing the start, key presses and benchmarks."""
 
 import atexit
 import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -32,19 +31,3 @@ def exempt_until_exit() -> None:
     gc.freeze()
     if has_run_user_code():
         atexit.register(gc.unfreeze)
-
-
-def skip_last_collection() -> None:
-    """Skip the collection that Python makes as it exits, which takes over 0.1 s once `openai` is loaded.
-
-    The database is closed here instead. If a user's code has run, nothing is skipped, because some of the files that
-    such code leaves open are closed only by that collection.
-    """
-    if "openai" not in sys.modules:
-        return
-    from ..policies.loading.code import has_run_user_code
-    from ..transcripts.storage.database import TrackedConnection
-
-    if not has_run_user_code():
-        TrackedConnection.close_all()
-        gc.freeze()
