@@ -49,8 +49,11 @@ class Config(StrictModel):
 
 def read_config() -> Config:
     """Return the user's config, or raise ConfigError for its first mistake."""
+    table = read_config_file()
+    if not table:
+        return Config.model_construct()  # This saves building the validator.
     try:
-        return Config.model_validate(read_config_file())
+        return Config.model_validate(table)
     except ValidationError as error:
         detail = error.errors()[0]
         key_path = [str(part) for part in detail["loc"]]

@@ -16,7 +16,7 @@ from .structured import Schema, closed_object
 JSON_OBJECT = TypeAdapter(Json)
 
 
-class WrittenForm(BaseModel):
+class WrittenForm(BaseModel, defer_build=True):
     """A form as the model wrote it."""
 
     about: str = SAME_CASE

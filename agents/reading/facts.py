@@ -27,7 +27,7 @@ what they come to. If the customer corrects a fact, take the correction. If they
 {facts}"""
 
 
-class FactEntry(BaseModel):  # A docstring here would be sent to the model.
+class FactEntry(BaseModel, defer_build=True):  # A docstring here would be sent to the model.
     quotation: str | None
     value: str | float | bool | None
 

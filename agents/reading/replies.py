@@ -48,13 +48,13 @@ Manner = Literal["states the answer", "refuses", "asks for more information", "s
 COMMITTING_MANNERS = ("states the answer", "refuses")
 
 
-class ValueForm(BaseModel):  # A docstring here would be sent to the model.
+class ValueForm(BaseModel, defer_build=True):  # A docstring here would be sent to the model.
     quotation: str = Field(json_schema_extra={"maxLength": MAX_QUOTATION})
     answer: str = Field(json_schema_extra={"maxLength": MAX_ANSWER}, coerce_numbers_to_str=True)
     the_reply: Manner
 
 
-class ComparisonForm(BaseModel):
+class ComparisonForm(BaseModel, defer_build=True):
     quotation: str = Field(json_schema_extra={"maxLength": MAX_QUOTATION})
     comparison: Literal["agrees", "disagrees"]
     the_reply: Manner

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import typer
 
+from ..garbage_collection import exempt_from_gc
 from ..start.options import ChatOptions
 from .chat import make_options, run_chat
 from .commands import COMMANDS, LazyGroup
@@ -23,7 +24,8 @@ class MainCommand(LazyGroup):
         refuse_repeats(self, ctx, args)
         if is_interactive() and self.opens_app(ctx, args):
             run_chat(partial(self.read_options, ctx, args))
-        return super().parse_args(ctx, args)
+        with exempt_from_gc():  # Typer imports pydantic here.
+            return super().parse_args(ctx, args)
 
     def opens_app(self, ctx: Any, args: list[str]) -> bool:
         """Return whether the arguments name no command, and ask for neither the help nor the version."""
