@@ -56,7 +56,7 @@ def commands(url, home):
 
     session = figures(*KESTREL, "ask", QUESTION, "--json")["session"]
     libraries, sessions, show, ask = medians(
-        11,
+        31,
         lambda: cpu_of(sys.executable, "-c", LIBRARIES),
         lambda: cpu_of(*KESTREL, "sessions"),
         lambda: cpu_of(*KESTREL, "show", session),

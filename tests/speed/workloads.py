@@ -13,7 +13,9 @@ import random
 import resource
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
+from multiprocessing import get_context
 from pathlib import Path
 
 import httpx2
@@ -75,8 +77,15 @@ def store_of(folder, documents):
 
 
 def long_session(turns):
-    """Save a session of generated questions, and return its id."""
+    """Save a session of generated questions, and return its id.
 
+    Another process makes it. Here it would fill the caches, which would hold all of a short session and not a long one.
+    """
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(save_session, turns).result()
+
+
+def save_session(turns):
     async def chat():
         conversation = Workspace().start()
         for case in generate(turns, turns):
