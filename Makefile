@@ -27,7 +27,7 @@ lint: $(VENV)/.has-dev  ## Check style, types and the direction of imports.
 live: $(VENV)/.has-dev $(VENV)/.has-live  ## Test on real llama.cpp and real installs; downloads a small model.
 	$(BIN)/pytest --every-arch tests/live/test_*.py $(ARGS)
 
-soak: $(VENV)/.has-dev  ## Kill chats, tools, imports and readings, and check the database; then the random tests, at length.
+soak: $(VENV)/.has-dev  ## Kill chats, tools, imports, readings and benchmarks, and check the database; then the random tests, at length.
 	cd tests && "$(abspath $(BIN))/python" -m soak
 	EXAMPLES=60 $(BIN)/pytest --numprocesses=auto --every-arch tests/agents/engine/test_anything.py tests/tui/test_mashing*.py \
 		tests/tui/screens/test_own_store.py::test_no_key_or_edit_at_any_moment_crashes_the_app

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kestrel.transcripts.events import EVENT
 
-from . import chats, imports, readings, store_tools
+from . import benchmarks, chats, imports, readings, store_tools
 from .killing import FORK
 
 # Each job, and how many kills it makes by default.
@@ -19,6 +19,7 @@ JOBS = {
     "built-in-store": (partial(store_tools.soak, store_tools.KESTREL_SUPPLY), 100),
     "imports": (imports.soak, 60),
     "readings": (readings.soak, 100),
+    "benchmarks": (benchmarks.soak, 40),
 }
 LATE_IMPORTS = ("httpcore2", "jsonpatch", "openai.resources", "kestrel.transcripts.formats.importers.detection")
 

@@ -8,7 +8,7 @@ import tempfile
 from ratios import HERE, figures, ratio
 
 TARGET = 12
-ROUNDS = 3
+ROUNDS = 5
 # Each workload's name in workloads.py, how to describe it at its larger size, and its smaller size.
 WORKLOADS = (
     ("long_policies", "single on {:,} policies of 1 MB", 1),
