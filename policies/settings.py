@@ -56,8 +56,8 @@ class ServerSettings(Table):
 
     command: Annotated[list[str], Field(min_length=1)] | None = None
     url: Annotated[str, AfterValidator(check_url)] | None = None
-    allow: Lines = Field(default=[])
-    env: Annotated[list[VariableName], OneOrMore] = Field(default=[])
+    allow: Lines = Field(default_factory=list)
+    env: Annotated[list[VariableName], OneOrMore] = Field(default_factory=list)
     key_variable: VariableName | None = None
     start_timeout: Seconds = DEFAULT_START_SECONDS
 
@@ -88,8 +88,8 @@ class Settings(Table):
     currency: Line | None = None
     today: date | None = None
     customers: Line | None = None
-    starters: Lines = Field(default=[])
-    calculator: Lines = Field(default=[])
+    starters: Lines = Field(default_factory=list)
+    calculator: Lines = Field(default_factory=list)
     teams: dict[str, Annotated[Lines, Field(min_length=1)]] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     mcp: dict[str, ServerSettings] = Field(default_factory=dict)

@@ -26,8 +26,8 @@ def arrange_quick_exit(status: int) -> None:
 
 def finish_exit(status: int) -> None:
     """Run the other exit handlers, flush the output and end the process."""
-    atexit.unregister(finish_exit)
-    atexit._run_exitfuncs()
+    atexit.unregister(finish_exit)  # Otherwise the next line would call this function again.
+    atexit._run_exitfuncs()  # The newest handler runs first, so none of the others has run yet.
     with suppress(OSError):  # The usual exit then reports the output that could not be written.
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()

@@ -7,7 +7,8 @@ from contextlib import suppress
 from ...transcripts.storage.delayed_session import DelayedSession
 from ...transcripts.storage.errors import LogError
 from ...transcripts.storage.runs import Result
-from ..engine.recorder import BATCH_SECONDS
+
+SLOW_SECONDS = 0.5
 
 
 class AttemptWriter:
@@ -23,17 +24,17 @@ class AttemptWriter:
 
     def save_start(self, unfinished: Result) -> None:
         """Save the attempt as far as it has got, and each of its later events as it happens."""
-        self.record(unfinished)
+        self.record(unfinished)  # This comes first, because it is what ties the transcript to its run.
         self.session.save()
 
     def save_start_if_slow(self, unfinished: Result) -> None:
-        """Call `save_start` if the attempt lasts as long as streamed text may wait to be saved."""
+        """Call `save_start` if the attempt is still running after `SLOW_SECONDS`."""
 
         def try_to_save() -> None:
             with suppress(LogError):  # The events stay in memory, and `save_end` tries again.
                 self.save_start(unfinished)
 
-        self.timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, try_to_save)
+        self.timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, try_to_save)
 
     def save_end(self, result: Result) -> None:
         """Save the result together with any events that are not saved yet."""

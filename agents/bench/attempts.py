@@ -173,10 +173,10 @@ class Bench:
 
         result = Result(trial, session.id, question_digest=digest_of(question))
         writer = AttemptWriter(session, record)
-        if is_only_dialogue(question, variant.store):
+        if isinstance(question, Case) and not offers_store_tools(question, variant.store):
             writer.save_start_if_slow(result)
         else:
-            writer.save_start(result)
+            writer.save_start(result)  # What a tool does must be on record at once.
         try:
             await job.let_others_run()
             if isinstance(question, Scenario):
@@ -207,9 +207,9 @@ class Bench:
         return BenchmarkJob(*sampling)
 
 
-def is_only_dialogue(question: Case | Scenario | None, store: Store) -> bool:
-    """Return whether a question is a case that offers none of a store's tools, whose calls must be saved at once."""
-    return isinstance(question, Case) and (tests_policies_alone(question) or not (store.tools or store.servers))
+def offers_store_tools(case: Case, store: Store) -> bool:
+    """Return whether the agents may call a store's own tools while they answer a case."""
+    return bool(store.tools or store.servers) and not tests_policies_alone(case)
 
 
 def has_numeric_answer(case: Case) -> bool:

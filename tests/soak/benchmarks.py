@@ -29,7 +29,7 @@ def soak(kills, folder):
 
 
 async def run_for_ever(folder, seed, position):
-    attempt_writer.BATCH_SECONDS = random.Random(seed).uniform(0, MAX_DELAY_SECONDS)
+    attempt_writer.SLOW_SECONDS = random.Random(seed).uniform(0, MAX_DELAY_SECONDS)
     position.track(AttemptWriter, "save_start", SAVING_START)
     position.track(AttemptWriter, "save_end", SAVING_END)
     save_end = AttemptWriter.save_end

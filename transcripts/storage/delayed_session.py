@@ -21,14 +21,14 @@ class DelayedSession(Session):
         self.is_delayed = True
         self.delayed_steps: list[tuple[Event, State]] = []
         # Set during a `writing` block that began without the lock, to free the lock if `save` takes it.
-        self.end_of_writing: ExitStack | None = None
+        self.unlock_stack: ExitStack | None = None
 
     def save(self) -> None:
         """Write the events so far, and end the delay. In the middle of a turn, this takes the session's lock."""
         if not self.is_delayed:
             return
-        if self.end_of_writing:
-            self.end_of_writing.enter_context(self.log.sessions.locked(self.id))
+        if self.unlock_stack:
+            self.unlock_stack.enter_context(self.log.sessions.locked(self.id))
         if self.delayed_steps:
             super().write_steps(self.delayed_steps)
         self.delayed_steps = []
@@ -36,17 +36,20 @@ class DelayedSession(Session):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Hold the session's lock, or during the delay only from the moment that `save` is called."""
         if not self.is_delayed:
             with super().writing():
                 yield
             return
+        self.unlock_stack = ExitStack()
         try:
-            with ExitStack() as self.end_of_writing:
+            with self.unlock_stack:
                 yield
         finally:
-            self.end_of_writing = None
+            self.unlock_stack = None
 
     def write_steps(self, steps: Sequence[tuple[Event, State]]) -> None:
+        """Append events to the log or, during the delay, keep them for `save`."""
         if self.is_delayed:
             self.delayed_steps += steps
         else:

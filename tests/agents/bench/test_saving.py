@@ -28,7 +28,7 @@ def other_log(workspace):
 
 @pytest.fixture
 def slow_after(monkeypatch):
-    return lambda seconds: monkeypatch.setattr(attempt_writer, "BATCH_SECONDS", seconds)
+    return lambda seconds: monkeypatch.setattr(attempt_writer, "SLOW_SECONDS", seconds)
 
 
 @pytest.fixture
