@@ -65,12 +65,13 @@ class StoreOpened(Stamp):
     """The session started using a store, or a new version of the store's policies.
 
     `name` is the store's name, and `policies` holds the full text of each policy. `instructions` are the company's own,
-    for every agent.
+    for every agent. `references_digest` shows when a reference file is edited, since their text is not recorded.
     """
 
     name: str
     policies: tuple[Document, ...]
     instructions: str = ""
+    references_digest: str = ""
     type: Literal["store_opened"] = "store_opened"
 
 

@@ -193,6 +193,7 @@ class State(Frozen):
 
 def fold(state: State, event: Event) -> State:
     """Return the state that results from applying `event` to `state`."""
+    old_architecture = state.desk.architecture
     turn = state.turn.fold(event) if state.turn else None
     state = replace(state, seq=event.seq, turns=event.turn, desk=fold_desk(state.desk, event), turn=turn)
     if event.about:
@@ -203,7 +204,9 @@ def fold(state: State, event: Event) -> State:
             state = replace(state, store=event.name, policies=sizes, has_instructions=bool(event.instructions))
             return announce(state, f"The policies are now {event.name}'s current ones")
         case e.Switched():
-            return announce(state, f"Switched to {event.architecture}: the dialogue carries over, working notes don't")
+            is_same = event.architecture == old_architecture
+            change = "The agents start afresh" if is_same else f"Switched to {event.architecture}"
+            return announce(state, f"{change}: the dialogue carries over, working notes don't")
         case e.ModelChosen():
             state = replace(state, model=event.model, rule_based=event.rule_based)
             return announce(state, f"The model is now {event.model}")

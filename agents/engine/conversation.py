@@ -18,18 +18,12 @@ from ..models.protocol import Model
 from .accounts import account_for
 from .approvals import approve_and_run
 from .architecture import Architecture, ArchitectureError
+from .edited_policies import has_outdated_tool_results
 from .expected import case_of, expected_answer
 from .oversight import Oversight
 from .recorder import Recorder
 from .settings import ChatSettings, Resolver
-from .setup_events import (
-    architecture_change,
-    label_change,
-    model_change,
-    model_chosen,
-    remembers_edited_policy,
-    store_change,
-)
+from .setup_events import architecture_change, label_change, model_change, model_chosen, store_change
 from .trimming import trim_event
 from .turn_runner import TurnRunner
 from .variant import Variant
@@ -203,7 +197,7 @@ class Conversation:
             yield e.SignedIn(self.account)
         yield from model_change(self.session.state, self.model, self.served_models(self.architecture))
         yield from label_change(self.session.state, self._variant.label)
-        if store_events and not for_display and remembers_edited_policy(self.session, self.store):
+        if not for_display and any(has_outdated_tool_results(self.session, event) for event in store_events):
             # A switch, even to the same architecture, leaves the earlier tool results out of later requests.
             yield self.architecture.switch_event(self.store)
         else:

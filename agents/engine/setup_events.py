@@ -1,8 +1,10 @@
 """The events that record a change of store, model, architecture or label, each only if it is needed."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from ...frozen import replace
 from ...policies.store import Store
 from ...transcripts.events import ModelChosen, StoreOpened, Switched, VariantLabelled
 from ...transcripts.state import State, unique
@@ -21,6 +23,9 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
         return
     current = make_store_event(store)
     recorded = None if by_name else session.history.store
+    if recorded and not current.references_digest:
+        # A store that is rebuilt from a session's record has no reference files, and that is no edit.
+        recorded = replace(recorded, references_digest="")
     if recorded is None or recorded.unstamped() != current:
         yield current
 
@@ -29,20 +34,13 @@ def store_change(session: Session, store: Store, by_name: bool) -> Iterator[Stor
 def make_store_event(store: Store) -> StoreOpened:
     """Return the event that holds a store's policies. It is made once, since each turn compares it with the last."""
     documents = (Document(policy.name, policy.description, policy.text, policy.tools) for policy in store.policies)
-    return StoreOpened(store.name, tuple(documents), store.instructions)
+    return StoreOpened(store.name, tuple(documents), store.instructions, digest_references(store))
 
 
-def remembers_edited_policy(session: Session, store: Store) -> bool:
-    """Return whether a tool's result in the agents' context has text from a policy that has since been edited."""
-    desk = session.state.desk
-    in_prompts = {*desk.carried, *(policy for member in desk.team for policy in member.policies)}
-    in_results = {*desk.skills, *desk.in_view, *desk.quoted} - in_prompts
-    recorded = session.history.store if in_results else None
-    if recorded is None:
-        return False
-    current = store.policies_by_name
-    remembered = (policy for policy in recorded.policies if policy.name in in_results)
-    return any(policy.name not in current or current[policy.name].text != policy.text for policy in remembered)
+def digest_references(store: Store) -> str:
+    """Return a hash of all of a store's reference files, or "" if it has none."""
+    references = [(policy.name, policy.references) for policy in store.policies if policy.references]
+    return hashlib.blake2b(repr(references).encode(), digest_size=4).hexdigest() if references else ""
 
 
 def model_change(state: State, model: Model, team_models: Iterable[Model]) -> Iterator[ModelChosen]:
