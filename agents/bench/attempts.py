@@ -26,6 +26,7 @@ from ..engine.conversation import Conversation, tests_policies_alone
 from ..engine.expected import case_for_store
 from ..engine.settings import ChatSettings
 from ..engine.variant import Variant
+from ..hashing import short_hash
 from ..models.protocol import Model
 from ..reading.grader import grade_turns
 from ..simulation.simulator import Simulator
@@ -43,7 +44,7 @@ from .grading import (
     is_server_failure,
 )
 from .jobs import BenchmarkJob, NumericAnswerJob
-from .lineup import axes_of, describe_variants, make_variants, short_hash
+from .lineup import axes_of, describe_variants, make_variants
 from .plan import MAX_ATTEMPTS, SCENARIO_PREFIX, BenchError, Plan
 
 

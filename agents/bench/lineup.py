@@ -1,6 +1,5 @@
 """Make the variants that a plan names, and describe them for the run's record."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
@@ -12,6 +11,7 @@ from ...transcripts.storage.session import Session
 from ..architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, parse_architecture
 from ..endpoint import Endpoint
 from ..engine.variant import Variant
+from ..hashing import short_hash
 from ..models.protocol import Model
 from ..variants import Axes, by_name
 from ..workspace import Workspace
@@ -72,10 +72,6 @@ def describe_variants(workspace: Workspace, axes: Axes, variants: Sequence[Varia
 def names_of(paths: Sequence[Path]) -> list[str]:
     """Return a short name for each path, or one empty name if there is none."""
     return list(by_name(paths)) or [""]
-
-
-def short_hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=4).hexdigest()
 
 
 def extra_parameters(model: Model) -> Json:

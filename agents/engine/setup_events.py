@@ -1,6 +1,5 @@
 """The events that record a change of store, model, architecture or label, each only if it is needed."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -10,6 +9,7 @@ from ...transcripts.events import ModelChosen, StoreOpened, Switched, VariantLab
 from ...transcripts.state import State, unique
 from ...transcripts.storage.session import Session
 from ...transcripts.values import Document
+from ..hashing import short_hash
 from ..models.protocol import UNKNOWN_MODEL_NAME, Model
 from .architecture import Architecture
 
@@ -40,7 +40,7 @@ def make_store_event(store: Store) -> StoreOpened:
 def digest_references(store: Store) -> str:
     """Return a hash of all of a store's reference files, or "" if it has none."""
     references = [(policy.name, policy.references) for policy in store.policies if policy.references]
-    return hashlib.blake2b(repr(references).encode(), digest_size=4).hexdigest() if references else ""
+    return short_hash(repr(references)) if references else ""
 
 
 def model_change(state: State, model: Model, team_models: Iterable[Model]) -> Iterator[ModelChosen]:

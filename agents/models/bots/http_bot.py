@@ -1,7 +1,6 @@
 """A bot at any HTTP endpoint that takes and returns JSON, as a table in the config describes it."""
 
 import asyncio
-import hashlib
 import uuid
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pydantic import JsonValue, ValidationError
 
 from ....transcripts.requests import Dialect, Message, Request
 from ....transcripts.values import UNREPORTED, Price, Usage, adapter
+from ...hashing import short_hash
 from ..openai import prices
 from ..profiles import Profile
 from ..protocol import Delta, Done, Model, ModelError
@@ -46,9 +46,7 @@ class HttpBot(Model):
         self.table = table
         self.profile = profile
         self.client = BotClient(table, profile.first_byte_seconds)
-        self.origin = hashlib.blake2b(
-            table.model_dump_json(include={"url", "body", "reply"}).encode(), digest_size=4
-        ).hexdigest()
+        self.origin = short_hash(table.model_dump_json(include={"url", "body", "reply"}))
         self.retries = profile.retries
         self.parallel = profile.parallel
         self.concurrency_limit = asyncio.Semaphore(profile.parallel)

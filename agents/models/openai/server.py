@@ -1,7 +1,6 @@
 """A model behind an OpenAI-compatible server, called through Chat Completions or the Responses API."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from functools import partial
@@ -11,6 +10,7 @@ from ....frozen import replace
 from ....transcripts.requests import Dialect, Request, ToolMode
 from ....transcripts.values import Price
 from ....transcripts.wire import PATHS, encoded_body
+from ...hashing import short_hash
 from ..profiles import Profile
 from ..protocol import UNKNOWN_MODEL_NAME, Delta, Done, Model, ModelError, Progress
 from ..secrets import KeyMasker
@@ -65,7 +65,7 @@ class Server(Model):
         self.model = model
         self.name = self.display_name(model)
         identity = f"{self.profile.base_url} {self.profile.api} {model}"
-        self.origin = hashlib.blake2b(identity.encode(), digest_size=4).hexdigest()
+        self.origin = short_hash(identity)
 
     def display_name(self, model: str) -> str:
         """Return the name to show and save for a model id."""
