@@ -13,6 +13,7 @@ from ...policies.store import Store
 from ...transcripts.turns import BOT_ARCHITECTURE
 from ..agent import Agent
 from ..engine.architecture import MODEL_OPTION, Architecture, ArchitectureError, Design
+from ..engine.common_tools import REFERENCE_TOOL
 from ..forms import CHECK_TOOL, FILL_IN_TOOL
 from . import (
     bot,
@@ -122,7 +123,7 @@ def reserved_names() -> set[str]:
 
 def reserved_tool_names() -> set[str]:
     """Return the names of the tools that the engine and the architectures give to agents."""
-    engine_tools = {"choose", "read_reference", FILL_IN_TOOL, CHECK_TOOL}
+    engine_tools = {"choose", REFERENCE_TOOL, FILL_IN_TOOL, CHECK_TOOL}
     return engine_tools | {tool.name for agent in agents_of_any_store() for tool in agent.tools}
 
 

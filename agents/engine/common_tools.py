@@ -7,6 +7,8 @@ from .. import prompts
 from ..tools import Result, ToolError
 from .context import TurnContext
 
+REFERENCE_TOOL = "read_reference"
+
 
 def escalate_to_human(reason: str) -> Result:
     """Call in a human agent, when the customer asks for one or no policy covers their problem."""

@@ -7,9 +7,10 @@ from ...transcripts.searches import SEARCH_TOOL
 from ...transcripts.state import Desk
 from ...transcripts.storage.session import Session
 from ...transcripts.turns import Call
+from .common_tools import REFERENCE_TOOL
 
 # What these tools return may come from any policy or reference file.
-LOOKUP_TOOLS = (SEARCH_TOOL, "read_reference")
+LOOKUP_TOOLS = (SEARCH_TOOL, REFERENCE_TOOL)
 
 
 def has_outdated_tool_results(session: Session, current: StoreOpened) -> bool:

@@ -11,6 +11,7 @@ from ...transcripts.storage.catalogue import Entry
 from ...transcripts.storage.log import Log
 from ...transcripts.storage.session import Session
 from ..architectures import reserved_tool_names
+from ..engine.common_tools import REFERENCE_TOOL
 from ..errors import InputError
 from ..stores import DEFAULT_STORE_OPTION, has_default_store
 
@@ -83,7 +84,7 @@ def has_more_than_policies(session: Session) -> bool:
         *(tool_call.name for call in calls for tool_call, result in call.tools_run if result.ok),
     }
     own_tools = {tool for state in session.log.turns(session.id) for tool in team_tools(state)}
-    return bool(session.state.account or "read_reference" in tools or tools - own_tools - set(COMMON_TOOLS))
+    return bool(session.state.account or REFERENCE_TOOL in tools or tools - own_tools - set(COMMON_TOOLS))
 
 
 def team_tools(state: State) -> set[str]:
